@@ -1,0 +1,50 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "core/clock.h"
+
+namespace spectrad::log {
+
+enum class Level { info, warning, error };
+
+/// Writes one line to stderr, with control characters escaped. Any thread.
+void write(Level level, std::string_view message) noexcept;
+
+template <class... Args>
+void info(fmt::format_string<Args...> format, Args&&... args) {
+    write(Level::info, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void warning(fmt::format_string<Args...> format, Args&&... args) {
+    write(Level::warning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void error(fmt::format_string<Args...> format, Args&&... args) {
+    write(Level::error, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Keeps a message that could repeat for months from filling the disk. One thread.
+class RateLimit {
+public:
+    explicit RateLimit(SteadyClock::duration period = std::chrono::minutes{1}) : period_{period} {}
+
+    /// True the first time, and then at most once a period.
+    bool allow(SteadyClock::time_point now = SteadyClock::now()) noexcept {
+        if (last_ && now - *last_ < period_) return false;
+        last_ = now;
+        return true;
+    }
+
+private:
+    SteadyClock::duration period_;
+    std::optional<SteadyClock::time_point> last_;
+};
+
+}  // namespace spectrad::log

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/names.h"
+
+namespace spectrad {
+
+enum class Backend { automatic, opencl, cpu };
+
+inline constexpr std::array<Named<Backend>, 3> backend_names{{
+    {"auto", Backend::automatic},
+    {"opencl", Backend::opencl},
+    {"cpu", Backend::cpu},
+}};
+
+enum class InstructionSet { best, plain, neon, avx2 };
+
+inline constexpr std::array<Named<InstructionSet>, 4> instruction_set_names{{
+    {"auto", InstructionSet::best},
+    {"plain", InstructionSet::plain},
+    {"neon", InstructionSet::neon},
+    {"avx2", InstructionSet::avx2},
+}};
+
+struct CpuSettings {
+    InstructionSet instruction_set = InstructionSet::best;
+    std::optional<unsigned> threads;  ///< None: as many as the load needs.
+};
+
+struct ComputeSettings {
+    Backend backend = Backend::automatic;
+    std::string device;          ///< Part of an OpenCL device's name, or empty.
+    std::string opencl_library;  ///< The only library to try, or empty.
+    CpuSettings cpu;
+};
+
+}  // namespace spectrad

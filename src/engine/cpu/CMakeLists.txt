@@ -1,0 +1,1 @@
+target_sources(spectrad_engine PRIVATE cpu_engine.cpp)

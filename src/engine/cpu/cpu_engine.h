@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/compute_settings.h"
+#include "engine/engine.h"
+
+namespace spectrad {
+
+/// What this processor can run, fastest first. The last is always `plain`.
+std::vector<InstructionSet> available_instruction_sets();
+
+/// Throws InputError if this processor lacks the instruction set that the settings name.
+std::unique_ptr<Engine> make_cpu_engine(const CpuSettings& settings, const Job& job);
+
+/// The memory that make_cpu_engine would take, slots included, found without taking it.
+std::uint64_t cpu_engine_bytes(const CpuSettings& settings, const Job& job);
+
+}  // namespace spectrad

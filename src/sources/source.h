@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/sample_format.h"
+
+namespace spectrad {
+
+/// What a source's samples are.
+struct StreamInfo {
+    SampleFormat format = SampleFormat::cu8;
+    /// The level of a full-scale sample, once scaled as its format says: 1, unless a radio fills
+    /// only part of its format's range, as 12 bits in cs16 do (2048/32768).
+    double full_scale = 1;
+    /// The signal is real: it is in I, Q is zero, and its spectrum is one-sided.
+    bool real = false;
+    double sample_rate_hz = 0;
+    double center_hz = 0;
+    /// A recording's own time for the first sample read after this description took effect.
+    std::optional<std::int64_t> start_time_ns;
+    /// The length of a stream that is known to end.
+    std::optional<std::uint64_t> samples;
+};
+
+enum class Pace {
+    unpaced,  ///< Gives samples as fast as they are taken, and waits for the engine.
+    paced,    ///< Gives samples at their rate, and waits for the engine.
+    live,     ///< Cannot wait: what does not fit is dropped and counted.
+};
+
+enum class ReadStatus {
+    ok,            ///< `samples` were written; at least one.
+    timeout,       ///< Nothing yet. A live source that stays so for 2 s is closed and opened again.
+    gap,           ///< `samples` were lost here; 0 if the source cannot tell how many.
+    settling,      ///< `samples` were received here but thrown away as unfit.
+    changed,       ///< info() has changed, and holds for the samples from here on.
+    disconnected,  ///< A live source is gone: it is closed and opened again. See problem().
+    end_of_stream,  ///< Final.
+    failed,         ///< Final. See problem().
+};
+
+struct [[nodiscard]] ReadResult {
+    ReadStatus status;
+    std::uint64_t samples = 0;
+};
+
+/// A stream of samples. Its constructor checks what it can without touching hardware or the
+/// network, and throws InputError. Every other call comes from the pipeline's capture thread, which
+/// is abandoned at shutdown if a driver never returns.
+class Source {
+public:
+    virtual ~Source() = default;
+
+    virtual Pace pace() const noexcept = 0;
+
+    /// Before open(), what the settings lead one to expect; afterwards, what the device accepted.
+    virtual const StreamInfo& info() const noexcept = 0;
+
+    /// Reaches the device, applies every setting and starts the stream. It is called once the
+    /// engine is ready. If a live source throws, it is closed and tried again after a pause, unless
+    /// it throws InputError, which says that no retry can help.
+    virtual void open() {}
+    virtual void close() noexcept {}
+
+    /// Writes whole samples to `into`, which has room for a whole number of them and at least one.
+    /// Only the status `ok` writes any. Does not allocate on that path, and does not keep `into`.
+    virtual ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) = 0;
+
+    /// The cause of the last `disconnected` or `failed`, in words for the user.
+    virtual std::string problem() const { return {}; }
+};
+
+}  // namespace spectrad

@@ -1,0 +1,1 @@
+spectrad_test(core SOURCES oracle_test.cpp text_test.cpp units_test.cpp)

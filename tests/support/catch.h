@@ -1,0 +1,13 @@
+#pragma once
+
+// Debian 12 has Catch2 2, and Debian 13 has Catch2 3.
+#if __has_include(<catch2/catch_all.hpp>)
+#include <catch2/catch_all.hpp>
+using Catch::Approx;
+inline auto contains_text(const std::string& part) {
+    return Catch::Matchers::ContainsSubstring(part);
+}
+#else
+#include <catch2/catch.hpp>
+inline auto contains_text(const std::string& part) { return Catch::Matchers::Contains(part); }
+#endif

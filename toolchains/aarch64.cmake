@@ -1,0 +1,5 @@
+set(arch aarch64)
+set(triple aarch64-linux-gnu)
+set(cpu_flags "")
+set(emulator qemu-aarch64 -cpu cortex-a53)
+include(${CMAKE_CURRENT_LIST_DIR}/debian-cross.cmake)
