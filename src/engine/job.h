@@ -40,6 +40,8 @@ struct Batch {
     std::uint64_t lead = 1;
     /// The stream ends or breaks after this batch, which closes the open spectrum early.
     bool closes = false;
+    /// Asks a GPU engine for the first frame as a partial of its own, so that it can be checked.
+    bool first_frame_apart = false;
 };
 
 /// The part of a batch that lies in one spectrum.
