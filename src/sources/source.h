@@ -11,6 +11,12 @@
 
 namespace spectrad {
 
+/// What the user asked of a source. Either may be left to a recording.
+struct Tuning {
+    std::optional<double> sample_rate_hz;
+    std::optional<double> center_hz;  ///< At the radio's input, after any converter.
+};
+
 /// What a source's samples are.
 struct StreamInfo {
     SampleFormat format = SampleFormat::cu8;
@@ -23,7 +29,7 @@ struct StreamInfo {
     double center_hz = 0;
     /// A recording's own time for the first sample read after this description took effect.
     std::optional<std::int64_t> start_time_ns;
-    /// The length of a stream that is known to end.
+    /// A recording's length, where it is known. One that loops counts once.
     std::optional<std::uint64_t> samples;
 };
 
@@ -57,6 +63,9 @@ public:
     virtual ~Source() = default;
 
     virtual Pace pace() const noexcept = 0;
+
+    /// For messages: a quoted path, an address or a device.
+    virtual std::string name() const = 0;
 
     /// Before open(), what the settings lead one to expect; afterwards, what the device accepted.
     virtual const StreamInfo& info() const noexcept = 0;

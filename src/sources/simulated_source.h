@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "sources/source.h"
+
+namespace spectrad {
+
+struct SimulatedSettings {
+    SampleFormat format = SampleFormat::cs16;
+    std::uint32_t seed = 1;
+    bool realtime = true;
+    std::optional<double> duration_s;  ///< None: it never ends.
+};
+
+/// A band with noise, carriers, wide FM, bursts and a drifting tone. A seed always gives the same
+/// samples, however they are read.
+std::unique_ptr<Source> make_source(const SimulatedSettings& settings, const Tuning& tuning);
+
+}  // namespace spectrad
