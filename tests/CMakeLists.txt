@@ -24,5 +24,6 @@ function(spectrad_test name)
     endforeach()
 endfunction()
 
+add_subdirectory(fakes/t760)
 add_subdirectory(core)
 add_subdirectory(engine)
