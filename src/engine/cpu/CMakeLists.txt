@@ -1,1 +1,1 @@
-target_sources(spectrad_engine PRIVATE cpu_engine.cpp)
+target_sources(spectrad_engine PRIVATE cpu_engine.cpp fast_sizes.cpp)
