@@ -7,3 +7,4 @@ spectrad_library(sources
         sample_reader.cpp
         simulated_source.cpp
     USES core)
+add_subdirectory(live)

@@ -4,12 +4,18 @@
 #include <variant>
 
 #include "sources/file_source.h"
+#include "sources/live/rtl_tcp_source.h"
+#include "sources/live/soapy_source.h"
+#include "sources/live/udp_source.h"
+#include "sources/live/zmq_source.h"
 #include "sources/simulated_source.h"
 
 namespace spectrad {
 
 struct SourceSettings {
-    std::variant<SimulatedSettings, FileSettings> kind;
+    std::variant<SimulatedSettings, FileSettings, SoapySettings, RtlTcpSettings, ZmqSourceSettings,
+                 UdpSettings>
+        kind;
     Tuning tuning;
 };
 

@@ -25,3 +25,4 @@ target_include_directories(fuzz_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzz_main PUBLIC spectrad_core)
 
 spectrad_fuzz(quantity)
+spectrad_fuzz(tags LINKS spectrad_sources)

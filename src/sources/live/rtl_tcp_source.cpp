@@ -1,0 +1,144 @@
+#include "sources/live/rtl_tcp_source.h"
+
+#include <poll.h>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "sources/live/live_source.h"
+#include "sources/live/network.h"
+#include "sources/live/rate_check.h"
+#include "sources/live/rtl_tcp_protocol.h"
+#include "sources/sample_reader.h"
+
+namespace spectrad {
+namespace {
+
+/// For each of the look-up, the connection and the greeting.
+constexpr std::chrono::seconds patience{2};
+/// How much signal gathers in the socket before the capture thread is woken.
+constexpr double gather_s = 0.02;
+
+class RtlTcpSource final : public LiveSource {
+public:
+    RtlTcpSource(const RtlTcpSettings& settings, const Tuning& tuning)
+        : LiveSource{"rtl_tcp at " + settings.address, SampleFormat::cu8, tuning},
+          settings_{settings},
+          tuning_{tuning},
+          resolver_{network::parse_address(settings.address)},
+          rate_check_{info_.sample_rate_hz, rtl_tcp::buffer_samples} {
+        rtl_tcp::check_limits(settings, tuning);
+    }
+
+    void open() override {
+        socket_ = network::connect_to(resolver_.resolve(SteadyClock::now() + patience), patience);
+        const auto setup = rtl_tcp::plan_setup(settings_, tuning_, receive_greeting());
+        // A few dozen bytes always fit a fresh socket's buffer.
+        if (::send(socket_.get(), setup.commands.data(), setup.commands.size(), MSG_NOSIGNAL) < 0)
+            throw std::runtime_error{"cannot send the settings: " + error_text(errno)};
+        report(setup);
+        gather_before_waking();
+
+        reader_.drop_spare_bytes();
+        backlog_ = false;
+        // The server streams from the moment it accepts, with the last client's settings.
+        unsettled_ = std::llround(settings_.settle_s.value_or(0.05) * info_.sample_rate_hz) +
+                     (settings_.settle_s ? 0 : 2 * rtl_tcp::buffer_samples);
+        rate_check_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples};
+    }
+
+    void close() noexcept override { socket_ = {}; }
+
+    ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        if (unsettled_ > 0)
+            into = into.first(std::min<std::uint64_t>(into.size(), unsettled_ * sample_bytes()));
+        const auto result = receive(into, timeout);
+        if (result.status == ReadStatus::failed) return disconnected(error_text(errno));
+        if (result.status == ReadStatus::end_of_stream)
+            return disconnected("the server closed the connection");
+        if (result.status != ReadStatus::ok) return result;
+        if (unsettled_ > 0) {
+            unsettled_ -= result.samples;
+            return {ReadStatus::settling, result.samples};
+        }
+        check_rate(result.samples);
+        return result;
+    }
+
+private:
+    rtl_tcp::Greeting receive_greeting() const {
+        const auto deadline = SteadyClock::now() + patience;
+        std::array<std::uint8_t, rtl_tcp::greeting_bytes> bytes{};
+        for (std::span<std::uint8_t> rest{bytes}; !rest.empty();) {
+            if (!network::wait_for(socket_.get(), POLLIN, deadline))
+                throw std::runtime_error{"no greeting; is the server busy with another client?"};
+            const auto got = ::recv(socket_.get(), rest.data(), rest.size(), 0);
+            if (got < 0) throw std::runtime_error{"no greeting: " + error_text(errno)};
+            if (got == 0) throw std::runtime_error{"the server closed the connection at once"};
+            rest = rest.subspan(got);
+        }
+        if (const auto greeting = rtl_tcp::parse_greeting(bytes)) return *greeting;
+        throw std::runtime_error{"this is no rtl_tcp server: its greeting does not begin RTL0"};
+    }
+
+    /// Says each thing once, however often the server comes and goes.
+    void report(const rtl_tcp::Setup& setup) {
+        if (std::exchange(warnings_, setup.warnings) != setup.warnings)
+            for (const auto& warning : warnings_) log::warning("{}: {}", name(), warning);
+        if (std::exchange(gain_db_, setup.gain_db) != setup.gain_db && gain_db_)
+            log::info("{}: gain {} dB", name(), *gain_db_);
+    }
+
+    void gather_before_waking() const {
+        const int socket = socket_.get();
+        const auto bytes = static_cast<int>(
+            std::clamp(gather_s * info_.sample_rate_hz * sample_bytes(), 1.0, 1024.0 * 1024));
+        const int room = network::get_option(socket, SO_RCVBUF);
+        network::set_option(socket, SO_RCVLOWAT, bytes);
+        // Before Linux 4.18 the buffer does not grow to suit, and the mark might never be reached.
+        if (network::get_option(socket, SO_RCVBUF) == room)
+            network::set_option(socket, SO_RCVLOWAT, std::min(bytes, room / 4));
+    }
+
+    ReadResult receive(std::span<std::byte> into, std::chrono::milliseconds timeout) {
+        const auto take = [&] { return reader_.read(socket_.get(), into, sample_bytes(), {}); };
+        auto result = backlog_ ? take() : ReadResult{ReadStatus::timeout};
+        if (result.status == ReadStatus::timeout) {
+            // After a time-out there may still be samples, fewer than it takes to wake.
+            network::wait_for(socket_.get(), POLLIN, SteadyClock::now() + timeout);
+            result = take();
+        }
+        backlog_ = result.samples * sample_bytes() == into.size();
+        return result;
+    }
+
+    void check_rate(std::uint64_t samples) {
+        const auto now = SteadyClock::now();
+        const auto measured = rate_check_.add(samples, now);
+        if (!measured || !rate_warning_.allow(now)) return;
+        log::warning(
+            "{} delivers about {:.3g} MS/s, not the {} asked for. Either the radio refused that "
+            "rate, and the frequency axis is wrong, or the network is too slow",
+            name(), *measured / 1e6, format_si(info_.sample_rate_hz, "S/s"));
+    }
+
+    RtlTcpSettings settings_;
+    Tuning tuning_;
+    network::Resolver resolver_;
+    FileDescriptor socket_;
+    SampleReader reader_;
+    bool backlog_ = false;  ///< The last read was cut short by `into`, so more is likely waiting.
+    std::uint64_t unsettled_ = 0;
+    RateCheck rate_check_;
+    log::RateLimit rate_warning_{std::chrono::minutes{10}};
+    std::vector<std::string> warnings_;
+    std::optional<double> gain_db_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const RtlTcpSettings& settings, const Tuning& tuning) {
+    return std::make_unique<RtlTcpSource>(settings, tuning);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,94 @@
+#include "sources/live/soapy_source.h"
+
+#include <thread>
+
+#include "core/log.h"
+#include "sources/live/live_source.h"
+#include "sources/live/loss_tracker.h"
+#include "sources/live/soapy_radio.h"
+
+namespace spectrad {
+namespace {
+
+/// The most that one read asks for, which is one USB transfer of an RTL-SDR or a HackRF.
+constexpr std::size_t longest_read = 256 << 10;
+
+/// Only the open device knows, but a good guess saves building the engine twice.
+SampleFormat likely_format(std::string_view device) {
+    const auto names = [&](std::string_view driver) { return device.find(driver) != device.npos; };
+    return names("rtlsdr") || names("hackrf") ? SampleFormat::cs8 : SampleFormat::cs16;
+}
+
+class SoapySource final : public LiveSource {
+public:
+    SoapySource(const SoapySettings& settings, const Tuning& tuning)
+        : LiveSource{settings.device.empty() ? "the first SoapySDR radio"
+                                             : "SoapySDR radio '" + settings.device + "'",
+                     likely_format(settings.device), tuning},
+          settings_{settings},
+          tuning_{tuning} {}
+
+    void open() override {
+        radio_.emplace(settings_, tuning_);
+        info_ = radio_->info();
+        loss_ = LossTracker{radio_->nominal_rate_hz()};
+        held_ = {};
+        empty_reads_ = 0;
+        if (std::exchange(warnings_, radio_->warnings()) != radio_->warnings())
+            for (const auto& warning : warnings_) log::warning("{}: {}", name(), warning);
+    }
+
+    void close() noexcept override { radio_.reset(); }
+
+    ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        if (!held_.empty()) return hand_over(held_, into);
+        into = into.first(std::min(into.size(), longest_read));
+        const auto start = SteadyClock::now();
+        const auto block = radio_->read(into, timeout);
+        if (block.samples > 0) return accept(block, into);
+
+        if (block.samples == SOAPY_SDR_OVERFLOW || block.samples == SOAPY_SDR_CORRUPTION)
+            loss_.overflow();
+        else if (block.samples != SOAPY_SDR_TIMEOUT && block.samples != 0)
+            return disconnected(radio_->explain(block.samples));
+        // A driver that gives nothing without waiting must not make this a busy loop.
+        if (++empty_reads_ > 2)
+            std::this_thread::sleep_until(start + std::min(timeout, std::chrono::milliseconds{5}));
+        return {ReadStatus::timeout};
+    }
+
+private:
+    ReadResult accept(const soapy::Radio::Block& block, std::span<const std::byte> written) {
+        const auto samples = static_cast<std::size_t>(block.samples);
+        if (samples > written.size() / sample_bytes())
+            return disconnected("the driver claims more samples than it was asked for");
+        empty_reads_ = 0;
+        const auto lost = loss_.before(samples, block.flags & SOAPY_SDR_HAS_TIME
+                                                    ? std::optional<std::int64_t>{block.time_ns}
+                                                    : std::nullopt);
+        if (block.flags & SOAPY_SDR_END_ABRUPT) loss_.overflow();
+        if (!lost) return {ReadStatus::ok, samples};
+
+        // The gap shows only in the samples after it, which have to wait until it is reported.
+        held_ = std::span{spare_}.first(samples * sample_bytes());
+        std::copy_n(written.begin(), held_.size(), spare_.begin());
+        return {ReadStatus::gap, *lost};
+    }
+
+    SoapySettings settings_;
+    Tuning tuning_;
+    std::optional<soapy::Radio> radio_;
+    LossTracker loss_{1};
+    std::vector<std::byte> spare_ = std::vector<std::byte>(longest_read);
+    std::span<const std::byte> held_;
+    int empty_reads_ = 0;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const SoapySettings& settings, const Tuning& tuning) {
+    return std::make_unique<SoapySource>(settings, tuning);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,153 @@
+#include "sources/live/udp_source.h"
+
+#include <netinet/in.h>
+#include <poll.h>
+
+#include <cstring>
+#include <thread>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "sources/live/live_source.h"
+#include "sources/live/network.h"
+
+namespace spectrad {
+namespace {
+
+constexpr std::size_t longest_datagram = 65536;
+
+bool is_multicast(const network::Address& address) {
+    if (address.storage.ss_family == AF_INET6)
+        return IN6_IS_ADDR_MULTICAST(
+            &reinterpret_cast<const sockaddr_in6*>(address.get())->sin6_addr);
+    return IN_MULTICAST(
+        ntohl(reinterpret_cast<const sockaddr_in*>(address.get())->sin_addr.s_addr));
+}
+
+class UdpSource final : public LiveSource {
+public:
+    UdpSource(const UdpSettings& settings, const Tuning& tuning)
+        : LiveSource{"UDP on " + settings.listen, settings.format, tuning},
+          resolver_{network::parse_address(settings.listen)} {}
+
+    void open() override {
+        const auto address = resolver_.resolve(SteadyClock::now() + std::chrono::seconds{2}).at(0);
+        if (is_multicast(address))
+            throw InputError{"'listen' takes an address of this machine, not a multicast group"};
+        socket_ = FileDescriptor{
+            ::socket(address.storage.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+        if (socket_) size_queue();
+        if (!socket_ || ::bind(socket_.get(), address.get(), address.size))
+            throw std::runtime_error{"cannot listen: " + error_text(errno)};
+        held_ = {};
+        drops_ = 0;
+        lost_ = unfit_ = 0;
+        drained_ = false;
+    }
+
+    void close() noexcept override { socket_ = {}; }
+
+    ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        const auto deadline = SteadyClock::now() + timeout;
+        // Waking for each datagram would cost more than computing its spectrum.
+        if (held_.empty() && std::exchange(drained_, false))
+            std::this_thread::sleep_for(std::min<SteadyClock::duration>(gather_, timeout));
+
+        std::size_t filled = 0;
+        while (held_.empty() && filled < into.size()) {
+            if (const auto bytes = receive(into.subspan(filled))) {
+                filled += *bytes;
+                if (*bytes == 0 && SteadyClock::now() >= deadline) break;
+            } else if (filled > 0) {
+                drained_ = true;
+                break;
+            } else if (errno != EAGAIN && errno != EINTR) {
+                return disconnected(error_text(errno));
+            } else if (!network::wait_for(socket_.get(), POLLIN, deadline)) {
+                break;
+            }
+        }
+        if (filled > 0) return {ReadStatus::ok, filled / sample_bytes()};
+        if (held_.empty()) return {ReadStatus::timeout};
+        if (unfit_ > 0) return {ReadStatus::settling, std::exchange(unfit_, 0)};
+        if (lost_ > 0) return {ReadStatus::gap, std::exchange(lost_, 0)};
+        return hand_over(held_, into);
+    }
+
+private:
+    /// Asks for a queue of half a second, which net.core.rmem_max may cut down.
+    void size_queue() {
+        const double bytes_per_s = info_.sample_rate_hz * sample_bytes();
+        const auto wanted = static_cast<int>(std::clamp(bytes_per_s / 2, 1e6, 16e6));
+        network::set_option(socket_.get(), SO_RCVBUF, wanted);
+        network::set_option(socket_.get(), SO_RXQ_OVFL, 1);
+        // The kernel reports twice what it granted, and spends about half on its bookkeeping.
+        const double queue_s = network::get_option(socket_.get(), SO_RCVBUF) / 2.0 / bytes_per_s;
+        gather_ = std::chrono::microseconds{static_cast<int>(std::min(queue_s / 16, 0.005) * 1e6)};
+    }
+
+    /// Takes one datagram, and gives the bytes that it leaves in `into`; nothing if errno has a
+    /// cause. What does not fit is held, and so is all of a datagram that follows a break.
+    std::optional<std::size_t> receive(std::span<std::byte> into) {
+        const auto room = std::min(into.size(), longest_datagram);
+        // The rest lands where it would lie in a whole copy, so that the front can be put before
+        // it.
+        std::array parts{iovec{into.data(), room},
+                         iovec{spare_.data() + room, longest_datagram - room}};
+        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof drops_)> control{};
+        msghdr message{.msg_iov = parts.data(),
+                       .msg_iovlen = parts.size(),
+                       .msg_control = control.data(),
+                       .msg_controllen = control.size()};
+        const auto got = ::recvmsg(socket_.get(), &message, 0);
+        if (got < 0) return std::nullopt;
+        const auto bytes = static_cast<std::size_t>(got);
+        if (bytes % sample_bytes() != 0) discard(bytes);
+        if (bytes % sample_bytes() != 0 || bytes == 0) return 0;
+
+        count_drops(message, bytes / sample_bytes());
+        const auto direct = std::min(bytes, room);
+        const bool after_break = lost_ > 0 || unfit_ > 0;
+        if (after_break) std::copy_n(into.begin(), direct, spare_.begin());
+        const auto kept = after_break ? 0 : direct;
+        held_ = std::span{spare_}.subspan(kept, bytes - kept);
+        return kept;
+    }
+
+    /// It is reported with the next good datagram, so that junk alone is no sign of life.
+    void discard(std::size_t bytes) {
+        unfit_ += bytes / sample_bytes();
+        if (warning_.allow())
+            log::warning("{}: a datagram of {} bytes is not whole {} samples; it is discarded",
+                         name(), bytes, name_of(info_.format));
+    }
+
+    /// Each datagram bears the number that the kernel had dropped before it. Their lengths are
+    /// gone, so they are taken to be as long as this one.
+    void count_drops(const msghdr& message, std::uint64_t samples) noexcept {
+        const auto* const note = CMSG_FIRSTHDR(&message);
+        if (!note || note->cmsg_type != SO_RXQ_OVFL) return;
+        const auto before = drops_;
+        std::memcpy(&drops_, CMSG_DATA(note), sizeof drops_);
+        lost_ += (drops_ - before) * samples;
+    }
+
+    network::Resolver resolver_;
+    FileDescriptor socket_;
+    std::chrono::microseconds gather_{};
+    bool drained_ = false;
+    std::vector<std::byte> spare_ = std::vector<std::byte>(longest_datagram);
+    std::span<const std::byte> held_;
+    std::uint32_t drops_ = 0;
+    std::uint64_t lost_ = 0;   ///< Before `held_`, and not yet reported.
+    std::uint64_t unfit_ = 0;  ///< Likewise.
+    log::RateLimit warning_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const UdpSettings& settings, const Tuning& tuning) {
+    return std::make_unique<UdpSource>(settings, tuning);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,188 @@
+#include "sources/live/zmq_source.h"
+
+#include <sys/un.h>
+
+#include <cmath>
+#include <zmq.hpp>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "sources/live/live_source.h"
+#include "sources/live/network.h"
+#include "sources/live/stream_tags.h"
+
+namespace spectrad {
+namespace {
+
+/// libzmq allocates whatever length a frame claims, up to this.
+constexpr std::int64_t longest_message = 16 << 20;
+/// About half a second of GNU Radio's usual 32 KiB messages at 2 MS/s.
+constexpr int queued_messages = 256;
+/// A longer jump in the offset is another stream, or nonsense, but not loss.
+constexpr double longest_loss_s = 3600;
+
+void check_endpoint(std::string_view endpoint) {
+    const auto rest = endpoint.substr(std::min<std::size_t>(6, endpoint.size()));
+    if (endpoint.starts_with("tcp://")) {
+        if (network::parse_address(rest).host == "*")
+            throw InputError{"'connect' needs the sender's own address in place of '*'"};
+    } else if (!endpoint.starts_with("ipc://") || rest.empty()) {
+        throw InputError{fmt::format("'connect' is tcp://HOST:PORT or ipc://PATH, not '{}'",
+                                     printable(endpoint))};
+    } else if (rest.size() >= sizeof(sockaddr_un::sun_path)) {
+        throw InputError{"the path in 'connect' is too long for a socket"};
+    }
+}
+
+class ZmqSource final : public LiveSource {
+public:
+    ZmqSource(const ZmqSourceSettings& settings, const Tuning& tuning)
+        : LiveSource{"ZeroMQ at " + settings.connect, settings.format, tuning},
+          settings_{settings} {
+        check_endpoint(settings.connect);
+    }
+
+    void open() override {
+        socket_ = zmq::socket_t{context_, zmq::socket_type::sub};
+        socket_.set(zmq::sockopt::linger, 0);
+        socket_.set(zmq::sockopt::maxmsgsize, longest_message);
+        socket_.set(zmq::sockopt::rcvhwm, queued_messages);
+        socket_.set(zmq::sockopt::ipv6, settings_.connect.starts_with("tcp://["));
+        socket_.set(zmq::sockopt::subscribe, settings_.key);
+        if (::zmq_connect(socket_.handle(), settings_.connect.c_str()))
+            throw InputError{fmt::format("cannot connect to '{}': {}", printable(settings_.connect),
+                                         ::zmq_strerror(errno))};
+        // The tuning stays as the last tags had it: a sender that only paused will not repeat them.
+        tagged_ = settings_.pass_tags.value_or(false);
+        samples_ = tags_ = {};
+        next_offset_.reset();
+        break_.reset();
+        unfit_ = 0;
+    }
+
+    void close() noexcept override { socket_.close(); }
+
+    ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        const auto deadline = SteadyClock::now() + timeout;
+        while (samples_.empty()) {
+            if (!receive(deadline)) return {ReadStatus::timeout};
+            unpack({message_.data<std::byte>(), message_.size()});
+            if (samples_.empty() && SteadyClock::now() >= deadline) return {ReadStatus::timeout};
+        }
+        if (unfit_ > 0) return {ReadStatus::settling, std::exchange(unfit_, 0)};
+        if (break_) return {ReadStatus::gap, *std::exchange(break_, std::nullopt)};
+
+        const auto before = info_;
+        const auto until_next_tag = apply_tags();
+        if (info_.center_hz != before.center_hz || info_.sample_rate_hz != before.sample_rate_hz)
+            return {ReadStatus::changed};
+        return hand_over(samples_, into.first(std::min(into.size(), until_next_tag)));
+    }
+
+private:
+    std::size_t item_bytes() const noexcept { return sample_bytes() * settings_.vector_length; }
+
+    /// Leaves the last frame of a message in `message_`. Any frame before it is the key.
+    bool receive(SteadyClock::time_point deadline) {
+        const auto take = [&] {
+            return ::zmq_msg_recv(message_.handle(), socket_.handle(), ZMQ_DONTWAIT) >= 0;
+        };
+        while (!take()) {
+            const auto left =
+                std::chrono::ceil<std::chrono::milliseconds>(deadline - SteadyClock::now());
+            zmq_pollitem_t wanted{.socket = socket_.handle(), .events = ZMQ_POLLIN};
+            if (left.count() <= 0 || ::zmq_poll(&wanted, 1, static_cast<long>(left.count())) <= 0)
+                return false;
+        }
+        while (message_.more())
+            if (!take()) return false;
+        return true;
+    }
+
+    /// A malformed message leaves no samples, so that junk alone is no sign of life.
+    void unpack(std::span<const std::byte> bytes) {
+        if (!settings_.pass_tags && stream_tags::has_header(bytes)) tagged_ = true;
+        const auto message =
+            tagged_ ? stream_tags::parse(bytes) : stream_tags::Message{0, {}, bytes};
+        // With tags, the next offset will count what is skipped here as lost.
+        if (!message) return warn("a message has a malformed tag header; it is skipped");
+        if (message->items.size() % item_bytes() != 0) {
+            if (!tagged_) unfit_ += bytes.size() / sample_bytes();
+            return warn(
+                "a message does not hold whole items; it is skipped. Do 'format', 'pass_tags' and "
+                "'vector_length' match the sender?");
+        }
+        if (message->items.empty()) return;
+        samples_ = message->items;
+        tags_ = message->tags;
+        if (tagged_) follow_offset(message->offset);
+    }
+
+    void follow_offset(std::uint64_t offset) {
+        if (next_offset_ && offset != *next_offset_) {
+            const auto skipped = offset - *next_offset_;
+            const bool plausible = static_cast<double>(skipped) * settings_.vector_length <=
+                                   longest_loss_s * info_.sample_rate_hz;
+            break_ = plausible ? skipped * settings_.vector_length : 0;
+            if (!plausible)
+                warn(
+                    "the offset does not follow on: the sender has restarted, or 'format' or "
+                    "'vector_length' does not match it");
+        }
+        first_offset_ = offset;
+        items_ = samples_.size() / item_bytes();
+        next_offset_ = offset + items_;
+    }
+
+    /// Applies the tags up to the next sample, and gives the bytes until one that may retune.
+    std::size_t apply_tags() {
+        const auto done = items_ * item_bytes() - samples_.size();
+        for (auto rest = tags_; const auto tag = stream_tags::take_tag(rest); tags_ = rest) {
+            if (tag->key != "rx_freq" && tag->key != "rx_rate") continue;
+            const auto item = tag->offset - first_offset_;
+            if (item >= items_) {
+                warn("a tag marks a sample outside its message; it is ignored");
+            } else if (const auto at = static_cast<std::size_t>(item) * item_bytes(); at > done) {
+                return at - done;
+            } else {
+                apply(*tag);
+            }
+        }
+        return samples_.size();
+    }
+
+    void apply(const stream_tags::Tag& tag) {
+        const double hz = tag.number.value_or(NAN);
+        if (tag.key == "rx_freq" && std::abs(hz) <= 1e12)
+            info_.center_hz = hz;
+        else if (tag.key == "rx_rate" && hz >= 1 && hz <= 1e10)
+            info_.sample_rate_hz = hz;
+        else
+            warn("an rx_freq or rx_rate tag holds no usable number; it is ignored");
+    }
+
+    void warn(std::string_view problem) {
+        if (warning_.allow()) log::warning("{}: {}", name(), problem);
+    }
+
+    ZmqSourceSettings settings_;
+    zmq::context_t context_;
+    zmq::socket_t socket_;
+    zmq::message_t message_;
+    bool tagged_ = false;
+    std::span<const std::byte> samples_, tags_;  ///< What is left of `message_`.
+    std::uint64_t first_offset_ = 0;
+    std::size_t items_ = 0;
+    std::optional<std::uint64_t> next_offset_;
+    std::optional<std::uint64_t> break_;  ///< Lost before `samples_`, and not yet reported.
+    std::uint64_t unfit_ = 0;             ///< Discarded, likewise.
+    log::RateLimit warning_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const ZmqSourceSettings& settings, const Tuning& tuning) {
+    return std::make_unique<ZmqSource>(settings, tuning);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,204 @@
+// The SoapySDR driver "fake": a radio that hears one tone, and fails on request.
+//
+// Device arguments:
+//   folder      Every setting is appended to the file `calls` here. The word in the file `fault`
+//               holds while it is there: absent, error, throw, stall, instant or hang.
+//   tone        The tone's frequency in Hz; it is at half of full scale. With no tone, I counts the
+//               samples modulo 100, as fast as they are read.
+//   native, scale, offers   The native format, its full scale, and the one format that is offered.
+//   loss        How `lose` samples go missing after the first `lose_at`: overflow, abrupt or
+//   silent. stamps      no, for blocks without a time. bare        yes, for a radio without
+//   automatic gain, frequency correction or settings.
+
+#include <unistd.h>
+
+#include <SoapySDR/Device.hpp>
+#include <SoapySDR/Logger.hpp>
+#include <SoapySDR/Registry.hpp>
+#include <SoapySDR/Time.hpp>
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <iomanip>
+#include <numbers>
+#include <thread>
+
+namespace {
+
+using Names = std::vector<std::string>;
+using SoapySDR::Kwargs;
+using SoapySDR::Stream;
+using std::size_t;
+
+constexpr long long block_samples = 8192;
+
+std::string value_of(const Kwargs& args, const std::string& key,
+                     const std::string& otherwise = "") {
+    return args.contains(key) ? args.at(key) : otherwise;
+}
+
+/// Also serves the fault "hang".
+std::string fault_in(const Kwargs& args) {
+    std::string fault;
+    if (args.contains("folder")) std::ifstream{args.at("folder") + "/fault"} >> fault;
+    while (fault == "hang") ::pause();
+    return fault;
+}
+
+class Radio final : public SoapySDR::Device {
+public:
+    explicit Radio(Kwargs args) : args_{std::move(args)} {
+        if (fault_in(args_) == "absent") {
+            SoapySDR::log(SOAPY_SDR_ERROR, "nothing on the bus");
+            throw std::runtime_error{"no fake radio is plugged in"};
+        }
+        note("open", 1);
+    }
+    ~Radio() override { note("open", 0); }
+
+    size_t getNumChannels(int direction) const override {
+        return direction == SOAPY_SDR_RX ? 2 : 0;
+    }
+    Names listAntennas(int, size_t) const override { return {"RX", "LNAW"}; }
+    void setAntenna(int, size_t, const std::string& name) override { note("antenna", name); }
+    void setBandwidth(int, size_t, double hz) override { note("bandwidth", hz); }
+    bool hasFrequencyCorrection(int, size_t) const override { return !bare_; }
+    void setFrequencyCorrection(int, size_t, double ppm) override { note("ppm", ppm); }
+
+    bool hasGainMode(int, size_t) const override { return !bare_; }
+    void setGainMode(int, size_t, bool automatic) override { note("agc", automatic); }
+    Names listGains(int, size_t) const override { return {"LNA", "VGA"}; }
+    void setGain(int, size_t, double db) override { setGain(0, 0, "gain", db); }
+    void setGain(int, size_t, const std::string& name, double db) override {
+        note(name, gains_[name] = std::min(db, 40.0));
+    }
+    double getGain(int, size_t) const override { return gains_.at("gain"); }
+    double getGain(int, size_t, const std::string& name) const override { return gains_.at(name); }
+
+    // As on real radios, the rate and frequency lie on a grid.
+    void setSampleRate(int, size_t, double hz) override {
+        note("rate", rate_ = std::round(hz / 1000) * 1000);
+    }
+    double getSampleRate(int, size_t) const override { return rate_; }
+    void setFrequency(int, size_t, double hz, const Kwargs&) override {
+        note("frequency", center_ = std::round(hz / 100) * 100);
+    }
+    double getFrequency(int, size_t) const override { return center_; }
+    SoapySDR::RangeList getFrequencyRange(int, size_t) const override { return {{1e6, 6e9}}; }
+
+    SoapySDR::ArgInfoList getSettingInfo() const override {
+        if (bare_) return {};
+        SoapySDR::ArgInfoList settings(2);
+        settings[0].key = "biastee";
+        settings[1].key = "direct_samp";
+        return settings;
+    }
+    void writeSetting(const std::string& key, const std::string& value) override {
+        note(key, value);
+    }
+
+    Names getStreamFormats(int, size_t) const override { return {offered_}; }
+    std::string getNativeStreamFormat(int, size_t, double& scale) const override {
+        scale = scale_;
+        return native_;
+    }
+    Stream* setupStream(int, const std::string& format, const std::vector<size_t>& channels,
+                        const Kwargs& args) override {
+        if (format != offered_) throw std::runtime_error{"no such format"};
+        note("channel", channels.at(0));
+        for (const auto& [key, value] : args) note(key, value);
+        return reinterpret_cast<Stream*>(this);
+    }
+    int activateStream(Stream*, int, long long, size_t) override {
+        start_ = std::chrono::steady_clock::now();
+        note("stream", 1);
+        return 0;
+    }
+    int deactivateStream(Stream*, int, long long) override {
+        note("stream", 0);
+        return 0;
+    }
+
+    int readStream(Stream*, void* const* buffers, size_t room, int& flags, long long& time_ns,
+                   long timeout_us) override {
+        const auto fault = fault_in(args_);
+        if (fault == "absent" || fault == "error") return SOAPY_SDR_STREAM_ERROR;
+        if (fault == "throw") throw std::runtime_error{"the cable fell out"};
+        if (fault == "instant" || !wait(fault == "stall", timeout_us)) return SOAPY_SDR_TIMEOUT;
+        if (position_ == lose_at_) {
+            position_ += std::stoll(args_.at("lose"));
+            if (loss_ == "overflow") return SOAPY_SDR_OVERFLOW;
+        }
+
+        auto count = std::min(static_cast<long long>(room), block_end() - position_);
+        if (position_ < lose_at_) count = std::min(count, lose_at_ - position_);
+        flags = value_of(args_, "stamps") == "no" ? 0 : SOAPY_SDR_HAS_TIME;
+        time_ns = SoapySDR::ticksToTimeNs(position_, rate_);
+        if (offered_ == "CS8") fill(static_cast<std::int8_t*>(*buffers), count);
+        if (offered_ == "CS16") fill(static_cast<std::int16_t*>(*buffers), count);
+        if (offered_ == "CF32") fill(static_cast<float*>(*buffers), count);
+        if (position_ == lose_at_ && loss_ == "abrupt") flags |= SOAPY_SDR_END_ABRUPT;
+        return static_cast<int>(count);
+    }
+
+private:
+    template <class Value>
+    void note(const std::string& what, const Value& value) const {
+        if (!args_.contains("folder")) return;
+        std::ofstream{args_.at("folder") + "/calls", std::ios::app} << std::setprecision(15) << what
+                                                                    << '=' << value << '\n';
+    }
+
+    long long block_end() const { return (position_ / block_samples + 1) * block_samples; }
+
+    /// False if the next block is not ready within the time-out.
+    bool wait(bool stalled, long timeout_us) const {
+        const auto limit = std::chrono::steady_clock::now() + std::chrono::microseconds{timeout_us};
+        const auto due = start_ + std::chrono::nanoseconds{
+                                      tone_ ? SoapySDR::ticksToTimeNs(block_end(), rate_) : 0};
+        const bool ready = !stalled && due <= limit;
+        std::this_thread::sleep_until(ready ? due : limit);
+        return ready;
+    }
+
+    template <class Stored>
+    void fill(Stored* values, long long count) {
+        const auto turn = std::polar(1.0, 2 * std::numbers::pi * (tone_hz_ - center_) / rate_);
+        const double amplitude = offered_ == native_ ? scale_ / 2 : 0.5;
+        for (; count > 0; --count, ++position_, phase_ *= turn) {
+            const auto sample = tone_ ? phase_ * amplitude : static_cast<double>(position_ % 100);
+            for (const double part : {sample.real(), sample.imag()})
+                *values++ =
+                    static_cast<Stored>(std::is_integral_v<Stored> ? std::round(part) : part);
+        }
+    }
+
+    Kwargs args_;
+    bool bare_ = value_of(args_, "bare") == "yes";
+    bool tone_ = args_.contains("tone");
+    double tone_hz_ = std::stod(value_of(args_, "tone", "0"));
+    std::string native_ = value_of(args_, "native", "CS16");
+    std::string offered_ = value_of(args_, "offers", native_);
+    double scale_ = std::stod(value_of(args_, "scale", "2048"));
+    std::string loss_ = value_of(args_, "loss");
+    long long lose_at_ = std::stoll(value_of(args_, "lose_at", "-1"));
+
+    double rate_ = 1e6;
+    double center_ = 100e6;
+    std::map<std::string, double> gains_;
+    std::chrono::steady_clock::time_point start_;
+    long long position_ = 0;
+    std::complex<double> phase_ = 1;
+};
+
+SoapySDR::KwargsList find(const Kwargs& args) {
+    if (fault_in(args) == "absent") return {};
+    // The library keeps one device for each distinct answer.
+    return {{{"label", "Fake radio"}, {"serial", value_of(args, "folder", "0001")}}};
+}
+
+SoapySDR::Device* make(const Kwargs& args) { return new Radio{args}; }
+
+const SoapySDR::Registry registry{"fake", find, make, SOAPY_SDR_ABI_VERSION};
+
+}  // namespace

@@ -1,0 +1,165 @@
+#include <cstdlib>
+#include <fstream>
+
+#include "core/errors.h"
+#include "sources/live/loss_tracker.h"
+#include "sources/live/soapy_source.h"
+#include "support/catch.h"
+#include "support/temporary_folder.h"
+#include "transcript.h"
+
+using namespace spectrad;
+using namespace spectrad::test;
+
+namespace {
+
+/// The real SoapySDR library, with no module but the fake radio's.
+struct Rig {
+    Rig() {
+        ::setenv("SOAPY_SDR_ROOT", folder.path().c_str(), 1);
+        ::setenv("SOAPY_SDR_PLUGIN_PATH", FAKE_SOAPY_FOLDER, 1);
+    }
+
+    Source& open(const std::string& arguments, SoapySettings settings = {},
+                 const Tuning& tuning = {1e6, 100e6}) {
+        settings.device = "driver=fake,folder=" + folder.path().string() + "," + arguments;
+        source = make_source(settings, tuning);
+        source->open();
+        return *source;
+    }
+
+    std::string calls() const {
+        std::ifstream file{folder.path() / "calls"};
+        std::string all;
+        for (std::string line; file >> line;) all += line + " ";
+        return all;
+    }
+
+    TemporaryFolder folder;
+    std::unique_ptr<Source> source;
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Rig, "every setting reaches the driver, each time it is opened") {
+    auto& radio = open("",
+                       {.radio = {.gain = Gain{.db = 20}, .ppm = -1.5, .bias_tee = true},
+                        .channel = 1,
+                        .antenna = "lnaw",
+                        .bandwidth_hz = 1.5e6,
+                        .gains_db = {{"vga", 8}, {"LNA", 16}},
+                        .driver_settings = {{"direct_samp", "2"}},
+                        .stream_args = {{"buffers", "30"}}},
+                       {2400400, 5800000040});
+    CHECK(radio.info().sample_rate_hz == 2.4e6);
+    CHECK(radio.info().center_hz == 5.8e9);
+    radio.close();
+    radio.open();
+    radio.close();
+    const std::string once =
+        "open=1 direct_samp=2 biastee=true antenna=LNAW ppm=-1.5 rate=2400000 bandwidth=1500000 "
+        "frequency=5800000000 agc=0 gain=20 VGA=8 LNA=16 channel=1 buffers=30 stream=1 stream=0 "
+        "open=0 ";
+    CHECK(calls() == once + once);
+}
+
+TEST_CASE_METHOD(Rig, "ppm works on a radio whose driver has no correction") {
+    const auto& info = open("bare=yes", {.radio = {.ppm = 100}}, {1e6, 1000.1e6}).info();
+    CHECK_THAT(calls(), contains_text("rate=1000000 frequency=1000000000 "));
+    CHECK(info.center_hz == Approx(1000.1e6).epsilon(1e-12));
+    CHECK(info.sample_rate_hz == Approx(1000100).epsilon(1e-12));
+}
+
+TEST_CASE_METHOD(Rig, "the native format is used at its full scale, where an engine reads it") {
+    const auto format = [&](const std::string& arguments) {
+        const auto& info = open(arguments).info();
+        return fmt::format("{} {}", name_of(info.format), info.full_scale);
+    };
+    CHECK(format("native=CS16,scale=2048") == "cs16 0.0625");
+    CHECK(format("native=CS8,scale=128") == "cs8 1");
+    CHECK(format("native=CF32,scale=2") == "cf32 2");
+    CHECK(format("native=CS12,scale=2048,offers=CF32") == "cf32 1");
+    CHECK(format("native=CS16,scale=32768,offers=CF32") == "cf32 1");
+    CHECK(format("native=CS16,scale=65536") == "cs16 1");
+    CHECK(format("native=CS16,scale=0") == "cs16 1");
+    CHECK_THROWS_AS(format("native=S16"), InputError);
+}
+
+TEST_CASE_METHOD(Rig, "what the radio lacks is refused, with what it has") {
+    const auto refusal = [&](const SoapySettings& settings) -> std::string {
+        try {
+            open("bare=yes", settings);
+        } catch (const InputError& error) {
+            return error.what();
+        }
+        return "none";
+    };
+    CHECK(refusal({.antenna = "TX"}) == "the radio has no antenna 'TX'; it has RX, LNAW");
+    CHECK_THAT(refusal({.gains_db = {{"AMP", 1}}}), contains_text("'AMP'; it has LNA, VGA"));
+    CHECK_THAT(refusal({.channel = 2}), contains_text("'channel' 2; it has 2"));
+    CHECK_THAT(refusal({.radio = {.gain = Gain{true}}}), contains_text("no automatic gain"));
+    CHECK_THAT(refusal({.radio = {.bias_tee = true}}), contains_text("no 'bias_tee'"));
+    CHECK(refusal({.radio = {.bias_tee = false}}) == "none");
+}
+
+TEST_CASE_METHOD(Rig, "loss is exact where the driver stamps its blocks, and a gap where not") {
+    const std::size_t room = GENERATE(1, 70);
+    const std::string how = GENERATE("overflow", "abrupt", "silent");
+    const bool stamps = GENERATE(true, false);
+    CAPTURE(room, how, stamps);
+    auto& radio =
+        open("native=CS8,lose_at=300,lose=12345,loss=" + how + (stamps ? "" : ",stamps=no"));
+    const auto got = transcribe(radio, 400, room);
+    CHECK(got.events == (stamps            ? "ok 300, gap 12345, ok 100"
+                         : how == "silent" ? "ok 400"
+                                           : "ok 300, gap 0, ok 100"));
+    std::string expected;
+    for (int index = 0; index < 400; ++index)
+        expected += {static_cast<char>((index < 300 ? index : index + 12345) % 100), '\0'};
+    CHECK((got.bytes == expected));
+}
+
+TEST_CASE("time stamps that jitter or leap are not taken for loss") {
+    LossTracker tracker{1e6};
+    std::int64_t block = 0;
+    const auto next = [&](std::int64_t error_ns) {
+        return tracker.before(1000, 1'700'000'000'000'000'000 + 1'000'000 * block++ + error_ns);
+    };
+    for (const int error_ns : {0, 90'000, 20'000, 20'000, 20'000, 20'000, 20'000, 70'000})
+        CHECK_FALSE(next(error_ns));
+    tracker.overflow();
+    CHECK(next(5'070'000) == 5000U);
+    tracker.overflow();
+    CHECK(next(1'000'000'000'000'000'000) == 0U);
+}
+
+TEST_CASE_METHOD(Rig, "a failing driver disconnects with its cause, and can be opened again") {
+    auto& radio = open("");
+    const auto fail = [&](const char* fault) {
+        folder.write("fault", fault);
+        return status_of_one_read(radio);
+    };
+    CHECK(fail("stall") == ReadStatus::timeout);
+    CHECK(fail("error") == ReadStatus::disconnected);
+    CHECK(radio.problem() == "the driver reports STREAM_ERROR");
+    CHECK(fail("throw") == ReadStatus::disconnected);
+    CHECK(radio.problem() == "the cable fell out");
+    radio.close();
+    folder.write("fault", "absent");
+    CHECK_THROWS_WITH(radio.open(), contains_text("no fake radio is plugged in"));
+    radio.close();
+    folder.write("fault", "");
+    radio.open();
+    CHECK(transcribe(radio, 10, 10).events == "ok 10");
+
+    CHECK_THROWS_WITH(make_source(SoapySettings{"driver=nonesuch"}, {1e6})->open(),
+                      contains_text("no SoapySDR module"));
+}
+
+TEST_CASE("reading a radio allocates nothing") {
+    const Rig rig;
+    // With no folder, the fake driver allocates nothing either.
+    const auto source = make_source(SoapySettings{"driver=fake"}, {1e6});
+    source->open();
+    CHECK(transcribe(*source, 20000, 1000).allocations == 0);
+}
