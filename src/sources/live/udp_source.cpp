@@ -80,7 +80,8 @@ private:
         const double bytes_per_s = info_.sample_rate_hz * sample_bytes();
         const auto wanted = static_cast<int>(std::clamp(bytes_per_s / 2, 1e6, 16e6));
         network::set_option(socket_.get(), SO_RCVBUF, wanted);
-        network::set_option(socket_.get(), SO_RXQ_OVFL, 1);
+        if (!network::set_option(socket_.get(), SO_RXQ_OVFL, 1) && !std::exchange(blind_, true))
+            log::warning("{}: this system does not report the datagrams that it drops", name());
         // The kernel reports twice what it granted, and spends about half on its bookkeeping.
         const double queue_s = network::get_option(socket_.get(), SO_RCVBUF) / 2.0 / bytes_per_s;
         gather_ = std::chrono::microseconds{static_cast<int>(std::min(queue_s / 16, 0.005) * 1e6)};
@@ -138,6 +139,7 @@ private:
     bool drained_ = false;
     std::vector<std::byte> spare_ = std::vector<std::byte>(longest_datagram);
     std::span<const std::byte> held_;
+    bool blind_ = false;
     std::uint32_t drops_ = 0;
     std::uint64_t lost_ = 0;   ///< Before `held_`, and not yet reported.
     std::uint64_t unfit_ = 0;  ///< Likewise.
