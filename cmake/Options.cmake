@@ -20,6 +20,14 @@ else()
     set(SPECTRAD_ARCH other)
 endif()
 
+# Debian's compiler leaves NEON off unless asked, even on a board that has it.
+if(SPECTRAD_ARCH STREQUAL armv7 AND NOT CMAKE_CROSSCOMPILING)
+    file(STRINGS /proc/cpuinfo neon REGEX "^Features.* neon .*vfpv4")
+    if(neon)
+        add_compile_options(-mfpu=neon-vfpv4)
+    endif()
+endif()
+
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-psabi;-Wno-missing-field-initializers>"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -37,14 +36,14 @@ public:
 
     /// True the first time, and then at most once a period.
     bool allow(SteadyClock::time_point now = SteadyClock::now()) noexcept {
-        if (last_ && now - *last_ < period_) return false;
-        last_ = now;
+        if (now < next_) return false;
+        next_ = now + period_;
         return true;
     }
 
 private:
     SteadyClock::duration period_;
-    std::optional<SteadyClock::time_point> last_;
+    SteadyClock::time_point next_ = SteadyClock::time_point::min();
 };
 
 }  // namespace spectrad::log

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/names.h"
+
+// What a pipeline tells its outputs. docs/wire.md gives the meaning of each field.
+
+namespace spectrad {
+
+enum class Trace { mean, max, min };
+
+inline constexpr std::array<Named<Trace>, 3> trace_names{{
+    {"mean", Trace::mean},
+    {"max", Trace::max},
+    {"min", Trace::min},
+}};
+
+constexpr std::string_view name_of(Trace trace) { return name_in(trace_names, trace); }
+
+/// Who is speaking.
+struct Identity {
+    std::string node;
+    std::string pipeline;
+    std::string run;
+};
+
+/// What stays the same from one spectrum to the next, until the tuning changes.
+struct Axis {
+    double center_hz = 0;
+    double sample_rate_hz = 0;
+    double start_hz = 0;
+    double step_hz = 0;
+    std::uint32_t bins = 0;
+    std::uint32_t fft_size = 0;
+    std::string_view window;
+    double rbw_hz = 0;
+    std::string_view unit;
+
+    bool operator==(const Axis&) const = default;
+};
+
+/// One trace of one spectrum. `values` lasts only for the call that is given it.
+struct Spectrum {
+    Trace trace = Trace::mean;
+    std::uint64_t sequence = 0;
+    std::int64_t time_ns = 0;
+    std::uint64_t first_sample = 0;
+    std::uint64_t frames = 0;
+    std::uint64_t lost_samples = 0;
+    Axis axis;
+    std::string_view backend;
+    std::span<const float> values;
+};
+
+enum class State { running, waiting_for_source, waiting_for_subscriber, finished, failed };
+
+inline constexpr std::array<Named<State>, 5> state_names{{
+    {"running", State::running},
+    {"waiting_for_source", State::waiting_for_source},
+    {"waiting_for_subscriber", State::waiting_for_subscriber},
+    {"finished", State::finished},
+    {"failed", State::failed},
+}};
+
+constexpr std::string_view name_of(State state) { return name_in(state_names, state); }
+
+struct Status {
+    std::int64_t time_ns = 0;
+    State state = State::running;
+    std::optional<std::string> reason;  ///< Why it failed, or waits for its source.
+    std::string backend;
+    std::string device;
+    std::optional<std::string> fallback_reason;
+    std::uint64_t position = 0;
+    std::uint64_t samples_used = 0;
+    std::uint64_t samples_lost = 0;
+    std::uint64_t samples_discarded = 0;
+    std::uint64_t spectra = 0;
+    std::uint64_t spectra_withheld = 0;
+    double load = 0;
+    double clipped_fraction = 0;
+};
+
+struct Event {
+    using Value = std::variant<std::int64_t, double, std::string>;
+
+    std::int64_t time_ns = 0;
+    std::string_view kind;
+    std::vector<Named<Value>> fields;
+};
+
+}  // namespace spectrad
