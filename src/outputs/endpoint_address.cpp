@@ -1,0 +1,48 @@
+#include "outputs/endpoint_address.h"
+
+#include <fmt/core.h>
+#include <sys/un.h>
+
+#include <charconv>
+#include <cstdint>
+
+#include "core/errors.h"
+#include "core/text.h"
+
+namespace spectrad {
+
+std::string checked_endpoint(std::string_view address, EndpointRole role) {
+    const auto refusal = [address](std::string_view why) {
+        return InputError{fmt::format("'{}' {}", printable(address), why)};
+    };
+    constexpr std::size_t scheme_length = 6;
+    const auto scheme = lower_case(address.substr(0, scheme_length));
+    if ((scheme != "tcp://" && scheme != "ipc://") || address.size() == scheme_length ||
+        printable(address) != address)
+        throw refusal("is not an endpoint, such as tcp://127.0.0.1:5555 or ipc:///tmp/spectra");
+    const auto rest = address.substr(scheme_length);
+    if (scheme == "ipc://") {
+        constexpr auto longest = sizeof sockaddr_un{}.sun_path - 1;
+        if (rest.size() > longest)
+            throw refusal(fmt::format("has a path of more than {} bytes", longest));
+        return scheme + std::string{rest};
+    }
+
+    const auto colon = rest.rfind(':');
+    if (colon == std::string_view::npos || colon == 0) throw refusal("needs a host and a port");
+    std::string host{rest.substr(0, colon)};
+    const auto digits = rest.substr(colon + 1);
+    std::uint16_t port = 0;
+    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), port);
+    if (parsed.ec != std::errc{} || parsed.ptr != digits.data() + digits.size() || port == 0)
+        throw refusal("needs a port from 1 to 65535");
+    if (host.find_first_of(" /") != std::string::npos) throw refusal("has a malformed host");
+    if (host == "*" && role == EndpointRole::connect)
+        throw refusal("names no host to connect to; '*' is for 'bind'");
+    if (host == "*") host = "0.0.0.0";
+    // ZeroMQ binds only to addresses and interfaces, not to names.
+    if (lower_case(host) == "localhost") host = "127.0.0.1";
+    return fmt::format("tcp://{}:{}", host, port);
+}
+
+}  // namespace spectrad

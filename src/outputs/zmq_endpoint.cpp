@@ -1,0 +1,181 @@
+#include "outputs/zmq_endpoint.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/file_descriptor.h"
+
+namespace spectrad {
+namespace {
+
+constexpr int wait_ms = 100;
+constexpr std::size_t most_held_notices = 1024;
+
+/// ZeroMQ deletes whatever has the path, be it a user's file or another daemon's socket.
+void refuse_occupied_path(const std::string& path) {
+    struct stat facts {};
+    if (::lstat(path.c_str(), &facts) != 0) return;
+    if (!S_ISSOCK(facts.st_mode)) throw std::runtime_error{"a file that is not a socket is there"};
+    sockaddr_un address{.sun_family = AF_UNIX};
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    const FileDescriptor probe{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+    if (::connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+        throw std::runtime_error{"Address already in use"};
+}
+
+/// A signal that lands on this thread is the event loop's business, not a failure here.
+template <class Call>
+auto despite_signals(Call call) {
+    while (true) {
+        try {
+            return call();
+        } catch (const zmq::error_t& error) {
+            if (error.num() != EINTR) throw;
+        }
+    }
+}
+
+}  // namespace
+
+ZmqEndpoint::ZmqEndpoint(zmq::context_t& context, const ZmqOutputSettings& settings,
+                         std::size_t queue_length)
+    : lossless_{settings.lossless},
+      socket_{context, lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub} {
+    socket_.set(zmq::sockopt::sndhwm, static_cast<int>(queue_length));
+    socket_.set(zmq::sockopt::linger, lossless_ ? -1 : 1000);
+    socket_.set(zmq::sockopt::sndtimeo, wait_ms);
+    socket_.set(zmq::sockopt::rcvtimeo, wait_ms);
+    if (lossless_) socket_.set(zmq::sockopt::xpub_nodrop, true);
+    // Nothing is queued for a peer that has gone, to reach it stale on its return.
+    socket_.set(zmq::sockopt::immediate, true);
+    // Subscribers send only subscriptions.
+    socket_.set(zmq::sockopt::maxmsgsize, std::int64_t{4096});
+    // Frees the queue of a subscriber that lost power while nothing was being sent to it.
+    socket_.set(zmq::sockopt::tcp_keepalive, 1);
+    socket_.set(zmq::sockopt::tcp_keepalive_idle, 60);
+    socket_.set(zmq::sockopt::ipv6, settings.address.starts_with("tcp://["));
+
+    const bool binds = settings.role == EndpointRole::bind;
+    try {
+        if (binds && settings.address.starts_with("ipc://"))
+            refuse_occupied_path(settings.address.substr(std::size("ipc://") - 1));
+        binds ? socket_.bind(settings.address) : socket_.connect(settings.address);
+    } catch (const std::exception& error) {
+        throw std::runtime_error{fmt::format("cannot {} {}: {}", binds ? "bind" : "connect to",
+                                             settings.address, error.what())};
+    }
+}
+
+void ZmqEndpoint::expect_topic(const std::string& topic) {
+    const std::lock_guard lock{socket_mutex_};
+    topics_.push_back(topic);
+}
+
+Delivery ZmqEndpoint::await_subscriber() {
+    if (!lossless_ || closing_) return Delivery::done;
+    const std::lock_guard lock{socket_mutex_};
+    return !socket_ || has_subscriber() ? Delivery::done : Delivery::no_subscriber;
+}
+
+Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
+                           std::span<const float> values) {
+    if (closing_) return Delivery::done;
+    const std::lock_guard lock{socket_mutex_};
+    if (!socket_) return Delivery::done;
+    if (lossless_ && !has_subscriber()) return Delivery::no_subscriber;
+    const auto wait = zmq::send_flags::none;
+    return send_notices(wait) && send_parts(topic, header, values, wait)
+               ? Delivery::done
+               : Delivery::subscriber_behind;
+}
+
+void ZmqEndpoint::post(Notice notice) {
+    {
+        const std::lock_guard lock{notices_mutex_};
+        const bool repeats = notice.state && !notices_.empty() &&
+                             notices_.back().state == notice.state &&
+                             notices_.back().topic == notice.topic;
+        if (repeats) notices_.pop_back();
+        if (notices_.size() == most_held_notices) notices_.pop_front();
+        notices_.push_back(std::move(notice));
+    }
+    // On a lossless endpoint the lock's holder may be waiting for a subscriber.
+    std::unique_lock lock{socket_mutex_, std::defer_lock};
+    if (!lossless_)
+        lock.lock();
+    else if (!lock.try_lock())
+        return;
+    if (socket_) send_notices(zmq::send_flags::dontwait);
+}
+
+Delivery ZmqEndpoint::flush() {
+    if (closing_) return Delivery::done;
+    const std::lock_guard lock{socket_mutex_};
+    return !socket_ || send_notices(zmq::send_flags::none) ? Delivery::done
+                                                           : Delivery::subscriber_behind;
+}
+
+void ZmqEndpoint::close() {
+    closing_ = true;  // Keeps a waiting sender from taking the lock again and again.
+    const std::lock_guard lock{socket_mutex_};
+    socket_.close();
+}
+
+bool ZmqEndpoint::send_parts(std::string_view topic, std::string_view header,
+                             std::span<const float> values, zmq::send_flags wait) {
+    const auto send = [&](const void* data, std::size_t size, zmq::send_flags flags) {
+        return despite_signals([&] { return socket_.send(zmq::const_buffer{data, size}, flags); });
+    };
+    // Queues count whole messages, so only the first part can find one full.
+    if (!send(topic.data(), topic.size(), wait | zmq::send_flags::sndmore)) return false;
+    if (!send(header.data(), header.size(), zmq::send_flags::sndmore) ||
+        !send(values.data(), values.size_bytes(), zmq::send_flags::none))
+        throw std::runtime_error{"ZeroMQ took only part of a message"};
+    return true;
+}
+
+bool ZmqEndpoint::send_notices(zmq::send_flags wait) {
+    while (true) {
+        if (!next_notice_) {
+            const std::lock_guard lock{notices_mutex_};
+            if (notices_.empty()) return true;
+            next_notice_ = std::move(notices_.front());
+            notices_.pop_front();
+        }
+        if (!send_parts(next_notice_->topic, next_notice_->header, {}, wait)) return false;
+        next_notice_.reset();
+    }
+}
+
+/// XPUB reports the first subscription to a prefix and the end of the last.
+bool ZmqEndpoint::read_subscription(zmq::recv_flags wait) {
+    zmq::message_t message;
+    if (!despite_signals([&] { return socket_.recv(message, wait); })) return false;
+    const auto text = message.to_string_view();
+    if (text.empty()) return true;
+    const auto prefix = text.substr(1);
+    const auto matches = [&](const std::string& topic) { return topic.starts_with(prefix); };
+    if (text[0] == 1 && std::ranges::any_of(topics_, matches))
+        matching_subscriptions_.emplace(prefix);
+    if (text[0] == 0) matching_subscriptions_.erase(std::string{prefix});
+    return true;
+}
+
+bool ZmqEndpoint::has_subscriber() {
+    if (matching_subscriptions_.empty()) {
+        send_notices(zmq::send_flags::dontwait);
+        read_subscription(zmq::recv_flags::none);
+        // A newcomer's subscriptions arrive one by one, and a short file could end between two.
+        if (!matching_subscriptions_.empty())
+            std::this_thread::sleep_for(std::chrono::milliseconds{wait_ms / 2});
+    }
+    while (read_subscription(zmq::recv_flags::dontwait)) continue;
+    return !matching_subscriptions_.empty();
+}
+
+}  // namespace spectrad
