@@ -1,0 +1,13 @@
+spectrad_library(pipeline
+    SOURCES
+        capture.cpp
+        clip_meter.cpp
+        compute_stage.cpp
+        framer.cpp
+        memory_limit.cpp
+        pipeline.cpp
+        plan.cpp
+        reporter.cpp
+        slot_ring.cpp
+        stream_clock.cpp
+    USES core analysis engine outputs sources)

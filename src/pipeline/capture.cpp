@@ -1,0 +1,193 @@
+#include "pipeline/capture.h"
+
+#include <cstdlib>
+
+#include "pipeline/plan.h"
+
+namespace spectrad {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A slot that is not full goes to the engine no more often than this.
+constexpr auto shortest_batch = 5ms;
+constexpr auto longest_read = 100ms;
+
+}  // namespace
+
+Capture::Capture(Source& source, Reporter& reporter, const SystemClocks& clocks)
+    : source_{source},
+      reporter_{reporter},
+      counters_{reporter.counters()},
+      clocks_{clocks},
+      live_{source.pace() == Pace::live},
+      stream_{source.info()} {}
+
+void Capture::attach(const Job& job, SlotRing& ring) {
+    ring_ = &ring;
+    framer_.emplace(job, ring, counters_);
+    if (live_) spill_.resize(job.slot_bytes());
+    opened_ns_ = steady_now_ns();
+}
+
+bool Capture::detach() {
+    if (!framer_) return false;
+    close_run();
+    framer_.reset();
+    ring_ = nullptr;
+    return true;
+}
+
+Capture::Step Capture::source_opened() {
+    opened_ns_ = steady_now_ns();
+    return adopt_stream();
+}
+
+Capture::Step Capture::adopt_stream() {
+    const bool outdated = !same_plan(stream_, source_.info());
+    stream_ = source_.info();
+    const std::uint64_t position = counters_.position;
+    if (!live_ && stream_.start_time_ns)
+        clock_.anchor(position, *stream_.start_time_ns, stream_.sample_rate_hz);
+    else if (clock_.anchored())
+        clock_.anchor(position, clock_.time_ns(position), stream_.sample_rate_hz);
+    else if (!live_)
+        clock_.anchor(position, utc_now_ns(), stream_.sample_rate_hz);
+    return outdated ? Step::plan_outdated : Step::going;
+}
+
+Capture::Step Capture::step() {
+    const bool has_room = make_room();
+    if (!has_room && (!live_ || ring_->closed())) return Step::ended;
+    const auto timeout = has_room && framer_->completes_spectrum() ? shortest_batch : longest_read;
+    const auto result =
+        has_room ? framer_->read_from(source_, timeout) : source_.read(spill_, timeout);
+    now_ns_ = clocks_.steady_ns();
+    return handle(result, !has_room);
+}
+
+/// A live source cannot wait for a slot. Its last one is kept, full, until another is free or
+/// samples have been dropped, since only then is it known whether the frames run on.
+bool Capture::make_room() {
+    if (left_to_drop_ > 0) return false;
+    if (framer_->full()) {
+        if (live_ && ring_->backlog() + 1 == ring_->size()) return false;
+        framer_->submit(stamp());
+        submitted_ns_ = now_ns_;
+    }
+    return framer_->hold_slot(!live_);
+}
+
+Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
+    if (result.status == ReadStatus::ok) {
+        take(result.samples, spilled);
+        return Step::going;
+    }
+    if (result.status == ReadStatus::timeout) {
+        submit_if_due(true);
+        const auto heard_ns = std::max<std::int64_t>(counters_.last_heard_ns, opened_ns_);
+        if (live_ && steady_now_ns() - heard_ns > stall_ns)
+            return lose_source(fmt::format("{} gave no samples for 2 s", source_.name()));
+        return Step::going;
+    }
+
+    close_run();
+    switch (result.status) {
+        case ReadStatus::gap:
+            gap_unmeasured_ = live_ && result.samples == 0;
+            if (!gap_unmeasured_) framer_->lose(std::max<std::uint64_t>(result.samples, 1));
+            return Step::going;
+        case ReadStatus::settling:
+            if (live_) note_arrival(result.samples);
+            framer_->discard(result.samples);
+            return Step::going;
+        case ReadStatus::changed: return adopt_stream();
+        case ReadStatus::disconnected: return lose_source(source_.problem());
+        case ReadStatus::end_of_stream: return Step::ended;
+        default: throw std::runtime_error{source_.problem()};
+    }
+}
+
+Capture::Step Capture::lose_source(std::string problem) {
+    close_run();
+    problem_ = std::move(problem);
+    gap_unmeasured_ = clock_.anchored();
+    return Step::source_lost;
+}
+
+void Capture::take(std::uint64_t samples, bool spilled) {
+    if (spilled) close_run();
+    if (live_) note_arrival(samples);
+    if (!spilled) {
+        framer_->accept(samples);
+        return submit_if_due(false);
+    }
+    // A whole slot goes at a time, which leaves few long gaps rather than many short ones.
+    if (left_to_drop_ == 0) left_to_drop_ = spill_.size() / bytes_per_sample(stream_.format);
+    left_to_drop_ -= std::min(left_to_drop_, samples);
+    framer_->lose(samples);
+    if (overrun_warning_.allow())
+        log::warning(
+            "{}: the engine cannot keep up, so samples are being dropped and counted; "
+            "lower the sample rate or the overlap",
+            reporter_.name());
+}
+
+/// For samples of a live source that have been read but not yet counted.
+void Capture::note_arrival(std::uint64_t samples) {
+    if (!clock_.anchored())
+        clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
+    if (std::exchange(gap_unmeasured_, false))
+        framer_->lose(std::max<std::uint64_t>(
+            clock_.samples_behind(counters_.position + samples, now_ns_), 1));
+    clock_.follow(counters_.position + samples, now_ns_);
+    watch_system_clock();
+    warn_of_clipping();
+    reporter_.source_running();
+}
+
+void Capture::watch_system_clock() {
+    constexpr std::int64_t least_step_ns = 2'000'000;
+    auto offset_ns = clocks_.utc_offset_ns();
+    while (!offset_ns && !utc_offset_ns_) offset_ns = clocks_.utc_offset_ns();
+    if (!utc_offset_ns_) utc_offset_ns_ = offset_ns;
+    if (!offset_ns || std::abs(*offset_ns - *utc_offset_ns_) < least_step_ns) return;
+    reporter_.clock_stepped(*offset_ns - *utc_offset_ns_, now_ns_ + *offset_ns);
+    utc_offset_ns_ = offset_ns;
+}
+
+void Capture::warn_of_clipping() {
+    constexpr std::uint64_t enough = 10'000;
+    const std::uint64_t checked = counters_.clip_checked - clip_checked_;
+    if (checked < enough) return;
+    const std::uint64_t clipped = counters_.clipped - clipped_;
+    clip_checked_ += checked;
+    clipped_ += clipped;
+    const double percent = 100.0 * static_cast<double>(clipped) / static_cast<double>(checked);
+    if (percent >= 0.1 && clipping_warning_.allow())
+        log::warning(
+            "{}: {:.1f}% of samples are clipped, which puts false signals in the "
+            "spectrum; lower the gain",
+            reporter_.name(), percent);
+}
+
+/// A full slot is left to make_room(). While the engine is behind, slots are filled to the end,
+/// so that the ring holds as much time as it can.
+void Capture::submit_if_due(bool idle) {
+    if (framer_->full() || framer_->frames() == 0 || !(idle || framer_->completes_spectrum()))
+        return;
+    if (std::chrono::nanoseconds{now_ns_ - submitted_ns_} < shortest_batch) return;
+    if (ring_->backlog() + 1 >= std::min<std::size_t>(ring_->size(), 3)) return;
+    framer_->submit(stamp());
+    submitted_ns_ = now_ns_;
+}
+
+void Capture::close_run() {
+    if (clock_.anchored()) framer_->close_run(stamp());
+}
+
+SlotStamp Capture::stamp() const {
+    return {clock_.time_ns(framer_->first_sample()), utc_offset_ns_.value_or(0), stream_.center_hz};
+}
+
+}  // namespace spectrad

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "pipeline/framer.h"
+#include "pipeline/reporter.h"
+#include "pipeline/stream_clock.h"
+
+namespace spectrad {
+
+/// Reads an open source into slots, and keeps the stream's time and its account of loss.
+/// Capture thread only.
+class Capture {
+public:
+    enum class Step {
+        going,
+        plan_outdated,  ///< The rate or format has changed: attach a ring that suits the new one.
+        source_lost,    ///< A live source stalled or vanished; see problem().
+        ended,
+    };
+
+    Capture(Source& source, Reporter& reporter, const SystemClocks& clocks);
+
+    /// The ring to fill from now on, whose job suits the source's present format and rate.
+    void attach(const Job& job, SlotRing& ring);
+    /// Closes the open spectrum and lets go of the ring. False if there was none.
+    bool detach();
+
+    /// Call after each Source::open(), before the next step.
+    Step source_opened();
+    /// One read, of at most 100 ms. Throws if the source has failed for good.
+    Step step();
+
+    const std::string& problem() const noexcept { return problem_; }
+
+private:
+    Step handle(const ReadResult& result, bool spilled);
+    Step adopt_stream();
+    Step lose_source(std::string problem);
+    bool make_room();
+    void take(std::uint64_t samples, bool spilled);
+    void note_arrival(std::uint64_t samples);
+    void watch_system_clock();
+    void warn_of_clipping();
+    void submit_if_due(bool idle);
+    void close_run();
+    SlotStamp stamp() const;
+
+    Source& source_;
+    Reporter& reporter_;
+    Counters& counters_;
+    const SystemClocks& clocks_;
+    const bool live_;
+
+    SlotRing* ring_ = nullptr;
+    std::optional<Framer> framer_;
+    StreamInfo stream_;
+    StreamClock clock_;
+    std::int64_t now_ns_ = 0, submitted_ns_ = 0;
+
+    // For live sources.
+    std::optional<std::int64_t> utc_offset_ns_;
+    std::vector<std::byte> spill_;  ///< Takes the samples for which there is no slot.
+    std::uint64_t left_to_drop_ = 0;
+    bool gap_unmeasured_ = false;
+    std::int64_t opened_ns_ = 0;
+    std::string problem_;
+    log::RateLimit overrun_warning_, clipping_warning_{std::chrono::minutes{10}};
+    std::uint64_t clip_checked_ = 0, clipped_ = 0;
+};
+
+}  // namespace spectrad

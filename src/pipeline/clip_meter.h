@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "pipeline/counters.h"
+#include "sources/source.h"
+
+namespace spectrad {
+
+/// Looks at one sample in 64, and counts those with I or Q within 1% of full scale. Also notes that
+/// the source is alive, since a later filter may hold its samples back for a while.
+std::unique_ptr<Source> metered(std::unique_ptr<Source> source, Counters& counters);
+
+}  // namespace spectrad

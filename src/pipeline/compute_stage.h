@@ -1,0 +1,57 @@
+#pragma once
+
+#include "pipeline/plan.h"
+#include "pipeline/reporter.h"
+#include "pipeline/slot_ring.h"
+
+namespace spectrad {
+
+/// What outlives an engine when a change of sample rate or format replaces it.
+struct RunProgress {
+    std::uint64_t lost_in_capture = 0;
+    std::uint64_t unreported_loss = 0;
+    std::int64_t last_live_time_ns = INT64_MIN;
+};
+
+/// Feeds filled slots to the engine, and publishes the spectra. Compute thread only.
+class ComputeStage final : private ResultSink {
+public:
+    ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Reporter& reporter,
+                 RunProgress& progress);
+
+    /// Computes one slot. False if none came: at once unless `wait`, else when the ring is closed.
+    bool step(bool wait);
+
+private:
+    void add(const Partial& partial) override;
+    void spot_check_passed() override;
+    void engine_changed(const EngineChange& change) override;
+
+    void collect(const FilledSlot& slot);
+    void account_for(const FilledSlot& slot, BatchOutcome outcome);
+    void open_spectrum(std::uint64_t first_frame, std::uint64_t frames);
+    void close_early();
+    void publish(bool finite, std::uint64_t frames);
+
+    const Plan plan_;
+    Engine& engine_;
+    SlotRing& ring_;
+    Reporter& reporter_;
+    Counters& counters_;
+    RunProgress& progress_;
+    Averager averager_;
+
+    std::optional<FilledSlot> ahead_;  ///< Submitted, so that a GPU has work while we publish.
+    FilledSlot current_;
+    /// The open spectrum's header, the frames that complete it, and where in the slot it ends.
+    Spectrum open_;
+    bool is_open_ = false;
+    std::uint64_t frames_wanted_ = 0, end_frame_ = 0;
+
+    std::uint64_t overlap_owed_ = 0;
+    std::uint64_t first_unchecked_sequence_;
+    std::int64_t publishing_ns_ = 0;
+    log::RateLimit withheld_warning_;
+};
+
+}  // namespace spectrad

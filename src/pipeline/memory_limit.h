@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+namespace spectrad {
+
+struct MemoryLimit {
+    std::uint64_t bytes;
+    std::string_view what;  ///< Completes "but only N ...".
+};
+
+/// The tightest of the free memory, the control group's limit, `ulimit -v` and the address space.
+/// `root` is where /proc and /sys are found.
+MemoryLimit memory_limit(const std::filesystem::path& root = "/");
+
+}  // namespace spectrad

@@ -1,0 +1,193 @@
+#include "pipeline/pipeline.h"
+
+#include <pthread.h>
+
+#include <random>
+#include <thread>
+
+#include "core/errors.h"
+#include "core/units.h"
+#include "pipeline/clip_meter.h"
+#include "sources/dc_remover.h"
+
+namespace spectrad {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto first_retry_pause = 250ms, longest_retry_pause = 4000ms;
+
+std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
+                                    const PipelineSettings& settings, Counters& counters) {
+    source = metered(std::move(source), counters);
+    if (!settings.conditioning.remove_dc) return source;
+    const auto size = fft_size_for(settings.fft, source->info().sample_rate_hz);
+    return without_dc(std::move(source), size);
+}
+
+}  // namespace
+
+/// An engine with its ring and its compute thread. They last while the rate and format do.
+class Pipeline::Stage {
+public:
+    Stage(const Plan& plan, std::unique_ptr<Engine> engine, Reporter& reporter,
+          RunProgress& progress)
+        : engine_{std::move(engine)},
+          ring_{*engine_},
+          compute_{plan, *engine_, ring_, reporter, progress},
+          thread_{[this] { compute(); }} {}
+    ~Stage() { ring_.close(); }
+
+    const Engine& engine() const { return *engine_; }
+    SlotRing& ring() { return ring_; }
+
+    /// Waits for the slots in flight, and throws what the compute thread met.
+    void drain() {
+        ring_.close();
+        thread_.join();
+        if (failure_) std::rethrow_exception(failure_);
+    }
+
+private:
+    void compute() noexcept {
+        pthread_setname_np(pthread_self(), "compute");
+        try {
+            while (compute_.step(true)) continue;
+        } catch (...) {
+            failure_ = std::current_exception();
+            ring_.close();
+        }
+    }
+
+    std::unique_ptr<Engine> engine_;
+    SlotRing ring_;
+    ComputeStage compute_;
+    std::exception_ptr failure_;
+    std::jthread thread_;
+};
+
+Pipeline::Pipeline(PipelineSettings settings, std::unique_ptr<Source> source,
+                   EngineMaker make_engine, std::vector<std::unique_ptr<Output>> outputs)
+    : settings_{std::move(settings)},
+      make_engine_{std::move(make_engine)},
+      reporter_{settings_.name, std::move(outputs), source->pace() == Pace::live},
+      source_{conditioned(std::move(source), settings_, reporter_.counters())},
+      capture_{*source_, reporter_, clocks_} {}
+
+Pipeline::~Pipeline() = default;
+
+void Pipeline::stop() noexcept {
+    reporter_.lose_patience();
+    stop_.request_stop();
+}
+
+Pipeline::Ending Pipeline::run() noexcept {
+    auto ending = Ending::finished;
+    std::optional<std::string> failure;
+    const auto attempt = [&](Ending on_failure, auto action) {
+        try {
+            action();
+        } catch (const std::exception& error) {
+            if (failure || (stop_.stop_requested() && on_failure == Ending::no_engine)) return;
+            const bool users = dynamic_cast<const InputError*>(&error) != nullptr;
+            ending = users ? Ending::bad_input : on_failure;
+            failure = dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what();
+            log::error("{}: {}", name(), *failure);
+        }
+    };
+    // The source is opened only when the engine is ready, so that a slow start loses nothing.
+    attempt(Ending::no_engine, [&] { start_stage(); });
+    if (stage_) attempt(Ending::failed, [&] { stream(); });
+    attempt(Ending::failed, [&] { end_stage(); });
+    attempt(Ending::failed, [&] {
+        reporter_.conclude(failure);
+        reporter_.flush();
+    });
+
+    const auto& totals = reporter_.counters();
+    if (!failure)
+        log::info("{}: finished: {} spectra; {} samples used, {} lost, {} discarded", name(),
+                  totals.spectra.load(), totals.used.load(), totals.lost.load(),
+                  totals.discarded.load());
+    // Last, since a driver may hang in these too.
+    source_->close();
+    stage_.reset();
+    return ending;
+}
+
+void Pipeline::start_stage() {
+    stage_.reset();
+    const auto plan = make_plan(settings_, source_->info(), source_->pace());
+    auto engine = make_engine_(plan.job, stop_.get_token());
+    reporter_.engine_ready(engine->status());
+    stage_ = std::make_unique<Stage>(plan, std::move(engine), reporter_, progress_);
+    capture_.attach(stage_->engine().job(), stage_->ring());
+}
+
+void Pipeline::end_stage() {
+    if (capture_.detach()) stage_->drain();
+}
+
+void Pipeline::stream() {
+    using Step = Capture::Step;
+    if (!reporter_.await_subscribers()) return;
+    auto step = Step::source_lost;
+    while (step != Step::ended && !stop_.stop_requested()) {
+        if (step == Step::source_lost) {
+            if (open_source()) step = capture_.source_opened();
+        } else if (step == Step::plan_outdated) {
+            log::info("{}: {} now gives {}", name(), source_->name(),
+                      format_si(source_->info().sample_rate_hz, "S/s"));
+            end_stage();
+            start_stage();
+            step = Step::going;
+        } else {
+            const std::uint64_t position = reporter_.counters().position;
+            step = capture_.step();
+            if (step == Step::source_lost) wait_for_source(capture_.problem());
+            if (step == Step::going && reporter_.counters().position > position) {
+                retry_pause_ = {};
+                if (std::exchange(outage_logged_, false))
+                    log::info("{}: {} is giving samples", name(), source_->name());
+            }
+        }
+    }
+    // A pipe's length is known only now.
+    if (step == Step::ended && !stage_->ring().closed())
+        require_one_frame(source_->name(), reporter_.counters().position,
+                          stage_->engine().job().size);
+}
+
+bool Pipeline::open_source() {
+    try {
+        source_->open();
+        return true;
+    } catch (const InputError&) {
+        throw;
+    } catch (const std::exception& error) {
+        if (source_->pace() != Pace::live) throw;
+        wait_for_source(error.what());
+        return false;
+    }
+}
+
+void Pipeline::wait_for_source(const std::string& problem) {
+    reporter_.source_waiting(problem);
+    if (outage_warning_.allow()) {
+        log::warning("{}: waiting for the source: {}", name(), problem);
+        outage_logged_ = true;
+    }
+    source_->close();
+    retry_pause_ = std::clamp(retry_pause_ * 2, first_retry_pause, longest_retry_pause);
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any{}.wait_for(lock, stop_.get_token(), retry_pause_,
+                                           [] { return false; });
+}
+
+std::string new_run_id() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+}  // namespace spectrad

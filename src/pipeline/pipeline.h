@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "engine/compute_settings.h"
+#include "pipeline/capture.h"
+#include "pipeline/compute_stage.h"
+
+namespace spectrad {
+
+using EngineMaker = std::function<std::unique_ptr<Engine>(const Job&, const std::stop_token&)>;
+
+/// One source, through one engine, to its outputs.
+class Pipeline {
+public:
+    enum class Ending {
+        finished,   ///< The source ended, or it was stopped.
+        bad_input,  ///< It failed, through the user's settings or file.
+        failed,
+        no_engine,  ///< It never started.
+    };
+
+    Pipeline(PipelineSettings settings, std::unique_ptr<Source> source, EngineMaker make_engine,
+             std::vector<std::unique_ptr<Output>> outputs);
+    ~Pipeline();
+
+    /// Runs to the end, with the calling thread as the capture thread. A driver can hold that
+    /// thread for ever, so a caller that must stay responsive gives it one that can be abandoned.
+    Ending run() noexcept;
+
+    /// Any thread. run() closes the open spectrum, and returns.
+    void stop() noexcept;
+    /// Any thread, when run() has not returned soon after stop(): says `finished` in its place.
+    void abandon() { reporter_.conclude(std::nullopt); }
+    /// Any thread: see Reporter::tick().
+    void tick() { reporter_.tick(); }
+
+    const std::string& name() const noexcept { return settings_.name; }
+
+private:
+    class Stage;
+
+    void start_stage();
+    void end_stage();
+    void stream();
+    bool open_source();
+    void wait_for_source(const std::string& problem);
+
+    const PipelineSettings settings_;
+    const EngineMaker make_engine_;
+    Reporter reporter_;
+    const std::unique_ptr<Source> source_;
+    const SystemClocks clocks_{};
+    Capture capture_;
+    RunProgress progress_;
+    std::unique_ptr<Stage> stage_;
+    std::stop_source stop_;
+
+    std::chrono::milliseconds retry_pause_{};
+    bool outage_logged_ = false;
+    log::RateLimit outage_warning_;
+};
+
+/// A random id for a pipeline's run.
+std::string new_run_id();
+
+}  // namespace spectrad

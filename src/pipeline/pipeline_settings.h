@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/messages.h"
+#include "core/window.h"
+
+namespace spectrad {
+
+/// Corrections that apply to any source.
+struct Conditioning {
+    bool swap_iq = false;
+    bool remove_dc = false;
+    /// A converter's shift: the antenna's frequency minus the radio's.
+    double frequency_offset_hz = 0;
+};
+
+struct FftSettings {
+    std::uint32_t size = 2048;
+    std::optional<double> bin_width_hz;  ///< Takes the place of `size`.
+    Window window;
+    double overlap = 0.5;
+};
+
+enum class Scale { power, density };
+
+inline constexpr std::array<Named<Scale>, 2> scale_names{{
+    {"power", Scale::power},
+    {"density", Scale::density},
+}};
+
+struct SpectrumSettings {
+    double interval_s = 0.1;
+    std::optional<std::uint64_t> average;  ///< Takes the place of `interval_s`.
+    std::vector<Trace> traces{Trace::mean};
+    Scale scale = Scale::power;
+};
+
+struct PipelineSettings {
+    std::string name;
+    Conditioning conditioning;
+    FftSettings fft;
+    SpectrumSettings spectrum;
+};
+
+}  // namespace spectrad

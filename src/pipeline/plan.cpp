@@ -1,0 +1,143 @@
+#include "pipeline/plan.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/errors.h"
+#include "core/units.h"
+#include "engine/cpu/cpu_engine.h"
+
+namespace spectrad {
+namespace {
+
+/// Large enough to hide a wake-up or a GPU launch, and small enough to stay in the level-2 cache.
+constexpr double slot_bytes_wanted = 512 << 10;
+/// Under 50 ms of work for a Mali at its lowest clock, far from any driver's time limit.
+constexpr double most_points_in_batch = 512 << 10;
+constexpr double longest_paced_slot_s = 0.05;
+/// RTL radios deliver 55 ms at once, and an SD card can stall the board for longer.
+constexpr double live_ring_s = 0.5;
+constexpr double most_live_ring_bytes = 64 << 20;
+/// One being filled, and two with the engine.
+constexpr std::uint32_t busy_slots = 3;
+
+void size_ring(Job& job, Pace pace, double rate_hz) {
+    const double hop = job.hop;
+    double frames = std::min(slot_bytes_wanted / (hop * double(bytes_per_sample(job.format))),
+                             most_points_in_batch / job.size);
+    frames = std::max(frames, 2.0);
+    if (pace != Pace::unpaced) {
+        job.paced_rate_hz = rate_hz;
+        frames = std::min(frames, std::ceil(longest_paced_slot_s * rate_hz / hop));
+    }
+    job.slot_frames = static_cast<std::uint32_t>(frames);
+    job.slot_count = busy_slots;
+    if (pace == Pace::live) {
+        const double wanted = std::ceil(live_ring_s * rate_hz / (job.slot_frames * hop));
+        const double affordable = most_live_ring_bytes / static_cast<double>(job.slot_bytes());
+        job.slot_count += static_cast<std::uint32_t>(std::clamp(affordable, 1.0, wanted));
+    }
+}
+
+Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pace) {
+    const auto wants = [&](Trace trace) {
+        return std::ranges::count(settings.spectrum.traces, trace) > 0;
+    };
+    Job job;
+    job.format = settings.conditioning.remove_dc ? SampleFormat::cf32 : stream.format;
+    job.size = fft_size_for(settings.fft, stream.sample_rate_hz);
+    job.hop = job.size - static_cast<std::uint32_t>(std::floor(job.size * settings.fft.overlap));
+    job.window = settings.fft.window;
+    job.with_max = wants(Trace::max);
+    job.with_min = wants(Trace::min);
+    const double frames = settings.spectrum.interval_s * stream.sample_rate_hz / job.hop;
+    job.average = settings.spectrum.average.value_or(
+        static_cast<std::uint64_t>(std::clamp(std::floor(frames + 0.5), 1.0, 1e18)));
+    size_ring(job, pace, stream.sample_rate_hz);
+    return job;
+}
+
+}  // namespace
+
+Axis Plan::axis_at(double center_hz) const {
+    auto axis = axis_at_zero;
+    axis.center_hz += center_hz;
+    const std::uint32_t bins_below = averaging.order == BinOrder::one_sided ? 0 : job.size / 2;
+    axis.start_hz = axis.center_hz - bins_below * axis.sample_rate_hz / job.size;
+    return axis;
+}
+
+double Plan::spectra_per_second() const {
+    return sample_rate_hz() / job.hop / static_cast<double>(job.average);
+}
+
+std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
+    const std::uint64_t tail = job.samples_in(1) * bytes_per_sample(job.format);
+    const std::uint64_t spill = pace == Pace::live ? job.slot_bytes() : 0;
+    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill;
+}
+
+std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz) {
+    if (!fft.bin_width_hz) return fft.size;
+    const double size = std::floor(sample_rate_hz / *fft.bin_width_hz + 0.5);
+    if (size < smallest_fft_size || size > largest_fft_size)
+        throw InputError{fmt::format("'bin_width' of {} at {}: {}",
+                                     format_si(*fft.bin_width_hz, "Hz"),
+                                     format_si(sample_rate_hz, "S/s"), size_refusal(size))};
+    return static_cast<std::uint32_t>(size);
+}
+
+Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace) {
+    const Job job = job_for(settings, stream, pace);
+    const auto order = stream.real                     ? BinOrder::one_sided
+                       : settings.conditioning.swap_iq ? BinOrder::mirrored
+                                                       : BinOrder::centred;
+    const bool density = settings.spectrum.scale == Scale::density;
+    const double step_hz = stream.sample_rate_hz / job.size;
+    const double rbw_hz = step_hz * noise_bandwidth_bins(job.window, job.size);
+    const double offset_db =
+        -20 * std::log10(stream.full_scale) - (density ? 10 * std::log10(rbw_hz) : 0);
+    return {.job = job,
+            .averaging = {job.size, job.with_max, job.with_min, order, offset_db},
+            .traces = settings.spectrum.traces,
+            .axis_at_zero = {.center_hz = settings.conditioning.frequency_offset_hz,
+                             .sample_rate_hz = stream.sample_rate_hz,
+                             .step_hz = step_hz,
+                             .bins = bin_count(order, job.size),
+                             .fft_size = job.size,
+                             .window = name_of(job.window.kind),
+                             .rbw_hz = rbw_hz,
+                             .unit = density ? "dBFS/Hz" : "dBFS"},
+            .pace = pace};
+}
+
+bool same_plan(const StreamInfo& a, const StreamInfo& b) {
+    return a.format == b.format && a.full_scale == b.full_scale && a.real == b.real &&
+           a.sample_rate_hz == b.sample_rate_hz;
+}
+
+void require_one_frame(const std::string& source_name, std::uint64_t samples,
+                       std::uint32_t fft_size) {
+    if (samples == 0) throw InputError{source_name + " is empty: it has no whole sample"};
+    if (samples < fft_size)
+        throw InputError{
+            fmt::format("{} is shorter than one frame: it has {} samples, and the FFT "
+                        "size is {}",
+                        source_name, samples, fft_size)};
+}
+
+std::string size_refusal(double size) {
+    auto words = fmt::format("an FFT size of {:.15g} is outside the limits, {} to {}", size,
+                             smallest_fft_size, largest_fft_size);
+    if (size <= largest_fft_size) return words;
+    // Memory grows in step with the size, so the largest that can be planned gives the rate.
+    const auto largest =
+        make_plan({.fft = {.size = largest_fft_size}}, {.sample_rate_hz = 1}, Pace::unpaced);
+    const double bytes =
+        static_cast<double>(largest.memory_bytes({.threads = 1})) * size / largest_fft_size;
+    return words + fmt::format("; its buffers would need at least {}",
+                               format_bytes(static_cast<std::uint64_t>(std::min(bytes, 1e19))));
+}
+
+}  // namespace spectrad

@@ -1,0 +1,185 @@
+#include "pipeline/reporter.h"
+
+namespace spectrad {
+namespace {
+
+constexpr std::int64_t status_period_ns = 1'000'000'000;
+
+constexpr std::array<Named<EngineChange::Cause>, 3> failure_names{{
+    {"error", EngineChange::Cause::error},
+    {"hang", EngineChange::Cause::hang},
+    {"wrong_result", EngineChange::Cause::wrong_result},
+}};
+
+}  // namespace
+
+Reporter::Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live)
+    : name_{std::move(pipeline)}, outputs_{std::move(outputs)}, live_{live} {
+    if (live) {
+        waiting_for_source_ = true;
+        reason_ = "the source has not yet given samples";
+    }
+}
+
+void Reporter::engine_ready(const EngineStatus& engine) {
+    log::info("{}: computing with {} on {}{}", name_, engine.backend, engine.device,
+              engine.fallback_reason ? "; no GPU: " + *engine.fallback_reason : "");
+    const std::lock_guard lock{mutex_};
+    engine_ = engine;
+}
+
+void Reporter::engine_changed(const EngineChange& change, std::uint64_t first_unchecked_sequence) {
+    const auto& engine = change.status;
+    Event event{
+        utc_now_ns(), "gpu_recovered", {{"backend", engine.backend}, {"device", engine.device}}};
+    if (change.cause == EngineChange::Cause::recovered) {
+        log::info("{}: computing with {} on {} again", name_, engine.backend, engine.device);
+    } else {
+        const auto reason = engine.fallback_reason.value_or("");
+        log::warning("{}: the GPU failed, and {} takes over: {}", name_, engine.backend, reason);
+        event.kind = "gpu_failed";
+        event.fields.push_back({"cause", std::string{name_in(failure_names, change.cause)}});
+        event.fields.push_back({"reason", reason});
+        if (change.cause == EngineChange::Cause::wrong_result)
+            event.fields.push_back(
+                {"first_suspect_sequence", static_cast<std::int64_t>(first_unchecked_sequence)});
+    }
+    const std::lock_guard lock{mutex_};
+    engine_ = engine;
+    send(event);
+    send_status();
+}
+
+void Reporter::source_waiting(const std::string& reason) {
+    const std::lock_guard lock{mutex_};
+    reason_ = reason;
+    if (!waiting_for_source_.exchange(true)) send_status();
+}
+
+void Reporter::source_running() {
+    if (!waiting_for_source_) return;
+    const std::lock_guard lock{mutex_};
+    waiting_for_source_ = false;
+    reason_.reset();
+    send_status();
+}
+
+void Reporter::clock_stepped(std::int64_t step_ns, std::int64_t now_ns) {
+    const double step_s = static_cast<double>(step_ns) * 1e-9;
+    log::warning("{}: the system clock was stepped by {:+.3f} s", name_, step_s);
+    send({now_ns, "clock_step", {{"step_s", step_s}}});
+}
+
+void Reporter::tick() {
+    const std::lock_guard lock{mutex_};
+    const auto now_ns = steady_now_ns();
+    if (live_ && state() == State::running && now_ns - counters_.last_heard_ns > stall_ns) {
+        waiting_for_source_ = true;
+        reason_ = "the source has stalled";
+        send_status();
+    }
+    // Ticks jitter, and one that is a little early must not put the status off by a whole tick.
+    if (now_ns + status_period_ns / 10 < status_due_ns_) return;
+    status_due_ns_ = now_ns + status_period_ns;
+    if (!final_state_) update_ratios();
+    send_status();
+}
+
+void Reporter::lose_patience() noexcept {
+    constexpr std::int64_t grace_ns = 300'000'000;
+    patience_ends_ns_ = std::min<std::int64_t>(patience_ends_ns_, steady_now_ns() + grace_ns);
+}
+
+template <class Attempt>
+bool Reporter::persist(Attempt attempt) {
+    bool delivered = true;
+    for (const auto& output : outputs_) {
+        Delivery delivery = attempt(*output);
+        for (; delivery != Delivery::done && steady_now_ns() < patience_ends_ns_;
+             delivery = attempt(*output))
+            set_waiting_for_subscriber(delivery == Delivery::no_subscriber);
+        delivered = delivered && delivery == Delivery::done;
+    }
+    if (delivered) set_waiting_for_subscriber(false);
+    return delivered;
+}
+
+bool Reporter::await_subscribers() {
+    if (!persist([](Output& output) { return output.await_subscriber(); })) return false;
+    const std::lock_guard lock{mutex_};
+    started_ = true;
+    if (last_sent_ != state()) send_status();
+    return true;
+}
+
+void Reporter::publish(const Spectrum& spectrum) {
+    if (!concluded_) persist([&](Output& output) { return output.publish(spectrum); });
+}
+
+void Reporter::flush() {
+    persist([](Output& output) { return output.flush(); });
+}
+
+void Reporter::conclude(const std::optional<std::string>& failure) {
+    if (concluded_.exchange(true)) return;
+    const std::lock_guard lock{mutex_};
+    final_state_ = failure ? State::failed : State::finished;
+    reason_ = failure;
+    if (!engine_) engine_ = {"none", "none", std::nullopt};
+    load_ = clipping_ = {};  // The last status speaks for the whole run.
+    update_ratios();
+    send_status();
+}
+
+void Reporter::Ratio::update(std::uint64_t new_top, std::uint64_t new_bottom) {
+    if (new_bottom == bottom) return;
+    value = static_cast<double>(new_top - top) / static_cast<double>(new_bottom - bottom);
+    top = new_top;
+    bottom = new_bottom;
+}
+
+void Reporter::set_waiting_for_subscriber(bool waiting) {
+    if (waiting_for_subscriber_ == waiting) return;
+    if (waiting) log::info("{}: waiting for a subscriber", name_);
+    const std::lock_guard lock{mutex_};
+    waiting_for_subscriber_ = waiting;
+    if (!final_state_) send_status();
+}
+
+void Reporter::update_ratios() {
+    load_.update(counters_.compute_ns, counters_.signal_ns);
+    clipping_.update(counters_.clipped, counters_.clip_checked);
+}
+
+State Reporter::state() const {
+    if (final_state_) return *final_state_;
+    if (waiting_for_subscriber_) return State::waiting_for_subscriber;
+    return waiting_for_source_ ? State::waiting_for_source : State::running;
+}
+
+/// The caller holds the lock, so that no stale status overtakes a newer one.
+void Reporter::send_status() {
+    if (!engine_ || (!started_ && state() == State::running && !last_sent_)) return;
+    last_sent_ = state();
+    const Status status{.time_ns = utc_now_ns(),
+                        .state = state(),
+                        .reason = reason_,
+                        .backend = engine_->backend,
+                        .device = engine_->device,
+                        .fallback_reason = engine_->fallback_reason,
+                        .position = counters_.position,
+                        .samples_used = counters_.used,
+                        .samples_lost = counters_.lost,
+                        .samples_discarded = counters_.discarded,
+                        .spectra = counters_.spectra,
+                        .spectra_withheld = counters_.withheld,
+                        .load = load_.value,
+                        .clipped_fraction = std::min(clipping_.value, 1.0)};
+    for (const auto& output : outputs_) output->publish(status);
+}
+
+void Reporter::send(const Event& event) {
+    for (const auto& output : outputs_) output->publish(event);
+}
+
+}  // namespace spectrad

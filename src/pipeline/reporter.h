@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "core/log.h"
+#include "engine/engine.h"
+#include "outputs/output.h"
+#include "pipeline/counters.h"
+
+namespace spectrad {
+
+/// A live source that is silent for this long has stalled.
+inline constexpr std::int64_t stall_ns = 2'000'000'000;
+
+/// A pipeline's voice: its state, its log lines, and its messages to the outputs.
+/// Any thread may call anything, but only one at a time the calls that wait.
+class Reporter {
+public:
+    Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live);
+
+    Counters& counters() noexcept { return counters_; }
+    const std::string& name() const noexcept { return name_; }
+
+    /// Nothing is published before this is first called, since a status names its engine.
+    void engine_ready(const EngineStatus& engine);
+    void engine_changed(const EngineChange& change, std::uint64_t first_unchecked_sequence);
+
+    void source_waiting(const std::string& reason);
+    void source_running();
+    void clock_stepped(std::int64_t step_ns, std::int64_t now_ns);
+
+    /// Call about twice a second: sends the status when it is due, and notices a driver call that
+    /// does not return. Never waits, not even for the log.
+    void tick();
+
+    /// Sends the last status, unless that has been done. No spectrum is published after it.
+    /// `failure` is none for a source that ended or was stopped.
+    void conclude(const std::optional<std::string>& failure);
+
+    /// Ends all waiting for subscribers, a moment from now.
+    void lose_patience() noexcept;
+
+    // These wait for the subscribers of a lossless output.
+
+    /// False if patience ran out first.
+    bool await_subscribers();
+    void publish(const Spectrum& spectrum);
+    void flush();
+
+private:
+    /// A ratio of two counters, over the time since it was last updated.
+    struct Ratio {
+        std::uint64_t top = 0, bottom = 0;
+        double value = 0;
+        void update(std::uint64_t new_top, std::uint64_t new_bottom);
+    };
+
+    template <class Attempt>
+    bool persist(Attempt attempt);
+    void set_waiting_for_subscriber(bool waiting);
+    void update_ratios();
+    State state() const;
+    void send_status();
+    void send(const Event& event);
+
+    const std::string name_;
+    const std::vector<std::unique_ptr<Output>> outputs_;
+    const bool live_;
+    Counters counters_;
+    std::atomic<std::int64_t> patience_ends_ns_ = INT64_MAX;
+    std::atomic<bool> waiting_for_subscriber_ = false;
+    std::atomic<bool> waiting_for_source_ = false;
+    std::atomic<bool> concluded_ = false;
+
+    std::mutex mutex_;
+    std::optional<EngineStatus> engine_;
+    std::optional<State> final_state_;
+    std::optional<std::string> reason_;
+    Ratio load_, clipping_;
+    bool started_ = false;
+    std::optional<State> last_sent_;
+    std::int64_t status_due_ns_ = 0;
+};
+
+}  // namespace spectrad

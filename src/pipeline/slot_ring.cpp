@@ -1,0 +1,62 @@
+#include "pipeline/slot_ring.h"
+
+namespace spectrad {
+
+SlotRing::SlotRing(Engine& engine) : slots_(engine.job().slot_count) {
+    for (std::uint32_t index = 0; index < slots_.size(); ++index)
+        slots_[index].memory = engine.slot(index);
+}
+
+std::optional<SlotLease> SlotRing::lease(bool wait) {
+    std::unique_lock lock{mutex_};
+    const auto any_free = [&] { return submitted_ - given_back_ < slots_.size(); };
+    if (wait) slot_freed_.wait(lock, [&] { return any_free() || closed_; });
+    if (closed_ || !any_free()) return std::nullopt;
+    return SlotLease{slots_[submitted_ % slots_.size()].memory};
+}
+
+void SlotRing::submit(SlotLease, const FilledSlot& filled) {
+    {
+        const std::lock_guard lock{mutex_};
+        const auto index = static_cast<std::uint32_t>(submitted_++ % slots_.size());
+        slots_[index].filled = filled;
+        slots_[index].filled.index = index;
+    }
+    slot_filled_.notify_one();
+}
+
+std::size_t SlotRing::backlog() const {
+    const std::lock_guard lock{mutex_};
+    return static_cast<std::size_t>(submitted_ - given_back_);
+}
+
+std::optional<FilledSlot> SlotRing::take(bool wait) {
+    std::unique_lock lock{mutex_};
+    if (wait) slot_filled_.wait(lock, [&] { return taken_ < submitted_ || closed_; });
+    if (taken_ == submitted_) return std::nullopt;
+    return slots_[taken_++ % slots_.size()].filled;
+}
+
+void SlotRing::give_back(std::span<std::byte> memory) {
+    {
+        const std::lock_guard lock{mutex_};
+        slots_[given_back_++ % slots_.size()].memory = memory;
+    }
+    slot_freed_.notify_one();
+}
+
+void SlotRing::close() {
+    {
+        const std::lock_guard lock{mutex_};
+        closed_ = true;
+    }
+    slot_filled_.notify_one();
+    slot_freed_.notify_one();
+}
+
+bool SlotRing::closed() const {
+    const std::lock_guard lock{mutex_};
+    return closed_;
+}
+
+}  // namespace spectrad

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace spectrad {
+
+/// When and how a slot's samples were taken. A slot never spans a gap or a retune.
+struct SlotStamp {
+    /// Of the slot's first sample. For a live source it is on the steady clock.
+    std::int64_t time_ns = 0;
+    std::int64_t utc_offset_ns = 0;  ///< What makes `time_ns` UTC.
+    double center_hz = 0;
+};
+
+struct FilledSlot {
+    std::uint32_t index = 0;
+    Batch batch;
+    SlotStamp stamp;
+    std::uint64_t first_sample = 0;
+    std::uint64_t fresh_samples = 0;  ///< Those in its frames that were in no earlier frame.
+    std::uint64_t lost_before = 0;    ///< By the source and the capture, since the run began.
+};
+
+/// The right to write one slot. Submitting takes it away, so that the capture thread cannot touch
+/// memory that a GPU may be reading.
+class [[nodiscard]] SlotLease {
+public:
+    SlotLease(SlotLease&& other) noexcept : memory_{std::exchange(other.memory_, {})} {}
+    SlotLease& operator=(SlotLease&& other) noexcept {
+        memory_ = std::exchange(other.memory_, {});
+        return *this;
+    }
+
+    std::span<std::byte> memory() const noexcept {
+        if (memory_.empty()) std::terminate();  // Already submitted.
+        return memory_;
+    }
+
+private:
+    friend class SlotRing;
+    explicit SlotLease(std::span<std::byte> memory) : memory_{memory} {}
+    std::span<std::byte> memory_;
+};
+
+/// Passes an engine's slots from the capture thread to the compute thread and back, in turn.
+class SlotRing {
+public:
+    explicit SlotRing(Engine& engine);
+
+    // The capture thread, which holds one lease at a time.
+
+    /// None if no slot is free and `wait` is false, or once the ring is closed.
+    std::optional<SlotLease> lease(bool wait);
+    void submit(SlotLease lease, const FilledSlot& filled);
+    /// Slots submitted and not yet given back.
+    std::size_t backlog() const;
+    std::size_t size() const noexcept { return slots_.size(); }
+
+    // The compute thread.
+
+    /// None if no slot is ready and `wait` is false, or once the ring is closed and empty.
+    std::optional<FilledSlot> take(bool wait);
+    /// Frees the oldest slot taken, whose memory may have moved.
+    void give_back(std::span<std::byte> memory);
+
+    /// Either thread, when it will do no more.
+    void close();
+    bool closed() const;
+
+private:
+    struct Slot {
+        std::span<std::byte> memory;
+        FilledSlot filled;
+    };
+
+    std::vector<Slot> slots_;
+    mutable std::mutex mutex_;
+    std::condition_variable slot_filled_, slot_freed_;
+    std::uint64_t submitted_ = 0, taken_ = 0, given_back_ = 0;
+    bool closed_ = false;
+};
+
+}  // namespace spectrad

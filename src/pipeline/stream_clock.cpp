@@ -1,0 +1,50 @@
+#include "pipeline/stream_clock.h"
+
+#include <algorithm>
+
+#include "core/clock.h"
+
+namespace spectrad {
+
+std::int64_t SystemClocks::steady_ns() const noexcept { return steady_now_ns(); }
+
+std::optional<std::int64_t> SystemClocks::utc_offset_ns() const noexcept {
+    const auto before = steady_now_ns(), utc = utc_now_ns(), after = steady_now_ns();
+    constexpr std::int64_t preempted_ns = 500'000;
+    if (after - before > preempted_ns) return std::nullopt;
+    return utc - before;
+}
+
+void StreamClock::anchor(std::uint64_t position, std::int64_t time_ns, double rate_hz) noexcept {
+    position_ = position;
+    time_ns_ = time_ns;
+    rate_hz_ = rate_hz;
+    watch_.reset();
+}
+
+std::int64_t StreamClock::time_ns(std::uint64_t position) const noexcept {
+    return position >= position_ ? later_by(time_ns_, duration_ns(position - position_, rate_hz_))
+                                 : time_ns_ - duration_ns(position_ - position, rate_hz_);
+}
+
+void StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexcept {
+    constexpr std::int64_t watch_ns = 500'000'000, jitter_ns = 2'000'000;
+    const auto delay_ns = arrival_ns - time_ns(position);
+    if (delay_ns < 0) return anchor(position, arrival_ns, rate_hz_);
+
+    if (!watch_) watch_ = {arrival_ns, delay_ns};
+    watch_->least_delay_ns = std::min(watch_->least_delay_ns, delay_ns);
+    if (arrival_ns - watch_->start_ns < watch_ns) return;
+    // A small delay is mostly the scheduler's, so only part of it is believed.
+    const auto least_ns = watch_->least_delay_ns;
+    anchor(position, time_ns(position) + (least_ns > jitter_ns ? least_ns : least_ns / 4),
+           rate_hz_);
+}
+
+std::uint64_t StreamClock::samples_behind(std::uint64_t position,
+                                          std::int64_t now_ns) const noexcept {
+    const auto late_ns = std::max<std::int64_t>(now_ns - time_ns(position), 0);
+    return static_cast<std::uint64_t>(static_cast<double>(late_ns) * 1e-9 * rate_hz_);
+}
+
+}  // namespace spectrad

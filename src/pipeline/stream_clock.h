@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace spectrad {
+
+/// The machine's two clocks. A test supplies its own, to run a day in seconds.
+class SystemClocks {
+public:
+    virtual ~SystemClocks() = default;
+    virtual std::int64_t steady_ns() const noexcept;
+    /// UTC minus the steady clock, which changes only when the system clock is stepped.
+    /// None if the two could not be read close enough together.
+    virtual std::optional<std::int64_t> utc_offset_ns() const noexcept;
+};
+
+/// Gives each position in a stream its time.
+class StreamClock {
+public:
+    /// From here on, `position` is at `time_ns` and the samples after it follow at `rate_hz`.
+    void anchor(std::uint64_t position, std::int64_t time_ns, double rate_hz) noexcept;
+    bool anchored() const noexcept { return rate_hz_ > 0; }
+
+    std::int64_t time_ns(std::uint64_t position) const noexcept;
+
+    /// Follows a live stream, whose samples before `position` had all come by `arrival_ns`.
+    ///
+    /// Samples arrive late by a varying delay, but never early. So the clock is moved back at once
+    /// when they seem early, and forward only by the least delay seen in half a second. That tracks
+    /// a drifting crystal and unreported loss, and is not misled by bursts.
+    void follow(std::uint64_t position, std::int64_t arrival_ns) noexcept;
+
+    /// How many samples a live stream would have had to lose for `position` to be due now.
+    std::uint64_t samples_behind(std::uint64_t position, std::int64_t now_ns) const noexcept;
+
+private:
+    struct Watch {
+        std::int64_t start_ns, least_delay_ns;
+    };
+
+    std::uint64_t position_ = 0;
+    std::int64_t time_ns_ = 0;
+    double rate_hz_ = 0;
+    std::optional<Watch> watch_;
+};
+
+}  // namespace spectrad
