@@ -1,0 +1,20 @@
+find_package(yaml-cpp REQUIRED)
+# The target was renamed in yaml-cpp 0.8.
+if(TARGET yaml-cpp::yaml-cpp)
+    set(yaml yaml-cpp::yaml-cpp)
+else()
+    set(yaml yaml-cpp)
+endif()
+
+spectrad_library(config
+    SOURCES
+        config.cpp
+        file_source_config.cpp
+        keys.cpp
+        overrides.cpp
+        pipeline_config.cpp
+        section.cpp
+        source_config.cpp
+        yaml_reader.cpp
+    USES core engine outputs pipeline sources
+    LINKS ${yaml})

@@ -1,0 +1,158 @@
+#include "config/config.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <map>
+
+#include "config/overrides.h"
+#include "config/pipeline_config.h"
+#include "config/yaml_reader.h"
+#include "core/file_descriptor.h"
+#include "core/text.h"
+#include "engine/cpu/cpu_engine.h"
+
+namespace spectrad::config {
+namespace {
+
+constexpr std::size_t largest_file = 1 << 20;
+constexpr std::size_t most_pipelines = 16;
+
+constexpr std::string_view demo_text = R"(pipelines:
+  - name: demo
+    source: {type: simulated, sample_rate: 2.4M, center_frequency: 100M}
+    outputs: [{type: zmq, bind: "tcp://127.0.0.1:5555"}]
+)";
+
+std::string host_name() {
+    std::array<char, 256> name{};
+    return ::gethostname(name.data(), name.size() - 1) == 0 && name[0] ? printable(name.data())
+                                                                       : "localhost";
+}
+
+std::string read_node_name(const Value& value) {
+    const auto& name = value.text();
+    if (name.size() > 128) throw value.error("is longer than 128 bytes");
+    if (name.find('/') != std::string::npos || printable(name) != name)
+        throw value.error(
+            "is part of each topic, so it must be UTF-8 with no '/' or control character");
+    return name;
+}
+
+ComputeSettings read_compute(const Section& section, const std::filesystem::path& folder) {
+    ComputeSettings compute;
+    if (const auto value = section.find("backend"))
+        compute.backend = value->choice_in(backend_names);
+    if (const auto value = section.find("device")) compute.device = value->text();
+    if (const auto value = section.find("opencl_library")) {
+        // A bare name is for the dynamic loader to find.
+        const auto& name = value->text();
+        compute.opencl_library =
+            name.find('/') == std::string::npos ? name : (folder / name).string();
+    }
+    if (const auto value = section.find("threads"))
+        compute.cpu.threads = static_cast<unsigned>(value->quantity(Quantity::count, 1, 256));
+    if (const auto value = section.find("instruction_set")) {
+        compute.cpu.instruction_set = value->choice_in(instruction_set_names);
+        if (compute.cpu.instruction_set != InstructionSet::best &&
+            std::ranges::count(available_instruction_sets(), compute.cpu.instruction_set) == 0)
+            throw value->error(
+                fmt::format("is {}, which this processor lacks", in_quotes(value->text())));
+    }
+    return compute;
+}
+
+void check_endpoints(const std::vector<PipelineConfig>& pipelines) {
+    struct Use {
+        const PipelineConfig* pipeline;
+        const OutputConfig* output;
+    };
+    std::map<std::pair<EndpointRole, std::string>, Use> last_use;
+    for (const auto& pipeline : pipelines) {
+        for (const auto& output : pipeline.outputs) {
+            auto& use = last_use[output.settings.endpoint()];
+            const auto& address = output.settings.address;
+            if (use.pipeline == &pipeline)
+                throw output.origin.error(fmt::format("this pipeline names {} twice", address));
+            if (use.output && (use.output->settings.lossless || output.settings.lossless))
+                throw output.origin.error(fmt::format(
+                    "'lossless' needs an endpoint of its own, but {} is shared with pipeline '{}'",
+                    address, use.pipeline->settings.name));
+            use = {&pipeline, &output};
+        }
+    }
+}
+
+bool reads_stdin(const PipelineConfig& pipeline) {
+    const auto* file = std::get_if<FileSettings>(&pipeline.source.kind);
+    return file && file->path == "-";
+}
+
+std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesystem::path& folder) {
+    std::vector<PipelineConfig> pipelines;
+    const auto items = list.items();
+    if (items.size() > most_pipelines)
+        throw list.error(fmt::format("has {} items; at most {} pipelines can run in one daemon",
+                                     items.size(), most_pipelines));
+    for (const auto& item : items) {
+        const Section section{item, "pipeline"};
+        auto pipeline = read_pipeline(section, folder);
+        for (const auto& earlier : pipelines) {
+            if (earlier.settings.name == pipeline.settings.name)
+                throw section.require("name").error(
+                    fmt::format("is '{}', which another pipeline has", earlier.settings.name));
+            if (reads_stdin(earlier) && reads_stdin(pipeline))
+                throw pipeline.source_origin.error("only one pipeline can read standard input");
+        }
+        pipelines.push_back(std::move(pipeline));
+    }
+    check_endpoints(pipelines);
+    return pipelines;
+}
+
+Origin start_of(const std::filesystem::path& file) {
+    return {std::make_shared<std::string>(printable(file.string())), 1};
+}
+
+}  // namespace
+
+Config parse(std::string text, const std::filesystem::path& file, Overrides overrides) {
+    auto root = read_yaml(std::move(text), start_of(file));
+    if (root.kind == Node::Kind::nothing)
+        throw start_of(file).error("the config is empty; it needs at least 'pipelines'");
+    if (root.kind != Node::Kind::map)
+        throw root.origin.error("this is not a config, which has keys such as 'pipelines:'");
+    for (const auto& assignment : overrides) apply_override(root, assignment);
+
+    const Section top{Value{root, "config"}, "top"};
+    Config config;
+    const auto node = top.find("node");
+    config.node = node ? read_node_name(*node) : host_name();
+    if (const auto compute = top.find("compute"))
+        config.compute = read_compute({*compute, "compute"}, file.parent_path());
+    config.pipelines = read_pipelines(top.require("pipelines"), file.parent_path());
+    return config;
+}
+
+Config load(const std::filesystem::path& file, Overrides overrides) {
+    const auto unreadable = [&] {
+        const auto cause = error_text(errno);
+        return InputError{
+            fmt::format("{}: cannot read the config: {}", printable(file.string()), cause)};
+    };
+    const FileDescriptor input{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (!input) throw unreadable();
+    std::string text;
+    std::array<char, 16'384> piece{};
+    while (const auto got = ::read(input.get(), piece.data(), piece.size())) {
+        if (got < 0) throw unreadable();
+        text.append(piece.data(), static_cast<std::size_t>(got));
+        if (text.size() > largest_file)
+            throw start_of(file).error("the config is larger than 1 MiB");
+    }
+    return parse(std::move(text), file, overrides);
+}
+
+Config demo(Overrides overrides) { return parse(std::string{demo_text}, "demo", overrides); }
+
+}  // namespace spectrad::config

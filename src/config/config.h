@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "config/node.h"
+#include "engine/compute_settings.h"
+#include "outputs/zmq_output.h"
+#include "pipeline/pipeline_settings.h"
+#include "sources/source_settings.h"
+
+namespace spectrad::config {
+
+struct OutputConfig {
+    ZmqOutputSettings settings;
+    Origin origin;
+};
+
+/// The origins are for faults that show only once the source has been looked at.
+struct PipelineConfig {
+    PipelineSettings settings;
+    SourceSettings source;
+    std::vector<OutputConfig> outputs;
+    Origin source_origin, size_origin;
+};
+
+struct Config {
+    std::string node;
+    ComputeSettings compute;
+    std::vector<PipelineConfig> pipelines;
+};
+
+/// Each `KEY=VALUE` of `--set`.
+using Overrides = std::span<const std::string>;
+
+// These throw InputError, as "FILE:LINE: what is wrong".
+
+Config load(const std::filesystem::path& file, Overrides overrides);
+/// Paths in `text` are relative to the folder of `file`, which is not opened.
+Config parse(std::string text, const std::filesystem::path& file, Overrides overrides);
+/// What runs when there is no config file.
+Config demo(Overrides overrides);
+
+}  // namespace spectrad::config

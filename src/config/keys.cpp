@@ -1,0 +1,36 @@
+#include "config/keys.h"
+
+namespace spectrad::config {
+
+std::span<const KeyGroup> key_groups() {
+    static const std::vector<KeyGroup> groups{
+        {"top", "at the top level", {"node", "compute", "pipelines"}},
+        {"compute",
+         "under 'compute'",
+         {"backend", "device", "opencl_library", "threads", "instruction_set"}},
+        {"pipeline", "in a pipeline", {"name", "source", "fft", "spectrum", "outputs"}},
+        {"fft", "under 'fft'", {"size", "bin_width", "window", "beta", "overlap"}},
+        {"spectrum", "under 'spectrum'", {"average", "interval", "traces", "scale"}},
+        {"source",
+         "under 'source'",
+         {"type", "sample_rate", "center_frequency", "frequency_offset", "swap_iq", "remove_dc"}},
+        {"output", "in an output", {"type", "bind", "connect", "lossless"}},
+        {"file", "to a source of type 'file'", {"path", "format", "realtime", "loop"}},
+        {"simulated",
+         "to a source of type 'simulated'",
+         {"format", "seed", "realtime", "duration"}},
+    };
+    return groups;
+}
+
+std::string_view alternative_to(std::string_view key) {
+    using Pair = std::pair<std::string_view, std::string_view>;
+    for (const auto& [one, other] :
+         {Pair{"average", "interval"}, Pair{"size", "bin_width"}, Pair{"bind", "connect"}}) {
+        if (key == one) return other;
+        if (key == other) return one;
+    }
+    return {};
+}
+
+}  // namespace spectrad::config

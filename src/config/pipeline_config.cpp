@@ -1,0 +1,106 @@
+#include "config/pipeline_config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "config/source_config.h"
+#include "pipeline/plan.h"
+
+namespace spectrad::config {
+namespace {
+
+std::string read_name(const Value& value) {
+    const auto& name = value.text();
+    const auto allowed = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; };
+    if (!std::ranges::all_of(name, allowed) || name.size() > 128)
+        throw value.error(
+            fmt::format("may have only letters, digits, '-' and '_', up to 128 of them, "
+                        "unlike {}",
+                        in_quotes(name)));
+    return name;
+}
+
+Window read_window(const Section& section) {
+    Window window;
+    const auto kind = section.find("window"), beta = section.find("beta");
+    if (kind) window.kind = kind->choice_in(window_names);
+    if (window.kind != WindowKind::kaiser && beta)
+        throw beta->error("is only for the kaiser window");
+    if (window.kind == WindowKind::kaiser && !beta)
+        throw kind->error("is kaiser, which needs 'beta', such as 8.6");
+    if (beta) window.beta = beta->quantity(Quantity::number, 0, 100);
+    return window;
+}
+
+FftSettings read_fft(const Section& section, Origin& size_origin) {
+    FftSettings fft;
+    if (const auto value = section.find("size")) {
+        const double size = value->quantity(Quantity::count);
+        if (size < smallest_fft_size || size > largest_fft_size)
+            throw value->error("cannot be used: " + size_refusal(size));
+        fft.size = static_cast<std::uint32_t>(size);
+        size_origin = value->origin();
+    }
+    if (const auto value = section.find("bin_width")) {
+        fft.bin_width_hz = value->quantity(Quantity::frequency, 1e-6, 1e12);
+        size_origin = value->origin();
+    }
+    fft.window = read_window(section);
+    if (const auto value = section.find("overlap"))
+        fft.overlap = value->quantity(Quantity::fraction, 0, 0.95);
+    return fft;
+}
+
+SpectrumSettings read_spectrum(const Section& section) {
+    SpectrumSettings spectrum;
+    if (const auto value = section.find("average"))
+        spectrum.average =
+            static_cast<std::uint64_t>(value->quantity(Quantity::count, 1, UINT32_MAX));
+    if (const auto value = section.find("interval"))
+        spectrum.interval_s = value->quantity(Quantity::duration, 1e-9, 7 * 86'400);
+    if (const auto value = section.find("scale")) spectrum.scale = value->choice_in(scale_names);
+    if (const auto value = section.find("traces")) {
+        spectrum.traces.clear();
+        for (const auto& item : value->items()) {
+            const auto trace = item.choice_in(trace_names);
+            if (std::ranges::count(spectrum.traces, trace) > 0)
+                throw item.error(fmt::format("names '{}' twice", name_of(trace)));
+            spectrum.traces.push_back(trace);
+        }
+    }
+    return spectrum;
+}
+
+OutputConfig read_output(const Section& section) {
+    constexpr std::array<std::string_view, 1> types{"zmq"};
+    section.require("type").choice(types);
+    const auto bind = section.find("bind"), connect = section.find("connect");
+    if (!bind && !connect) throw section.origin().error("a zmq output needs 'bind' or 'connect'");
+    const auto& address = bind ? *bind : *connect;
+    const auto& text = address.text();
+    const auto role = bind ? EndpointRole::bind : EndpointRole::connect;
+    const bool lossless = section.flag("lossless");
+    return {
+        {role, address.origin().blamed_for([&] { return checked_endpoint(text, role); }), lossless},
+        lossless ? section.require("lossless").origin() : address.origin()};
+}
+
+}  // namespace
+
+PipelineConfig read_pipeline(const Section& section, const std::filesystem::path& folder) {
+    PipelineConfig pipeline;
+    pipeline.size_origin = section.origin();
+    pipeline.settings.name = read_name(section.require("name"));
+    read_source(section.require("source"), folder, pipeline);
+    if (const auto fft = section.find("fft"))
+        pipeline.settings.fft = read_fft({*fft, "fft"}, pipeline.size_origin);
+    if (const auto spectrum = section.find("spectrum"))
+        pipeline.settings.spectrum = read_spectrum({*spectrum, "spectrum"});
+    for (const auto& output : section.require("outputs").items())
+        pipeline.outputs.push_back(read_output({output, "output"}));
+    return pipeline;
+}
+
+}  // namespace spectrad::config
