@@ -1,0 +1,20 @@
+find_package(CLI11 REQUIRED)
+
+spectrad_library(cli
+    SOURCES
+        check.cpp
+        command_line.cpp
+        run.cpp
+        standard_output.cpp
+        watch.cpp
+    USES core config engine outputs pipeline service sources
+    LINKS CLI11::CLI11 cppzmq nlohmann_json::nlohmann_json)
+# The parser is large, slow to compile, and runs once.
+set_source_files_properties(command_line.cpp PROPERTIES
+    COMPILE_DEFINITIONS SPECTRAD_VERSION="${PROJECT_VERSION}"
+    COMPILE_OPTIONS -O1)
+
+add_executable(spectrad main.cpp)
+target_link_libraries(spectrad PRIVATE spectrad_cli)
+set_target_properties(spectrad PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS spectrad)

@@ -1,0 +1,60 @@
+#include "cli/config_arguments.h"
+#include "cli/standard_output.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "service/preparation.h"
+
+namespace spectrad::cli {
+namespace {
+
+std::string describe(const PreparedPipeline& pipeline, const std::vector<PreparedPipeline>& all) {
+    const auto& plan = pipeline.plan;
+    const auto& stream = pipeline.source->info();
+    const auto axis = plan.axis_at(stream.center_hz);
+    const auto hz = [](double value) { return format_si(value, "Hz"); };
+
+    auto text = fmt::format("pipeline {}\n", pipeline.config->settings.name);
+    const auto row = [&](std::string_view label, const std::string& value) {
+        text += fmt::format("  {:<20}{}\n", label, printable(value));
+    };
+    row("source", fmt::format("{}, {} at {}", pipeline.source->name(),
+                              stream.real ? "real samples" : name_of(stream.format),
+                              format_si(axis.sample_rate_hz, "S/s")));
+    row("bins", fmt::format("{}, from {} to {}", axis.bins, hz(axis.start_hz),
+                            hz(axis.start_hz + (axis.bins - 1) * axis.step_hz)));
+    row("bin width", fmt::format("{} (noise bandwidth {} with the {} window)", hz(axis.step_hz),
+                                 hz(axis.rbw_hz), axis.window));
+    row("spectra per second",
+        fmt::format("{:.6g}, each of {} frame(s) {} samples apart", plan.spectra_per_second(),
+                    plan.job.average, plan.job.hop));
+    row("memory", format_bytes(pipeline.memory_bytes) + " of buffers");
+    for (const auto& output : pipeline.config->outputs) {
+        const auto& settings = output.settings;
+        row("output", fmt::format("{}, {}queueing up to {} messages for each subscriber",
+                                  settings.address, settings.lossless ? "lossless, " : "",
+                                  queue_length(settings, most_bins_on(settings, all))));
+    }
+    return text;
+}
+
+int check(const ConfigArguments& given) {
+    const auto config = config::load(given.file, given.overrides);
+    const auto pipelines = prepare(config);
+    for (const auto& pipeline : pipelines) {
+        print(describe(pipeline, pipelines));
+        for (const auto& warning : pipeline.warnings) log::warning("{}", warning);
+    }
+    print(fmt::format("{} is valid\n", printable(given.file)));
+    return 0;
+}
+
+}  // namespace
+
+Command check_command() {
+    const auto given = std::make_shared<ConfigArguments>();
+    return {"check", "Validate a config without touching hardware, and say what it would do",
+            given->declare("A YAML file", true), [given] { return check(*given); }};
+}
+
+}  // namespace spectrad::cli

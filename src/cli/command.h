@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace spectrad::cli {
+
+/// A flag such as "--json", or a positional argument such as "CONFIG".
+struct Argument {
+    std::string name;
+    std::string help;
+    /// Where its value goes. A bool is a flag without a value, and a vector one that may repeat.
+    std::variant<bool*, std::string*, std::vector<std::string>*> target;
+    std::string value_name = {};
+    bool required = false;
+};
+
+/// One command, described so that only command_line.cpp has to include the parser.
+struct Command {
+    std::string name;
+    std::string summary;  ///< Empty for a command that is hidden from the help.
+    std::vector<Argument> arguments;
+    /// Owns the arguments' targets. Returns the exit status, or throws.
+    std::function<int()> run;
+};
+
+Command run_command();
+Command check_command();
+Command watch_command();
+
+/// Parses the command line, runs its command, and returns the exit status.
+int run_command_line(int argc, char** argv);
+
+}  // namespace spectrad::cli
