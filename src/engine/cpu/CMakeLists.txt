@@ -1,1 +1,32 @@
-target_sources(spectrad_engine PRIVATE cpu_engine.cpp fast_sizes.cpp)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# Adds the kernels that generator/ writes for a target, as the files kernels_TARGET.SUFFIX.
+function(generate_kernels target)
+    file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
+    list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_BINARY_DIR}/kernels_${target}.
+         OUTPUT_VARIABLE sources)
+    add_custom_command(OUTPUT ${sources}
+        COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
+                ${target} ${CMAKE_CURRENT_BINARY_DIR}
+        DEPENDS ${generator}
+        COMMENT "Generating the ${target} kernels")
+    target_sources(spectrad_cpu_kernels PRIVATE ${sources})
+endfunction()
+
+add_library(spectrad_cpu_kernels STATIC)
+target_include_directories(spectrad_cpu_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
+generate_kernels(plain cpp)
+if(SPECTRAD_ARCH STREQUAL armv7)
+    generate_kernels(neon32 cpp S)
+elseif(SPECTRAD_ARCH STREQUAL aarch64)
+    generate_kernels(neon64 cpp)
+elseif(SPECTRAD_ARCH STREQUAL x86_64)
+    generate_kernels(avx2 cpp)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/kernels_avx2.cpp
+        PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+endif()
+
+target_sources(spectrad_engine PRIVATE
+    bluestein.cpp cpu_engine.cpp fast_sizes.cpp periodogram.cpp processor.cpp schedule.cpp
+    shape.cpp transform.cpp)
+target_link_libraries(spectrad_engine PRIVATE spectrad_cpu_kernels Threads::Threads)

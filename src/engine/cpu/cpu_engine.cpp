@@ -1,98 +1,259 @@
 #include "engine/cpu/cpu_engine.h"
 
-#include <bit>
-#include <complex>
-#include <cstring>
-#include <numbers>
+#include <fmt/core.h>
+#include <pthread.h>
 
-#include "core/aligned_buffer.h"
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
 #include "core/errors.h"
+#include "engine/cpu/periodogram.h"
+#include "engine/cpu/processor.h"
+#include "engine/cpu/schedule.h"
 
-namespace spectrad {
+namespace spectrad::cpu {
 namespace {
 
-/// A textbook radix-2 transform, one frame at a time.
-class PlainEngine final : public Engine {
-public:
-    explicit PlainEngine(const Job& job)
-        : job_{job},
-          weights_{window_weights(job.window, job.size)},
-          slots_(job.slot_count, AlignedBuffer<std::byte>(job.slot_bytes())),
-          batches_(job.slot_count),
-          frame_(job.size),
-          power_(job.size) {
-        for (std::uint32_t k = 0; k < job.size / 2; ++k)
-            twiddles_.push_back(std::polar(1.0, -2 * std::numbers::pi * k / job.size));
+/// Long enough to hide a thread's waking, and short enough to balance the load.
+constexpr std::uint32_t task_samples = 131'072;
+constexpr std::uint32_t most_pieces_in_task = 64;
+/// One thread reads the samples and one publishes, which cannot keep more than these busy.
+constexpr unsigned most_unasked_threads = 8;
+/// A paced job gets another thread when those at work would be busier than this.
+constexpr double comfortable_load = 0.6;
+
+/// What follows from the settings and the job, before any memory is taken.
+struct Layout {
+    Layout(const CpuSettings& settings, const Job& asked)
+        : set{kernels_for(settings.instruction_set)},
+          job{asked},
+          threads{std::max(
+              settings.threads.value_or(std::min(usable_cores(), most_unasked_threads)), 1U)},
+          adapts{!settings.threads && threads > 1 && job.paced_rate_hz > 0},
+          task_frames{std::max(task_samples / job.size, 1U)} {
+        if (!set)
+            throw InputError{fmt::format("this processor cannot run the {} instruction set",
+                                         name_in(instruction_set_names, settings.instruction_set))};
+        if (threads == 1) return;
+        task_pieces = std::clamp<std::uint64_t>(task_frames / job.average, 1, most_pieces_in_task);
+        const bool all_share_one = job.average >= std::uint64_t{threads} * task_frames;
+        window = all_share_one ? 3 : 2 * threads * task_pieces;
+        if (job.paced_rate_hz == 0) job.slot_frames = std::max(job.slot_frames, threads);
     }
 
-    const Job& job() const noexcept override { return job_; }
-    EngineStatus status() const override { return {"plain", "CPU", std::nullopt}; }
-    std::span<std::byte> slot(std::uint32_t index) noexcept override { return slots_[index]; }
-    void submit(std::uint32_t index, const Batch& batch) override { batches_[index] = batch; }
+    const KernelSet* set;
+    Job job;
+    unsigned threads;
+    bool adapts;  ///< Whether the load decides how many of the threads work.
+    std::uint32_t task_frames, task_pieces = 1;
+    std::uint32_t window = 1;  ///< The partials that may be under way at once.
+};
 
-    BatchOutcome collect(std::uint32_t index, ResultSink& sink) override {
-        const std::span<const float> power{power_}, none;
-        for (std::size_t k = 0; k < batches_[index].frames; ++k) {
-            transform(slots_[index].data(), k * job_.hop);
-            sink.add(
-                {1, power, job_.with_max ? power : none, job_.with_min ? power : none, "plain"});
+/// The thread that collects is worker 0, and the others are helpers. Each takes the next task when
+/// it is free, and keeps its totals from task to task until their partial is closed.
+class CpuEngine final : public Engine {
+public:
+    explicit CpuEngine(const Layout& layout)
+        : layout_{layout},
+          periodogram_{Periodogram::make(*layout.set, layout.job)},
+          schedule_{layout.job, layout.window},
+          active_{layout.adapts ? 1 : layout.threads} {
+        for (std::uint32_t n = 0; n < job().slot_count; ++n)
+            slots_.emplace_back(job().slot_bytes() + frame_overrun_bytes);
+        for (std::uint32_t n = 0; n < layout.window; ++n) results_.emplace_back(job());
+        for (unsigned n = 0; n < layout.threads; ++n) {
+            workers_.emplace_back(n, periodogram_->make_workspace());
+            workers_.back().task.reserve(layout.task_pieces);
+        }
+        for (unsigned n = 1; n < layout.threads; ++n)
+            helpers_.emplace_back(
+                [this, n](const std::stop_token& stop) { help(workers_[n], stop); });
+    }
+
+    const Job& job() const noexcept override { return layout_.job; }
+    EngineStatus status() const override { return {std::string{layout_.set->name}, "CPU", {}}; }
+
+    std::span<std::byte> slot(std::uint32_t index) noexcept override {
+        return std::span{slots_[index]}.first(job().slot_bytes());
+    }
+
+    void submit(std::uint32_t index, const Batch& batch) override {
+        const std::lock_guard lock{mutex_};
+        schedule_.submit(index, batch);
+        wake_helpers();
+    }
+
+    BatchOutcome collect(std::uint32_t, ResultSink& sink) override {
+        Lock lock{mutex_};
+        while (!schedule_.retire_oldest()) {
+            if (is_next_ready())
+                deliver_next(sink, lock);
+            else if (has_work(workers_[0]))
+                work(workers_[0], lock);
+            else
+                workers_[0].wake.wait(lock);
         }
         return BatchOutcome::done;
     }
 
 private:
-    double component(const std::byte* slot, std::size_t at) const {
-        const auto read = [&](auto value) {
-            std::memcpy(&value, slot + at * sizeof value, sizeof value);
-            return (value - zero_level(job_.format)) / full_scale(job_.format);
-        };
-        switch (job_.format) {
-            case SampleFormat::cu8: return read(std::uint8_t{});
-            case SampleFormat::cs8: return read(std::int8_t{});
-            case SampleFormat::cs16: return read(std::int16_t{});
-            default: return read(float{});
-        }
+    using Lock = std::unique_lock<std::mutex>;
+    using Clock = std::chrono::steady_clock;
+
+    struct Worker {
+        Worker(unsigned its_number, Workspace memory)
+            : number{its_number}, workspace{std::move(memory)} {}
+        unsigned number;
+        Workspace workspace;
+        Task task;
+        std::condition_variable wake;
+        bool busy = false;  ///< While true, the two below belong to the worker and not to the lock.
+        std::uint64_t partial = 0;
+        std::uint32_t held_frames = 0;
+    };
+
+    struct Result {
+        explicit Result(const Job& job) : traces{job} {}
+        std::mutex mutex;
+        Traces traces;
+        std::atomic<std::uint32_t> frames{0};
+    };
+
+    Result& result(std::uint64_t partial) { return results_[partial % layout_.window]; }
+
+    bool is_next_ready() {
+        const auto due = schedule_.frames_due();
+        return due > 0 && result(schedule_.next_to_deliver()).frames == due;
     }
 
-    void transform(const std::byte* slot, std::size_t first) {
-        const std::size_t size = job_.size;
-        for (std::size_t n = 0, reversed = 0; n < size; ++n) {
-            const auto at = 2 * (first + n);
-            frame_[reversed] =
-                weights_[n] * std::complex{component(slot, at), component(slot, at + 1)};
-            for (auto bit = size / 2; bit > 0 && ((reversed ^= bit) & bit) == 0;) bit /= 2;
-        }
-        for (std::size_t half = 1; half < size; half *= 2) {
-            for (std::size_t start = 0; start < size; start += 2 * half) {
-                for (std::size_t k = 0; k < half; ++k) {
-                    const auto odd = frame_[start + half + k] * twiddles_[k * (size / 2 / half)];
-                    frame_[start + half + k] = frame_[start + k] - odd;
-                    frame_[start + k] += odd;
-                }
+    void deliver_next(ResultSink& sink, Lock& lock) {
+        Result& next = result(schedule_.next_to_deliver());
+        lock.unlock();
+        sink.add(
+            {next.frames, next.traces.sum, next.traces.max, next.traces.min, layout_.set->name});
+        lock.lock();
+        next.frames = 0;
+        schedule_.delivered();
+        wake_helpers();
+    }
+
+    bool may_take(const Worker& worker) const {
+        return worker.number < active_ && schedule_.has_task();
+    }
+
+    bool has_work(const Worker& worker) const {
+        return may_take(worker) || (worker.held_frames > 0 && schedule_.is_closed(worker.partial));
+    }
+
+    void wake_helpers() {
+        for (Worker& worker : workers_)
+            if (worker.number > 0 && !worker.busy && has_work(worker)) worker.wake.notify_one();
+    }
+
+    void help(Worker& worker, const std::stop_token& stop) {
+        pthread_setname_np(pthread_self(), "fft-helper");
+        const std::stop_callback on_stop{stop, [&] {
+                                             const std::lock_guard lock{mutex_};
+                                             worker.wake.notify_one();
+                                         }};
+        Lock lock{mutex_};
+        while (!stop.stop_requested()) {
+            if (has_work(worker)) {
+                work(worker, lock);
+                workers_[0].wake.notify_one();
+            } else {
+                worker.wake.wait(lock);
             }
         }
-        for (std::size_t k = 0; k < size; ++k) power_[k] = static_cast<float>(std::norm(frame_[k]));
     }
 
-    Job job_;
-    std::vector<double> weights_;
+    void work(Worker& worker, Lock& lock) {
+        worker.task.clear();
+        if (may_take(worker)) schedule_.take(worker.task, layout_.task_frames, active_);
+        const bool finishes =
+            worker.task.empty() || schedule_.is_closed(worker.task.back().partial);
+        worker.busy = true;
+        wake_helpers();
+        lock.unlock();
+        const auto start = layout_.adapts ? Clock::now() : Clock::time_point{};
+        compute(worker, finishes);
+        const auto spent = layout_.adapts ? Clock::now() - start : Clock::duration{};
+        lock.lock();
+        worker.busy = false;
+        schedule_.computed(worker.task);
+        if (layout_.adapts) adapt(worker.task, std::chrono::duration<double>{spent}.count());
+    }
+
+    void compute(Worker& worker, bool finishes) {
+        const FlushDenormals flush;
+        const auto step = job().hop * bytes_per_sample(job().format);
+        for (const Piece& piece : worker.task) {
+            if (piece.partial != worker.partial) drain(worker);
+            worker.partial = piece.partial;
+            worker.held_frames += piece.frames;
+            const std::byte* frame = slots_[piece.slot].data() + piece.first_frame * step;
+            for (auto left = piece.frames; left > 0; --left, frame += step)
+                periodogram_->add(frame, worker.workspace);
+        }
+        if (finishes) drain(worker);
+    }
+
+    void drain(Worker& worker) {
+        if (worker.held_frames == 0) return;
+        Result& to = result(worker.partial);
+        const std::lock_guard lock{to.mutex};
+        periodogram_->drain(worker.workspace, to.traces, to.frames > 0);
+        to.frames += std::exchange(worker.held_frames, 0);
+    }
+
+    /// Each quarter second of signal, sets the threads at work by the time that it took.
+    void adapt(const Task& task, double busy_s) {
+        busy_s_ += busy_s;
+        for (const Piece& piece : task) signal_s_ += piece.frames / job().paced_rate_hz * job().hop;
+        if (signal_s_ < 0.25 && busy_s_ < 0.25) return;
+        const double needed = std::ceil(busy_s_ / (signal_s_ * comfortable_load));
+        active_ = static_cast<unsigned>(std::clamp<double>(needed, 1, layout_.threads));
+        busy_s_ = signal_s_ = 0;
+        wake_helpers();
+    }
+
+    const Layout layout_;
+    const std::unique_ptr<const Periodogram> periodogram_;
     std::vector<AlignedBuffer<std::byte>> slots_;
-    std::vector<Batch> batches_;
-    std::vector<std::complex<double>> twiddles_, frame_;
-    std::vector<float> power_;
+    std::deque<Result> results_;
+    std::deque<Worker> workers_;
+
+    std::mutex mutex_;
+    Schedule schedule_;
+    unsigned active_;
+    double busy_s_ = 0, signal_s_ = 0;
+
+    std::vector<std::jthread> helpers_;  // Last, so that they end first.
 };
 
 }  // namespace
+}  // namespace spectrad::cpu
 
-std::vector<InstructionSet> available_instruction_sets() { return {InstructionSet::plain}; }
+namespace spectrad {
 
-std::unique_ptr<Engine> make_cpu_engine(const CpuSettings&, const Job& job) {
-    if (!std::has_single_bit(job.size)) throw InputError{"the FFT size must be a power of two"};
-    return std::make_unique<PlainEngine>(job);
+std::unique_ptr<Engine> make_cpu_engine(const CpuSettings& settings, const Job& job) {
+    return std::make_unique<cpu::CpuEngine>(cpu::Layout{settings, job});
 }
 
-std::uint64_t cpu_engine_bytes(const CpuSettings&, const Job& job) {
-    return std::uint64_t{job.slot_count} * job.slot_bytes() + std::uint64_t{job.size} * 36;
+std::uint64_t cpu_engine_bytes(const CpuSettings& settings, const Job& job) {
+    const cpu::Layout layout{settings, job};
+    const auto footprint = cpu::Periodogram::footprint(*layout.set, job);
+    const std::uint64_t size = job.size, traces = 1 + job.with_max + job.with_min;
+    const auto slot_samples = std::uint64_t{layout.job.slot_frames - 1} * job.hop + size;
+    return job.slot_count *
+               (slot_samples * bytes_per_sample(job.format) + cpu::frame_overrun_bytes) +
+           footprint.shared_bytes + layout.threads * footprint.workspace_bytes +
+           layout.window * traces * size * sizeof(float);
 }
 
 }  // namespace spectrad

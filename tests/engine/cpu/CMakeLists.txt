@@ -1,1 +1,1 @@
-spectrad_test(cpu_engine SOURCES cpu_engine_test.cpp LINKS spectrad_engine)
+spectrad_test(cpu_engine SOURCES cpu_engine_test.cpp LINKS spectrad_engine allocation_counter)

@@ -1,0 +1,180 @@
+"""The kernels: a butterfly between the loads and stores of one pass. kernels.h gives their use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from butterflies import Value, dft, plus_and_minus
+from program import Constant, Factor, Half, Node, Place, Program, Scalar
+
+SAMPLE_BYTES = {"cu8": 2, "cs8": 2, "cs16": 4, "cf32": 8}
+TOTALS = {"sum": ["add"], "sum_max": ["add", "max"], "sum_max_min": ["add", "max", "min"]}
+
+
+@dataclass
+class Kernel:
+    """The body of a loop, and how far each stream's pointer moves in one turn of it."""
+
+    role: str
+    radix: int
+    lanes: int
+    program: Program = field(default_factory=Program)
+    advance: dict[str, int] = field(default_factory=dict)  # In bytes.
+    has_blocks: bool = False  # Whether an outer loop surrounds that one.
+    block_table_bytes: int = 0
+    weighted: list[int] = field(default_factory=list)  # The legs, in their table's order.
+    bins: list[int] = field(default_factory=list)  # In the order in which they are stored.
+    gains: list[float] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.role}_{self.radix}"
+
+    @property
+    def pair_bytes(self) -> int:
+        return 8 * self.lanes
+
+    @property
+    def row_pairs(self) -> int:
+        """The length of a row of the last pass."""
+        return -(-self.radix // self.lanes)
+
+    def outputs(self, legs: WindowedLegs | TwiddledLegs) -> Iterator[Node]:
+        for index, value in dft(self.program, legs, range(self.radix)):
+            assert abs(value.pending.imag) < 1e-9 < value.pending.real
+            self.bins.append(index)
+            self.gains.append(value.pending.real)
+            yield value.node
+
+
+@dataclass
+class WindowedLegs:
+    kernel: Kernel
+
+    def fetch(self, *legs: int) -> tuple[tuple[Node, ...], Node]:
+        program, weighted = self.kernel.program, self.kernel.weighted
+        samples = program.emit("samples", len(legs), places=tuple(Place("in", n) for n in legs))
+        weights = program.load(Place("table", pairs=len(weighted) // 2))
+        weighted += [legs[0], legs[-1]]
+        return samples, weights
+
+    def one(self, leg: int) -> Value:
+        (a,), weights = self.fetch(leg)
+        return Value(self.kernel.program.scale(a, Half(weights, 0)))
+
+    def sum_and_difference(self, first: int, second: int) -> tuple[Value, Value]:
+        program = self.kernel.program
+        (a, b), weights = self.fetch(first, second)
+        a = program.scale(a, Half(weights, 0))
+        return (Value(program.madd(a, b, Half(weights, 1))),
+                Value(program.madd(a, b, Half(weights, 1), turn=2)))
+
+
+@dataclass
+class TwiddledLegs:
+    kernel: Kernel
+    columns: dict[int, tuple[Node, ...]] = field(default_factory=dict)
+
+    def fetch(self, leg: int) -> Node:
+        program, role = self.kernel.program, self.kernel.role
+        if not role.startswith("last"):
+            return program.load(leg_place(self.kernel, "in", leg))
+        if leg // 4 not in self.columns:
+            self.columns[leg // 4] = program.emit("columns", 4, places=(Place("in", 0, leg // 4),))
+        return self.columns[leg // 4][leg % 4]
+
+    def has_twiddle(self, leg: int) -> bool:
+        return leg > 0 and self.kernel.role != "middle_untwiddled"
+
+    def twiddle(self, leg: int) -> tuple[Factor, Factor]:
+        index = len(self.kernel.weighted)
+        self.kernel.weighted.append(leg)
+        if not self.kernel.role.startswith("last"):
+            return Scalar(2 * index), Scalar(2 * index + 1)
+        node = self.kernel.program.load(Place("table", pairs=index))
+        return Half(node, 0), Half(node, 1)
+
+    def one(self, leg: int) -> Value:
+        program, a = self.kernel.program, self.fetch(leg)
+        if not self.has_twiddle(leg):
+            return Value(a)
+        cosine, sine = self.twiddle(leg)
+        return Value(program.madd(program.scale(a, cosine), a, sine, turn=1))
+
+    def sum_and_difference(self, first: int, second: int) -> tuple[Value, Value]:
+        program, a = self.kernel.program, self.one(first)
+        if not self.has_twiddle(second):
+            return plus_and_minus(program, a, self.one(second))
+        # Six multiply-adds in place of eight operations: a - wb = 2 (a - (a + wb) / 2).
+        b = self.fetch(second)
+        cosine, sine = self.twiddle(second)
+        total = program.madd(program.madd(a.node, b, cosine), b, sine, turn=1)
+        return Value(total), Value(program.madd(a.node, total, Constant(0.5), turn=2), 2)
+
+
+def leg_place(kernel: Kernel, stream: str, leg: int) -> Place:
+    return Place(stream, pairs=leg) if kernel.role == "middle_adjacent" else Place(stream, leg)
+
+
+def first_pass(sample_format: str, radix: int, lanes: int) -> Kernel:
+    kernel = Kernel(f"first_{sample_format}", radix, lanes, has_blocks=True)
+    for leg, node in enumerate(kernel.outputs(WindowedLegs(kernel))):
+        kernel.program.store(node, Place("out", leg))
+    kernel.advance = {"in": lanes * SAMPLE_BYTES[sample_format], "out": kernel.pair_bytes,
+                      "table": 4 * lanes * len(kernel.weighted)}
+    return kernel
+
+
+def middle_pass(role: str, radix: int, lanes: int) -> Kernel:
+    kernel = Kernel(role, radix, lanes, has_blocks=role != "middle_adjacent")
+    for leg, node in enumerate(kernel.outputs(TwiddledLegs(kernel))):
+        kernel.program.store(node, leg_place(kernel, "out", leg))
+    table_bytes = -(-len(kernel.weighted) // 2) * 16
+    if kernel.has_blocks:
+        kernel.advance = {"in": kernel.pair_bytes, "out": kernel.pair_bytes, "table": 0}
+        kernel.block_table_bytes = table_bytes
+    else:
+        step = radix * kernel.pair_bytes
+        kernel.advance = {"in": step, "out": step, "table": table_bytes}
+    return kernel
+
+
+def finish(program: Program, output: str, a: Node, b: Node, places: list[Place]) -> None:
+    """Stores two bins, or adds their power to the totals."""
+    if output == "spectrum":
+        for node, place in zip(program.emit("parts", 2, a, b), places):
+            program.store(node, place)
+    elif output == "sum":
+        program.store(program.emit("norms", 1, a, b, program.load(places[0]))[0], places[0])
+    else:
+        (power,) = program.emit("norms", 1, a, b)
+        for name, place in zip(TOTALS[output], places):
+            program.store(program.emit(name, 1, program.load(place), power)[0], place)
+
+
+def last_pass(output: str, radix: int, lanes: int) -> Kernel:
+    kernel = Kernel(f"last_{output}", radix, lanes)
+    planes = 2 if output == "spectrum" else len(TOTALS[output])
+    nodes, used = kernel.outputs(TwiddledLegs(kernel)), 0
+    for a in nodes:
+        places = [Place("out", pairs=used + plane) for plane in range(planes)]
+        finish(kernel.program, output, a, next(nodes, a), places)
+        used += planes
+    pairs = {"in": lanes * kernel.row_pairs, "out": used, "table": len(kernel.weighted)}
+    kernel.advance = {stream: count * kernel.pair_bytes for stream, count in pairs.items()}
+    return kernel
+
+
+def all_kernels(lanes: int) -> Iterator[Kernel]:
+    """Enough for every size made of primes up to 13, and more where that saves a pass or lanes."""
+    for sample_format in SAMPLE_BYTES:
+        yield from (first_pass(sample_format, radix, lanes) for radix in (1, 2, 3, 4, 5, 8))
+    yield from (middle_pass("middle", radix, lanes) for radix in (2, 3, 4, 5, 7, 8, 11, 13))
+    if lanes > 1:
+        yield from (middle_pass("middle_adjacent", radix, lanes) for radix in (2, 3, 4, 5, 8))
+        yield from (middle_pass("middle_untwiddled", radix, lanes) for radix in (4, 8))
+    row_lengths = [3, 4, 5, 7, 11, 13] + [6, 8] * (lanes == 8) + [15] * (lanes > 1)
+    for output in TOTALS:
+        yield from (last_pass(output, radix, lanes) for radix in row_lengths)
+    yield last_pass("spectrum", max(4, lanes), lanes)

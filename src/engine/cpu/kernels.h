@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// What generator/ writes. The unit of data is a pair: a vector of real parts, then a vector of
+// imaginary parts. Every address is aligned to a vector, except those of raw samples.
+namespace spectrad::cpu {
+
+/// One call of a kernel: `blocks` times `count` butterflies. The armv7 assembly knows this layout.
+struct Pass {
+    const float* table;
+    std::int32_t count;
+    std::int32_t blocks;
+    std::int32_t in_stride;  ///< Bytes from one leg of a butterfly to the next.
+    std::int32_t out_stride;
+    std::int32_t skip;  ///< Bytes that the input moves on by, after each block.
+};
+
+using KernelFunction = void(const Pass* pass, const std::byte* in, std::byte* out);
+
+enum class Role {
+    // Convert and window. The table has a vector of weights per weighted leg and butterfly.
+    // In the order of SampleFormat.
+    first_cu8,
+    first_cs8,
+    first_cs16,
+    first_cf32,
+    // In place. The table has a cosine and a sine per weighted leg and block, and each block's
+    // part is padded to four floats.
+    middle,
+    middle_adjacent,    ///< `count` blocks of one butterfly each.
+    middle_untwiddled,  ///< For the block whose twiddles are all 1.
+    // Transform `count` groups of rows, with a row in each lane. The table has a pair per weighted
+    // leg and group. Two bins at a time go out, as two vectors for each plane.
+    last_sum,
+    last_sum_max,
+    last_sum_max_min,
+    last_spectrum,  ///< The planes are the real and imaginary parts.
+};
+
+inline constexpr std::size_t most_legs = 16;
+
+struct Kernel {
+    Role role;
+    std::uint32_t radix;
+    std::uint32_t cost;  ///< About the instructions in one butterfly.
+    KernelFunction* run;
+    std::uint32_t weighted_count;
+    std::array<std::uint8_t, most_legs> weighted;  ///< The legs, in their table's order.
+    std::array<std::uint8_t, most_legs> bins;      ///< Which bin each output is.
+    std::array<double, most_legs> gains;           ///< The factor that each output lacks.
+};
+
+/// For each SampleFormat, the float that a step of 1 in the stored value becomes.
+using SampleUnits = std::array<double, 4>;
+
+struct KernelSet {
+    std::string_view name;
+    std::uint32_t lanes;
+    SampleUnits sample_units;
+    std::span<const Kernel> kernels;
+};
+
+// Only plain_kernels and the target processor's own set are defined.
+extern const KernelSet plain_kernels, avx2_kernels, neon_kernels;
+
+}  // namespace spectrad::cpu

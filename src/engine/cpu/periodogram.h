@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/cpu/transform.h"
+#include "engine/job.h"
+
+namespace spectrad::cpu {
+
+/// One thread's memory. The totals are in the order that suits the last pass.
+struct Workspace {
+    AlignedBuffer<float> scratch, totals;
+};
+
+/// Power in the FFT's natural order. `max` and `min` are empty unless the job asks for them.
+struct Traces {
+    explicit Traces(const Job& job)
+        : sum(job.size), max(job.with_max ? job.size : 0), min(job.with_min ? job.size : 0) {}
+    AlignedBuffer<float> sum, max, min;
+};
+
+struct Footprint {
+    std::uint64_t shared_bytes;  ///< The peak, which is during construction.
+    std::uint64_t workspace_bytes;
+};
+
+/// Adds up the power of a job's frames. Threads share it, each with a workspace of its own.
+class Periodogram {
+public:
+    static std::unique_ptr<Periodogram> make(const KernelSet& set, const Job& job);
+    static Footprint footprint(const KernelSet& set, const Job& job);
+
+    virtual ~Periodogram() = default;
+
+    Workspace make_workspace() const;
+
+    /// Up to frame_overrun_bytes after the frame are read, and have no effect.
+    virtual void add(const std::byte* frame, Workspace& workspace) const noexcept = 0;
+
+    /// Moves the totals into `traces`, joining them to what is there if `join`, and starts afresh.
+    void drain(Workspace& workspace, Traces& traces, bool join) const noexcept;
+
+protected:
+    Periodogram(const Shape& shape, const Job& job, std::size_t scratch_floats);
+
+    static Role ending_for(const Job& job);
+    const Kernel& last_kernel() const { return last_; }
+    /// Takes a transform's bins, in the order of the job's.
+    void set_bins(std::vector<Bin> bins);
+
+private:
+    void clear(Workspace& workspace) const noexcept;
+
+    const Kernel& last_;
+    std::uint32_t lanes_;
+    std::size_t scratch_floats_, total_floats_;
+    std::vector<Bin> bins_;
+};
+
+}  // namespace spectrad::cpu

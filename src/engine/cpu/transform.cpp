@@ -1,0 +1,206 @@
+#include "engine/cpu/transform.h"
+
+#include "engine/cpu/roots.h"
+
+namespace spectrad::cpu {
+namespace {
+
+/// Rows that, from here on, make up all the bins `first_bin` + k size / (their length) by
+/// themselves. A pass cuts a block into `radix` shorter ones. Its twiddles come before the
+/// butterflies and depend only on the block, so they are scalars until the last pass.
+struct Block {
+    std::uint32_t first_bin;
+    double gain;
+};
+
+/// Shorter loops do not repay a call of their own.
+constexpr std::uint32_t fewest_untwiddled_butterflies = 8;
+
+std::int32_t bytes_in(std::size_t floats) {
+    return static_cast<std::int32_t>(floats * sizeof(float));
+}
+
+std::size_t most_steps(const Shape& shape) {
+    return std::size_t{shape.rows()} / shape.chunk_rows * (shape.middle_radices.size() + 2) +
+           shape.middle_radices.size();
+}
+
+}  // namespace
+
+/// Lays out the calls depth first, so that a block stays in the cache for all its passes.
+class Transform::Builder {
+public:
+    Builder(Transform& transform, const Shape& shape, std::vector<Bin>& bins)
+        : to_{transform}, shape_{shape}, bins_{bins}, roots_{shape.size} {
+        // The steps point into the tables, which must therefore never move.
+        to_.window_.resize(shape.window_floats());
+        to_.twiddles_.resize(shape.twiddle_floats());
+        to_.steps_.reserve(most_steps(shape));
+        bins_.resize(shape.size);
+    }
+
+    void build(std::span<const double> weights) {
+        const Kernel& first = *shape_.first;
+        const auto format = static_cast<SampleFormat>(first.role);
+        const auto rows = shape_.rows() / first.radix;
+        fill_window(weights, format);
+
+        const auto width = static_cast<std::int32_t>(bytes_per_sample(format));
+        const std::int32_t length = shape_.last->radix, pairs = shape_.row_pairs();
+        const std::int32_t padding = pairs * shape_.lanes() - length, blocks = padding ? rows : 1;
+        to_.first_ = {first.run,
+                      {to_.window_.data(), static_cast<std::int32_t>(rows) * pairs / blocks, blocks,
+                       static_cast<std::int32_t>(rows) * length * width,
+                       bytes_in(shape_.first_block_floats()), -padding * width}};
+        const Block whole{0, 1};
+        descend(split({&whole, 1}, shape_.rows(), first), rows, 0, 0, shape_.first_block_floats());
+    }
+
+private:
+    void fill_window(std::span<const double> weights, SampleFormat format) {
+        const double unit = shape_.set->sample_units[static_cast<std::size_t>(format)];
+        const double scale = 1 / (unit * full_scale(format));
+        const Kernel& first = *shape_.first;
+        const auto length = shape_.last->radix, lanes = shape_.lanes();
+        const auto leg_samples = shape_.size / first.radix;
+        float* to = to_.window_.data();
+        for (std::uint32_t row = 0; row < leg_samples; row += length) {
+            for (std::uint32_t column = 0; column < length; column += lanes) {
+                for (std::uint32_t n = 0; n < first.weighted_count; ++n, to += lanes) {
+                    const auto from = first.weighted[n] * leg_samples + row + column;
+                    for (std::uint32_t lane = 0; lane < std::min(lanes, length - column); ++lane)
+                        to[lane] = scale * (weights.empty() ? 1 : weights[from + lane]);
+                }
+            }
+        }
+    }
+
+    std::vector<Block> split(std::span<const Block> blocks, std::uint32_t rows,
+                             const Kernel& kernel) const {
+        std::vector<Block> parts;
+        parts.reserve(blocks.size() * kernel.radix);
+        const auto bin_step = shape_.rows() / rows;
+        for (const Block& block : blocks)
+            for (std::uint32_t n = 0; n < kernel.radix; ++n)
+                parts.push_back(
+                    {block.first_bin + kernel.bins[n] * bin_step, block.gain * kernel.gains[n]});
+        return parts;
+    }
+
+    /// Finishes blocks of `rows` rows each, which start at float `at` and lie `spacing` apart.
+    void descend(std::span<const Block> blocks, std::uint32_t rows, std::size_t level,
+                 std::size_t at, std::size_t spacing) {
+        const std::size_t group = std::max(shape_.chunk_rows / rows, 1U);
+        if (blocks.size() > group) {
+            for (std::size_t n = 0; n < blocks.size(); n += group)
+                descend(blocks.subspan(n, group), rows, level, at + n * spacing, spacing);
+        } else if (level == shape_.middle_radices.size()) {
+            add_last_pass(blocks, at);
+        } else {
+            const auto radix = shape_.middle_radices[level];
+            descend(add_middle_pass(blocks, rows, radix, at), rows / radix, level + 1, at,
+                    std::size_t{rows} / radix * shape_.row_floats());
+        }
+    }
+
+    std::vector<Block> add_middle_pass(std::span<const Block> blocks, std::uint32_t rows,
+                                       std::uint32_t radix, std::size_t at) {
+        const auto butterflies = rows / radix * shape_.row_pairs();
+        const auto* untwiddled = find_kernel(*shape_.set, Role::middle_untwiddled, radix);
+        const auto* adjacent = find_kernel(*shape_.set, Role::middle_adjacent, radix);
+        const auto* general = find_kernel(*shape_.set, Role::middle, radix);
+        std::vector<Block> parts;
+        if (untwiddled && blocks[0].first_bin == 0 &&
+            butterflies >= fewest_untwiddled_butterflies) {
+            parts = add_step(*untwiddled, blocks.first(1), rows, at);
+            blocks = blocks.subspan(1);
+            at += std::size_t{rows} * shape_.row_floats();
+            if (blocks.empty()) return parts;
+        }
+        const auto rest =
+            add_step(adjacent && butterflies == 1 ? *adjacent : *general, blocks, rows, at);
+        parts.insert(parts.end(), rest.begin(), rest.end());
+        return parts;
+    }
+
+    std::vector<Block> add_step(const Kernel& kernel, std::span<const Block> blocks,
+                                std::uint32_t rows, std::uint32_t at) {
+        const auto leg_rows = rows / kernel.radix;
+        const auto stride = bytes_in(std::size_t{leg_rows} * shape_.row_floats());
+        Pass pass{to_.twiddles_.data() + twiddles_used_,
+                  static_cast<std::int32_t>(leg_rows * shape_.row_pairs()),
+                  static_cast<std::int32_t>(blocks.size()),
+                  stride,
+                  stride,
+                  stride * static_cast<std::int32_t>(kernel.radix - 1)};
+        if (kernel.role == Role::middle_adjacent) std::swap(pass.count, pass.blocks);
+        to_.steps_.push_back({kernel.run, pass, at, at});
+        for (const Block& block : blocks) {
+            for (std::uint32_t n = 0; n < kernel.weighted_count; ++n, twiddles_used_ += 2) {
+                const auto power = block.first_bin * kernel.weighted[n];
+                set_twiddle(twiddles_used_, 1, power * leg_rows * shape_.last->radix);
+            }
+            twiddles_used_ += kernel.weighted_count % 2 * 2;
+        }
+        return split(blocks, rows, kernel);
+    }
+
+    void add_last_pass(std::span<const Block> rows, std::uint32_t at) {
+        const Kernel& last = *shape_.last;
+        const auto lanes = shape_.lanes();
+        twiddles_used_ += twiddles_used_ % lanes;
+        const Pass pass{to_.twiddles_.data() + twiddles_used_,
+                        static_cast<std::int32_t>(shape_.chunk_groups())};
+        to_.steps_.push_back({nullptr, pass, at, places_used_});
+        for (std::size_t first = 0; first < rows.size(); first += lanes) {
+            for (std::uint32_t lane = 0; lane < lanes && first + lane < rows.size(); ++lane) {
+                const Block& row = rows[first + lane];
+                for (std::uint32_t n = 0; n < last.weighted_count; ++n)
+                    set_twiddle(twiddles_used_ + 2 * n * lanes + lane, lanes,
+                                row.first_bin * last.weighted[n]);
+                for (std::uint32_t n = 0; n < last.radix; ++n)
+                    bins_[row.first_bin + last.bins[n] * shape_.rows()] = {
+                        places_used_ + n * lanes + lane,
+                        static_cast<float>(row.gain * last.gains[n])};
+            }
+            twiddles_used_ += last.weighted_count * 2 * lanes;
+            places_used_ += (last.radix + last.radix % 2) * lanes;
+        }
+    }
+
+    void set_twiddle(std::uint32_t at, std::uint32_t sine_offset, std::uint32_t power) {
+        const auto root = roots_(power);
+        to_.twiddles_.at(at + sine_offset) = static_cast<float>(root.imag());
+        to_.twiddles_[at] = static_cast<float>(root.real());
+    }
+
+    Transform& to_;
+    const Shape& shape_;
+    std::vector<Bin>& bins_;
+    Roots roots_;
+    std::uint32_t twiddles_used_ = 0, places_used_ = 0;
+};
+
+Transform::Transform(const Shape& shape, std::span<const double> weights, std::vector<Bin>& bins) {
+    Builder{*this, shape, bins}.build(weights);
+}
+
+void Transform::run(const std::byte* frame, float* work, const Kernel& last,
+                    float* out) const noexcept {
+    const auto bytes = [](float* floats) { return reinterpret_cast<std::byte*>(floats); };
+    const std::size_t planes = planes_of(last.role);
+    first_.kernel(&first_.pass, frame, bytes(work));
+    for (const Step& step : steps_) {
+        if (step.kernel)
+            step.kernel(&step.pass, bytes(work + step.in), bytes(work + step.out));
+        else
+            last.run(&step.pass, bytes(work + step.in), bytes(out + step.out * planes));
+    }
+}
+
+std::uint64_t Transform::bytes(const Shape& shape) {
+    return std::uint64_t{sizeof(float)} * (shape.window_floats() + shape.twiddle_floats()) +
+           sizeof(Step) * most_steps(shape);
+}
+
+}  // namespace spectrad::cpu
