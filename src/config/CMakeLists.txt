@@ -11,6 +11,7 @@ spectrad_library(config
         config.cpp
         file_source_config.cpp
         keys.cpp
+        live_source_config.cpp
         overrides.cpp
         pipeline_config.cpp
         section.cpp

@@ -19,14 +19,26 @@ std::span<const KeyGroup> key_groups() {
         {"simulated",
          "to a source of type 'simulated'",
          {"format", "seed", "realtime", "duration"}},
+        {"soapy",
+         "to a source of type 'soapy'",
+         {"device", "gain", "ppm", "bias_tee", "channel", "antenna", "bandwidth", "gains",
+          "settings", "stream_args"}},
+        {"rtl_tcp",
+         "to a source of type 'rtl_tcp'",
+         {"address", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
+          "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
+        {"zmq",
+         "to a source of type 'zmq'",
+         {"connect", "format", "key", "pass_tags", "vector_length"}},
+        {"udp", "to a source of type 'udp'", {"listen", "format"}},
     };
     return groups;
 }
 
 std::string_view alternative_to(std::string_view key) {
     using Pair = std::pair<std::string_view, std::string_view>;
-    for (const auto& [one, other] :
-         {Pair{"average", "interval"}, Pair{"size", "bin_width"}, Pair{"bind", "connect"}}) {
+    for (const auto& [one, other] : {Pair{"average", "interval"}, Pair{"size", "bin_width"},
+                                     Pair{"bind", "connect"}, Pair{"gain", "gain_index"}}) {
         if (key == one) return other;
         if (key == other) return one;
     }

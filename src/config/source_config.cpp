@@ -24,6 +24,10 @@ using SourceReader = void (*)(const Section&, const std::filesystem::path&, Sour
 constexpr std::array source_types{
     Named<SourceReader>{"simulated", read_simulated_source},
     Named<SourceReader>{"file", read_file_source},
+    Named<SourceReader>{"soapy", read_soapy_source},
+    Named<SourceReader>{"rtl_tcp", read_rtl_tcp_source},
+    Named<SourceReader>{"zmq", read_zmq_source},
+    Named<SourceReader>{"udp", read_udp_source},
 };
 
 }  // namespace

@@ -160,8 +160,6 @@ void check_limits(const RtlTcpSettings& settings, const Tuning& tuning) {
     check("sample_rate", tuning.sample_rate_hz);
     check("rtl_crystal", settings.rtl_crystal_hz);
     check("tuner_crystal", settings.tuner_crystal_hz);
-    if (settings.radio.gain && settings.gain_index)
-        throw InputError{"set either 'gain' or 'gain_index'"};
 }
 
 Setup plan_setup(const RtlTcpSettings& settings, const Tuning& tuning, const Greeting& greeting) {

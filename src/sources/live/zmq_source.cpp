@@ -52,10 +52,10 @@ public:
         if (::zmq_connect(socket_.handle(), settings_.connect.c_str()))
             throw InputError{fmt::format("cannot connect to '{}': {}", printable(settings_.connect),
                                          ::zmq_strerror(errno))};
-        // The tuning stays as the last tags had it: a sender that only paused will not repeat them.
+        // The offset and the tuning stay as they were: a sender that was only out of reach carries
+        // on.
         tagged_ = settings_.pass_tags.value_or(false);
         samples_ = tags_ = {};
-        next_offset_.reset();
         break_.reset();
         unfit_ = 0;
     }
