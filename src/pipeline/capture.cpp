@@ -87,7 +87,8 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
         submit_if_due(true);
         const auto heard_ns = std::max<std::int64_t>(counters_.last_heard_ns, opened_ns_);
         if (live_ && steady_now_ns() - heard_ns > stall_ns)
-            return lose_source(fmt::format("{} gave no samples for 2 s", source_.name()));
+            return lose_source(Step::source_silent,
+                               fmt::format("{} gave no samples for 2 s", source_.name()));
         return Step::going;
     }
 
@@ -102,17 +103,17 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
             framer_->discard(result.samples);
             return Step::going;
         case ReadStatus::changed: return adopt_stream();
-        case ReadStatus::disconnected: return lose_source(source_.problem());
+        case ReadStatus::disconnected: return lose_source(Step::source_lost, source_.problem());
         case ReadStatus::end_of_stream: return Step::ended;
         default: throw std::runtime_error{source_.problem()};
     }
 }
 
-Capture::Step Capture::lose_source(std::string problem) {
+Capture::Step Capture::lose_source(Step how, std::string problem) {
     close_run();
     problem_ = std::move(problem);
-    gap_unmeasured_ = clock_.anchored();
-    return Step::source_lost;
+    gap_unmeasured_ = after_outage_ = clock_.anchored();
+    return how;
 }
 
 void Capture::take(std::uint64_t samples, bool spilled) {
@@ -140,6 +141,9 @@ void Capture::note_arrival(std::uint64_t samples) {
     if (std::exchange(gap_unmeasured_, false))
         framer_->lose(std::max<std::uint64_t>(
             clock_.samples_behind(counters_.position + samples, now_ns_), 1));
+    // A sender that paused tells of less loss than the time that has passed.
+    if (std::exchange(after_outage_, false))
+        clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
     clock_.follow(counters_.position + samples, now_ns_);
     watch_system_clock();
     warn_of_clipping();

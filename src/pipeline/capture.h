@@ -13,7 +13,8 @@ public:
     enum class Step {
         going,
         plan_outdated,  ///< The rate or format has changed: attach a ring that suits the new one.
-        source_lost,    ///< A live source stalled or vanished; see problem().
+        source_lost,    ///< A live source has vanished; see problem().
+        source_silent,  ///< A live source has given nothing for too long; likewise.
         ended,
     };
 
@@ -34,7 +35,7 @@ public:
 private:
     Step handle(const ReadResult& result, bool spilled);
     Step adopt_stream();
-    Step lose_source(std::string problem);
+    Step lose_source(Step how, std::string problem);
     bool make_room();
     void take(std::uint64_t samples, bool spilled);
     void note_arrival(std::uint64_t samples);
@@ -61,6 +62,7 @@ private:
     std::vector<std::byte> spill_;  ///< Takes the samples for which there is no slot.
     std::uint64_t left_to_drop_ = 0;
     bool gap_unmeasured_ = false;
+    bool after_outage_ = false;
     std::int64_t opened_ns_ = 0;
     std::string problem_;
     log::RateLimit overrun_warning_, clipping_warning_{std::chrono::minutes{10}};

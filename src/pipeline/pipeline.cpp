@@ -16,6 +16,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto first_retry_pause = 250ms, longest_retry_pause = 4000ms;
+/// Longer than a radio can be trusted to buffer.
+constexpr auto slow_start = 250ms;
 
 std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
                                     const PipelineSettings& settings, Counters& counters) {
@@ -135,16 +137,20 @@ void Pipeline::stream() {
     while (step != Step::ended && !stop_.stop_requested()) {
         if (step == Step::source_lost) {
             if (open_source()) step = capture_.source_opened();
+            if (step == Step::plan_outdated) step = adapt_to_source(true);
         } else if (step == Step::plan_outdated) {
-            log::info("{}: {} now gives {}", name(), source_->name(),
-                      format_si(source_->info().sample_rate_hz, "S/s"));
-            end_stage();
-            start_stage();
-            step = Step::going;
+            step = adapt_to_source(false);
+        } else if (step == Step::source_silent) {
+            // The silence was pause enough, and a source that listens would be deaf in another.
+            close_source(capture_.problem());
+            step = Step::source_lost;
         } else {
             const std::uint64_t position = reporter_.counters().position;
             step = capture_.step();
-            if (step == Step::source_lost) wait_for_source(capture_.problem());
+            if (step == Step::source_lost) {
+                close_source(capture_.problem());
+                back_off();
+            }
             if (step == Step::going && reporter_.counters().position > position) {
                 retry_pause_ = {};
                 if (std::exchange(outage_logged_, false))
@@ -166,18 +172,36 @@ bool Pipeline::open_source() {
         throw;
     } catch (const std::exception& error) {
         if (source_->pace() != Pace::live) throw;
-        wait_for_source(error.what());
+        close_source(error.what());
+        back_off();
         return false;
     }
 }
 
-void Pipeline::wait_for_source(const std::string& problem) {
+Capture::Step Pipeline::adapt_to_source(bool just_opened) {
+    const auto& stream = source_->info();
+    log::info("{}: {} gives {} at {}", name(), source_->name(), name_of(stream.format),
+              format_si(stream.sample_rate_hz, "S/s"));
+    const auto start = SteadyClock::now();
+    end_stage();
+    start_stage();
+    if (!just_opened || source_->pace() != Pace::live || SteadyClock::now() - start < slow_start)
+        return Capture::Step::going;
+    // The radio has overflowed meanwhile. Opening it afresh spares the stream a first gap.
+    source_->close();
+    return Capture::Step::source_lost;
+}
+
+void Pipeline::close_source(const std::string& problem) {
     reporter_.source_waiting(problem);
     if (outage_warning_.allow()) {
         log::warning("{}: waiting for the source: {}", name(), problem);
         outage_logged_ = true;
     }
     source_->close();
+}
+
+void Pipeline::back_off() {
     retry_pause_ = std::clamp(retry_pause_ * 2, first_retry_pause, longest_retry_pause);
     std::mutex mutex;
     std::unique_lock lock{mutex};

@@ -32,7 +32,7 @@ public:
     /// Any thread. run() closes the open spectrum, and returns.
     void stop() noexcept;
     /// Any thread, when run() has not returned soon after stop(): says `finished` in its place.
-    void abandon() { reporter_.conclude(std::nullopt); }
+    void abandon() { reporter_.conclude_abandoned(); }
     /// Any thread: see Reporter::tick().
     void tick() { reporter_.tick(); }
 
@@ -45,7 +45,9 @@ private:
     void end_stage();
     void stream();
     bool open_source();
-    void wait_for_source(const std::string& problem);
+    Capture::Step adapt_to_source(bool just_opened);
+    void close_source(const std::string& problem);
+    void back_off();
 
     const PipelineSettings settings_;
     const EngineMaker make_engine_;

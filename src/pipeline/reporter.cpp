@@ -131,6 +131,11 @@ void Reporter::conclude(const std::optional<std::string>& failure) {
     send_status();
 }
 
+void Reporter::conclude_abandoned() {
+    abandoned_ = !concluded_;
+    conclude(std::nullopt);
+}
+
 void Reporter::Ratio::update(std::uint64_t new_top, std::uint64_t new_bottom) {
     if (new_bottom == bottom) return;
     value = static_cast<double>(new_top - top) / static_cast<double>(new_bottom - bottom);
@@ -161,20 +166,23 @@ State Reporter::state() const {
 void Reporter::send_status() {
     if (!engine_ || (!started_ && state() == State::running && !last_sent_)) return;
     last_sent_ = state();
-    const Status status{.time_ns = utc_now_ns(),
-                        .state = state(),
-                        .reason = reason_,
-                        .backend = engine_->backend,
-                        .device = engine_->device,
-                        .fallback_reason = engine_->fallback_reason,
-                        .position = counters_.position,
-                        .samples_used = counters_.used,
-                        .samples_lost = counters_.lost,
-                        .samples_discarded = counters_.discarded,
-                        .spectra = counters_.spectra,
-                        .spectra_withheld = counters_.withheld,
-                        .load = load_.value,
-                        .clipped_fraction = std::min(clipping_.value, 1.0)};
+    Status status{.time_ns = utc_now_ns(),
+                  .state = state(),
+                  .reason = reason_,
+                  .backend = engine_->backend,
+                  .device = engine_->device,
+                  .fallback_reason = engine_->fallback_reason,
+                  .position = counters_.position,
+                  .samples_used = counters_.used,
+                  .samples_lost = counters_.lost,
+                  .samples_discarded = counters_.discarded,
+                  .spectra = counters_.spectra,
+                  .spectra_withheld = counters_.withheld,
+                  .load = load_.value,
+                  .clipped_fraction = std::min(clipping_.value, 1.0)};
+    if (abandoned_)
+        status.samples_discarded =
+            status.position - std::min(status.position, status.samples_used + status.samples_lost);
     for (const auto& output : outputs_) output->publish(status);
 }
 

@@ -37,6 +37,9 @@ public:
     /// Sends the last status, unless that has been done. No spectrum is published after it.
     /// `failure` is none for a source that ended or was stopped.
     void conclude(const std::optional<std::string>& failure);
+    /// Likewise, while a driver holds a thread: samples that are still in a slot count as
+    /// discarded.
+    void conclude_abandoned();
 
     /// Ends all waiting for subscribers, a moment from now.
     void lose_patience() noexcept;
@@ -72,6 +75,7 @@ private:
     std::atomic<bool> waiting_for_subscriber_ = false;
     std::atomic<bool> waiting_for_source_ = false;
     std::atomic<bool> concluded_ = false;
+    std::atomic<bool> abandoned_ = false;
 
     std::mutex mutex_;
     std::optional<EngineStatus> engine_;
