@@ -23,6 +23,7 @@ target_include_directories(cppzmq SYSTEM INTERFACE ${CPPZMQ_INCLUDE_DIR})
 target_link_libraries(cppzmq INTERFACE PkgConfig::ZMQ)
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 
 if(SPECTRAD_TESTS)
     enable_testing()
