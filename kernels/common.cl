@@ -1,0 +1,74 @@
+// Complex arithmetic, and the indices that every pass shares.
+//
+// The host joins these files into one program for each stage of a transform, and defines the
+// stage's shape in front of them (kernel_source.cpp). A float2 is one complex point. A float4 is a
+// pair of neighbouring points, which fills a Midgard register.
+
+#define INLINE static inline __attribute__((always_inline))
+
+#define HALF_ROOT_2 0.70710678118654752f
+
+INLINE float2 times(float2 a, float2 w) { return a * w.xx + a.yx * (w.yy * (float2)(-1.0f, 1.0f)); }
+
+INLINE float4 pair_times(float4 a, float4 w) {
+    return a * w.xxzz + a.yxwz * (w.yyww * (float4)(-1.0f, 1.0f, -1.0f, 1.0f));
+}
+
+INLINE float2 times_minus_i(float2 a) { return a.yx * (float2)(1.0f, -1.0f); }
+
+INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * (float4)(1.0f, -1.0f, 1.0f, -1.0f); }
+
+#define BUTTERFLY_2(a, b) \
+    { \
+        const float2 difference = a - b; \
+        a += b; \
+        b = difference; \
+    }
+
+#define BUTTERFLY_4(Type, turn, a, b, c, d) \
+    { \
+        const Type even_sum = a + c, even_difference = a - c; \
+        const Type odd_sum = b + d, odd_difference = turn(b - d); \
+        a = even_sum + odd_sum; \
+        b = even_difference + odd_difference; \
+        c = even_sum - odd_sum; \
+        d = even_difference - odd_difference; \
+    }
+
+// A tile is ROWS by COLUMNS points of a frame, and its columns are transformed side by side.
+#define TILE (ROWS * COLUMNS)
+
+// From a point's index in its tile to its distance from the tile's origin in the frame.
+#define IN_FRAME(index) ((index) / COLUMNS * ROW_STEP + (index) % COLUMNS)
+
+// From a point's index in its tile to its place in local memory. Padding keeps the work-items of
+// the last pass on different banks.
+#define IN_WORK(index) ((index) + (PADDED ? (index) / 16 : 0))
+
+#define TABLE(Type, start) ((global const Type*)(tables + (start)))
+
+#define PASS_PARAMETERS \
+    global const Input *restrict input, Target target, global const float *restrict tables, \
+        local float4 *work, uint origin, uint item
+
+// The tile index of the first point of a butterfly. Its other legs follow at steps of STRIDE.
+#define FIRST_LEG(butterfly) ((butterfly) / STRIDE * (STRIDE * RADIX) + (butterfly) % STRIDE)
+
+// The first pass reads from the source and the last writes to the sink. Between them the points
+// stay in place in local memory. Indices come as a variable and a constant part, so that the
+// constant can go into the load or store instruction.
+#define WORK_POINT(leg) ((local float2*)work + IN_WORK(base))[IN_WORK((leg) * STRIDE)]
+
+#define GET_POINT(leg) \
+    (FIRST ? read_point(input, tables, origin + IN_FRAME(base), IN_FRAME((leg) * STRIDE)) \
+           : WORK_POINT(leg))
+
+#define PUT_POINT(leg, value) \
+    if (LAST) \
+        write_point(target, tables, origin + IN_FRAME(base), IN_FRAME((leg) * STRIDE), \
+                    trip * RADIX + (leg), value); \
+    else if ((leg) == 0) \
+        WORK_POINT(0) = value; \
+    else \
+        WORK_POINT(leg) = \
+            times(value, (TABLE(float2, TWIDDLES) + base % STRIDE)[((leg) - 1) * STRIDE]);

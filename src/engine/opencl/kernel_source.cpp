@@ -1,0 +1,143 @@
+#include "engine/opencl/kernel_source.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "embedded_kernels.h"
+#include "engine/opencl/tables.h"
+
+namespace spectrad::opencl {
+namespace {
+
+class Text {
+public:
+    void define(std::string_view name, std::string_view value) {
+        // Passes define the same names in turn.
+        const auto bare = name.substr(0, name.find('('));
+        if (text_.find(fmt::format("#define {} ", name)) != std::string::npos)
+            text_ += fmt::format("#undef {}\n", bare);
+        text_ += fmt::format("#define {} {}\n", name, value);
+    }
+    void define(std::string_view name, std::size_t value) { define(name, std::to_string(value)); }
+    void add(std::string_view file) { text_ += file; }
+    std::string take() { return std::move(text_); }
+
+private:
+    std::string text_;
+};
+
+std::string_view element_type(SampleFormat format) {
+    switch (format) {
+        case SampleFormat::cu8: return "uchar";
+        case SampleFormat::cs8: return "char";
+        case SampleFormat::cs16: return "short";
+        default: return "float";
+    }
+}
+
+std::string_view file_for(Pass::Kind kind) {
+    switch (kind) {
+        case Pass::Kind::even: return kernels::pass_even;
+        case Pass::Kind::odd: return kernels::pass_odd;
+        case Pass::Kind::pairs: return kernels::pass_pairs;
+        default: return kernels::pass_tail;
+    }
+}
+
+/// An expression that folds to (cos, cos, sin, sin) of n turns over `radix`. A table in its place
+/// would have to be at program scope, which Midgard's compilers cannot be trusted with.
+std::string root_expression(std::uint32_t radix) {
+    std::string choices;
+    for (std::uint32_t n = 1; n < radix; ++n) {
+        const double angle = 2 * std::numbers::pi * n / radix;
+        choices +=
+            fmt::format("(n) == {0} ? (float4)({1:.10f}f, {1:.10f}f, {2:.10f}f, {2:.10f}f) : ", n,
+                        std::cos(angle), std::sin(angle));
+    }
+    return fmt::format("({}(float4)(1.0f, 1.0f, 0.0f, 0.0f))", choices);
+}
+
+void add_shape(Text& text, const Plan& plan, const Stage& stage) {
+    text.define("LENGTH", plan.length);
+    text.define("ROWS", stage.rows);
+    text.define("ROW_STEP", stage.row_step);
+    text.define("COLUMNS", stage.columns);
+    text.define("ITEMS", stage.items);
+    text.define("LANES", stage.lanes);
+    text.define("PADDED", stage.padded);
+    text.define("WORK_PAIRS", stage.work_pairs());
+    text.define("TRIP_LOOP", plan.family == Family::desktop ? "_Pragma(\"unroll\")" : "");
+    text.add(kernels::common);
+}
+
+void add_source(Text& text, const Job& job, const Stage& stage, const TableLayout& layout) {
+    const bool raw = stage.source != Stage::Source::points;
+    const bool chirped = stage.source == Stage::Source::chirped;
+    const auto element = element_type(raw ? job.format : SampleFormat::cf32);
+    text.define("WINDOWED", static_cast<std::size_t>(Stage::Source::windowed));
+    text.define("CHIRPED", static_cast<std::size_t>(Stage::Source::chirped));
+    text.define("SOURCE", static_cast<std::size_t>(stage.source));
+    text.define("INPUT_POINT", fmt::format("{}2", element));
+    text.define("INPUT_PAIR", fmt::format("{}4", element));
+    text.define("OFFSET_BINARY", raw && job.format == SampleFormat::cu8);
+    const bool reads_pairs = stage.passes.front().kind == Pass::Kind::pairs && !chirped;
+    text.define("PAIRS_ALIGNED", reads_pairs && (!raw || job.hop % 2 == 0));
+    text.define("WEIGHTS", layout.weights);
+    if (chirped) text.define("SIZE", job.size);
+    text.add(kernels::source);
+}
+
+void add_sink(Text& text, const Job& job, Family family, const Stage& stage,
+              const TableLayout& layout) {
+    if (stage.sink != Stage::Sink::power) {
+        text.define("TWIDDLED", static_cast<std::size_t>(Stage::Sink::twiddled));
+        text.define("SINK", static_cast<std::size_t>(stage.sink));
+        text.define("FACTORS", layout.factors);
+        text.define("BINS", layout.bins);
+        return text.add(kernels::sink_points);
+    }
+    text.define("WITH_MAX", job.with_max);
+    text.define("WITH_MIN", job.with_min);
+    if (family == Family::midgard) return text.add(kernels::sink_rows);
+    text.define("LAST_RADIX", stage.passes.back().radix);
+    text.define("LAST_TRIPS", stage.passes.back().trips);
+    text.add(kernels::sink_registers);
+}
+
+void add_passes(Text& text, const Stage& stage, const TableLayout& layout) {
+    std::string calls;
+    for (std::size_t index = 0; index < stage.passes.size(); ++index) {
+        const Pass& pass = stage.passes[index];
+        const auto name = fmt::format("pass_{}", index);
+        text.define("PASS", name);
+        text.define("RADIX", pass.radix);
+        text.define("STRIDE", pass.stride);
+        text.define("TRIPS", pass.trips);
+        text.define("FIRST", index == 0);
+        text.define("LAST", index + 1 == stage.passes.size());
+        text.define("TWIDDLES", layout.twiddles[index]);
+        if (pass.kind == Pass::Kind::odd) text.define("ROOT(n)", root_expression(pass.radix));
+        text.add(file_for(pass.kind));
+        calls += fmt::format(" X({})", name);
+    }
+    text.define("EACH_PASS(X)", calls);
+}
+
+}  // namespace
+
+std::string stage_source(const Job& job, const Plan& plan, const Stage& stage) {
+    const TableLayout layout = table_layout(job, plan, stage);
+    Text text;
+    add_shape(text, plan, stage);
+    add_source(text, job, stage, layout);
+    add_sink(text, job, plan.family, stage, layout);
+    add_passes(text, stage, layout);
+    text.add(kernels::stage);
+    return text.take();
+}
+
+std::string join_source() { return std::string{kernels::join}; }
+
+}  // namespace spectrad::opencl

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/opencl/device.h"
+#include "engine/opencl/handle.h"
+
+namespace spectrad::opencl {
+
+/// A context on one device.
+class Session {
+public:
+    explicit Session(const Device& device);
+
+    const Device& device() const { return device_; }
+    const Library& cl() const { return *device_.library; }
+    cl_context context() const { return context_.get(); }
+
+    Queue make_queue() const;
+    /// Throws, with the amount, if the device or a kernel's 32-bit indices cannot hold it.
+    Buffer make_buffer(cl_mem_flags flags, std::uint64_t bytes) const;
+    /// A buffer that kernels only read.
+    Buffer make_table(std::span<const std::uint32_t> words) const;
+
+private:
+    Device device_;
+    Context context_;
+};
+
+/// The commands of one batch. A driver may report a failure only on a command's event, and run the
+/// later commands all the same, so every event is kept and looked at.
+class Commands {
+public:
+    Commands(const Library& cl, std::size_t capacity) : cl_{&cl} { pending_.reserve(capacity); }
+
+    /// Calls `enqueue(cl_event*)`, which returns a status. `name` is a string literal.
+    template <class Enqueue>
+    cl_event add(std::string_view name, Enqueue&& enqueue) {
+        cl_event event = nullptr;
+        check(enqueue(&event), name);
+        pending_.push_back({name, Event{event, {cl_->clReleaseEvent}}});
+        return event;
+    }
+
+    /// Waits for them all and forgets them. Throws for the first that failed. The queues must have
+    /// been flushed.
+    void finish();
+
+private:
+    struct Pending {
+        std::string_view name;
+        Event event;
+    };
+
+    const Library* cl_;
+    std::vector<Pending> pending_;
+};
+
+}  // namespace spectrad::opencl
