@@ -75,6 +75,12 @@ public:
     /// in order. No partial spans two spectra. An engine may hold back the frames of a spectrum
     /// that is still open, and deliver them with the batch that ends or closes it.
     [[nodiscard]] virtual BatchOutcome collect(std::uint32_t index, ResultSink& sink) = 0;
+
+    /// For an engine that has failed: copies the start of a submitted slot into `samples`, if the
+    /// device still gives it. The copy may be stale or damaged. May throw, and may block.
+    virtual bool salvage(std::uint32_t /*index*/, std::span<std::byte> /*samples*/) {
+        return false;
+    }
 };
 
 }  // namespace spectrad

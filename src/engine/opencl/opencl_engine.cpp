@@ -52,6 +52,11 @@ public:
         return BatchOutcome::done;
     }
 
+    bool salvage(std::uint32_t index, std::span<std::byte> samples) override {
+        slots_->salvage(index, batches_[index].schedule.header_bytes(), samples);
+        return true;
+    }
+
 private:
     static constexpr std::string_view backend = "opencl";
 

@@ -74,6 +74,16 @@ public:
         return ordered_.data();
     }
 
+    void salvage(std::uint32_t index, std::size_t offset, std::span<std::byte> into) override {
+        // A mapping whose command failed cannot be touched, so the driver does the reading.
+        Commands commands{cl_, 1};
+        samples_[index].unmap(commands);
+        check(cl_.clEnqueueReadBuffer(queue_.get(), samples_[index].get(), CL_TRUE, offset,
+                                      into.size(), into.data(), 0, nullptr, nullptr),
+              "clEnqueueReadBuffer");
+        commands.finish();
+    }
+
 private:
     std::size_t row_floats() const { return transform_.row_bytes() / sizeof(float); }
 
@@ -161,6 +171,10 @@ public:
                          std::uint32_t number) noexcept override {
         return static_cast<const float*>(results_[index].mapped()) +
                number * (join_.partial_bytes() / sizeof(float));
+    }
+
+    void salvage(std::uint32_t index, std::size_t offset, std::span<std::byte> into) override {
+        std::copy_n(memory(index) + offset, into.size(), into.begin());
     }
 
 private:

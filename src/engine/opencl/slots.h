@@ -21,6 +21,9 @@ public:
     /// Valid until the next call.
     virtual const float* partial(std::uint32_t index, const Schedule& schedule,
                                  std::uint32_t number) noexcept = 0;
+
+    /// After a failure: copies from `offset` of a slot in flight, whatever state it was left in.
+    virtual void salvage(std::uint32_t index, std::size_t offset, std::span<std::byte> into) = 0;
 };
 
 /// The most commands that Slots::start adds to those of the transform.
