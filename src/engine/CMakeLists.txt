@@ -3,3 +3,4 @@ spectrad_library(engine
     USES core)
 add_subdirectory(cpu)
 add_subdirectory(opencl)
+add_subdirectory(gpu)

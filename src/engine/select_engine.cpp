@@ -1,15 +1,68 @@
 #include "engine/select_engine.h"
 
+#include <fmt/format.h>
+
 #include <stdexcept>
 
 #include "engine/cpu/cpu_engine.h"
+#include "engine/gpu/discovery.h"
+#include "engine/gpu/gpu_engine.h"
 
 namespace spectrad {
+namespace {
+
+/// The CPU engine where a GPU was wanted, which says why there is none.
+class FallbackEngine final : public Engine {
+public:
+    FallbackEngine(std::unique_ptr<Engine> cpu, std::string reason)
+        : cpu_{std::move(cpu)}, reason_{std::move(reason)} {}
+
+    const Job& job() const noexcept override { return cpu_->job(); }
+    EngineStatus status() const override {
+        auto status = cpu_->status();
+        status.fallback_reason = reason_;
+        return status;
+    }
+    std::span<std::byte> slot(std::uint32_t index) noexcept override { return cpu_->slot(index); }
+    void submit(std::uint32_t index, const Batch& batch) override { cpu_->submit(index, batch); }
+    BatchOutcome collect(std::uint32_t index, ResultSink& sink) override {
+        return cpu_->collect(index, sink);
+    }
+
+private:
+    std::unique_ptr<Engine> cpu_;
+    std::string reason_;
+};
+
+}  // namespace
 
 std::unique_ptr<Engine> select_engine(const ComputeSettings& settings, const Job& job,
-                                      const std::stop_token&) {
-    if (settings.backend == Backend::opencl) throw std::runtime_error{"no OpenCL engine is built"};
-    return make_cpu_engine(settings.cpu, job);
+                                      const std::stop_token& stop) {
+    if (settings.backend == Backend::cpu) return make_cpu_engine(settings.cpu, job);
+    // The CPU engine judges the GPU, so a fault in its settings must not be blamed on a device.
+    make_cpu_engine(settings.cpu, {.size = smallest_fft_size, .hop = 1, .paced_rate_hz = 1});
+
+    std::unique_ptr<Engine> engine;
+    std::vector<std::string> failures;
+    const auto take = [&](const gpu::DeviceReport& device) {
+        try {
+            engine = gpu::start_gpu_engine(device, job, settings.cpu, stop);
+        } catch (const std::exception& error) {
+            failures.push_back(device.name + ": " + error.what());
+        }
+        return engine != nullptr;
+    };
+    const auto libraries = gpu::offer_devices(settings, take, stop);
+    if (engine) return engine;
+
+    auto reason = failures.empty() ? gpu::why_no_device(libraries, settings)
+                                   : fmt::format("{}", fmt::join(failures, "; "));
+    if (stop.stop_requested())
+        reason = "stopped before a GPU was ready";
+    else if (settings.backend == Backend::opencl)
+        throw std::runtime_error{fmt::format(
+            "backend 'opencl' has no device that works: {}. Run 'spectrad doctor'", reason)};
+    return std::make_unique<FallbackEngine>(make_cpu_engine(settings.cpu, job), reason);
 }
 
 }  // namespace spectrad

@@ -1,0 +1,55 @@
+#include "engine/gpu/cpu_time.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+namespace spectrad::gpu {
+namespace {
+
+namespace fs = std::filesystem;
+using std::chrono::milliseconds;
+
+struct Usage {
+    std::string name;
+    milliseconds own{}, of_children{};
+};
+
+/// See /proc/PID/stat in proc(5).
+Usage usage_in(const fs::path& folder) {
+    std::string line;
+    std::getline(std::ifstream{folder / "stat"}, line);
+    const auto open = line.find('('), close = line.rfind(')');
+    if (close == std::string::npos) return {};
+    std::istringstream fields{line.substr(close + 1)};
+    std::string skipped;
+    for (int field = 3; field < 14; ++field) fields >> skipped;
+    const auto user_and_system = [&fields] {
+        std::int64_t user = 0, system = 0;
+        fields >> user >> system;
+        return milliseconds{(user + system) * 1000 / ::sysconf(_SC_CLK_TCK)};
+    };
+    return {line.substr(open + 1, close - open - 1), user_and_system(), user_and_system()};
+}
+
+}  // namespace
+
+milliseconds cpu_time_of_process(pid_t process) {
+    const auto usage = usage_in("/proc/" + std::to_string(process));
+    return usage.own + usage.of_children;
+}
+
+milliseconds cpu_time_of_threads(std::string_view name, pid_t except) {
+    milliseconds total{};
+    std::error_code error;
+    for (fs::directory_iterator task{"/proc/self/task", error}, end; task != end;
+         task.increment(error)) {
+        if (task->path().filename() == std::to_string(except)) continue;
+        if (const auto usage = usage_in(task->path()); usage.name == name) total += usage.own;
+    }
+    return total;
+}
+
+}  // namespace spectrad::gpu

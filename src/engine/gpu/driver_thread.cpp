@@ -1,0 +1,252 @@
+#include "engine/gpu/driver_thread.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "engine/gpu/cpu_time.h"
+
+namespace spectrad::gpu {
+namespace {
+
+using namespace std::chrono_literals;
+using Lock = std::unique_lock<std::mutex>;
+
+/// The threads that a driver starts inherit it, which is how their work is recognised.
+constexpr auto thread_name = "spectrad-gpu";
+/// Both are spent from the 2 s in which a signal must end the daemon.
+constexpr auto wait_after_stop = 500ms;
+constexpr auto wait_for_clean_up = 300ms;
+constexpr auto wait_for_salvage = 700ms;
+
+std::atomic<unsigned> threads_alive{0}, threads_stuck{0};
+
+struct Request {
+    std::uint32_t index;
+    std::optional<Batch> to_submit;  ///< None: collect.
+};
+
+}  // namespace
+
+struct DriverThread::Shared {
+    struct Slot {
+        std::span<std::byte> memory;
+        bool taken = false;
+    };
+
+    void live(EngineFactory factory) {
+        ::pthread_setname_np(::pthread_self(), thread_name);
+        thread_id = static_cast<pid_t>(::syscall(SYS_gettid));
+        std::unique_ptr<Engine> engine;
+        try {
+            engine = std::exchange(factory, nullptr)();
+            serve(*engine);
+        } catch (const std::exception& error) {
+            const Lock lock{mutex};
+            fail({EngineChange::Cause::error, error.what()});
+        }
+        Lock lock{mutex};
+        while (!retired) {
+            changed.wait(lock, [this] { return retired || to_salvage; });
+            if (to_salvage) salvage(lock, *engine);
+        }
+        lock.unlock();
+        engine.reset();
+        lock.lock();
+        phase = Phase::ended;
+        if (stuck) --threads_stuck;
+        --threads_alive;
+        changed.notify_all();
+    }
+
+    void serve(Engine& engine) {
+        Lock lock{mutex};
+        job = engine.job();
+        status = engine.status();
+        partials.reserve_for(job);
+        requests.reserve(job.slot_count + 1);
+        for (std::uint32_t k = 0; k < job.slot_count; ++k) slots.push_back({engine.slot(k)});
+        if (!failure) phase = Phase::serving;
+        changed.notify_all();
+        for (;;) {
+            changed.wait(lock, [this] { return !requests.empty() || failure || retired; });
+            if (failure || retired) return;
+            const Request request = requests.front();
+            requests.erase(requests.begin());
+            slots[request.index].taken = true;
+            lock.unlock();
+            carry_out(request, engine);
+            lock.lock();
+            if (request.to_submit || failure) continue;
+            slots[request.index] = {engine.slot(request.index)};
+            collecting = false;
+            changed.notify_all();
+        }
+    }
+
+    void carry_out(const Request& request, Engine& engine) {
+        if (request.to_submit) return engine.submit(request.index, *request.to_submit);
+        partials.clear();
+        if (engine.collect(request.index, partials) != BatchOutcome::done)
+            throw std::runtime_error{"a batch was lost"};
+    }
+
+    // The mutex is held for all that follows.
+
+    void salvage(Lock& lock, Engine& engine) {
+        const std::uint32_t index = *to_salvage;
+        lock.unlock();
+        try {
+            if (!engine.salvage(index, salvaged)) salvaged.clear();
+        } catch (const std::exception&) {
+            salvaged.clear();
+        }
+        lock.lock();
+        to_salvage.reset();
+        changed.notify_all();
+    }
+
+    void post(const Request& request) {
+        if (!failure) requests.push_back(request);
+        changed.notify_all();
+    }
+
+    void fail(const Failure& first) {
+        if (failure) return;
+        failure = first;
+        phase = Phase::failed;
+        changed.notify_all();
+    }
+
+    void count_as_stuck() {
+        if (!std::exchange(stuck, true)) ++threads_stuck;
+    }
+
+    template <class Done>
+    void wait(Lock& lock, const Patience& patience, const std::stop_token& stop, Done done) {
+        // A GPU's driver may spin while it waits, so then only its other threads show progress.
+        const bool own_work_counts = device_is_cpu || phase == Phase::starting;
+        const auto cpu_time = [this, own_work_counts] {
+            return cpu_time_of_threads(thread_name, own_work_counts ? 0 : thread_id.load());
+        };
+        HangDetector detector{patience};
+        auto since_stop = 0ms;
+        while (!changed.wait_for(lock, HangDetector::step, [&] { return failure || done(); })) {
+            if (stop.stop_requested()) since_stop += HangDetector::step;
+            if (!detector.gives_up(cpu_time) && since_stop < wait_after_stop) continue;
+            count_as_stuck();
+            fail({EngineChange::Cause::hang, fmt::format("the driver hung: no answer in {:.1f} s",
+                                                         detector.seconds_waited())});
+        }
+    }
+
+    bool device_is_cpu = false;
+    std::atomic<pid_t> thread_id{0};
+    StoredPartials partials;          ///< The thread's while `collecting`, else the caller's.
+    std::vector<std::byte> salvaged;  ///< Likewise, while there is a slot `to_salvage`.
+
+    std::mutex mutex;
+    std::condition_variable changed;
+    Phase phase = Phase::starting;
+    Job job;
+    EngineStatus status;
+    std::vector<Slot> slots;
+    std::vector<Request> requests;
+    std::optional<Failure> failure;
+    std::optional<std::uint32_t> to_salvage;
+    bool collecting = false, retired = false, stuck = false;
+};
+
+DriverThread::DriverThread(EngineFactory factory, bool device_is_cpu)
+    : shared_{std::make_shared<Shared>()} {
+    shared_->device_is_cpu = device_is_cpu;
+    thread_ = std::thread{&Shared::live, shared_, std::move(factory)};
+    ++threads_alive;
+}
+
+DriverThread::~DriverThread() {
+    retire();
+    Lock lock{shared_->mutex};
+    if (shared_->changed.wait_for(lock, any_is_stuck() ? 0ms : wait_for_clean_up,
+                                  [this] { return shared_->phase == Phase::ended; })) {
+        lock.unlock();
+        thread_.join();
+        return;
+    }
+    shared_->count_as_stuck();
+    thread_.detach();
+}
+
+unsigned DriverThread::count() noexcept { return threads_alive; }
+bool DriverThread::any_is_stuck() noexcept { return threads_stuck > 0; }
+
+DriverThread::Phase DriverThread::phase() const {
+    const Lock lock{shared_->mutex};
+    return shared_->phase;
+}
+
+std::optional<Failure> DriverThread::wait_until_serving(const Patience& patience,
+                                                        const std::stop_token& stop) {
+    Lock lock{shared_->mutex};
+    shared_->wait(lock, patience, stop, [this] { return shared_->phase == Phase::serving; });
+    return shared_->failure;
+}
+
+const Job& DriverThread::job() const noexcept { return shared_->job; }
+const EngineStatus& DriverThread::status() const noexcept { return shared_->status; }
+const StoredPartials& DriverThread::partials() const noexcept { return shared_->partials; }
+
+std::span<std::byte> DriverThread::slot(std::uint32_t index) const {
+    const Lock lock{shared_->mutex};
+    return shared_->slots[index].memory;
+}
+
+void DriverThread::submit(std::uint32_t index, const Batch& batch) {
+    const Lock lock{shared_->mutex};
+    shared_->post({index, batch});
+}
+
+std::optional<Failure> DriverThread::collect(std::uint32_t index, const Patience& patience,
+                                             const std::stop_token& stop) {
+    Lock lock{shared_->mutex};
+    shared_->collecting = true;
+    shared_->post({index, std::nullopt});
+    shared_->wait(lock, patience, stop, [this] { return !shared_->collecting; });
+    return shared_->collecting ? shared_->failure : std::nullopt;
+}
+
+void DriverThread::give_up(const Failure& failure) {
+    const Lock lock{shared_->mutex};
+    shared_->fail(failure);
+}
+
+bool DriverThread::took(std::uint32_t index) const {
+    const Lock lock{shared_->mutex};
+    return shared_->slots[index].taken;
+}
+
+std::span<const std::byte> DriverThread::salvage(std::uint32_t index, std::size_t bytes) {
+    Lock lock{shared_->mutex};
+    if (shared_->stuck) return {};
+    shared_->salvaged.resize(bytes);
+    shared_->to_salvage = index;
+    shared_->changed.notify_all();
+    if (shared_->changed.wait_for(lock, wait_for_salvage, [this] { return !shared_->to_salvage; }))
+        return shared_->salvaged;
+    shared_->count_as_stuck();
+    return {};
+}
+
+void DriverThread::retire() {
+    const Lock lock{shared_->mutex};
+    shared_->retired = true;
+    shared_->changed.notify_all();
+}
+
+}  // namespace spectrad::gpu

@@ -1,0 +1,229 @@
+#include "engine/gpu/failover.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+
+#include "engine/cpu/cpu_engine.h"
+
+namespace spectrad::gpu {
+namespace {
+
+using Cause = EngineChange::Cause;
+
+/// From a few bytes all over the samples: enough to tell them from stale or missing ones.
+std::uint64_t fingerprint_of(std::span<const std::byte> samples) {
+    constexpr std::size_t places = 32;
+    std::uint64_t print = 0, word = 0;
+    for (std::uint64_t k = 0; k < places && samples.size() >= sizeof word; ++k) {
+        std::memcpy(&word, &samples[(samples.size() - sizeof word) * k / (places - 1)],
+                    sizeof word);
+        print = std::rotl(print, 13) * 0x100000001b3 + word;
+    }
+    return print;
+}
+
+class FailoverEngine final : public Engine {
+public:
+    FailoverEngine(EngineFactory factory, const FailoverSettings& settings, std::stop_token stop,
+                   std::unique_ptr<DriverThread> driver)
+        : factory_{std::move(factory)},
+          settings_{settings},
+          stop_{std::move(stop)},
+          driver_{std::move(driver)},
+          job_{driver_->job()},
+          status_{driver_->status()},
+          spot_check_{settings.cpu, job_, settings.spot_checks},
+          slots_(job_.slot_count),
+          retry_wait_{settings.first_retry} {
+        for (std::uint32_t index = 0; index < job_.slot_count; ++index) renew(index);
+    }
+
+    const Job& job() const noexcept override { return job_; }
+    EngineStatus status() const override { return status_; }
+    std::span<std::byte> slot(std::uint32_t index) noexcept override {
+        return slots_[index].memory;
+    }
+
+    void submit(std::uint32_t index, const Batch& batch) override {
+        Slot& slot = slots_[index];
+        slot.batch = batch;
+        if (!slot.in_gpu_memory) return;
+        const auto samples = slot.memory.first(bytes_in(batch));
+        slot.fingerprint = fingerprint_of(samples);
+        if (!gpu_serves_) return;
+        Batch for_gpu = batch;
+        for_gpu.first_frame_apart = spot_check_.picks(index, batch, samples);
+        driver_->submit(index, for_gpu);
+    }
+
+    BatchOutcome collect(std::uint32_t index, ResultSink& sink) override {
+        if (!gpu_serves_) tend_retry(sink);
+        const bool done = slots_[index].in_gpu_memory && gpu_serves_ && collect_gpu(index, sink);
+        const auto outcome = done ? BatchOutcome::done : compute_on_cpu(index, sink);
+        spot_check_.release(index);
+        renew(index);
+        return outcome;
+    }
+
+private:
+    /// A slot changes its memory only when it is collected: until then it may be being filled.
+    struct Slot {
+        std::span<std::byte> memory;
+        bool in_gpu_memory = false;
+        Batch batch;
+        std::uint64_t fingerprint = 0;
+    };
+
+    std::size_t bytes_in(const Batch& batch) const {
+        return job_.samples_in(batch.frames) * bytes_per_sample(job_.format);
+    }
+
+    void renew(std::uint32_t index) {
+        const auto memory = gpu_serves_ ? driver_->slot(index) : cpu_->slot(index);
+        slots_[index] = {memory.first(job_.slot_bytes()), gpu_serves_};
+    }
+
+    bool any_in_gpu_memory() const { return std::ranges::any_of(slots_, &Slot::in_gpu_memory); }
+
+    bool collect_gpu(std::uint32_t index, ResultSink& sink) {
+        const auto patience =
+            patience_for(settings_, job_, slots_[index].batch.frames, DriverThread::count());
+        auto failure = driver_->collect(index, patience, stop_);
+        if (!failure) {
+            // The slot has been mapped anew, whatever the verdict.
+            slots_[index].memory = driver_->slot(index);
+            failure = verify(index, sink);
+        }
+        if (failure) {
+            hand_over(*failure, sink);
+            return false;
+        }
+        const auto& partials = driver_->partials();
+        for (std::size_t k = 0; k < partials.size(); ++k) sink.add(partials[k]);
+        return true;
+    }
+
+    std::optional<Failure> verify(std::uint32_t index, ResultSink& sink) {
+        const auto& partials = driver_->partials();
+        for (std::size_t k = 0; job_.format != SampleFormat::cf32 && k < partials.size(); ++k)
+            if (!std::isfinite(partials[k].sum[0]))
+                return Failure{Cause::wrong_result, "a wrong result: NaN from integer samples"};
+        if (!spot_check_.holds(index)) return std::nullopt;
+        const auto verdict = spot_check_.judge(partials);
+        if (verdict.kind == Verdict::Kind::wrong)
+            return Failure{Cause::wrong_result, "a wrong result: " + verdict.difference};
+        if (verdict.kind == Verdict::Kind::right) sink.spot_check_passed();
+        return std::nullopt;
+    }
+
+    void hand_over(const Failure& failure, ResultSink& sink) {
+        driver_->give_up(failure);
+        gpu_serves_ = false;
+        trusted_ = failure.cause != Cause::wrong_result;
+        if (SteadyClock::now() - serving_since_ > settings_.longest_retry)
+            retry_wait_ = settings_.first_retry;
+        put_off_retry();
+        if (!cpu_) cpu_ = make_cpu_engine(settings_.cpu, job_);
+        status_ = cpu_->status();
+        status_.fallback_reason = fmt::format("{}: {}", driver_->status().device, failure.reason);
+        sink.engine_changed({failure.cause, status_});
+    }
+
+    /// Empty if they went with the driver.
+    std::span<const std::byte> surviving_samples(std::uint32_t index) {
+        if (spot_check_.holds(index)) return spot_check_.samples();
+        const Slot& slot = slots_[index];
+        const auto bytes = bytes_in(slot.batch);
+        const auto samples =
+            driver_->took(index) ? driver_->salvage(index, bytes) : slot.memory.first(bytes);
+        return fingerprint_of(samples) == slot.fingerprint ? samples : samples.first(0);
+    }
+
+    BatchOutcome compute_on_cpu(std::uint32_t index, ResultSink& sink) {
+        Batch batch = slots_[index].batch;
+        if (slots_[index].in_gpu_memory && batch.frames > 0) {
+            const auto samples = surviving_samples(index);
+            if (samples.empty()) return BatchOutcome::lost;
+            std::memcpy(cpu_->slot(index).data(), samples.data(), samples.size());
+        }
+        // The next batch may be the GPU's, or lost, so the CPU engine must hold no frames back.
+        batch.closes = batch.closes || gpu_serves_ || any_in_gpu_memory();
+        cpu_->submit(index, batch);
+        return cpu_->collect(index, sink);
+    }
+
+    void put_off_retry() {
+        retry_at_ = SteadyClock::now() + retry_wait_;
+        retry_wait_ = std::min(2 * retry_wait_, settings_.longest_retry);
+    }
+
+    /// Takes the next step towards a new GPU engine, without waiting for anything.
+    void tend_retry(ResultSink& sink) {
+        if (any_in_gpu_memory()) return;
+        switch (driver_->phase()) {
+            case DriverThread::Phase::starting: return;
+            case DriverThread::Phase::failed: return driver_->retire();
+            case DriverThread::Phase::ended: return start_retry_if_due();
+            case DriverThread::Phase::serving: break;
+        }
+        if (driver_->job().slot_frames < job_.slot_frames)
+            return driver_->give_up({Cause::error, "its slots are too small"});
+        gpu_serves_ = true;
+        serving_since_ = SteadyClock::now();
+        status_ = driver_->status();
+        sink.engine_changed({Cause::recovered, status_});
+    }
+
+    void start_retry_if_due() {
+        if (!trusted_ || SteadyClock::now() < retry_at_ || DriverThread::any_is_stuck()) return;
+        put_off_retry();
+        try {
+            driver_ = std::make_unique<DriverThread>(factory_, settings_.device_is_cpu);
+        } catch (const std::system_error&) {
+            // No thread to be had now. The CPU carries on until the next retry.
+        }
+    }
+
+    EngineFactory factory_;
+    FailoverSettings settings_;
+    std::stop_token stop_;
+    std::unique_ptr<DriverThread> driver_;  ///< Replaced only once its thread has ended.
+    std::unique_ptr<Engine> cpu_;           ///< Made at the first failure.
+    Job job_;
+    EngineStatus status_;
+    SpotCheck spot_check_;
+    std::vector<Slot> slots_;
+    bool gpu_serves_ = true;
+    bool trusted_ = true;
+    SteadyClock::time_point serving_since_ = SteadyClock::now(), retry_at_;
+    SteadyClock::duration retry_wait_;
+};
+
+}  // namespace
+
+Patience patience_for(const FailoverSettings& settings, const Job& job, std::uint32_t frames,
+                      unsigned users) {
+    // A fifth of what a Mali-T760 is expected to manage at its lowest clock, 100 MHz.
+    constexpr double points_times_passes_per_unit_second = 5.5e6;
+    const double other_size_penalty = std::has_single_bit(job.size) ? 1 : 4;
+    const double work = other_size_penalty * frames * job.size * std::log2(job.size) * users;
+    const std::chrono::milliseconds slowest{
+        std::llround(1000 * work / points_times_passes_per_unit_second / settings.compute_units)};
+    const auto while_idle = std::max(settings.hang_after, slowest);
+    return {while_idle, while_idle + std::chrono::seconds{settings.device_is_cpu ? 300 : 20}};
+}
+
+std::unique_ptr<Engine> make_failover_engine(EngineFactory factory,
+                                             const FailoverSettings& settings,
+                                             const std::stop_token& stop) {
+    auto driver = std::make_unique<DriverThread>(factory, settings.device_is_cpu);
+    if (const auto failure = driver->wait_until_serving(settings.at_start, stop))
+        throw std::runtime_error{failure->reason};
+    return std::make_unique<FailoverEngine>(std::move(factory), settings, stop, std::move(driver));
+}
+
+}  // namespace spectrad::gpu

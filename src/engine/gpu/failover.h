@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/compute_settings.h"
+#include "engine/gpu/driver_thread.h"
+#include "engine/gpu/spot_check.h"
+
+namespace spectrad::gpu {
+
+struct FailoverSettings {
+    CpuSettings cpu;
+    bool device_is_cpu = false;
+    std::uint32_t compute_units = 4;
+    SpotCheckRate spot_checks;
+    Patience at_start = patience_at_start;
+    /// The least for a batch. It leaves time to hand over within 2 s.
+    std::chrono::milliseconds hang_after{1200};
+    /// The wait before a retry doubles with each failure or attempt, from the first to the longest.
+    SteadyClock::duration first_retry = std::chrono::seconds{2};
+    SteadyClock::duration longest_retry = std::chrono::minutes{5};
+};
+
+/// How long a healthy device may need for `frames` frames while `users` pipelines share it.
+Patience patience_for(const FailoverSettings& settings, const Job& job, std::uint32_t frames,
+                      unsigned users);
+
+/// An engine that computes on the factory's engine while that works, and on the CPU while it does
+/// not. After an error or a hang it tries a new one; after a wrong result, never.
+/// Throws if the first one cannot be made. `stop` cuts every wait for the driver short.
+std::unique_ptr<Engine> make_failover_engine(EngineFactory factory,
+                                             const FailoverSettings& settings,
+                                             const std::stop_token& stop);
+
+}  // namespace spectrad::gpu

@@ -1,0 +1,84 @@
+#include "engine/gpu/gpu_engine.h"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "engine/gpu/failover.h"
+#include "engine/gpu/kernel_cache.h"
+#include "engine/gpu/probe.h"
+#include "engine/gpu/self_test.h"
+#include "engine/opencl/opencl_engine.h"
+
+namespace spectrad::gpu {
+namespace {
+
+/// Pipelines start their GPU engines in turn: sixteen compilers at once would not fit in a board's
+/// memory, and the later pipelines often find their kernels in the cache.
+class Turn {
+public:
+    explicit Turn(const std::stop_token& stop) {
+        std::unique_lock lock{queue().mutex};
+        if (!queue().freed.wait(lock, stop, [] { return !queue().taken; }))
+            throw std::runtime_error{"the start was stopped"};
+        queue().taken = true;
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+        const std::lock_guard lock{queue().mutex};
+        queue().taken = false;
+        queue().freed.notify_all();
+    }
+
+    struct Hang {
+        DeviceReport device;
+        std::string failure;
+        SteadyClock::time_point time;
+    };
+    /// Spares the pipelines in the queue from each waiting for the same hang.
+    std::optional<Hang>& last_hang() const { return queue().last_hang; }
+
+private:
+    struct Queue {
+        std::mutex mutex;
+        std::condition_variable_any freed;
+        bool taken = false;
+        std::optional<Hang> last_hang;
+    };
+    static Queue& queue() {
+        static Queue queue;
+        return queue;
+    }
+};
+
+EngineFactory factory_for(const DeviceReport& device, const Job& job, const CpuSettings& cpu,
+                          const std::filesystem::path& cache_folder) {
+    return [=] {
+        KernelCache cache{cache_folder};
+        auto engine = opencl::make_opencl_engine(open_device(device), job, &cache);
+        self_test(*engine, cpu);
+        return engine;
+    };
+}
+
+}  // namespace
+
+std::unique_ptr<Engine> start_gpu_engine(const DeviceReport& device, const Job& job,
+                                         const CpuSettings& cpu, const std::stop_token& stop) {
+    const Turn turn{stop};
+    if (const auto& hang = turn.last_hang();
+        hang && hang->device.is_same_as(device) &&
+        SteadyClock::now() - hang->time < std::chrono::seconds{10})
+        throw std::runtime_error{hang->failure};
+
+    const auto trial = try_device(device, job, cpu, stop);
+    if (trial.hung) turn.last_hang() = {device, trial.failure, SteadyClock::now()};
+    if (!trial.failure.empty()) throw std::runtime_error{trial.failure};
+    if (DriverThread::any_is_stuck()) throw std::runtime_error{"the driver still hangs"};
+
+    const auto folder = trial.cache_is_suspect ? std::filesystem::path{} : kernel_cache_folder();
+    return make_failover_engine(factory_for(device, job, cpu, folder),
+                                {cpu, !device.is_gpu, device.compute_units}, stop);
+}
+
+}  // namespace spectrad::gpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "engine/opencl/program_cache.h"
+
+namespace spectrad::gpu {
+
+/// $CACHE_DIRECTORY, else $XDG_CACHE_HOME/spectrad, else ~/.cache/spectrad. Empty if none is set.
+std::filesystem::path kernel_cache_folder();
+
+/// Compiled programs on disk, a file each. Several processes may share the folder.
+class KernelCache : public opencl::ProgramCache {
+public:
+    /// With an empty `folder` nothing is kept. Beyond `most_bytes` the oldest files go.
+    explicit KernelCache(std::filesystem::path folder, std::uint64_t most_bytes = 64 << 20)
+        : folder_{std::move(folder)}, most_bytes_{most_bytes} {}
+
+    std::optional<std::vector<unsigned char>> load(std::string_view key) override;
+    void store(std::string_view key, std::span<const unsigned char> binary) override;
+
+private:
+    std::filesystem::path file_for(std::string_view key) const;
+    void drop_oldest() const;
+
+    std::filesystem::path folder_;
+    std::uint64_t most_bytes_;
+};
+
+}  // namespace spectrad::gpu

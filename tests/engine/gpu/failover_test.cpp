@@ -1,0 +1,255 @@
+#include "engine/gpu/failover.h"
+
+#include <cmath>
+
+#include "engine/gpu/pretend_gpu.h"
+#include "engine/gpu/self_test.h"
+#include "engine/gpu/stream.h"
+#include "support/allocation_counter.h"
+#include "support/catch.h"
+
+using namespace spectrad;
+using namespace spectrad::gpu;
+using namespace spectrad::test;
+using namespace std::chrono_literals;
+using Cause = EngineChange::Cause;
+
+namespace {
+
+struct Rig {
+    ~Rig() {
+        moods->hangs = moods->hangs_at_start = moods->hangs_at_end = false;
+        engine.reset();
+        while (DriverThread::count() > 0) std::this_thread::sleep_for(5ms);
+    }
+
+    Stream start() {
+        engine = make_failover_engine(PretendGpu::factory(moods, job), settings, stop.get_token());
+        return Stream{*engine};
+    }
+
+    static void steps(Stream& stream, int count) {
+        for (int k = 0; k < count; ++k) stream.step();
+    }
+
+    static void run_for(Stream& stream, SteadyClock::duration time) {
+        stream.run_until([end = SteadyClock::now() + time] { return SteadyClock::now() > end; });
+    }
+
+    static void finish_well(Stream& stream) {
+        stream.finish();
+        CHECK(stream.wrong == 0);
+        CHECK(stream.is_accounted_for());
+    }
+
+    Job job{.size = 64,
+            .hop = 64,
+            .average = 7,
+            .slot_count = 4,
+            .slot_frames = 5,
+            .paced_rate_hz = 1e6};
+    FailoverSettings settings{.cpu = {.threads = 1}, .hang_after = 1min, .first_retry = 1h};
+    std::shared_ptr<Moods> moods = std::make_shared<Moods>();
+    std::stop_source stop;
+    std::unique_ptr<Engine> engine;
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Rig, "a healthy GPU does all the work, and nothing allocates") {
+    settings.spot_checks = {0s, 100};
+    auto stream = start();
+    const auto before = allocations();
+    steps(stream, 98);
+    stream.finish();
+    const auto after = allocations();
+    CHECK(after == before);
+    CHECK(stream.from_gpu == 500);
+    CHECK(stream.wrong == 0);
+    CHECK(stream.checks_passed == 5);
+    CHECK(engine->status().fallback_reason == std::nullopt);
+}
+
+TEST_CASE_METHOD(Rig, "spot checks come no oftener than their period") {
+    settings.spot_checks = {1h, 1};
+    auto stream = start();
+    steps(stream, 50);
+    CHECK(stream.checks_passed == 1);
+}
+
+TEST_CASE_METHOD(Rig, "after an error the CPU carries on, with all the samples that can be had") {
+    const bool keeps = GENERATE(false, true), stale = GENERATE(false, true);
+    CAPTURE(keeps, stale);
+    moods->keeps_samples = keeps;
+    moods->gives_stale_samples = stale;
+    auto stream = start();
+    steps(stream, 6);
+    moods->fails = true;
+    steps(stream, 10);
+    finish_well(stream);
+
+    CHECK(stream.from_gpu == 30);
+    CHECK(stream.lost == (keeps && !stale ? 0 : 10));
+    REQUIRE(stream.changes.size() == 1);
+    CHECK(stream.changes[0].cause == Cause::error);
+    CHECK(engine->status().fallback_reason == "Pretend: it broke");
+    CHECK(engine->status().backend != "opencl");
+}
+
+TEST_CASE_METHOD(Rig, "the GPU comes back in mid-spectrum, again and again") {
+    settings.first_retry = 1ms;
+    settings.longest_retry = 4ms;
+    auto stream = start();
+    for (std::size_t round = 1; round <= 8; ++round) {
+        moods->keeps_samples = round % 2 == 0;
+        moods->fails = moods->fails_to_start = true;
+        stream.run_until([&] { return stream.changes.size() == 2 * round - 1; });
+        moods->fails = moods->fails_to_start = false;
+        stream.run_until([&] { return stream.changes.size() == 2 * round; });
+        CHECK(stream.changes.back().cause == Cause::recovered);
+        CHECK(stream.changes.back().status.fallback_reason == std::nullopt);
+        steps(stream, static_cast<int>(round));
+    }
+    const auto before = stream.from_gpu;
+    finish_well(stream);
+    CHECK(stream.from_gpu > before);
+}
+
+TEST_CASE_METHOD(Rig, "retries back off") {
+    settings.first_retry = 10ms;
+    auto stream = start();
+    moods->fails = moods->fails_to_start = true;
+    const auto began = SteadyClock::now();
+    stream.run_until([&] { return moods->starts == 6; });
+    CHECK(SteadyClock::now() - began >= 10ms + 20ms + 40ms + 80ms + 160ms);
+    CHECK(stream.changes.size() == 1);
+    finish_well(stream);
+}
+
+TEST_CASE_METHOD(Rig, "a hang hands over, and no second thread joins the first") {
+    settings.hang_after = 1200ms;
+    settings.first_retry = settings.longest_retry = 1ms;
+    auto stream = start();
+    steps(stream, 3);
+    moods->hangs = true;
+    run_for(stream, 1500ms);
+    steps(stream, 20);
+    REQUIRE(stream.changes.size() == 1);
+    CHECK(stream.changes[0].cause == Cause::hang);
+    CHECK(moods->starts == 1);
+    CHECK(DriverThread::any_is_stuck());
+
+    moods->hangs = false;
+    stream.run_until([&] { return stream.changes.size() == 2; });
+    CHECK(stream.changes[1].cause == Cause::recovered);
+    CHECK_FALSE(DriverThread::any_is_stuck());
+    finish_well(stream);
+}
+
+TEST_CASE_METHOD(Rig, "a retry or a clean-up that hangs stalls nothing") {
+    settings.first_retry = settings.longest_retry = 1ms;
+    auto stream = start();
+    const bool at_start = GENERATE(false, true);
+    (at_start ? moods->hangs_at_start : moods->hangs_at_end) = true;
+    moods->fails = true;
+    stream.run_until([&] { return stream.from_cpu > 500 && moods->starts == 1 + at_start; });
+    finish_well(stream);
+    CHECK(DriverThread::count() == 1);
+    engine.reset();
+    CHECK(DriverThread::any_is_stuck());
+}
+
+TEST_CASE_METHOD(Rig, "a stop ends the wait for a driver") {
+    settings.hang_after = 1h;
+    auto stream = start();
+    moods->hangs = true;
+    stop.request_stop();
+    finish_well(stream);
+    CHECK(stream.changes.at(0).cause == Cause::hang);
+}
+
+TEST_CASE_METHOD(Rig, "a driver that fails or hangs at start is an error") {
+    settings.at_start = {1s, 1min};
+    SECTION("fails") {
+        moods->fails_to_start = true;
+        CHECK_THROWS_WITH(start(), "it does not start");
+    }
+    SECTION("hangs") {
+        moods->hangs_at_start = true;
+        CHECK_THROWS_WITH(start(), contains_text("hung"));
+    }
+}
+
+TEST_CASE_METHOD(Rig, "a device that is visibly at work is not taken for hung") {
+    settings.hang_after = 1200ms;
+    settings.device_is_cpu = true;
+    auto stream = start();
+    moods->toils = true;
+    const std::jthread rest{[this] {
+        std::this_thread::sleep_for(1500ms);
+        moods->toils = false;
+    }};
+    finish_well(stream);
+    CHECK(stream.changes.empty());
+}
+
+TEST_CASE("patience grows with the work, and ordinary batches hand over within 2 s") {
+    const FailoverSettings mali;
+    CHECK(patience_for(mali, {.size = 2048}, 256, 1).while_idle == 1200ms);
+    CHECK(patience_for(mali, {.size = 65536}, 8, 2).while_idle == 1200ms);
+    CHECK(patience_for(mali, {.size = 2048}, 256, 16).while_idle > 4s);
+    CHECK(patience_for(mali, {.size = 1'000'003}, 2, 1).while_idle > 7s);
+}
+
+TEST_CASE_METHOD(Rig, "a wrong result ends the GPU's service for good, and is not delivered") {
+    settings.spot_checks = {0s, 100};
+    settings.first_retry = 0s;
+    const float gain = GENERATE(1.01F, 0.0F, NAN);
+    CAPTURE(gain);
+    moods->keeps_samples = true;
+    auto stream = start();
+    steps(stream, 20);
+    moods->gain = gain;
+    run_for(stream, 50ms);
+    steps(stream, 20);
+    finish_well(stream);
+
+    REQUIRE(stream.changes.size() == 1);
+    CHECK(stream.changes[0].cause == Cause::wrong_result);
+    CHECK(stream.from_gpu == 100);
+    CHECK(stream.lost == 0);
+    CHECK(moods->starts == 1);
+}
+
+TEST_CASE_METHOD(Rig, "NaN from integer samples is caught between spot checks") {
+    auto stream = start();
+    steps(stream, 2);
+    moods->gain = NAN;
+    finish_well(stream);
+    CHECK(stream.not_finite == 0);
+    CHECK(stream.changes.at(0).cause == Cause::wrong_result);
+}
+
+TEST_CASE_METHOD(Rig, "NaN input is not held against the GPU") {
+    job.format = SampleFormat::cf32;
+    settings.spot_checks = {0s, 1};
+    auto stream = start();
+    for (int k = 0; k < 10; ++k) {
+        stream.spoil_next_batch();
+        stream.step();
+    }
+    finish_well(stream);
+    CHECK(stream.not_finite >= 10);
+    CHECK(stream.changes.empty());
+}
+
+TEST_CASE_METHOD(Rig, "the self-test passes a right engine, and fails one that is 0.04 dB off") {
+    job.format =
+        GENERATE(SampleFormat::cu8, SampleFormat::cs8, SampleFormat::cs16, SampleFormat::cf32);
+    job.hop = 24;
+    job.with_max = job.with_min = true;
+    PretendGpu pretend{moods, job};
+    CHECK_NOTHROW(self_test(pretend, settings.cpu));
+    moods->gain = 1.01F;
+    CHECK_THROWS_WITH(self_test(pretend, settings.cpu), contains_text("where the CPU gets"));
+}
