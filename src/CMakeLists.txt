@@ -1,5 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(engine)
+add_subdirectory(diagnosis)
 add_subdirectory(sources)
 add_subdirectory(analysis)
 add_subdirectory(outputs)

@@ -2,17 +2,22 @@ find_package(CLI11 REQUIRED)
 
 spectrad_library(cli
     SOURCES
+        bench.cpp
         check.cpp
         command_line.cpp
+        doctor.cpp
         run.cpp
         standard_output.cpp
         watch.cpp
-    USES core config engine outputs pipeline service sources
+    USES core config diagnosis engine outputs pipeline service sources
     LINKS CLI11::CLI11 cppzmq nlohmann_json::nlohmann_json)
 # The parser is large, slow to compile, and runs once.
 set_source_files_properties(command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS SPECTRAD_VERSION="${PROJECT_VERSION}"
     COMPILE_OPTIONS -O1)
+
+set_source_files_properties(bench.cpp PROPERTIES
+    COMPILE_DEFINITIONS SPECTRAD_VERSION="${PROJECT_VERSION}")
 
 add_executable(spectrad main.cpp)
 target_link_libraries(spectrad PRIVATE spectrad_cli)

@@ -29,6 +29,8 @@ struct Command {
 Command run_command();
 Command check_command();
 Command watch_command();
+Command doctor_command();
+Command bench_command();
 
 /// Parses the command line, runs its command, and returns the exit status.
 int run_command_line(int argc, char** argv);

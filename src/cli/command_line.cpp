@@ -15,6 +15,8 @@ std::vector<Command> all_commands() {
         run_command(),
         check_command(),
         watch_command(),
+        doctor_command(),
+        bench_command(),
     };
 }
 

@@ -1,0 +1,41 @@
+#include "diagnosis/doctor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "diagnosis/gpu_hardware.h"
+#include "diagnosis/opencl_setup.h"
+#include "diagnosis/system.h"
+#include "engine/gpu/kernel_cache.h"
+
+namespace spectrad::diagnosis {
+namespace {
+
+/// After a self-test, which has made the folder if that can be done.
+Finding examine_kernel_cache(const Machine& machine) {
+    const auto folder = gpu::kernel_cache_folder();
+    const int error = machine.access_error(machine.locate(folder));
+    if (error == 0) return {"kernel_cache", "Kernel cache: " + folder.string()};
+    return {"no_kernel_cache",
+            fmt::format("Compiled kernels cannot be kept in '{}' ({}), so every start is slow.",
+                        folder.string(), error_text(error)),
+            "Set XDG_CACHE_HOME to a folder that this user can write."};
+}
+
+}  // namespace
+
+std::vector<Section> examine(const Machine& machine, const DoctorSettings& settings) {
+    const auto setup = explore_opencl(machine, settings.opencl_library, settings.progress);
+    auto opencl = examine_opencl(machine, setup);
+    if (std::ranges::any_of(setup.devices, [](const auto& it) { return it.failure.empty(); }))
+        opencl.push_back(examine_kernel_cache(machine));
+    return {
+        {"system", examine_system(machine)},
+        {"gpu", examine_gpu_hardware(machine, setup.offers_gpu())},
+        {"opencl", opencl},
+    };
+}
+
+}  // namespace spectrad::diagnosis

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "diagnosis/finding.h"
+#include "diagnosis/machine.h"
+
+namespace spectrad::diagnosis {
+
+/// What the kernel offers: device nodes and their access, the driver, a container, the clock.
+Findings examine_gpu_hardware(const Machine& machine, bool opencl_offers_gpu);
+
+/// The part of that which concerns the clock.
+Findings examine_gpu_clock(const Machine& machine);
+
+}  // namespace spectrad::diagnosis

@@ -1,0 +1,1 @@
+spectrad_test(diagnosis SOURCES diagnosis_test.cpp LINKS spectrad_diagnosis)
