@@ -6,6 +6,7 @@ spectrad_library(cli
         check.cpp
         command_line.cpp
         doctor.cpp
+        info.cpp
         run.cpp
         standard_output.cpp
         watch.cpp

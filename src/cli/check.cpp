@@ -18,6 +18,10 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     const auto row = [&](std::string_view label, const std::string& value) {
         text += fmt::format("  {:<20}{}\n", label, printable(value));
     };
+    if (stream.rate_pending) {
+        row("source", pipeline.source->name() + ", whose header must tell its format and rate");
+        return text;
+    }
     row("source", fmt::format("{}, {} at {}", pipeline.source->name(),
                               stream.real ? "real samples" : name_of(stream.format),
                               format_si(axis.sample_rate_hz, "S/s")));

@@ -31,6 +31,7 @@ Command check_command();
 Command watch_command();
 Command doctor_command();
 Command bench_command();
+Command info_command();
 
 /// Parses the command line, runs its command, and returns the exit status.
 int run_command_line(int argc, char** argv);

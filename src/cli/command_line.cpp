@@ -17,6 +17,7 @@ std::vector<Command> all_commands() {
         watch_command(),
         doctor_command(),
         bench_command(),
+        info_command(),
     };
 }
 

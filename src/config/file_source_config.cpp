@@ -1,14 +1,37 @@
 #include "config/source_config.h"
+#include "sources/recordings/calendar.h"
+#include "sources/recordings/recording.h"
 
 namespace spectrad::config {
+namespace {
+
+template <class Parse>
+auto parsed(const Value& value, Parse parse) {
+    const auto& text = value.text();
+    try {
+        return parse(text);
+    } catch (const InputError& cause) {
+        throw value.error(std::string{"is wrong: "} + cause.what());
+    }
+}
+
+}  // namespace
 
 void read_file_source(const Section& section, const std::filesystem::path& folder,
                       SourceSettings& source) {
     FileSettings file;
     const auto path = section.require("path").text();
     file.path = path == "-" ? std::filesystem::path{path} : folder / path;
-    if (const auto format = section.find("format"))
-        file.format = format->choice_in(sample_format_names);
+    if (const auto value = section.find("format")) file.format = parsed(*value, parse_sample_type);
+    if (const auto value = section.find("start_time"))
+        file.start_time_ns = parsed(*value, parse_time).ns;
+    if (const auto value = section.find("channels"))
+        file.channels =
+            static_cast<std::uint32_t>(value->quantity(Quantity::count, 1, most_channels));
+    if (const auto value = section.find("channel"))
+        file.channel =
+            static_cast<std::uint32_t>(value->quantity(Quantity::count, 0, most_channels - 1));
+    if (const auto value = section.find("recording")) file.recording = value->text();
     file.realtime = section.flag("realtime");
     file.loop = section.flag("loop");
     source.kind = file;

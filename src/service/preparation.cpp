@@ -23,6 +23,9 @@ std::string slow_size_warning(const Plan& plan) {
 PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu) {
     auto source = config.source_origin.blamed_for([&] { return make_source(config.source); });
     const auto& stream = source->info();
+    if (stream.rate_pending && config.settings.fft.bin_width_hz)
+        throw config.size_origin.error(fmt::format(
+            "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source->name()));
     const auto plan = config.size_origin.blamed_for(
         [&] { return make_plan(config.settings, stream, source->pace()); });
     if (stream.samples)

@@ -8,3 +8,4 @@ spectrad_library(sources
         simulated_source.cpp
     USES core)
 add_subdirectory(live)
+add_subdirectory(recordings)

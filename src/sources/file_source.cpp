@@ -1,94 +1,104 @@
 #include "sources/file_source.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include "core/errors.h"
-#include "core/file_descriptor.h"
 #include "core/log.h"
-#include "core/text.h"
 #include "sources/paced_source.h"
-#include "sources/sample_reader.h"
+#include "sources/recordings/describe.h"
+#include "sources/recordings/playback.h"
 
 namespace spectrad {
 namespace {
+
+/// Stands in, for planning only, until a pipe's header tells the rate.
+constexpr double provisional_rate_hz = 1e6;
 
 class FileSource final : public Source {
 public:
     FileSource(const FileSettings& settings, const Tuning& tuning)
         : settings_{settings},
-          from_stdin_{settings.path == "-"},
-          name_{from_stdin_ ? "standard input" : "'" + settings.path.string() + "'"} {
-        struct stat facts {};
-        if (from_stdin_ ? ::fstat(STDIN_FILENO, &facts) : ::stat(settings.path.c_str(), &facts))
-            throw cannot_read();
-        if (S_ISDIR(facts.st_mode)) throw InputError{name_ + " is a folder"};
-        if (!from_stdin_ && ::access(settings.path.c_str(), R_OK)) throw cannot_read();
-        regular_ = S_ISREG(facts.st_mode);
-        if (settings.loop && !regular_)
-            throw InputError{"'loop' needs a file; " + name_ + " is a pipe"};
-        if (!settings.format) throw InputError{"set 'format': " + name_ + " does not tell it"};
-        if (!tuning.sample_rate_hz)
-            throw InputError{"set 'sample_rate': " + name_ + " does not tell it"};
-
-        info_ = {.format = *settings.format,
-                 .sample_rate_hz = *tuning.sample_rate_hz,
-                 .center_hz = tuning.center_hz.value_or(0)};
-        if (regular_ && facts.st_size == 0) throw InputError{name_ + " is empty"};
-        if (regular_) info_.samples = facts.st_size / bytes_per_sample(info_.format);
+          overrides_{settings.format,        tuning.sample_rate_hz, tuning.center_hz,
+                     settings.start_time_ns, settings.channels,     settings.recording},
+          input_{open_recording(settings.path)} {
+        if (input_.size())
+            start();
+        else
+            expect_pipe();
     }
 
     Pace pace() const noexcept override { return Pace::unpaced; }
-    const StreamInfo& info() const noexcept override { return info_; }
-    std::string name() const override { return name_; }
+    std::string name() const override { return input_.name(); }
     std::string problem() const override { return problem_; }
 
-    void open() override {
-        // Without O_NONBLOCK, opening a FIFO would wait for its writer, deaf to signals.
-        file_ = FileDescriptor{
-            from_stdin_ ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                        : ::open(settings_.path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-        if (!file_) throw cannot_read();
-        // A larger pipe wakes both ends less often. Where it is refused, the default works too.
-        if (!regular_) ::fcntl(file_.get(), F_SETPIPE_SZ, 1 << 20);
+    const StreamInfo& info() const noexcept override {
+        return playback_ ? playback_->info() : expected_;
     }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
-        auto result = read_once(into, timeout);
-        if (result.status == ReadStatus::end_of_stream && settings_.loop) {
-            ::lseek(file_.get(), 0, SEEK_SET);
-            result = read_once(into, timeout);
+        if (!playback_) {
+            if (!input_.wait_for(recognition_bytes, timeout)) return {ReadStatus::timeout};
+            if (differs(start(), expected_)) return {ReadStatus::changed};
         }
-        return result;
+        try {
+            return playback_->read(into, timeout);
+        } catch (const InputError& error) {
+            problem_ = error.what();
+            return {ReadStatus::failed};
+        }
     }
 
 private:
-    ReadResult read_once(std::span<std::byte> into, std::chrono::milliseconds timeout) {
-        const auto result = reader_.read(file_.get(), into, bytes_per_sample(info_.format),
-                                         regular_ ? std::nullopt : std::optional{timeout});
-        if (result.status == ReadStatus::failed) problem_ = cannot_read().what();
-        if (result.status == ReadStatus::end_of_stream && reader_.spare_bytes() > 0) {
-            if (!std::exchange(warned_of_truncation_, true))
-                log::warning("{} ends in the middle of a sample; its last {} byte(s) are left out",
-                             name_, reader_.spare_bytes());
-            reader_.drop_spare_bytes();
-        }
-        return result;
+    static bool differs(const StreamInfo& one, const StreamInfo& other) {
+        return one.format != other.format || one.real != other.real ||
+               one.sample_rate_hz != other.sample_rate_hz || one.center_hz != other.center_hz ||
+               one.start_time_ns != other.start_time_ns;
     }
 
-    InputError cannot_read() const {
-        const auto cause = error_text(errno);
-        return InputError{fmt::format("cannot read {}: {}", name_, cause)};
+    void expect_pipe() {
+        if (settings_.loop) throw InputError{"'loop' needs a file; " + name() + " is a pipe"};
+        const auto facts = describe_as_raw(input_, overrides_).facts;
+        if (facts.format) {
+            // With a format, raw samples are expected, and no header will come to tell their rate.
+            require_format_and_rate(facts);
+            expected_.format = engine_format(facts.format->value);
+            expected_.real = facts.format->value.real;
+        }
+        expected_.sample_rate_hz =
+            facts.sample_rate_hz ? facts.sample_rate_hz->value : provisional_rate_hz;
+        expected_.rate_pending = !facts.sample_rate_hz;
+        if (facts.center_hz) expected_.center_hz = facts.center_hz->value;
+        if (facts.start_time_ns) expected_.start_time_ns = facts.start_time_ns->value;
+    }
+
+    const StreamInfo& start() {
+        auto recording = describe_recording(input_, overrides_);
+        for (const auto& warning : recording.warnings) log::warning("{} {}", name(), warning);
+        require_format_and_rate(recording.facts);
+        if (recording.segments.empty() || (recording.samples && recording.samples->value == 0))
+            throw input_.refusal(recording.samples ? "holds no whole sample"
+                                                   : "is metadata only, and has no samples");
+        const auto channel = settings_.channel.value_or(0);
+        if (channel >= recording.channels)
+            throw InputError{
+                fmt::format("'channel' is {}, but {} has {} channel(s), counted from 0", channel,
+                            name(), recording.channels)};
+        if (recording.channels > 1 && !settings_.channel)
+            log::warning("{} has {} channels. Channel 0 is read; 'channel' chooses", name(),
+                         recording.channels);
+        return playback_.emplace(input_, std::move(recording), channel, settings_.loop).info();
+    }
+
+    void require_format_and_rate(const Facts& facts) const {
+        if (!facts.format && !facts.sample_rate_hz)
+            throw InputError{"set 'format' and 'sample_rate': " + name() + " tells neither"};
+        if (!facts.format) throw InputError{"set 'format': " + name() + " does not tell it"};
+        if (!facts.sample_rate_hz)
+            throw InputError{"set 'sample_rate': " + name() + " does not tell it"};
     }
 
     FileSettings settings_;
-    bool from_stdin_;
-    std::string name_;
-    bool regular_ = false;
-    StreamInfo info_;
-    FileDescriptor file_;
-    SampleReader reader_;
-    bool warned_of_truncation_ = false;
+    RecordingOverrides overrides_;
+    Input input_;
+    StreamInfo expected_;
+    std::optional<Playback> playback_;
     std::string problem_;
 };
 

@@ -31,6 +31,8 @@ struct StreamInfo {
     std::optional<std::int64_t> start_time_ns;
     /// A recording's length, where it is known. One that loops counts once.
     std::optional<std::uint64_t> samples;
+    /// The rate only stands in for the one in a pipe's header, which has not come yet.
+    bool rate_pending = false;
 };
 
 enum class Pace {

@@ -24,5 +24,11 @@ endif()
 target_include_directories(fuzz_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzz_main PUBLIC spectrad_core)
 
+add_library(play_recording STATIC recording.cpp)
+target_link_libraries(play_recording PUBLIC recording_support)
+
+spectrad_fuzz(file_name LINKS spectrad_sources)
 spectrad_fuzz(quantity)
+spectrad_fuzz(sigmf LINKS play_recording)
 spectrad_fuzz(tags LINKS spectrad_sources)
+spectrad_fuzz(wav LINKS play_recording)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "sources/recordings/facts.h"
+
+namespace spectrad {
+
+struct NameFacts {
+    Facts facts;
+    /// The writer marks the file as sound, so that two channels are left and right, not I and Q.
+    bool audio = false;
+    /// The centre is just a number in Hz in a name of no known pattern. It may be the rate.
+    bool loose_center = false;
+    std::vector<std::string> warnings;
+};
+
+/// What the last part of a path tells. Never throws InputError: a name may tell nothing.
+NameFacts read_file_name(std::string_view name);
+
+}  // namespace spectrad

@@ -1,0 +1,133 @@
+#include "sources/recordings/playback.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "sources/recordings/calendar.h"
+#include "sources/recordings/convert.h"
+
+namespace spectrad {
+namespace {
+
+/// Stays in the second-level cache between the read and the conversion.
+constexpr std::size_t conversion_bytes = std::size_t{128} * 1024;
+
+/// A recording with long pauses that loops at full speed runs through centuries. Time then stands.
+std::int64_t later(std::int64_t time_ns, std::int64_t by_ns) {
+    return time_ns + std::min(by_ns, latest_time_ns - time_ns);
+}
+
+}  // namespace
+
+Playback::Playback(Input& input, Recording recording, std::uint32_t channel, bool loop)
+    : input_{input},
+      recording_{std::move(recording)},
+      type_{recording_.facts.format.value().value},
+      record_bytes_{recording_.record_bytes()},
+      channel_offset_{channel * type_.bytes()},
+      loop_{loop},
+      info_{.format = engine_format(type_),
+            .real = type_.real,
+            .sample_rate_hz = recording_.facts.sample_rate_hz.value().value,
+            .center_hz = recording_.segments.at(0).center_hz} {
+    if (const auto& start = recording_.facts.start_time_ns) info_.start_time_ns = start->value;
+    if (recording_.samples) info_.samples = recording_.samples->value;
+    if (!is_engine_format(type_) || recording_.channels > 1) unconverted_.resize(conversion_bytes);
+    begin_pass();
+}
+
+ReadResult Playback::read(std::span<std::byte> into, std::chrono::milliseconds timeout) {
+    for (;;) {
+        if (gap_to_report_ > 0) return {ReadStatus::gap, std::exchange(gap_to_report_, 0)};
+        if (center_to_report_) {
+            info_.center_hz = *center_to_report_;
+            center_to_report_.reset();
+            if (const auto& start = recording_.facts.start_time_ns)
+                info_.start_time_ns = later(later(start->value, paused_ns_),
+                                            duration_ns(position_, info_.sample_rate_hz));
+            return {ReadStatus::changed};
+        }
+        if (bytes_left_ >= record_bytes_ && !input_ended_) {
+            const auto result = read_segment(into, timeout);
+            if (result.status != ReadStatus::end_of_stream) return result;
+            note_end_of_input();
+        }
+        const auto step = input_ended_ ? Step::ended : next_segment(timeout);
+        if (step == Step::waiting) return {ReadStatus::timeout};
+        if (step == Step::entered) continue;
+        if (!loop_ || !pass_gave_samples_) return {ReadStatus::end_of_stream};
+        begin_pass();
+    }
+}
+
+ReadResult Playback::read_segment(std::span<std::byte> into, std::chrono::milliseconds timeout) {
+    const bool direct = unconverted_.empty();
+    const auto room = direct ? into : std::span{unconverted_};
+    const auto count =
+        std::min<std::uint64_t>({into.size() / bytes_per_sample(info_.format),
+                                 room.size() / record_bytes_, bytes_left_ / record_bytes_});
+    const auto result = input_.read(room.first(count * record_bytes_), record_bytes_, timeout);
+    if (result.status != ReadStatus::ok) return result;
+    if (!direct)
+        convert_samples(type_, room.data() + channel_offset_, record_bytes_, result.samples,
+                        into.data());
+    if (bytes_left_ != to_the_end) bytes_left_ -= result.samples * record_bytes_;
+    position_ += result.samples;
+    pass_gave_samples_ = true;
+    return result;
+}
+
+void Playback::note_end_of_input() {
+    input_ended_ = true;
+    if (bytes_left_ != to_the_end)
+        warn(truncation_warning);
+    else if (!input_.peek(1).empty())
+        warn(partial_sample_warning);
+}
+
+Playback::Step Playback::next_segment(std::chrono::milliseconds timeout) {
+    if (next_segment_ < recording_.segments.size()) {
+        const auto& segment = recording_.segments[next_segment_++];
+        enter(segment);
+        gap_to_report_ = segment.lost_samples;
+        position_ += segment.lost_samples;
+        const bool paused = segment.pause_ns > 0 && recording_.facts.start_time_ns;
+        paused_ns_ = later(paused_ns_, segment.pause_ns);
+        if (paused || segment.center_hz != info_.center_hz) center_to_report_ = segment.center_hz;
+        return Step::entered;
+    }
+    const auto step = chunks_ ? next_wav_chunk(*chunks_, timeout) : Step::ended;
+    if (step == Step::ended && bytes_left_ > 0) warn(partial_sample_warning);
+    return step;
+}
+
+Playback::Step Playback::next_wav_chunk(WavChunks& chunks, std::chrono::milliseconds timeout) {
+    if (!chunks.wait_for_next(input_, timeout)) return Step::waiting;
+    const auto chunk = chunks.next(input_);
+    if (!chunk) {
+        chunks_.reset();
+        return Step::ended;
+    }
+    if (!chunk->warning.empty()) warn(chunk->warning);
+    if (chunk->id == "data") enter({chunk->offset, chunk->bytes});
+    return Step::entered;
+}
+
+void Playback::enter(const Segment& segment) {
+    input_.seek(segment.offset);
+    bytes_left_ = segment.bytes;
+}
+
+void Playback::begin_pass() {
+    next_segment_ = 0;
+    chunks_ = recording_.later_chunks;
+    bytes_left_ = 0;
+    input_ended_ = false;
+    pass_gave_samples_ = false;
+}
+
+void Playback::warn(std::string_view warning) {
+    if (recording_.warn(warning)) log::warning("{} {}", input_.name(), warning);
+}
+
+}  // namespace spectrad

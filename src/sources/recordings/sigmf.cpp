@@ -1,0 +1,161 @@
+#include "sources/recordings/sigmf.h"
+
+#include <algorithm>
+
+namespace spectrad {
+namespace {
+
+/// A year at 9 MS/s. An index that leaps further is no count of lost samples.
+constexpr std::uint64_t most_lost = std::uint64_t{1} << 48;
+
+/// Sorts the captures, counts them from the dataset's first sample, and makes one start there.
+void put_in_order(SigmfMetadata& metadata) {
+    auto& captures = metadata.captures;
+    const auto earlier = [](auto& one, auto& other) {
+        return one.sample_start < other.sample_start;
+    };
+    if (!std::is_sorted(captures.begin(), captures.end(), earlier))
+        std::stable_sort(captures.begin(), captures.end(), earlier);
+    // Writers disagree on whether sample_start includes core:offset.
+    if (!captures.empty() && captures[0].sample_start >= metadata.offset)
+        for (auto& capture : captures) capture.sample_start -= metadata.offset;
+    if (captures.empty() || captures[0].sample_start > 0) captures.emplace(captures.begin());
+}
+
+/// Tells from each capture's global_index how many samples were lost before it.
+class LossCounter {
+public:
+    std::uint64_t lost_before(const SigmfCapture& capture, Recording& recording) {
+        if (!capture.global_index) return 0;
+        // Unsigned arithmetic: an index that falls behind gives a huge difference.
+        const auto lead = *capture.global_index - capture.sample_start;
+        const auto lost = lead - std::exchange(lead_, lead);
+        if (capture.sample_start == 0) return 0;
+        if (lost > most_lost - total_) {
+            recording.warn("has a core:global_index that falls back or leaps; it is not used");
+            return 0;
+        }
+        total_ += lost;
+        return lost;
+    }
+
+    std::uint64_t total() const { return total_; }
+
+private:
+    std::uint64_t lead_ = 0;
+    std::uint64_t total_ = 0;
+};
+
+/// Tells from each capture's datetime how much time passed that no sample accounts for.
+class PauseCounter {
+public:
+    /// `position` counts lost samples too.
+    std::int64_t pause_before(const Timestamp& stamp, std::uint64_t position, double rate_hz,
+                              Recording& recording) {
+        const auto implied_start = stamp.ns - duration_ns(position, rate_hz);
+        if (!start_ns_) {
+            start_ns_ = implied_start;
+            resolution_ns_ = stamp.resolution_ns;
+            return 0;
+        }
+        // Stamps are rounded, and a pause shorter than a sample is none.
+        const auto rounding = std::max(stamp.resolution_ns, resolution_ns_);
+        const auto least =
+            std::max(std::min<std::int64_t>(rounding, 1'000'000), duration_ns(1, rate_hz));
+        const auto pause = implied_start - (*start_ns_ + total_ns_);
+        if (pause < -std::max(second_ns, least))
+            recording.warn("has a core:datetime that goes backwards; time runs on instead");
+        if (pause < least) return 0;
+        total_ns_ += pause;
+        return pause;
+    }
+
+private:
+    std::optional<std::int64_t> start_ns_;
+    std::int64_t resolution_ns_ = 0;
+    std::int64_t total_ns_ = 0;
+};
+
+Facts facts_in(const SigmfMetadata& metadata) {
+    const std::string origin = "SigMF metadata";
+    Facts facts;
+    if (metadata.type) facts.format = {*metadata.type, origin};
+    if (metadata.sample_rate_hz) facts.sample_rate_hz = {*metadata.sample_rate_hz, origin};
+    for (const auto& capture : metadata.captures) {
+        if (capture.sample_start > 0 && facts.center_hz) break;
+        if (capture.frequency_hz) facts.center_hz = {*capture.frequency_hz, origin};
+        if (capture.time && capture.sample_start == 0 && !facts.start_time_ns)
+            facts.start_time_ns = {capture.time->ns, origin};
+    }
+    return facts;
+}
+
+/// Where only a later capture has a time, counts back from it to the first sample.
+void count_back(const Timestamp& stamp, std::uint64_t position, double rate_hz, Facts& facts) {
+    const auto start_ns = stamp.ns - duration_ns(position, rate_hz);
+    if (!facts.start_time_ns && start_ns >= 0)
+        facts.start_time_ns = {start_ns, "SigMF metadata, counted back from a later capture"};
+}
+
+void lay_out(const SigmfMetadata& metadata, const SigmfDataset& dataset, bool fixed_center,
+             Recording& recording) {
+    const auto& captures = metadata.captures;
+    const auto& rate = recording.facts.sample_rate_hz;
+    const auto record_bytes = recording.record_bytes();
+    const auto end =
+        dataset.offset + dataset.bytes - std::min(metadata.trailing_bytes, dataset.bytes);
+    LossCounter losses;
+    PauseCounter pauses;
+    Segment next{.offset = dataset.offset,
+                 .center_hz = recording.facts.center_hz ? recording.facts.center_hz->value : 0};
+    recording.count_samples(0, "size of the dataset");
+
+    for (std::size_t at = 0; at < captures.size(); ++at) {
+        const auto& capture = captures[at];
+        next.offset += std::min(capture.header_bytes, end - next.offset);
+        const auto room = end - next.offset;
+        if (room == 0) {
+            if (at > 0) recording.warn("is truncated: some of its captures lie beyond its end");
+            break;
+        }
+        next.lost_samples += losses.lost_before(capture, recording);
+        if (capture.frequency_hz && !fixed_center) next.center_hz = *capture.frequency_hz;
+        if (capture.time && rate) {
+            const auto position = capture.sample_start + losses.total();
+            count_back(*capture.time, position, rate->value, recording.facts);
+            next.pause_ns += pauses.pause_before(*capture.time, position, rate->value, recording);
+        }
+        const auto count =
+            at + 1 < captures.size() ? captures[at + 1].sample_start - capture.sample_start : room;
+        if (count == 0) continue;
+        next.bytes = count <= room / record_bytes ? count * record_bytes : room;
+        recording.count_samples(next.bytes, {});
+        if (next.bytes >= record_bytes) recording.segments.push_back(next);
+        next = {.offset = next.offset + next.bytes, .center_hz = next.center_hz};
+    }
+}
+
+bool has_several_centers(const std::vector<SigmfCapture>& captures, const Facts& stated) {
+    return std::any_of(captures.begin(), captures.end(), [&](const SigmfCapture& capture) {
+        return capture.frequency_hz && *capture.frequency_hz != stated.center_hz.value().value;
+    });
+}
+
+}  // namespace
+
+Recording describe_sigmf(SigmfMetadata metadata, const std::optional<SigmfDataset>& dataset,
+                         const RecordingOverrides& overrides, const NameFacts& name) {
+    put_in_order(metadata);
+    Recording recording{.container = Container::sigmf, .channels = metadata.channels};
+    const auto stated = facts_in(metadata);
+    recording.settle(overrides, stated, name);
+    if (metadata.byte_order_assumed && !overrides.format)
+        recording.warn("has a core:datatype without _le or _be; it is read as little-endian");
+    if (overrides.center_hz && has_several_centers(metadata.captures, stated))
+        recording.warn("was recorded at several frequencies; 'center_frequency' replaces them all");
+    if (dataset && recording.facts.format)
+        lay_out(metadata, *dataset, overrides.center_hz.has_value(), recording);
+    return recording;
+}
+
+}  // namespace spectrad

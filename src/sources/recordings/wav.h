@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sources/recordings/recording.h"
+
+namespace spectrad {
+
+/// Whether an input that starts with these bytes is a WAV: RIFF, RIFX, RF64 or BW64.
+bool is_wav(std::string_view start) noexcept;
+
+/// Reads the whole of a file's structure, or a pipe's as far as its first samples.
+Recording describe_wav(Input& input, const RecordingOverrides& overrides, const NameFacts& name);
+
+}  // namespace spectrad

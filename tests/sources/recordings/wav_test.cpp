@@ -1,0 +1,182 @@
+#include "builders.h"
+#include "played.h"
+#include "sources/recordings/calendar.h"
+#include "sources/recordings/describe.h"
+#include "support/catch.h"
+#include "support/temporary_folder.h"
+
+using namespace spectrad;
+using namespace spectrad::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+Recording described(std::string_view content, const char* name = "x.wav") {
+    const TemporaryFolder folder;
+    Input input{folder.write(name, content)};
+    return describe_recording(input);
+}
+
+Played from_file(std::string_view content, FileSettings settings = {}, const Tuning& tuning = {}) {
+    const TemporaryFolder folder;
+    settings.path = folder.write("x.wav", content);
+    return play(settings, tuning);
+}
+
+/// As a file and through a pipe, it gives those samples and that warning, or none.
+void check_gives(std::string_view content, const std::string& samples,
+                 const std::string& warning = {}) {
+    for (const bool piped : {false, true}) {
+        CAPTURE(piped, warning);
+        const CapturedLog log;
+        const auto played = piped ? play({Pipe{content}.path()}) : from_file(content);
+        CHECK(played.bytes == samples);
+        CHECK(played.first_info.sample_rate_hz == 48'000);
+        if (!piped) CHECK(played.first_info.samples == played.samples);
+        if (warning.empty())
+            CHECK(log.text().empty());
+        else
+            CHECK_THAT(log.text(), contains_text(warning));
+    }
+}
+
+std::string start_of(const Recording& recording) {
+    return format_time(recording.facts.start_time_ns.value().value);
+}
+
+}  // namespace
+
+TEST_CASE("every WAV encoding is recognised") {
+    const bool extensible = GENERATE(false, true);
+    const bool big = GENERATE(false, true);
+    CAPTURE(extensible, big);
+    const auto format = [&](int channels, int bits, int tag) {
+        const auto recording =
+            described(wav(ramp(24), {channels, bits, tag, 96'000, extensible, big}));
+        CHECK(recording.facts.sample_rate_hz.value().value == 96'000);
+        CHECK(recording.samples.value().value == 96U / (channels * bits / 8));
+        return name_of(recording.facts.format.value().value);
+    };
+    const std::string order = big ? "_be" : "";
+    CHECK(format(2, 8, 1) == "cu8");
+    CHECK(format(2, 16, 1) == "cs16" + order);
+    CHECK(format(2, 24, 1) == "cs24" + order);
+    CHECK(format(2, 32, 1) == "cs32" + order);
+    CHECK(format(2, 32, 3) == "cf32" + order);
+    CHECK(format(2, 64, 3) == "cf64" + order);
+    CHECK(format(1, 16, 1) == "rs16" + order);
+}
+
+TEST_CASE("a WAV's channels are pairs of I and Q unless something says otherwise") {
+    CHECK(described(wav(ramp(24), {.channels = 4})).channels == 2);
+    CHECK(described(wav(ramp(24), {.channels = 3})).channels == 3);
+    const auto sound = described(wav(ramp(24)), "SDRSharp_20240517_093000Z_7100000Hz_AF.wav");
+    CHECK((sound.channels == 2 && sound.facts.format.value().value.real));
+
+    CHECK(from_file(wav(ramp(2), {.channels = 4}), {.channel = 1}).bytes == ramp(1, 2));
+    const auto right = from_file(wav(ramp(1)), {.format = parse_sample_type("rs16"), .channel = 1});
+    CHECK(scaled(right) == std::vector{-1 / 32768.0, 0.0});
+}
+
+TEST_CASE("only the data chunks of a WAV are samples") {
+    const auto format = format_chunk();
+    const auto data = chunk("data", ramp(300));
+    check_gives(wav(ramp(300)), ramp(300));
+    check_gives(riff(chunk("JUNK", std::string(701, 'j')) + format + data), ramp(300));
+    check_gives(riff(format + "note" + number(3, 4) + "odd" + data), ramp(300));
+    check_gives(riff(format + data + chunk("LIST", "INFOx") + chunk("whim", "12")), ramp(300));
+    check_gives(rf64_header(1200) + ramp(300) + chunk("id3 ", "tags"), ramp(300));
+
+    auto kiwi = format;
+    for (int first = 1; first <= 300; first += 30)
+        kiwi += chunk("kiwi", number(first, 10)) + chunk("data", ramp(30, first));
+    check_gives(riff(kiwi), ramp(300));
+    CHECK(from_file(riff(kiwi)).events.empty());
+
+    const auto debris = wav(ramp(300)) + std::string(100, '\x7f');
+    CHECK(play({Pipe{debris}.path()}).bytes == ramp(300));
+    CHECK(described(debris).samples.value().value == 300);
+    CHECK_THAT(described(debris).warnings.at(0), contains_text("100 bytes"));
+}
+
+TEST_CASE("a WAV with a wrong size field gives every sample") {
+    const auto claiming = [](std::uint64_t size, const std::string& samples) {
+        return riff(format_chunk() + chunk("data", "", size)) + samples;
+    };
+    check_gives(claiming(0xFFFF'FFFF, ramp(300)), ramp(300));
+    check_gives(claiming(5000, ramp(300)), ramp(300), "truncated");
+    check_gives(claiming(5000, ramp(300) + "x"), ramp(300), "truncated");
+    for (const auto& unfinished : {claiming(0, ramp(300)), rf64_header(0) + ramp(300)}) {
+        CHECK(from_file(unfinished).bytes == ramp(300));
+        CHECK(play({Pipe{unfinished}.path()}).bytes == ramp(300));
+        CHECK_THAT(described(unfinished).warnings.at(0), contains_text("not finished"));
+    }
+    CHECK_THROWS_WITH(from_file(claiming(0, chunk("LIST", "INFO"))),
+                      contains_text("no whole sample"));
+
+    // On a pipe, this is how a size that wrapped looks; it need not even be of whole samples.
+    const CapturedLog log;
+    CHECK(play({Pipe{claiming(1002, ramp(30'000))}.path()}).bytes == ramp(30'000));
+    CHECK_THAT(log.text(), contains_text("beyond the size"));
+}
+
+TEST_CASE("a WAV on a pipe waits between chunks, and is never read as raw samples") {
+    Pipe pipe;
+    const auto source = make_source(FileSettings{pipe.path(), parse_sample_type("cs16")}, {1000});
+    std::array<std::byte, 4096> room{};
+    CHECK(source->read(room, 1ms).status == ReadStatus::timeout);
+    pipe.write(wav(ramp(300), {}, binary_auxi(7'100'000)));
+    CHECK(source->read(room, 1s).status == ReadStatus::changed);
+    CHECK((source->info().center_hz == 7.1e6 && source->info().sample_rate_hz == 1000));
+    CHECK(play(*source, 300).bytes == ramp(300));
+    pipe.write("da");
+    CHECK(source->read(room, 1ms).status == ReadStatus::timeout);
+    pipe.write(chunk("data", ramp(5, 301)).substr(2));
+    pipe.end();
+    CHECK(play(*source).bytes == ramp(5, 301));
+}
+
+TEST_CASE("the centre and start come from auxi or rcvr, then from the name") {
+    auto recording = described(wav(ramp(9), {}, binary_auxi(4'000'000'000)), "x_100M_250k.wav");
+    CHECK(recording.facts.center_hz.value().value == 4e9);
+    CHECK(recording.facts.sample_rate_hz.value().value == 48'000);
+    CHECK(start_of(recording) == "2024-05-17T09:30:00.250Z");
+
+    // Local time, and a centre that wrapped.
+    recording = described(wav(ramp(9), {}, binary_auxi(1'505'032'704, 11)),
+                          "HDSDR_20240517_093000Z_5800000kHz_RF.wav");
+    CHECK(recording.facts.center_hz.value().value == 5.8e9);
+    CHECK(start_of(recording) == "2024-05-17T09:30:00.250Z");
+
+    const std::string xml =
+        R"(<?xml version="1.0"?><SDR-XML-Root><Definition RadioCenterFreq="5800000000" )";
+    const auto perseus = number(7'100'000, 4) + number(2, 4) + number(1'715'938'200, 4);
+    for (const auto& [extra, center] :
+         {std::pair{chunk("auxi", utf16(xml + R"(UTCSeconds="1715938200"/>)")), 5.8e9},
+          {chunk("auxi", xml + R"(CurrentTimeUTC="17-05-2024 09:30:00"/>)"), 5.8e9},
+          {chunk("rcvr", perseus), 7.1e6}}) {
+        const auto content = riff(format_chunk() + chunk("data", ramp(9)) + extra);
+        CHECK(from_file(content).first_info.center_hz == center);
+        CHECK(start_of(described(content)) == "2024-05-17T09:30:00Z");
+    }
+
+    CHECK(described(wav(ramp(9), {}, binary_auxi(0)), "x_100M.wav").facts.center_hz.value().value ==
+          100e6);
+    CHECK_FALSE(described(wav(ramp(9)), "tone-48000Hz.wav").facts.center_hz);
+}
+
+TEST_CASE("a WAV that cannot be read is refused with the cause, and the settings can mend it") {
+    const auto no_rate = wav(ramp(9), {.rate = 0});
+    CHECK_THROWS_WITH(from_file(no_rate), contains_text("set 'sample_rate'"));
+    CHECK(from_file(no_rate, {}, {1000}).bytes == ramp(9));
+    const auto adpcm = wav(ramp(9), {.tag = 2});
+    CHECK_THROWS_WITH(from_file(adpcm), contains_text("encoding 0x2"));
+    CHECK(from_file(adpcm, {.format = parse_sample_type("cs16")}).bytes == ramp(9));
+
+    CHECK_THROWS_WITH(from_file(wav(ramp(9), {.channels = 0})), contains_text("0 channels"));
+    CHECK_THROWS_WITH(from_file(riff(chunk("data", ramp(9)))), contains_text("no 'fmt '"));
+    CHECK_THROWS_WITH(from_file(riff(chunk("JUNK", "", 0xFFFF'FFF0))), contains_text("damaged"));
+    CHECK_THROWS_WITH(from_file("RIFF....AVI LIST"), contains_text("not a WAV"));
+    for (std::size_t size = 4; size < 44; ++size)
+        CHECK_THROWS_WITH(from_file(wav(ramp(9)).substr(0, size)), contains_text("truncated"));
+}
