@@ -80,8 +80,8 @@ std::string as_text(const Input& input, const Recording& recording) {
     };
     const auto fact_row = [&](std::string_view label, const auto& fact, auto shown,
                               std::string_view otherwise) {
-        row(label, fact ? fmt::format("{:<32} from: {}", shown(fact->value), fact->origin)
-                        : fmt::format("{:<32} {}", "unknown", otherwise));
+        row(label, fact ? fmt::format("{:<36} from: {}", shown(fact->value), fact->origin)
+                        : fmt::format("{:<36} {}", "unknown", otherwise));
     };
     const auto type = [](const SampleType& of) { return name_of(of) + " (" + in_words(of) + ")"; };
     const auto length = [&](std::uint64_t samples) {

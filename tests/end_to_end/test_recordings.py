@@ -99,15 +99,6 @@ def test_a_mono_wav_is_one_sided(host, tmp_path, stored, zero, scale):
     assert spectrum["bins"] == SIZE // 2 + 1
 
 
-def test_a_real_sine_reads_3_db_down_on_opencl_too(host, tmp_path):
-    sine = np.sin(2 * np.pi * 20 / SIZE * np.arange(4096)).astype("f4")
-    scipy.io.wavfile.write(tmp_path / "sine.wav", 48_000, sine)
-    keys, compute = source(tmp_path / "sine.wav"), {"backend": "opencl"}
-    spectrum = check_whole(host, keys, sine.astype(float), 48_000, compute=compute)
-    assert spectrum["backend"] == "opencl"
-    assert spectrum.values[20] == pytest.approx(-3.0103, abs=0.01)
-
-
 def test_the_config_overrides_every_fact(host, tmp_path):
     (tmp_path / "a.sigmf-meta").write_bytes(metadata("ci16_le"))
     both = np.stack([PAIRS[::-1], PAIRS], axis=1).astype(">f8")

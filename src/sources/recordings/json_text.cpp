@@ -73,7 +73,8 @@ std::string tidied_json(std::string text) {
     std::string tidy;
     for (std::size_t at = 0; at < text.size();) {
         const auto [word, length] = next_non_number(text, at);
-        tidy.append(text, at, word - at).append(length > 0 ? "null" : "");
+        tidy.append(text, at, word - at);
+        if (length > 0) tidy.append("\"").append(text, word, length).append("\"");
         at = word + length;
     }
     return tidy;
@@ -91,6 +92,7 @@ std::string_view json_error_cause(std::string_view text, std::size_t length) {
     if (is_digit(last) && comma > 0 && comma < length && read[comma] == ',' &&
         is_digit(read[comma - 1]))
         return "a number has a comma: write a decimal comma as a point, and do not group digits";
+    if (last == '`') return "a Markdown fence is not JSON; remove the lines with backticks";
     const auto rest = text.substr(length - 1);
     if (last == '\'' || rest.starts_with("\u201c") || rest.starts_with("\u201d"))
         return "JSON needs plain double quotes";

@@ -109,7 +109,10 @@ Playback::Step Playback::next_wav_chunk(WavChunks& chunks, std::chrono::millisec
         return Step::ended;
     }
     if (!chunk->warning.empty()) warn(chunk->warning);
-    if (chunk->id == "data") enter({chunk->offset, chunk->bytes});
+    if (chunk->id != "data") return Step::entered;
+    // Where a size was wrong, the last sample goes on in this chunk.
+    if (bytes_left_ > 0 && chunk->warning.empty()) warn(partial_sample_warning);
+    enter({chunk->offset, chunk->bytes});
     return Step::entered;
 }
 

@@ -1,6 +1,6 @@
 // Sparse files of over 4 GiB, whose last samples must be reached on a 32-bit system too.
 
-#include <fstream>
+#include <sys/mman.h>
 
 #include "builders.h"
 #include "played.h"
@@ -36,19 +36,35 @@ std::vector<LargeFile> large_files() {
              pax_entry("size", std::to_string(five_gib)) + tar_header("a.sigmf-data", 0), meta}};
 }
 
-/// The header, 5 GiB of cs16 that are silent but for the last few samples, and the trailer.
-std::filesystem::path write_sparse(const TemporaryFolder& folder, const LargeFile& file) {
-    auto path = folder.write(file.name, file.header);
-    const auto end = ramp(marked);
-    std::filesystem::resize_file(path, file.header.size() + five_gib - end.size());
-    std::ofstream{path, std::ios::binary | std::ios::app} << end << file.trailer;
-    return path;
-}
+/// The header, 5 GiB of cs16 that are silent but for the last few samples, and the trailer. It is
+/// kept in memory, where a hole costs nothing; on a disk, reading one fills the page cache.
+class SparseFile {
+public:
+    explicit SparseFile(const LargeFile& file) : path_{folder_.path() / file.name} {
+        const auto write_at = [this](std::uint64_t offset, const std::string& bytes) {
+            const auto written =
+                ::pwrite(memory_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+            REQUIRE(written == std::ssize(bytes));
+        };
+        const auto end = ramp(marked);
+        write_at(0, file.header);
+        write_at(file.header.size() + five_gib - end.size(), end + file.trailer);
+        std::filesystem::create_symlink("/proc/self/fd/" + std::to_string(memory_.get()), path_);
+    }
+
+    const TemporaryFolder& folder() const { return folder_; }
+    std::unique_ptr<Source> source() const { return make_source(FileSettings{path_}, {1000}); }
+
+private:
+    TemporaryFolder folder_;
+    FileDescriptor memory_{::memfd_create("sparse", MFD_CLOEXEC)};
+    std::filesystem::path path_;
+};
 
 void check_reads_to_the_end(const LargeFile& file) {
     CAPTURE(file.name);
-    const TemporaryFolder folder;
-    const auto source = make_source(FileSettings{write_sparse(folder, file)}, {1000});
+    const SparseFile sparse{file};
+    const auto source = sparse.source();
     std::vector<std::byte> room(1 << 20);
     for (std::uint64_t left = five_gib / 4 - marked; left > 0;) {
         const auto bytes = std::min<std::uint64_t>(room.size(), left * 4);
@@ -62,21 +78,18 @@ void check_reads_to_the_end(const LargeFile& file) {
 }  // namespace
 
 TEST_CASE("a recording of 5 GiB has its true length, whatever its size field says") {
-    const TemporaryFolder folder;
     for (const auto& file : large_files()) {
         CAPTURE(file.name);
-        CHECK(make_source(FileSettings{write_sparse(folder, file)}, {1000})->info().samples ==
-              five_gib / 4);
+        CHECK(SparseFile{file}.source()->info().samples == five_gib / 4);
     }
 }
 
 TEST_CASE("samples that lie beyond 4 GiB are reached") {
-    const TemporaryFolder folder;
-    write_sparse(folder, {"x.dat", "", ""});
+    const SparseFile sparse{{"x.dat", "", ""}};
     const auto skip =
         "{\"core:header_bytes\": " + std::to_string(five_gib - ramp(marked).size()) + "}";
     const auto meta =
-        folder.write("x.sigmf-meta", sigmf_meta(skip, R"(, "core:dataset": "x.dat")"));
+        sparse.folder().write("x.sigmf-meta", sigmf_meta(skip, R"(, "core:dataset": "x.dat")"));
     CHECK(play({meta}).bytes == ramp(marked));
 }
 

@@ -159,6 +159,7 @@ TEST_CASE("bad metadata is refused with its cause") {
                           contains_text("x.sigmf-") && contains_text(cause));
     };
     refuses(" \n", "is empty");
+    refuses("```json\n" + sigmf_meta(), "Markdown fence");
     refuses("[1]", "no 'global'");
     refuses(sigmf_meta().substr(0, 40), "truncated");
     refuses(sigmf_meta(R"({"core:frequency": 433,92})"), "line 2: a number has a comma");
@@ -173,7 +174,7 @@ TEST_CASE("bad metadata is refused with its cause") {
     refuses(sigmf_meta({}, ", \"x\": " + std::string(100'000, '[')), "levels deep");
     refuses(R"({"global": {"core:datatype": "ci16_le"}})", "set 'sample_rate'");
     refuses(R"({"global": {"core:sample_rate": 1}})", "set 'format'");
-    for (const std::string rate : {"0", "-1", "1e300", "\"inf\"", "[1]", "true"}) {
+    for (const std::string rate : {"0", "-1", "1e300", "NaN", "\"inf\"", "[1]", "true"}) {
         const auto meta =
             R"({"global": {"core:datatype": "ci16_le", "core:sample_rate": )" + rate + "}}";
         refuses(meta, "bad core:sample_rate");
