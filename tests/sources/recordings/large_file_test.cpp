@@ -93,10 +93,6 @@ TEST_CASE("samples that lie beyond 4 GiB are reached") {
     CHECK(play({meta}).bytes == ramp(marked));
 }
 
-TEST_CASE("a WAV of 5 GiB with a wrapped size is read to its last sample") {
-    check_reads_to_the_end(large_files().at(2));
-}
-
-TEST_CASE("every kind of recording of 5 GiB is read to its last sample", "[.full]") {
+TEST_CASE("every kind of recording of 5 GiB is read to its last sample") {
     for (const auto& file : large_files()) check_reads_to_the_end(file);
 }
