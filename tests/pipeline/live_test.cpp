@@ -53,7 +53,9 @@ public:
     }
 
     /// When that sample was really taken, on the steady clock.
-    std::int64_t taken_ns(std::uint64_t sample) const { return second + duration_ns(sample, rate_hz_); }
+    std::int64_t taken_ns(std::uint64_t sample) const {
+        return second + duration_ns(sample, rate_hz_);
+    }
 
     std::uint64_t gaps = 0, last_read_first = 0;
 
@@ -114,8 +116,9 @@ void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
         // A spectrum that was open during a step may be on either side of it.
         const auto before_step = offsets[offsets.size() > 1 ? offsets.size() - 2 : 0];
         const bool step_is_recent = clocks.now_ns % (span_ns / 4) < 2 * second;
-        worst_ns = std::max(worst_ns, std::min(std::abs(error_ns - offsets.back()),
-                                               step_is_recent ? std::abs(error_ns - before_step) : hour));
+        worst_ns =
+            std::max(worst_ns, std::min(std::abs(error_ns - offsets.back()),
+                                        step_is_recent ? std::abs(error_ns - before_step) : hour));
         backward += spectrum.time_ns <= std::exchange(previous_ns, spectrum.time_ns);
         flagged += spectrum.lost_samples > 0;
         ++spectra;
@@ -130,7 +133,8 @@ void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
         pipeline.step();
         if (counters.lost > lost && radio.gaps == gaps) {
             const auto resumed = position + (counters.lost - lost);
-            radio_minus_stream[resumed] = static_cast<std::int64_t>(radio.last_read_first - resumed);
+            radio_minus_stream[resumed] =
+                static_cast<std::int64_t>(radio.last_read_first - resumed);
         }
     }
     pipeline.capture.detach();
@@ -139,7 +143,7 @@ void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
     CAPTURE(ppm, loss == Loss::counted, radio.gaps);
     CHECK(spectra > static_cast<std::uint64_t>(span_ns / second));
     CHECK(worst_ns < 50 * millisecond);
-    CHECK(backward == 1);  // The one step that went back.
+    CHECK(backward == 1);                  // The one step that went back.
     CHECK(flagged > radio.gaps * 9 / 10);  // Gaps with no frame between them count as one.
     CHECK(flagged <= radio.gaps);
     CHECK(counters.used + counters.lost + counters.discarded == counters.position);

@@ -35,7 +35,8 @@ std::vector<double> powers_of(const std::vector<float>& db) {
 /// The traces of spectrum `j`, under settings_for().
 Powers powers_in(const Record& record, std::size_t j) {
     const auto* traces = &record.spectra.at(3 * j);
-    return {traces->frames, powers_of(traces[0].db), powers_of(traces[1].db), powers_of(traces[2].db)};
+    return {traces->frames, powers_of(traces[0].db), powers_of(traces[1].db),
+            powers_of(traces[2].db)};
 }
 
 /// Silence, in reads that fill all the room they are given.
@@ -149,7 +150,8 @@ TEST_CASE("a gap or a retune closes the spectrum, and frames restart after it") 
     source->on_read = [&, &stream = source->stream, broken = false,
                        reads = in_random_reads(first, job.format, 50, 1)](auto into) mutable {
         const auto result = reads(into);
-        if (result.status != ReadStatus::end_of_stream || std::exchange(broken, true)) return result;
+        if (result.status != ReadStatus::end_of_stream || std::exchange(broken, true))
+            return result;
         reads = in_random_reads(second, job.format, 50, 2);
         if (between == ReadStatus::changed) stream.center_hz = 2e8;
         return ReadResult{between, lost};
@@ -158,8 +160,10 @@ TEST_CASE("a gap or a retune closes the spectrum, and frames restart after it") 
     Pipeline{settings_for(job), std::move(source), cpu_engine(), record.as_outputs()}.run();
 
     REQUIRE(record.spectra.size() == 9);
-    CHECK(accuracy_fault(powers_in(record, 1), exact_spectra(job, decode(first, job.format))[1]).empty());
-    CHECK(accuracy_fault(powers_in(record, 2), exact_spectra(job, decode(second, job.format))[0]).empty());
+    CHECK(accuracy_fault(powers_in(record, 1), exact_spectra(job, decode(first, job.format))[1])
+              .empty());
+    CHECK(accuracy_fault(powers_in(record, 2), exact_spectra(job, decode(second, job.format))[0])
+              .empty());
     CHECK(record.spectra[3].axis.center_hz == 1e8);
     const auto& after = record.spectra[6];
     CHECK(after.first_sample == job.samples_in(13) + 5 + lost);
@@ -179,9 +183,11 @@ TEST_CASE("a batch that the engine loses is counted exactly, and spoils no spect
     std::vector<std::array<std::uint64_t, 3>> seen;
     for (const auto& spectrum : record.spectra)
         if (spectrum.trace == Trace::mean)
-            seen.push_back({spectrum.first_sample / job.hop, spectrum.frames, spectrum.lost_samples});
+            seen.push_back(
+                {spectrum.first_sample / job.hop, spectrum.frames, spectrum.lost_samples});
     const std::uint64_t lost = std::uint64_t{20} * job.hop - job.samples_in(10);
-    CHECK(seen == decltype(seen){{0, 6, 0}, {6, 4, 0}, {20, 4, lost}, {24, 6, 0}, {30, 6, 0}, {36, 4, 0}});
+    CHECK(seen ==
+          decltype(seen){{0, 6, 0}, {6, 4, 0}, {20, 4, lost}, {24, 6, 0}, {30, 6, 0}, {36, 4, 0}});
     CHECK(record.statuses.back().samples_lost == lost);
     CHECK(record.statuses.back().samples_used == job.samples_in(40) - lost);
 }
@@ -214,12 +220,14 @@ TEST_CASE("ten million frames of a full-scale tone average to 0 dB") {
 
 TEST_CASE("decibels are right over the whole range of a float, at any length") {
     std::vector<float> powers{0, 1e-42F, 1, std::numeric_limits<float>::max()};
-    for (int step = -3000; step < 3801; ++step) powers.push_back(std::pow(10.0F, float(step) / 100));
+    for (int step = -3000; step < 3801; ++step)
+        powers.push_back(std::pow(10.0F, float(step) / 100));
     std::vector<float> db(powers.size());
     REQUIRE(to_decibels(powers, -3, db.data()));
     double worst = 0;
     for (std::size_t k = 0; k < db.size(); ++k)
-        worst = std::max(worst, std::abs(db[k] - std::max(10 * std::log10(double{powers[k]}) - 3, -200.0)));
+        worst = std::max(
+            worst, std::abs(db[k] - std::max(10 * std::log10(double{powers[k]}) - 3, -200.0)));
     CHECK(worst < 1e-4);
 
     for (const float spoiled : {NAN, -NAN, INFINITY}) {

@@ -36,7 +36,8 @@ private:
 class MeddledEngine final : public Engine {
 public:
     MeddledEngine(const Job& job, std::function<bool()> before_collect)
-        : inner_{make_cpu_engine({.threads = 1}, job)}, before_collect_{std::move(before_collect)} {}
+        : inner_{make_cpu_engine({.threads = 1}, job)},
+          before_collect_{std::move(before_collect)} {}
 
     const Job& job() const noexcept override { return inner_->job(); }
     EngineStatus status() const override { return inner_->status(); }
@@ -66,8 +67,8 @@ ScriptedSource::Read in_random_reads(const Bytes& samples, SampleFormat format,
             random = std::minstd_rand{seed + 1}](std::span<std::byte> into) mutable -> ReadResult {
         if (rest.empty()) return {ReadStatus::end_of_stream};
         if (random() % 16 == 0) return {ReadStatus::timeout};
-        const auto bytes =
-            std::min<std::size_t>({(1 + random() % longest_read) * width, rest.size(), into.size()});
+        const auto bytes = std::min<std::size_t>(
+            {(1 + random() % longest_read) * width, rest.size(), into.size()});
         std::copy_n(rest.begin(), bytes, into.begin());
         rest = rest.subspan(bytes);
         return {ReadStatus::ok, bytes / width};
