@@ -22,6 +22,16 @@ constexpr std::string_view too_deep = "values are nested more than 32 levels dee
 
 Origin at_line(const Origin& origin, int line) { return {origin.name, origin.line > 0 ? line : 0}; }
 
+/// Editors leave tabs on lines that are otherwise blank, where yaml-cpp takes them for indentation.
+void clear_blank_lines(std::string& text) {
+    for (std::size_t start = 0; start < text.size();) {
+        const auto content = std::min(text.find_first_not_of(" \t", start), text.size());
+        if (content == text.size() || std::string_view{"\r\n#"}.find(text[content]) != text.npos)
+            text.replace(start, content - start, content - start, ' ');
+        start = std::min(text.find('\n', content), text.size()) + 1;
+    }
+}
+
 /// yaml-cpp may read a whole bracketed value before it reports any of it, at a hundred times its
 /// size in memory; and it takes a tab for indentation as something else, or blames another line.
 void check_lines(std::istream& lines, const Origin& origin) {
@@ -180,6 +190,7 @@ std::string in_quotes(std::string_view text) {
 
 Node read_yaml(std::string text, const Origin& origin) {
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    clear_blank_lines(text);
     std::istringstream stream{text};
     check_lines(stream, origin);
     stream.clear();

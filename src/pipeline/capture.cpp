@@ -63,7 +63,11 @@ Capture::Step Capture::step() {
     const auto result =
         has_room ? framer_->read_from(source_, timeout) : source_.read(spill_, timeout);
     now_ns_ = clocks_.steady_ns();
-    return handle(result, !has_room);
+    const auto next = handle(result, !has_room);
+    if (time_unsure_until_ns_ &&
+        (now_ns_ >= *time_unsure_until_ns_ || ring_->backlog() + 2 >= ring_->size()))
+        trust_time();
+    return next;
 }
 
 /// A live source cannot wait for a slot. Its last one is kept, full, until another is free or
@@ -136,6 +140,10 @@ void Capture::take(std::uint64_t samples, bool spilled) {
 
 /// For samples of a live source that have been read but not yet counted.
 void Capture::note_arrival(std::uint64_t samples) {
+    if (!clock_.anchored() || gap_unmeasured_) {
+        time_unsure_until_ns_ = now_ns_ + std::chrono::nanoseconds{longest_read}.count();
+        ring_->hold_back();
+    }
     if (!clock_.anchored())
         clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
     if (std::exchange(gap_unmeasured_, false))
@@ -148,6 +156,10 @@ void Capture::note_arrival(std::uint64_t samples) {
     watch_system_clock();
     warn_of_clipping();
     reporter_.source_running();
+}
+
+void Capture::trust_time() {
+    if (std::exchange(time_unsure_until_ns_, std::nullopt)) ring_->release(clock_);
 }
 
 void Capture::watch_system_clock() {
@@ -187,6 +199,7 @@ void Capture::submit_if_due(bool idle) {
 }
 
 void Capture::close_run() {
+    trust_time();
     if (clock_.anchored()) framer_->close_run(stamp());
 }
 

@@ -39,6 +39,7 @@ private:
     bool make_room();
     void take(std::uint64_t samples, bool spilled);
     void note_arrival(std::uint64_t samples);
+    void trust_time();
     void watch_system_clock();
     void warn_of_clipping();
     void submit_if_due(bool idle);
@@ -62,6 +63,9 @@ private:
     std::vector<std::byte> spill_;  ///< Takes the samples for which there is no slot.
     std::uint64_t left_to_drop_ = 0;
     bool gap_unmeasured_ = false;
+    /// The first samples after such a gap may be a backlog, and older than they seem. Their slots
+    /// are held back until this time, by when the clock has seen the backlog's end.
+    std::optional<std::int64_t> time_unsure_until_ns_;
     bool after_outage_ = false;
     std::int64_t opened_ns_ = 0;
     std::string problem_;

@@ -30,10 +30,27 @@ std::size_t SlotRing::backlog() const {
     return static_cast<std::size_t>(submitted_ - given_back_);
 }
 
+void SlotRing::hold_back() {
+    const std::lock_guard lock{mutex_};
+    first_held_ = std::min(first_held_, submitted_);
+}
+
+void SlotRing::release(const StreamClock& clock) {
+    {
+        const std::lock_guard lock{mutex_};
+        for (auto held = std::exchange(first_held_, UINT64_MAX); held < submitted_; ++held) {
+            auto& filled = slots_[held % slots_.size()].filled;
+            filled.stamp.time_ns = clock.time_ns(filled.first_sample);
+        }
+    }
+    slot_filled_.notify_one();
+}
+
 std::optional<FilledSlot> SlotRing::take(bool wait) {
     std::unique_lock lock{mutex_};
-    if (wait) slot_filled_.wait(lock, [&] { return taken_ < submitted_ || closed_; });
-    if (taken_ == submitted_) return std::nullopt;
+    const auto any_ready = [&] { return taken_ < std::min(submitted_, first_held_); };
+    if (wait) slot_filled_.wait(lock, [&] { return any_ready() || closed_; });
+    if (!any_ready()) return std::nullopt;
     return slots_[taken_++ % slots_.size()].filled;
 }
 

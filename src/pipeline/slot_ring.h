@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "pipeline/stream_clock.h"
 
 namespace spectrad {
 
@@ -61,6 +62,10 @@ public:
     /// Slots submitted and not yet given back.
     std::size_t backlog() const;
     std::size_t size() const noexcept { return slots_.size(); }
+    /// Keeps the slots submitted from now on from the compute thread, until release().
+    void hold_back();
+    /// Lets them go, each with the time that `clock` now gives it.
+    void release(const StreamClock& clock);
 
     // The compute thread.
 
@@ -83,6 +88,7 @@ private:
     mutable std::mutex mutex_;
     std::condition_variable slot_filled_, slot_freed_;
     std::uint64_t submitted_ = 0, taken_ = 0, given_back_ = 0;
+    std::uint64_t first_held_ = UINT64_MAX;
     bool closed_ = false;
 };
 

@@ -36,7 +36,9 @@ public:
     ReadResult read(std::span<std::byte> into) {
         if (waiting_ == 0) {
             made_ += burst;
-            if (random_() % 50 == 0 && given_ > 0) {
+            // Nothing could tell the time of samples between two uncounted gaps in one backlog.
+            const bool in_backlog = taken_ns(made_ - burst) + 10 * millisecond < clocks_.now_ns;
+            if (random_() % 50 == 0 && given_ > 0 && !in_backlog) {
                 ++gaps;
                 return {ReadStatus::gap, loss_ == Loss::counted ? burst : 0};
             }
