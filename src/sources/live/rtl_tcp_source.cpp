@@ -16,8 +16,9 @@ namespace {
 
 /// For each of the look-up, the connection and the greeting.
 constexpr std::chrono::seconds patience{2};
-/// How much signal gathers in the socket before the capture thread is woken.
-constexpr double gather_s = 0.02;
+/// How much signal gathers in the socket before the capture thread is woken. A stick at its usual
+/// rates delivers no oftener than this, so only faster servers are delayed.
+constexpr double gather_s = 0.05;
 
 class RtlTcpSource final : public LiveSource {
 public:
@@ -92,7 +93,7 @@ private:
     void gather_before_waking() const {
         const int socket = socket_.get();
         const auto bytes = static_cast<int>(
-            std::clamp(gather_s * info_.sample_rate_hz * sample_bytes(), 1.0, 1024.0 * 1024));
+            std::clamp(gather_s * info_.sample_rate_hz * sample_bytes(), 1.0, 2048.0 * 1024));
         const int room = network::get_option(socket, SO_RCVBUF);
         network::set_option(socket, SO_RCVLOWAT, bytes);
         // Before Linux 4.18 the buffer does not grow to suit, and the mark might never be reached.
