@@ -1,4 +1,4 @@
 spectrad_library(diagnosis
     SOURCES bench.cpp doctor.cpp gpu_hardware.cpp machine.cpp measurement.cpp opencl_setup.cpp
-            system.cpp
-    USES core engine)
+            radio_survey.cpp radios.cpp system.cpp
+    USES core engine sources)

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "diagnosis/gpu_hardware.h"
 #include "diagnosis/opencl_setup.h"
+#include "diagnosis/radios.h"
 #include "diagnosis/system.h"
 #include "engine/gpu/kernel_cache.h"
 
@@ -31,10 +32,12 @@ std::vector<Section> examine(const Machine& machine, const DoctorSettings& setti
     auto opencl = examine_opencl(machine, setup);
     if (std::ranges::any_of(setup.devices, [](const auto& it) { return it.failure.empty(); }))
         opencl.push_back(examine_kernel_cache(machine));
+    settings.progress("Looking for radios");
     return {
         {"system", examine_system(machine)},
         {"gpu", examine_gpu_hardware(machine, setup.offers_gpu())},
         {"opencl", opencl},
+        {"radios", examine_radios(machine, survey_radios())},
     };
 }
 

@@ -28,14 +28,6 @@ bool in_container(const Machine& machine) {
            !machine.variable("KUBERNETES_SERVICE_HOST").empty();
 }
 
-std::string group_name(const Machine& machine, gid_t group) {
-    std::istringstream lines{machine.read("/etc/group")};
-    for (std::string line; std::getline(lines, line);)
-        if (line.find(fmt::format(":{}:", group)) != std::string::npos)
-            return line.substr(0, line.find(':'));
-    return std::to_string(group);
-}
-
 std::string fix_for_access(const Machine& machine, const fs::path& node, int error) {
     // The device cgroup refuses with EPERM, and file modes with EACCES.
     if (error == EPERM)
@@ -53,7 +45,7 @@ std::string fix_for_access(const Machine& machine, const fs::path& node, int err
     if (in_container(machine))
         return fmt::format("Start the container with '--group-add {}'.", file.st_gid);
     return fmt::format("Run 'sudo usermod -aG {} $USER' and log in again.",
-                       group_name(machine, file.st_gid));
+                       machine.group_name(file.st_gid));
 }
 
 Finding examine_node(const Machine& machine, const fs::path& node) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <sstream>
 
 #include "core/text.h"
 
@@ -55,6 +56,14 @@ std::vector<fs::path> Machine::list(const fs::path& folder, std::string_view par
 std::string Machine::variable(const std::string& name) const {
     const auto entry = environment.find(name);
     return entry == environment.end() ? "" : entry->second;
+}
+
+std::string Machine::group_name(unsigned group) const {
+    std::istringstream lines{read("/etc/group")};
+    for (std::string line; std::getline(lines, line);)
+        if (line.find(':' + std::to_string(group) + ':') != std::string::npos)
+            return line.substr(0, line.find(':'));
+    return std::to_string(group);
 }
 
 }  // namespace spectrad::diagnosis

@@ -27,6 +27,8 @@ struct Machine {
                                             std::string_view part) const;
     /// Empty if it is not set.
     std::string variable(const std::string& name) const;
+    /// Its number, if it has no name.
+    std::string group_name(unsigned group) const;
 };
 
 }  // namespace spectrad::diagnosis

@@ -1,1 +1,1 @@
-spectrad_test(diagnosis SOURCES diagnosis_test.cpp LINKS spectrad_diagnosis)
+spectrad_test(diagnosis SOURCES diagnosis_test.cpp radios_test.cpp LINKS spectrad_diagnosis)

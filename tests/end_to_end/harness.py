@@ -228,5 +228,7 @@ def make_program(target, folder):
     emulator = ["qemu-arm", "-cpu", "cortex-a15", "-L", str(ROOT / "build/sysroot-armv7")]
     env = {name: value for name, value in os.environ.items() if name != "CACHE_DIRECTORY"}
     env["XDG_CACHE_HOME"] = str(folder / "cache")
+    # This machine's own SoapySDR modules would probe its radios and its network.
+    env["SOAPY_SDR_ROOT"] = env["SOAPY_SDR_PLUGIN_PATH"] = str(folder / "no-modules")
     env.setdefault("POCL_CACHE_DIR", str(ROOT / "build" / f"pocl-cache-{target}"))
     return Program([*(emulator if target == "armv7" else []), str(binary)], folder, env)

@@ -19,7 +19,6 @@ SHAPE = {"fft": {"size": 1024, "window": "flat-top"}, "spectrum": {"interval": "
 def use_soapy_modules(program, *names):
     """The real SoapySDR library will see these fake modules, and none of this machine's."""
     fakes = Path(program.command[-1]).parent / "tests/fakes/soapy"
-    program.env["SOAPY_SDR_ROOT"] = str(program.folder / "no-modules")
     program.env["SOAPY_SDR_PLUGIN_PATH"] = ":".join(str(fakes / name) for name in names)
 
 

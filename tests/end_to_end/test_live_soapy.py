@@ -1,5 +1,6 @@
 """The real SoapySDR library, with a module that stands in for a radio."""
 
+import json
 import time
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from live_rigs import (
     cpu_seconds,
     finish,
     spectrum_after,
+    use_soapy_modules,
 )
 
 
@@ -177,3 +179,38 @@ def test_soapy_is_loaded_only_by_a_running_pipeline_that_uses_it(host):
         subscriber.spectrum()
         assert ("libSoapySDR" in Path(f"/proc/{daemon.process.pid}/maps").read_text()) == loaded
         finish(daemon, subscriber)
+
+
+def doctor_on_radios(program):
+    result = program.call("doctor", "--json", "--opencl-library", program.folder / "none.so")
+    assert result.returncode == 0, result.stderr
+    return {found["id"]: found for found in json.loads(result.stdout)["sections"]["radios"]}
+
+
+def test_doctor_lists_a_radio_with_its_device_string(each_build):
+    assert doctor_on_radios(each_build)["soapy_drivers"]["text"] == "SoapySDR has no modules"
+    use_soapy_modules(each_build, "radio")
+    radio = doctor_on_radios(each_build)["radio"]
+    assert radio["text"] == 'Fake radio; use device: "driver=fake,serial=0001"'
+
+
+@pytest.mark.parametrize(
+    "how, words", [("crash", "crashed"), pytest.param("hang", "hung", marks=pytest.mark.full)]
+)
+def test_a_broken_module_is_named_by_doctor_and_hides_no_other(host, how, words):
+    radio = SoapyRadio(host)
+    use_soapy_modules(host, "broken", "radio")
+    host.env["FAKE_SOAPY_BROKEN"] = how
+    findings = doctor_on_radios(host)
+    assert f"libfake_soapy_broken.so {words}" in findings["broken_soapy_module"]["text"]
+    assert "Fake radio" in findings["radio"]["text"]
+
+    daemon, subscriber = host.launch(radio.source(), **SHAPE)
+    assert_tone(subscriber.spectrum(), 100.05e6)
+    finish(daemon, subscriber)
+
+
+def test_doctor_names_a_module_that_does_not_load(host):
+    (host.folder / "libjunk.so").write_text("junk")
+    host.env["SOAPY_SDR_PLUGIN_PATH"] = str(host.folder)
+    assert "libjunk.so cannot be loaded" in doctor_on_radios(host)["broken_soapy_module"]["text"]

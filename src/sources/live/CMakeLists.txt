@@ -12,5 +12,5 @@ target_sources(spectrad_sources PRIVATE
 pkg_check_modules(ZeroMQ REQUIRED IMPORTED_TARGET GLOBAL libzmq)
 # SoapySDR is loaded at run time, so only its headers are needed.
 find_path(SOAPYSDR_INCLUDE_DIR SoapySDR/Device.h REQUIRED)
-target_include_directories(spectrad_sources SYSTEM PRIVATE ${SOAPYSDR_INCLUDE_DIR})
+target_include_directories(spectrad_sources SYSTEM PUBLIC ${SOAPYSDR_INCLUDE_DIR})
 target_link_libraries(spectrad_sources PRIVATE PkgConfig::ZeroMQ ${CMAKE_DL_LIBS})

@@ -1,7 +1,10 @@
 #include <cstdlib>
 #include <fstream>
+#include <thread>
 
 #include "core/errors.h"
+#include "engine/cpu/cpu_engine.h"
+#include "pipeline/pipeline.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_source.h"
 #include "support/catch.h"
@@ -162,4 +165,23 @@ TEST_CASE("reading a radio allocates nothing") {
     const auto source = make_source(SoapySettings{"driver=fake"}, {1e6});
     source->open();
     CHECK(transcribe(*source, 20000, 1000).allocations == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a radio starts afresh after a slow engine has been rebuilt for its format") {
+    const auto device = "driver=fake,native=CF32,scale=1,tone=1,folder=" + folder.path().string();
+    std::vector<SampleFormat> built_for;
+    const auto make_slowly = [&](const Job& job, const std::stop_token&) {
+        built_for.push_back(job.format);
+        std::this_thread::sleep_for(std::chrono::milliseconds{300});
+        return make_cpu_engine({}, job);
+    };
+    Pipeline pipeline{{.name = "slow"}, make_source(SoapySettings{device}, {1e4}), make_slowly, {}};
+    std::thread capture{[&] { pipeline.run(); }};
+    const auto restarted = [&] { return calls().find("open=0 open=1") != std::string::npos; };
+    for (int waits = 0; waits < 3000 && !restarted(); ++waits)
+        std::this_thread::sleep_for(short_wait);
+    pipeline.stop();
+    capture.join();
+    CHECK(restarted());
+    CHECK(built_for == std::vector{SampleFormat::cs16, SampleFormat::cf32});
 }
