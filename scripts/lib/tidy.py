@@ -2,11 +2,16 @@
 
 Runs clang-tidy on each C and C++ source among the files, with the flags of the first build that
 compiles it. A file that passed is not checked again until it, a header or a flag changes.
+
+Nearly all of clang-tidy's time goes on walking the standard headers, so files with the same flags
+are checked as one. A group that does not pass, perhaps only because two files use one private
+name, is split until each finding stands in a file of its own.
 """
 
 import functools
 import hashlib
 import json
+import math
 import platform
 import shlex
 import subprocess
@@ -18,15 +23,14 @@ from pathlib import Path
 BUILDS = [Path("build/host"), Path("build/armv7")]
 PASSED = Path("build/tidy-passed")
 
-# The commands are GCC's, and have warning and tuning flags that clang does not know.
-TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Wno-everything"]
+LARGEST_GROUP = 8
 
 
 @dataclass(frozen=True)
 class Unit:
     source: Path
     build: Path
-    command: str
+    flags: tuple[str, ...]
     inputs: list[Path]
 
 
@@ -45,8 +49,11 @@ def units_in(build: Path) -> dict[Path, Unit]:
     units = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words, source = shlex.split(entry["command"]), Path(entry["file"]).resolve()
-        target = words[words.index("-o") + 1]
-        units[source] = Unit(source, build, entry["command"], inputs.get(target, []))
+        end = words.index("-o")
+        cross = [f"--target={Path(words[0]).name.rpartition('-')[0]}"] * (build != BUILDS[0])
+        # The flags are GCC's, and clang has other warnings.
+        flags = (*cross, *words[1:end], "-Wno-everything")
+        units[source] = Unit(source, build, flags, inputs.get(words[end + 1], []))
     return units
 
 
@@ -55,18 +62,39 @@ def digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
 
 
-def check(unit: Unit, setup: str) -> bool:
-    facts = [setup, unit.command, digest(unit.source), *map(digest, unit.inputs)]
-    mark = PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
-    if mark.exists():
-        return True
-    command = [*TIDY, "-p", str(unit.build), str(unit.source)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0:
-        print(done.stdout + done.stderr, flush=True)
-    elif unit.inputs:
-        mark.touch()
-    return done.returncode == 0
+@functools.cache
+def setup() -> str:
+    version = subprocess.check_output(["clang-tidy", "--version"], text=True)
+    return version + digest(Path(".clang-tidy"))
+
+
+def mark_of(unit: Unit) -> Path:
+    facts = [setup(), *unit.flags, digest(unit.source), *map(digest, unit.inputs)]
+    return PASSED / hashlib.sha256("\n".join(facts).encode()).hexdigest()
+
+
+def groups_of(units: list[Unit]) -> list[list[Unit]]:
+    alike: dict[tuple[Path, tuple[str, ...]], list[Unit]] = {}
+    for unit in units:
+        alike.setdefault((unit.source.parent, unit.flags), []).append(unit)
+    counts = [(same, math.ceil(len(same) / LARGEST_GROUP)) for same in alike.values()]
+    return [same[start::count] for same, count in counts for start in range(count)]
+
+
+def faulty_files(group: list[Unit]) -> int:
+    *others, last = group
+    included = [word for unit in others for word in ("-include", str(unit.source))]
+    command = ["clang-tidy", "--quiet", str(last.source), "--", *last.flags, *included]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=last.build)
+    if done.returncode == 0:
+        for unit in group:
+            if unit.inputs:
+                mark_of(unit).touch()
+        return 0
+    if others:
+        return faulty_files(group[: len(group) // 2]) + faulty_files(group[len(group) // 2 :])
+    print(done.stdout + done.stderr, flush=True)
+    return 1
 
 
 def main(jobs: int, files: list[Path]) -> int:
@@ -79,13 +107,13 @@ def main(jobs: int, files: list[Path]) -> int:
         print(f"clang-tidy cannot check {source}: no build here compiles it")
 
     PASSED.mkdir(exist_ok=True)
-    version = subprocess.check_output(["clang-tidy", "--version"], text=True)
-    setup = "".join([version, *TIDY, digest(Path(".clang-tidy"))])
+    built = [units[source] for source in sources if source in units]
+    stale = [unit for unit in built if not mark_of(unit).exists()]
     with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(lambda s: check(units[s], setup), set(sources) - set(unbuilt)))
-    print(f"clang-tidy: {results.count(True)} of {len(results)} files are clean")
+        faulty = sum(pool.map(faulty_files, groups_of(stale)))
+    print(f"clang-tidy: {len(built) - faulty} of {len(built)} files are clean")
     # Only an x86-64 machine, with its cross build, compiles every file.
-    return int(not all(results) or (bool(unbuilt) and platform.machine() == "x86_64"))
+    return int(faulty > 0 or (bool(unbuilt) and platform.machine() == "x86_64"))
 
 
 if __name__ == "__main__":
