@@ -15,6 +15,31 @@ namespace {
 /// The drivers' names for it: RTL-SDR and Airspy, bladeRF, HackRF, SDRplay.
 constexpr std::array bias_tee_settings{"biastee", "biastee_rx", "bias_tx", "biasT_ctrl"};
 
+/// Some drivers list their ppm among the stages that make up the frequency. Unless told otherwise,
+/// the library then overwrites it when it tunes, and adds it to the frequency as so many hertz.
+constexpr const char* correction_part = "CORR";
+
+/// Pairs as the C interface takes them.
+class CArguments {
+public:
+    explicit CArguments(SoapySettings::Pairs pairs) : pairs_{std::move(pairs)} {
+        for (auto& [key, value] : pairs_) {
+            keys_.push_back(key.data());
+            values_.push_back(value.data());
+        }
+        view_ = {pairs_.size(), keys_.data(), values_.data()};
+    }
+    CArguments(const CArguments&) = delete;
+    CArguments& operator=(const CArguments&) = delete;
+
+    const SoapySDRKwargs* get() const noexcept { return &view_; }
+
+private:
+    SoapySettings::Pairs pairs_;
+    std::vector<char*> keys_, values_;
+    SoapySDRKwargs view_{};
+};
+
 std::string listed(const std::vector<std::string>& names) {
     return names.empty() ? "none" : printable(fmt::format("{}", fmt::join(names, ", ")));
 }
@@ -140,10 +165,21 @@ void Radio::set_rate(double wanted_hz) {
                                         format_si(accepted, "S/s"), format_si(wanted_hz, "S/s")));
 }
 
+double Radio::frequency_hz() const {
+    const auto parts = list("list the tuning stages", api_.listFrequencies);
+    if (!find_name(parts, correction_part)) return call("read the frequency", api_.getFrequency);
+    double sum_hz = 0;
+    for (const auto& part : parts)
+        if (part != correction_part)
+            sum_hz += call("read the frequency", api_.getFrequencyComponent, part.c_str());
+    return sum_hz;
+}
+
 void Radio::tune(std::optional<double> wanted_hz) {
-    const SoapySDRKwargs none{};
-    if (wanted_hz) call("set the frequency", api_.setFrequency, *wanted_hz / crystal_, &none);
-    const double accepted = call("read the frequency", api_.getFrequency);
+    const CArguments keep_correction{SoapySettings::Pairs{{correction_part, "IGNORE"}}};
+    if (wanted_hz)
+        call("set the frequency", api_.setFrequency, *wanted_hz / crystal_, keep_correction.get());
+    const double accepted = frequency_hz();
     if (!std::isfinite(accepted)) throw std::runtime_error{"the driver reports no frequency"};
     info_.center_hz = accepted * crystal_;
     if (wanted_hz && std::abs(info_.center_hz - *wanted_hz) > 1e-3 * info_.sample_rate_hz)
@@ -211,15 +247,9 @@ std::string Radio::choose_format() {
 
 void Radio::start(const SoapySettings::Pairs& stream_args) {
     const auto format = choose_format();
-    auto pairs = stream_args;
-    std::vector<char*> keys, values;
-    for (auto& [key, value] : pairs) {
-        keys.push_back(key.data());
-        values.push_back(value.data());
-    }
-    const SoapySDRKwargs arguments{pairs.size(), keys.data(), values.data()};
-    auto* const stream =
-        api_.setupStream(device_.get(), SOAPY_SDR_RX, format.c_str(), &channel_, 1, &arguments);
+    const CArguments arguments{stream_args};
+    auto* const stream = api_.setupStream(device_.get(), SOAPY_SDR_RX, format.c_str(), &channel_, 1,
+                                          arguments.get());
     check("set the stream up");
     stream_ = {stream, Stop{device_.get()}};
     if (const int error = api_.activateStream(device_.get(), stream, 0, 0, 0))

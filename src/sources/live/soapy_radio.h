@@ -48,6 +48,7 @@ private:
     void write_settings(const SoapySettings& settings);
     void correct_crystal(double ppm);
     void set_rate(double wanted_hz);
+    double frequency_hz() const;
     void tune(std::optional<double> wanted_hz);
     void set_gains(const SoapySettings& settings);
     std::string choose_format();

@@ -63,9 +63,10 @@ private:
         if (samples > written.size() / sample_bytes())
             return disconnected("the driver claims more samples than it was asked for");
         empty_reads_ = 0;
-        const auto lost = loss_.before(samples, block.flags & SOAPY_SDR_HAS_TIME
-                                                    ? std::optional<std::int64_t>{block.time_ns}
-                                                    : std::nullopt);
+        std::optional<std::int64_t> stamp_ns;
+        if (block.flags & SOAPY_SDR_HAS_TIME) stamp_ns = block.time_ns;
+        const auto lost =
+            loss_.before(samples, stamp_ns, !(block.flags & SOAPY_SDR_MORE_FRAGMENTS));
         if (block.flags & SOAPY_SDR_END_ABRUPT) loss_.overflow();
         if (!lost) return {ReadStatus::ok, samples};
 

@@ -30,8 +30,6 @@ using SoapySDR::Kwargs;
 using SoapySDR::Stream;
 using std::size_t;
 
-constexpr long long block_samples = 8192;
-
 std::string value_of(const Kwargs& args, const std::string& key,
                      const std::string& otherwise = "") {
     return args.contains(key) ? args.at(key) : otherwise;
@@ -62,8 +60,6 @@ public:
     Names listAntennas(int, size_t) const override { return {"RX", "LNAW"}; }
     void setAntenna(int, size_t, const std::string& name) override { note("antenna", name); }
     void setBandwidth(int, size_t, double hz) override { note("bandwidth", hz); }
-    bool hasFrequencyCorrection(int, size_t) const override { return !bare_; }
-    void setFrequencyCorrection(int, size_t, double ppm) override { note("ppm", ppm); }
 
     bool hasGainMode(int, size_t) const override { return !bare_; }
     void setGainMode(int, size_t, bool automatic) override { note("agc", automatic); }
@@ -80,10 +76,17 @@ public:
         note("rate", rate_ = std::round(hz / 1000) * 1000);
     }
     double getSampleRate(int, size_t) const override { return rate_; }
-    void setFrequency(int, size_t, double hz, const Kwargs&) override {
-        note("frequency", center_ = std::round(hz / 100) * 100);
+    // As in SoapyRTLSDR, the correction is a stage, and the library's defaults do the rest.
+    Names listFrequencies(int, size_t) const override {
+        return bare_ ? Names{"RF"} : Names{"RF", "CORR"};
     }
-    double getFrequency(int, size_t) const override { return center_; }
+    void setFrequency(int, size_t, const std::string& stage, double value, const Kwargs&) override {
+        if (stage == "CORR") return note("ppm", ppm_ = value);
+        note("frequency", center_ = std::round(value / 100) * 100);
+    }
+    double getFrequency(int, size_t, const std::string& stage) const override {
+        return stage == "CORR" ? ppm_ : center_;
+    }
     SoapySDR::RangeList getFrequencyRange(int, size_t) const override { return {{1e6, 6e9}}; }
 
     SoapySDR::ArgInfoList getSettingInfo() const override {
@@ -133,7 +136,9 @@ public:
         auto count = std::min(static_cast<long long>(room), block_end() - position_);
         if (position_ < lose_at_) count = std::min(count, lose_at_ - position_);
         flags = value_of(args_, "stamps") == "no" ? 0 : SOAPY_SDR_HAS_TIME;
-        time_ns = SoapySDR::ticksToTimeNs(position_, rate_);
+        if (position_ + count < block_end()) flags |= SOAPY_SDR_MORE_FRAGMENTS;
+        const auto surplus = value_of(args_, "stamps") == "bytes" ? block_end() - block_ : 0;
+        time_ns = SoapySDR::ticksToTimeNs(position_ + surplus, rate_);
         if (offered_ == "CS8") fill(static_cast<std::int8_t*>(*buffers), count);
         if (offered_ == "CS16") fill(static_cast<std::int16_t*>(*buffers), count);
         if (offered_ == "CF32") fill(static_cast<float*>(*buffers), count);
@@ -149,7 +154,7 @@ private:
                                                                     << '=' << value << '\n';
     }
 
-    long long block_end() const { return (position_ / block_samples + 1) * block_samples; }
+    long long block_end() const { return (position_ / block_ + 1) * block_; }
 
     /// False if the next block is not ready within the time-out.
     bool wait(bool stalled, long timeout_us) const {
@@ -182,7 +187,9 @@ private:
     double scale_ = std::stod(value_of(args_, "scale", "2048"));
     std::string loss_ = value_of(args_, "loss");
     long long lose_at_ = std::stoll(value_of(args_, "lose_at", "-1"));
+    long long block_ = std::stoll(value_of(args_, "block", "8192"));
 
+    double ppm_ = 0;
     double rate_ = 1e6;
     double center_ = 100e6;
     std::map<std::string, double> gains_;

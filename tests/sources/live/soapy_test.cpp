@@ -110,8 +110,8 @@ TEST_CASE_METHOD(Rig, "loss is exact where the driver stamps its blocks, and a g
     const std::string how = GENERATE("overflow", "abrupt", "silent");
     const bool stamps = GENERATE(true, false);
     CAPTURE(room, how, stamps);
-    auto& radio =
-        open("native=CS8,lose_at=300,lose=12345,loss=" + how + (stamps ? "" : ",stamps=no"));
+    auto& radio = open("native=CS8,block=50,lose_at=300,lose=12345,loss=" + how +
+                       (stamps ? "" : ",stamps=no"));
     const auto got = transcribe(radio, 400, room);
     CHECK(got.events == (stamps            ? "ok 300, gap 12345, ok 100"
                          : how == "silent" ? "ok 400"
@@ -122,18 +122,26 @@ TEST_CASE_METHOD(Rig, "loss is exact where the driver stamps its blocks, and a g
     CHECK((got.bytes == expected));
 }
 
+TEST_CASE_METHOD(Rig, "stamps that count bytes from buffer to buffer are not taken for loss") {
+    const std::size_t room = GENERATE(7, 50);
+    auto& radio = open("stamps=bytes,block=50,lose_at=300,lose=100,loss=overflow");
+    CHECK(transcribe(radio, 400, room).events == "ok 300, gap 0, ok 100");
+}
+
 TEST_CASE("time stamps that jitter or leap are not taken for loss") {
     LossTracker tracker{1e6};
     std::int64_t block = 0;
     const auto next = [&](std::int64_t error_ns) {
-        return tracker.before(1000, 1'700'000'000'000'000'000 + 1'000'000 * block++ + error_ns);
+        return tracker.before(1000, 1'700'000'000'000'000'000 + 1'000'000 * block++ + error_ns,
+                              true);
     };
-    for (const int error_ns : {0, 90'000, 20'000, 20'000, 20'000, 20'000, 20'000, 70'000})
-        CHECK_FALSE(next(error_ns));
-    tracker.overflow();
-    CHECK(next(5'070'000) == 5000U);
-    tracker.overflow();
-    CHECK(next(1'000'000'000'000'000'000) == 0U);
+    for (int count = 0; count < 4; ++count) CHECK_FALSE(next(0));
+    CHECK(next(5'000'000) == 5000U);
+    SECTION("jitter") {
+        CHECK_FALSE(next(4'900'000));
+        CHECK_FALSE(next(5'100'000));
+    }
+    SECTION("a leap") { CHECK_FALSE(next(1'000'000'000'000'000'000)); }
 }
 
 TEST_CASE_METHOD(Rig, "a failing driver disconnects with its cause, and can be opened again") {
