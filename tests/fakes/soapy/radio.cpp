@@ -127,6 +127,10 @@ public:
         const auto fault = fault_in(args_);
         if (fault == "absent" || fault == "error") return SOAPY_SDR_STREAM_ERROR;
         if (fault == "throw") throw std::runtime_error{"the cable fell out"};
+        // A radio that has stalled takes no samples, so it has no backlog when it resumes.
+        if (!fault.empty())
+            start_ = std::chrono::steady_clock::now() -
+                     std::chrono::nanoseconds{SoapySDR::ticksToTimeNs(position_, rate_)};
         if (fault == "instant" || !wait(fault == "stall", timeout_us)) return SOAPY_SDR_TIMEOUT;
         if (position_ == lose_at_) {
             position_ += std::stoll(args_.at("lose"));
