@@ -27,6 +27,8 @@ inline constexpr std::array<Named<InstructionSet>, 4> instruction_set_names{{
 struct CpuSettings {
     InstructionSet instruction_set = InstructionSet::best;
     std::optional<unsigned> threads;  ///< None: as many as the load needs.
+
+    bool operator==(const CpuSettings&) const = default;
 };
 
 struct ComputeSettings {
@@ -34,6 +36,8 @@ struct ComputeSettings {
     std::string device;          ///< Part of an OpenCL device's name, or empty.
     std::string opencl_library;  ///< The only library to try, or empty.
     CpuSettings cpu;
+
+    bool operator==(const ComputeSettings&) const = default;
 };
 
 }  // namespace spectrad

@@ -15,6 +15,8 @@ struct Conditioning {
     bool remove_dc = false;
     /// A converter's shift: the antenna's frequency minus the radio's.
     double frequency_offset_hz = 0;
+
+    bool operator==(const Conditioning&) const = default;
 };
 
 struct FftSettings {
@@ -22,6 +24,8 @@ struct FftSettings {
     std::optional<double> bin_width_hz;  ///< Takes the place of `size`.
     Window window;
     double overlap = 0.5;
+
+    bool operator==(const FftSettings&) const = default;
 };
 
 enum class Scale { power, density };
@@ -36,6 +40,8 @@ struct SpectrumSettings {
     std::optional<std::uint64_t> average;  ///< Takes the place of `interval_s`.
     std::vector<Trace> traces{Trace::mean};
     Scale scale = Scale::power;
+
+    bool operator==(const SpectrumSettings&) const = default;
 };
 
 struct PipelineSettings {
@@ -43,6 +49,8 @@ struct PipelineSettings {
     Conditioning conditioning;
     FftSettings fft;
     SpectrumSettings spectrum;
+
+    bool operator==(const PipelineSettings&) const = default;
 };
 
 }  // namespace spectrad

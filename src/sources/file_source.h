@@ -18,6 +18,8 @@ struct FileSettings {
     std::string recording;                 ///< Which one of an archive; the first if empty.
     bool realtime = false;
     bool loop = false;
+
+    bool operator==(const FileSettings&) const = default;
 };
 
 /// Samples from a recording in a file, a FIFO or standard input. A pipe's header is not read before

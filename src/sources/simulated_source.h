@@ -11,6 +11,8 @@ struct SimulatedSettings {
     std::uint32_t seed = 1;
     bool realtime = true;
     std::optional<double> duration_s;  ///< None: it never ends.
+
+    bool operator==(const SimulatedSettings&) const = default;
 };
 
 /// A band with noise, carriers, wide FM, bursts and a drifting tone. A seed always gives the same

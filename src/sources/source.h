@@ -15,6 +15,8 @@ namespace spectrad {
 struct Tuning {
     std::optional<double> sample_rate_hz;
     std::optional<double> center_hz;  ///< At the radio's input, after any converter.
+
+    bool operator==(const Tuning&) const = default;
 };
 
 /// What a source's samples are.

@@ -17,6 +17,8 @@ struct SourceSettings {
                  UdpSettings>
         kind;
     Tuning tuning;
+
+    bool operator==(const SourceSettings&) const = default;
 };
 
 /// Touches no hardware. Throws InputError if the settings or the file they name will not do.
