@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "core/errors.h"
+#include "core/log.h"
 #include "core/text.h"
 
 namespace spectrad::cli {
@@ -12,12 +13,8 @@ namespace {
 
 std::vector<Command> all_commands() {
     return {
-        run_command(),
-        check_command(),
-        watch_command(),
-        doctor_command(),
-        bench_command(),
-        info_command(),
+        run_command(),    check_command(), watch_command(),
+        doctor_command(), bench_command(), info_command(),
     };
 }
 
@@ -36,7 +33,7 @@ void declare(CLI::App& parser, const Argument& argument) {
 }
 
 int fail(int status, std::string_view message) {
-    std::cerr << printable(message) << '\n';
+    std::cerr << log::journal_priority(log::Level::error) << printable(message) << '\n';
     return status;
 }
 

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <memory>
 
 #include "cli/config_arguments.h"
 #include "service/daemon.h"
@@ -14,8 +15,8 @@ Command run_command() {
         [given]() -> int {
             exit_on_signals();
             std::signal(SIGPIPE, SIG_IGN);  // A log reader that goes away must not stop the daemon.
-            run_daemon(given->file.empty() ? config::demo(given->overrides)
-                                           : config::load(given->file, given->overrides));
+            std::signal(SIGHUP, SIG_IGN);   // Until there is something to reload.
+            run_daemon({given->file, given->overrides});
         }};
 }
 

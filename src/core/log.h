@@ -11,6 +11,9 @@ namespace spectrad::log {
 
 enum class Level { info, warning, error };
 
+/// What to begin a line of stderr with: its priority if it goes to systemd's journal, else nothing.
+std::string_view journal_priority(Level level) noexcept;
+
 /// Writes one line to stderr, with control characters escaped. Any thread.
 void write(Level level, std::string_view message) noexcept;
 

@@ -1,12 +1,15 @@
 #include "outputs/endpoint_address.h"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <charconv>
 #include <cstdint>
 
 #include "core/errors.h"
+#include "core/file_descriptor.h"
 #include "core/text.h"
 
 namespace spectrad {
@@ -43,6 +46,24 @@ std::string checked_endpoint(std::string_view address, EndpointRole role) {
     // ZeroMQ binds only to addresses and interfaces, not to names.
     if (lower_case(host) == "localhost") host = "127.0.0.1";
     return fmt::format("tcp://{}:{}", host, port);
+}
+
+void refuse_occupied_path(std::string_view endpoint) {
+    if (!endpoint.starts_with("ipc://")) return;
+    const std::string path{endpoint.substr(std::size("ipc://") - 1)};
+    struct stat facts {};
+    if (::lstat(path.c_str(), &facts) != 0) return;
+    if (!S_ISSOCK(facts.st_mode)) throw std::runtime_error{"a file that is not a socket is there"};
+    sockaddr_un address{.sun_family = AF_UNIX};
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    const FileDescriptor probe{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+    if (::connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+        throw std::runtime_error{"Address already in use"};
+}
+
+bool may_clash(std::string_view a, std::string_view b) {
+    if (!a.starts_with("tcp://") || !b.starts_with("tcp://")) return a == b;
+    return a.substr(a.rfind(':')) == b.substr(b.rfind(':'));
 }
 
 }  // namespace spectrad

@@ -11,4 +11,11 @@ enum class EndpointRole { bind, connect };
 /// Throws InputError.
 std::string checked_endpoint(std::string_view address, EndpointRole role);
 
+/// Binding an ipc:// address deletes whatever has the path, be it a user's file or another daemon's
+/// socket. This throws if there is either.
+void refuse_occupied_path(std::string_view endpoint);
+
+/// Whether two checked addresses might not both be bound: they have one TCP port, or one path.
+bool may_clash(std::string_view a, std::string_view b);
+
 }  // namespace spectrad

@@ -1,31 +1,30 @@
 #include "outputs/zmq_endpoint.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "core/file_descriptor.h"
+#include "core/log.h"
 
 namespace spectrad {
 namespace {
 
-constexpr int wait_ms = 100;
+constexpr int wait_ms = 100, linger_ms = 1000;
 constexpr std::size_t most_held_notices = 1024;
 
-/// ZeroMQ deletes whatever has the path, be it a user's file or another daemon's socket.
-void refuse_occupied_path(const std::string& path) {
-    struct stat facts {};
-    if (::lstat(path.c_str(), &facts) != 0) return;
-    if (!S_ISSOCK(facts.st_mode)) throw std::runtime_error{"a file that is not a socket is there"};
-    sockaddr_un address{.sun_family = AF_UNIX};
-    path.copy(address.sun_path, sizeof address.sun_path - 1);
-    const FileDescriptor probe{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-    if (::connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
-        throw std::runtime_error{"Address already in use"};
+/// A socket that was just closed lets go of its port a moment later, on ZeroMQ's own thread.
+void bind(zmq::socket_t& socket, const std::string& address, bool port_was_ours) {
+    const auto deadline = SteadyClock::now() + std::chrono::seconds{port_was_ours ? 2 : 0};
+    while (true) {
+        try {
+            refuse_occupied_path(address);
+            return socket.bind(address);
+        } catch (const std::exception&) {
+            if (SteadyClock::now() >= deadline) throw;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    }
 }
 
 /// A signal that lands on this thread is the event loop's business, not a failure here.
@@ -43,37 +42,85 @@ auto despite_signals(Call call) {
 }  // namespace
 
 ZmqEndpoint::ZmqEndpoint(zmq::context_t& context, const ZmqOutputSettings& settings,
-                         std::size_t queue_length)
-    : lossless_{settings.lossless},
-      socket_{context, lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub} {
-    socket_.set(zmq::sockopt::sndhwm, static_cast<int>(queue_length));
-    socket_.set(zmq::sockopt::linger, lossless_ ? -1 : 1000);
-    socket_.set(zmq::sockopt::sndtimeo, wait_ms);
-    socket_.set(zmq::sockopt::rcvtimeo, wait_ms);
-    if (lossless_) socket_.set(zmq::sockopt::xpub_nodrop, true);
-    // Nothing is queued for a peer that has gone, to reach it stale on its return.
-    socket_.set(zmq::sockopt::immediate, true);
-    // Subscribers send only subscriptions.
-    socket_.set(zmq::sockopt::maxmsgsize, std::int64_t{4096});
-    // Frees the queue of a subscriber that lost power while nothing was being sent to it.
-    socket_.set(zmq::sockopt::tcp_keepalive, 1);
-    socket_.set(zmq::sockopt::tcp_keepalive_idle, 60);
-    socket_.set(zmq::sockopt::ipv6, settings.address.starts_with("tcp://["));
+                         std::size_t queue_length, bool port_was_ours)
+    : context_{context},
+      settings_{settings},
+      lossless_{settings.lossless},
+      queue_length_{static_cast<int>(queue_length)},
+      socket_{make_socket(port_was_ours)} {}
 
-    const bool binds = settings.role == EndpointRole::bind;
+zmq::socket_t ZmqEndpoint::make_socket(bool port_was_ours) const {
+    zmq::socket_t socket{context_, lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub};
+    socket.set(zmq::sockopt::sndhwm, queue_length_);
+    socket.set(zmq::sockopt::linger, lossless_ ? -1 : linger_ms);
+    socket.set(zmq::sockopt::sndtimeo, wait_ms);
+    socket.set(zmq::sockopt::rcvtimeo, wait_ms);
+    if (lossless_) socket.set(zmq::sockopt::xpub_nodrop, true);
+    // Nothing is queued for a peer that has gone, to reach it stale on its return.
+    socket.set(zmq::sockopt::immediate, true);
+    // Subscribers send only subscriptions.
+    socket.set(zmq::sockopt::maxmsgsize, std::int64_t{4096});
+    // Frees the queue of a subscriber that lost power while nothing was being sent to it.
+    socket.set(zmq::sockopt::tcp_keepalive, 1);
+    socket.set(zmq::sockopt::tcp_keepalive_idle, 60);
+    socket.set(zmq::sockopt::ipv6, settings_.address.starts_with("tcp://["));
+
+    const bool binds = settings_.role == EndpointRole::bind;
     try {
-        if (binds && settings.address.starts_with("ipc://"))
-            refuse_occupied_path(settings.address.substr(std::size("ipc://") - 1));
-        binds ? socket_.bind(settings.address) : socket_.connect(settings.address);
+        binds ? bind(socket, settings_.address, port_was_ours) : socket.connect(settings_.address);
     } catch (const std::exception& error) {
         throw std::runtime_error{fmt::format("cannot {} {}: {}", binds ? "bind" : "connect to",
-                                             settings.address, error.what())};
+                                             settings_.address, error.what())};
     }
+    return socket;
 }
 
-void ZmqEndpoint::expect_topic(const std::string& topic) {
+/// A queue that is in use can grow, but one that shrank could stay full for ever: ZeroMQ's reader
+/// reports its progress only every half queue. So it is left too long, up to a point, rather than
+/// cut off the subscribers of pipelines that have not changed.
+void ZmqEndpoint::adapt(const ZmqOutputSettings& settings, std::size_t queue_length) {
+    constexpr int most_excess = 4;
+    const int wanted = static_cast<int>(queue_length);
+    std::unique_lock lock{socket_mutex_};
+    if (socket_ && settings == settings_ && queue_length_ <= most_excess * wanted) {
+        queue_grown_ = queue_grown_ || wanted > queue_length_;
+        queue_length_ = std::max(queue_length_, wanted);
+        return;
+    }
+    settings_ = settings;
+    queue_length_ = wanted;
+    lock.unlock();
+    reopen();
+}
+
+void ZmqEndpoint::expect_topics(std::vector<std::string> topics) {
+    if (!lossless_) return;
+    // The subscriptions that matched no old topic were not kept, and must be heard again.
+    if (!topics_.empty() && topics_ != topics) reopen();
     const std::lock_guard lock{socket_mutex_};
-    topics_.push_back(topic);
+    topics_ = std::move(topics);
+}
+
+/// Senders are not held up meanwhile: what they send is dropped, as with no subscriber.
+void ZmqEndpoint::reopen() {
+    log::info("opening {} anew; its subscribers will reconnect", settings_.address);
+    release_socket();
+    auto socket = make_socket(true);
+    const std::lock_guard lock{socket_mutex_};
+    socket_ = std::move(socket);
+}
+
+void ZmqEndpoint::retire() {
+    closing_ = true;
+    release_socket();
+}
+
+void ZmqEndpoint::release_socket() {
+    const std::lock_guard lock{socket_mutex_};
+    if (socket_) socket_.set(zmq::sockopt::linger, linger_ms);
+    socket_.close();
+    matching_subscriptions_.clear();
+    queue_grown_ = false;
 }
 
 Delivery ZmqEndpoint::await_subscriber() {
@@ -110,7 +157,10 @@ void ZmqEndpoint::post(Notice notice) {
         lock.lock();
     else if (!lock.try_lock())
         return;
-    if (socket_) send_notices(zmq::send_flags::dontwait);
+    if (!socket_) return;
+    // A new subscriber gets the length that held when the socket was bound, until it is set again.
+    if (queue_grown_) socket_.set(zmq::sockopt::sndhwm, queue_length_);
+    send_notices(zmq::send_flags::dontwait);
 }
 
 Delivery ZmqEndpoint::flush() {

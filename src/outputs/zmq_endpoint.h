@@ -21,10 +21,17 @@ public:
     };
 
     ZmqEndpoint(zmq::context_t& context, const ZmqOutputSettings& settings,
-                std::size_t queue_length);
+                std::size_t queue_length, bool port_was_ours);
 
-    /// Names a topic of spectra. A lossless endpoint waits until one of them is subscribed to.
-    void expect_topic(const std::string& topic);
+    // One thread at a time calls these four, which may wait for the port to be released.
+
+    bool lossless() const { return lossless_; }
+    /// Takes new settings for the same address, with a new socket if the old one cannot serve them.
+    void adapt(const ZmqOutputSettings& settings, std::size_t queue_length);
+    /// Names the topics of spectra. A lossless endpoint waits until one of them is subscribed to.
+    void expect_topics(std::vector<std::string> topics);
+    /// Closes it while the daemon goes on, so no subscriber may hold it for long.
+    void retire();
 
     Delivery await_subscriber();
     Delivery send(std::string_view topic, std::string_view header, std::span<const float> values);
@@ -34,16 +41,23 @@ public:
     void close();
 
 private:
+    zmq::socket_t make_socket(bool port_was_ours) const;
+    void reopen();
+    void release_socket();
     bool send_parts(std::string_view topic, std::string_view header, std::span<const float> values,
                     zmq::send_flags wait);
     bool send_notices(zmq::send_flags wait);
     bool read_subscription(zmq::recv_flags wait);
     bool has_subscriber();
 
+    zmq::context_t& context_;
+    ZmqOutputSettings settings_;
     const bool lossless_;
     std::atomic<bool> closing_ = false;
 
     std::mutex socket_mutex_;
+    int queue_length_;
+    bool queue_grown_ = false;
     zmq::socket_t socket_;
     std::vector<std::string> topics_;
     std::set<std::string, std::less<>> matching_subscriptions_;

@@ -1,5 +1,7 @@
 #include "outputs/zmq_output.h"
 
+#include <algorithm>
+
 #include "outputs/wire.h"
 #include "outputs/zmq_endpoint.h"
 
@@ -11,7 +13,9 @@ public:
     ZmqOutput(std::shared_ptr<ZmqEndpoint> endpoint, const Identity& identity,
               std::span<const Trace> traces)
         : endpoint_{std::move(endpoint)}, wire_{identity} {
-        for (const auto trace : traces) endpoint_->expect_topic(wire_.topic(trace));
+        std::vector<std::string> topics;
+        for (const auto trace : traces) topics.push_back(wire_.topic(trace));
+        endpoint_->expect_topics(std::move(topics));
     }
 
     Delivery await_subscriber() override { return endpoint_->await_subscriber(); }
@@ -46,19 +50,54 @@ ZmqPublisher::ZmqPublisher() : context_{std::make_unique<zmq::context_t>()} {}
 
 ZmqPublisher::~ZmqPublisher() { close(); }
 
-std::unique_ptr<Output> ZmqPublisher::open(const ZmqOutputSettings& settings,
-                                           std::uint32_t most_bins, const Identity& identity,
-                                           std::span<const Trace> traces) {
-    auto found = endpoints_.find(settings.endpoint());
-    if (found == endpoints_.end()) {
-        auto opened =
-            std::make_shared<ZmqEndpoint>(*context_, settings, queue_length(settings, most_bins));
-        found = endpoints_.emplace(settings.endpoint(), std::move(opened)).first;
+void ZmqPublisher::reserve(std::span<const EndpointNeed> needs) {
+    const std::lock_guard lock{mutex_};
+    for (const auto& need : needs)
+        if (!endpoints_.contains(need.settings.endpoint()) && !holds_port_of(need.settings))
+            add(need, false);
+}
+
+void ZmqPublisher::settle(std::span<const EndpointNeed> needs) {
+    const std::lock_guard lock{mutex_};
+    const auto retired = std::erase_if(endpoints_, [&](const auto& entry) {
+        const auto wanted = std::ranges::any_of(needs, [&](const EndpointNeed& need) {
+            return need.settings.endpoint() == entry.first &&
+                   need.settings.lossless == entry.second->lossless();
+        });
+        if (!wanted) entry.second->retire();
+        return !wanted;
+    });
+    for (const auto& need : needs) {
+        if (const auto found = endpoints_.find(need.settings.endpoint()); found != endpoints_.end())
+            found->second->adapt(need.settings, queue_length(need.settings, need.most_bins));
+        else
+            add(need, retired > 0);
     }
-    return std::make_unique<ZmqOutput>(found->second, identity, traces);
+}
+
+void ZmqPublisher::add(const EndpointNeed& need, bool port_was_ours) {
+    auto endpoint = std::make_shared<ZmqEndpoint>(
+        *context_, need.settings, queue_length(need.settings, need.most_bins), port_was_ours);
+    endpoints_.emplace(need.settings.endpoint(), std::move(endpoint));
+}
+
+bool ZmqPublisher::holds_port_of(const ZmqOutputSettings& settings) const {
+    return settings.role == EndpointRole::bind &&
+           std::ranges::any_of(endpoints_, [&](const auto& entry) {
+               return entry.first.first == EndpointRole::bind &&
+                      may_clash(entry.first.second, settings.address);
+           });
+}
+
+std::unique_ptr<Output> ZmqPublisher::open(const ZmqOutputSettings& settings,
+                                           const Identity& identity,
+                                           std::span<const Trace> traces) {
+    const std::lock_guard lock{mutex_};
+    return std::make_unique<ZmqOutput>(endpoints_.at(settings.endpoint()), identity, traces);
 }
 
 void ZmqPublisher::close() {
+    const std::lock_guard lock{mutex_};
     for (const auto& entry : endpoints_) entry.second->close();
     context_->close();
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 
 #include "outputs/endpoint_address.h"
 #include "outputs/output.h"
@@ -20,6 +21,13 @@ struct ZmqOutputSettings {
     bool lossless = false;
 
     auto endpoint() const { return std::pair{role, address}; }
+    bool operator==(const ZmqOutputSettings&) const = default;
+};
+
+/// An endpoint that a config names, and the longest spectrum that any pipeline will send there.
+struct EndpointNeed {
+    ZmqOutputSettings settings;
+    std::uint32_t most_bins;
 };
 
 /// The messages that an endpoint queues for each subscriber.
@@ -32,10 +40,16 @@ public:
     ZmqPublisher();
     ~ZmqPublisher();
 
-    /// An output on the endpoint, which the first call opens. `most_bins` is the length of the
-    /// longest spectrum that any pipeline will send there. Throws if the endpoint cannot be had.
-    std::unique_ptr<Output> open(const ZmqOutputSettings& settings, std::uint32_t most_bins,
-                                 const Identity& identity, std::span<const Trace> traces);
+    /// Opens those that are new, but disturbs none that is open, so one whose port is still held by
+    /// another of ours is left to settle(). Throws if an endpoint cannot be had.
+    void reserve(std::span<const EndpointNeed> needs);
+    /// Makes these the only endpoints. Subscribers stay connected to each that can serve its new
+    /// settings as it is. May wait for a port to be released, and throws as reserve() does.
+    void settle(std::span<const EndpointNeed> needs);
+
+    /// An output on an endpoint that is open.
+    std::unique_ptr<Output> open(const ZmqOutputSettings& settings, const Identity& identity,
+                                 std::span<const Trace> traces);
 
     /// Closes every endpoint, and waits until subscribers have what was queued: for at most a
     /// second, but without limit on a lossless endpoint. Whatever is published afterwards is
@@ -43,6 +57,10 @@ public:
     void close();
 
 private:
+    void add(const EndpointNeed& need, bool port_was_ours);
+    bool holds_port_of(const ZmqOutputSettings& settings) const;
+
+    std::mutex mutex_;
     std::unique_ptr<zmq::context_t> context_;
     std::map<std::pair<EndpointRole, std::string>, std::shared_ptr<ZmqEndpoint>> endpoints_;
 };

@@ -90,9 +90,10 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
     if (result.status == ReadStatus::timeout) {
         submit_if_due(true);
         const auto heard_ns = std::max<std::int64_t>(counters_.last_heard_ns, opened_ns_);
-        if (live_ && steady_now_ns() - heard_ns > stall_ns)
-            return lose_source(Step::source_silent,
-                               fmt::format("{} gave no samples for 2 s", source_.name()));
+        if (steady_now_ns() - heard_ns <= stall_ns) return Step::going;
+        auto problem = fmt::format("{} gave no samples for 2 s", source_.name());
+        if (live_) return lose_source(Step::source_silent, std::move(problem));
+        reporter_.source_waiting(problem);  // A silent pipe has lost nothing, and stays open.
         return Step::going;
     }
 
@@ -104,6 +105,7 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
             return Step::going;
         case ReadStatus::settling:
             if (live_) note_arrival(result.samples);
+            reporter_.source_running();
             framer_->discard(result.samples);
             return Step::going;
         case ReadStatus::changed: return adopt_stream();
@@ -123,6 +125,7 @@ Capture::Step Capture::lose_source(Step how, std::string problem) {
 void Capture::take(std::uint64_t samples, bool spilled) {
     if (spilled) close_run();
     if (live_) note_arrival(samples);
+    reporter_.source_running();
     if (!spilled) {
         framer_->accept(samples);
         return submit_if_due(false);
@@ -155,7 +158,6 @@ void Capture::note_arrival(std::uint64_t samples) {
     clock_.follow(counters_.position + samples, now_ns_);
     watch_system_clock();
     warn_of_clipping();
-    reporter_.source_running();
 }
 
 void Capture::trust_time() {

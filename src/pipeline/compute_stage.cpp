@@ -19,11 +19,13 @@ bool ComputeStage::step(bool wait) {
     if (!slot) return false;
 
     const auto start_ns = steady_now_ns();
+    counters_.computing_since_ns = start_ns;
     if (!submitted) engine_.submit(slot->index, slot->batch);
     ahead_ = ring_.take(false);
     if (ahead_) engine_.submit(ahead_->index, ahead_->batch);
     collect(*slot);
     ring_.give_back(engine_.slot(slot->index));
+    counters_.computing_since_ns = 0;
 
     counters_.compute_ns += steady_now_ns() - start_ns - std::exchange(publishing_ns_, 0);
     counters_.signal_ns +=

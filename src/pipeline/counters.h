@@ -17,8 +17,13 @@ struct Counters {
     Count spectra, withheld;
     Count compute_ns, signal_ns;
     Count clip_checked, clipped;
-    /// When a live source last gave samples, on the steady clock.
-    std::atomic<std::int64_t> last_heard_ns;
+    Count opens, outages;  ///< How often the source was opened, and was lost or would not open.
+    Count reconnects;      ///< How often a live source's samples came back.
+    Count failovers;
+
+    // On the steady clock.
+    std::atomic<std::int64_t> last_heard_ns;       ///< When the source last gave samples.
+    std::atomic<std::int64_t> computing_since_ns;  ///< 0 between batches.
 };
 
 }  // namespace spectrad

@@ -167,6 +167,7 @@ void Pipeline::stream() {
 bool Pipeline::open_source() {
     try {
         source_->open();
+        ++reporter_.counters().opens;
         return true;
     } catch (const InputError&) {
         throw;
@@ -194,6 +195,7 @@ Capture::Step Pipeline::adapt_to_source(bool just_opened) {
 
 void Pipeline::close_source(const std::string& problem) {
     reporter_.source_waiting(problem);
+    ++reporter_.counters().outages;
     if (outage_warning_.allow()) {
         log::warning("{}: waiting for the source: {}", name(), problem);
         outage_logged_ = true;

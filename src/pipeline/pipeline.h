@@ -35,6 +35,8 @@ public:
     void abandon() { reporter_.conclude_abandoned(); }
     /// Any thread: see Reporter::tick().
     void tick() { reporter_.tick(); }
+    /// Any thread; never waits.
+    Snapshot snapshot() { return reporter_.snapshot(); }
 
     const std::string& name() const noexcept { return settings_.name; }
 

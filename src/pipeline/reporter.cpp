@@ -4,6 +4,8 @@ namespace spectrad {
 namespace {
 
 constexpr std::int64_t status_period_ns = 1'000'000'000;
+/// Far longer than any batch takes, and than the CPU needs to take over from a hung GPU.
+constexpr std::int64_t longest_standstill_ns = 5'000'000'000;
 
 constexpr std::array<Named<EngineChange::Cause>, 3> failure_names{{
     {"error", EngineChange::Cause::error},
@@ -37,6 +39,7 @@ void Reporter::engine_changed(const EngineChange& change, std::uint64_t first_un
     } else {
         const auto reason = engine.fallback_reason.value_or("");
         log::warning("{}: the GPU failed, and {} takes over: {}", name_, engine.backend, reason);
+        ++counters_.failovers;
         event.kind = "gpu_failed";
         event.fields.push_back({"cause", std::string{name_in(failure_names, change.cause)}});
         event.fields.push_back({"reason", reason});
@@ -60,6 +63,7 @@ void Reporter::source_running() {
     if (!waiting_for_source_) return;
     const std::lock_guard lock{mutex_};
     waiting_for_source_ = false;
+    if (live_ && std::exchange(was_heard_, true)) ++counters_.reconnects;
     reason_.reset();
     send_status();
 }
@@ -78,11 +82,33 @@ void Reporter::tick() {
         reason_ = "the source has stalled";
         send_status();
     }
+    const std::uint64_t spectra = counters_.spectra;
+    if (std::exchange(spectra_at_tick_, spectra) != spectra || state() != State::running)
+        last_sound_ns_ = now_ns;
     // Ticks jitter, and one that is a little early must not put the status off by a whole tick.
     if (now_ns + status_period_ns / 10 < status_due_ns_) return;
     status_due_ns_ = now_ns + status_period_ns;
     if (!final_state_) update_ratios();
     send_status();
+}
+
+Snapshot Reporter::snapshot() {
+    const std::lock_guard lock{mutex_};
+    return {.status = status(),
+            .has_engine = engine_ && engine_->backend != "none",
+            .stalled = stalled(),
+            .opens = counters_.opens,
+            .outages = counters_.outages,
+            .reconnects = counters_.reconnects,
+            .failovers = counters_.failovers};
+}
+
+/// A live source goes on being read, and dropped, while the engine hangs; so both are watched.
+bool Reporter::stalled() const {
+    const auto long_ago_ns = steady_now_ns() - longest_standstill_ns;
+    if (!started_ || state() != State::running || last_sound_ns_ > long_ago_ns) return false;
+    const std::int64_t batch_ns = counters_.computing_since_ns;
+    return counters_.last_heard_ns < long_ago_ns || (batch_ns != 0 && batch_ns < long_ago_ns);
 }
 
 void Reporter::lose_patience() noexcept {
@@ -96,8 +122,10 @@ bool Reporter::persist(Attempt attempt) {
     for (const auto& output : outputs_) {
         Delivery delivery = attempt(*output);
         for (; delivery != Delivery::done && steady_now_ns() < patience_ends_ns_;
-             delivery = attempt(*output))
+             delivery = attempt(*output)) {
+            last_sound_ns_ = steady_now_ns();
             set_waiting_for_subscriber(delivery == Delivery::no_subscriber);
+        }
         delivered = delivered && delivery == Delivery::done;
     }
     if (delivered) set_waiting_for_subscriber(false);
@@ -108,6 +136,7 @@ bool Reporter::await_subscribers() {
     if (!persist([](Output& output) { return output.await_subscriber(); })) return false;
     const std::lock_guard lock{mutex_};
     started_ = true;
+    last_sound_ns_ = steady_now_ns();
     if (last_sent_ != state()) send_status();
     return true;
 }
@@ -162,16 +191,14 @@ State Reporter::state() const {
     return waiting_for_source_ ? State::waiting_for_source : State::running;
 }
 
-/// The caller holds the lock, so that no stale status overtakes a newer one.
-void Reporter::send_status() {
-    if (!engine_ || (!started_ && state() == State::running && !last_sent_)) return;
-    last_sent_ = state();
+Status Reporter::status() const {
+    const auto engine = engine_.value_or(EngineStatus{"none", "none"});
     Status status{.time_ns = utc_now_ns(),
                   .state = state(),
                   .reason = reason_,
-                  .backend = engine_->backend,
-                  .device = engine_->device,
-                  .fallback_reason = engine_->fallback_reason,
+                  .backend = engine.backend,
+                  .device = engine.device,
+                  .fallback_reason = engine.fallback_reason,
                   .position = counters_.position,
                   .samples_used = counters_.used,
                   .samples_lost = counters_.lost,
@@ -183,7 +210,15 @@ void Reporter::send_status() {
     if (abandoned_)
         status.samples_discarded =
             status.position - std::min(status.position, status.samples_used + status.samples_lost);
-    for (const auto& output : outputs_) output->publish(status);
+    return status;
+}
+
+/// The caller holds the lock, so that no stale status overtakes a newer one.
+void Reporter::send_status() {
+    if (!engine_ || (!started_ && state() == State::running && !last_sent_)) return;
+    last_sent_ = state();
+    const auto current = status();
+    for (const auto& output : outputs_) output->publish(current);
 }
 
 void Reporter::send(const Event& event) {

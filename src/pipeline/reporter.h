@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "outputs/output.h"
 #include "pipeline/counters.h"
+#include "pipeline/snapshot.h"
 
 namespace spectrad {
 
@@ -33,6 +34,8 @@ public:
     /// Call about twice a second: sends the status when it is due, and notices a driver call that
     /// does not return. Never waits, not even for the log.
     void tick();
+    /// Never waits either.
+    Snapshot snapshot();
 
     /// Sends the last status, unless that has been done. No spectrum is published after it.
     /// `failure` is none for a source that ended or was stopped.
@@ -64,6 +67,8 @@ private:
     void set_waiting_for_subscriber(bool waiting);
     void update_ratios();
     State state() const;
+    bool stalled() const;
+    Status status() const;
     void send_status();
     void send(const Event& event);
 
@@ -72,6 +77,8 @@ private:
     const bool live_;
     Counters counters_;
     std::atomic<std::int64_t> patience_ends_ns_ = INT64_MAX;
+    /// When it was last seen to publish, or to have good reason not to.
+    std::atomic<std::int64_t> last_sound_ns_ = 0;
     std::atomic<bool> waiting_for_subscriber_ = false;
     std::atomic<bool> waiting_for_source_ = false;
     std::atomic<bool> concluded_ = false;
@@ -82,9 +89,10 @@ private:
     std::optional<State> final_state_;
     std::optional<std::string> reason_;
     Ratio load_, clipping_;
-    bool started_ = false;
+    bool started_ = false, was_heard_ = false;
     std::optional<State> last_sent_;
     std::int64_t status_due_ns_ = 0;
+    std::uint64_t spectra_at_tick_ = 0;
 };
 
 }  // namespace spectrad

@@ -1,134 +1,170 @@
 #include "service/daemon.h"
 
-// Boost 1.74's Asio uses std::exchange without including it.
-#include <utility>
+#include <algorithm>
+#include <csignal>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/signal_set.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <thread>
-
-#include "engine/select_engine.h"
-#include "pipeline/pipeline.h"
-#include "service/preparation.h"
+#include "service/health.h"
+#include "service/notifier.h"
 #include "service/process_exit.h"
+#include "service/reloader.h"
 
 namespace spectrad {
 namespace {
 
-namespace asio = boost::asio;
 using namespace std::chrono_literals;
 
 // Counted from the request to stop.
 constexpr auto abandon_pipelines_after = 600ms, abandon_subscribers_after = 1000ms,
                abandon_everything_after = 1500ms;
 
-/// The event loop. It waits for nothing but events, so that a signal is always heard.
+int exit_status_for(Pipeline::Ending ending) {
+    if (ending == Pipeline::Ending::finished) return 0;
+    return ending == Pipeline::Ending::bad_input ? 2 : 1;
+}
+
+/// The life of the process: starting, ready, reloading, stopping. All of it runs on the event loop.
 class Daemon {
 public:
-    explicit Daemon(const config::Config& config) {
-        auto prepared = prepare(config);
-        for (auto& pipeline : prepared) add_pipeline(config, pipeline, prepared);
+    explicit Daemon(const ConfigRecipe& recipe)
+        : supervisor_{{.listen = [](const config::Config&) {},
+                       .ended = [this] { loop_.post([this] { review(); }); }}},
+          reloader_{loop_, supervisor_, recipe, [this] { notifier_.reloading(); },
+                    [this](const Reloader::Outcome& outcome) { on_reloaded(outcome); }} {
+        supervisor_.set_up(read_config(recipe));
     }
 
     [[noreturn]] void run() {
-        signals_.add(SIGTERM);
-        signals_.add(SIGINT);
-        signals_.async_wait([this](const auto&, int number) {
-            stop(0);
-            log::info("stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
-        });
-        for (const auto& pipeline : pipelines_) start(*pipeline);
+        loop_.on_signal(SIGTERM, [this] { stop_on("SIGTERM"); });
+        loop_.on_signal(SIGINT, [this] { stop_on("SIGINT"); });
+        loop_.on_signal(SIGHUP, [this] { reloader_.request(); });
+        supervisor_.start();
         tick();
+        await_engines();
+        if (const auto period = notifier_.watchdog_period()) feed_watchdog(*period / 4);
         loop_.run();
         exit_now(exit_status_);
     }
 
 private:
-    void add_pipeline(const config::Config& config, PreparedPipeline& pipeline,
-                      const std::vector<PreparedPipeline>& all) {
-        const auto& settings = pipeline.config->settings;
-        const Identity identity{config.node, settings.name, new_run_id()};
-        std::vector<std::unique_ptr<Output>> outputs;
-        for (const auto& output : pipeline.config->outputs) {
-            outputs.push_back(publisher_.open(output.settings, most_bins_on(output.settings, all),
-                                              identity, settings.spectrum.traces));
-            log::info("{}: publishing {} {}", settings.name,
-                      output.settings.role == EndpointRole::bind ? "on" : "to",
-                      output.settings.address);
-        }
-        for (const auto& warning : pipeline.warnings) log::warning("{}", warning);
-        const auto make_engine = [compute = config.compute](const Job& job,
-                                                            const std::stop_token& stop) {
-            return select_engine(compute, job, stop);
-        };
-        pipelines_.push_back(std::make_unique<Pipeline>(settings, std::move(pipeline.source),
-                                                        make_engine, std::move(outputs)));
-    }
-
-    /// The thread is never joined, since a driver may keep it.
-    void start(Pipeline& pipeline) {
-        ++running_;
-        std::thread{[this, &pipeline] {
-            pthread_setname_np(pthread_self(), "capture");
-            const auto ending = pipeline.run();
-            asio::post(loop_, [this, ending] { on_ended(ending); });
-        }}.detach();
+    DaemonReport report() const {
+        auto report = history_;
+        for (const auto& runner : supervisor_.runners())
+            report.pipelines.push_back({runner->identity(), runner->pipeline().snapshot()});
+        return report;
     }
 
     void tick() {
-        for (const auto& pipeline : pipelines_) pipeline->tick();
-        ticker_.expires_after(500ms);
-        ticker_.async_wait([this](const auto&) { tick(); });
+        for (const auto& runner : supervisor_.runners()) runner->pipeline().tick();
+        const auto now = report();
+        notifier_.flush();
+        notifier_.status(status_line(now));
+        for (const auto& pipeline : now.pipelines)
+            if (pipeline.snapshot.stalled && stall_warning_.allow())
+                in_background("log", [name = pipeline.identity.pipeline] {
+                    log::error("{}: has stopped making progress", name);
+                });
+        ticker_.start(500ms, [this] { tick(); });
     }
 
-    void on_ended(Pipeline::Ending ending) {
-        using Ending = Pipeline::Ending;
-        if (ending == Ending::no_engine) stop(1);
-        if (!stopping_ && ending != Ending::finished)
-            exit_status_ = std::max(exit_status_, ending == Ending::bad_input ? 2 : 1);
-        if (--running_ == 0) close_outputs();
+    void await_engines() {
+        review();
+        if (!ready_ && !stopping_) deadline_.start(20ms, [this] { await_engines(); });
+    }
+
+    /// This timer keeps firing while a pipeline hangs, so its firing alone proves nothing.
+    void feed_watchdog(SteadyClock::duration period) {
+        const auto stalled = [](const auto& pipeline) { return pipeline.snapshot.stalled; };
+        if (std::ranges::none_of(report().pipelines, stalled)) notifier_.keep_alive();
+        feeder_.start(period, [this, period] { feed_watchdog(period); });
+    }
+
+    /// Moves on to whatever the pipelines' progress now calls for.
+    void review() {
+        if (reloader_.busy() && !stopping_) return;
+        const auto runners = supervisor_.runners();
+        bool all_ended = true, all_began = true;
+        int status = runners.empty() ? 1 : 0;
+        for (const auto& runner : runners) {
+            const auto ending = runner->ending();
+            if (ending == Pipeline::Ending::no_engine) stop(1);
+            if (ending) status = std::max(status, exit_status_for(*ending));
+            all_ended = all_ended && ending;
+            all_began = all_began && (ending || runner->pipeline().snapshot().has_engine);
+        }
+        if (all_began && !stopping_ && !closing_ && !std::exchange(ready_, true)) {
+            announce_ready();
+            if (!all_ended) reloader_.allow(true);
+        }
+        if (!all_ended) return;
+        if (!stopping_) exit_status_ = status;
+        close_outputs();
+    }
+
+    void announce_ready() {
+        notifier_.status(status_line(report()));
+        notifier_.ready();
+    }
+
+    void on_reloaded(const Reloader::Outcome& outcome) {
+        ++(outcome.error ? history_.reloads_refused : history_.reloads);
+        history_.reload_error = outcome.error;
+        if (!stopping_) announce_ready();
+        review();
+    }
+
+    void stop_on(const char* signal) {
+        if (stopping_) return;
+        stop(0);
+        log::info("stopping on {}", signal);  // From here on, an alarm ends any wait.
     }
 
     void stop(int exit_status) {
         if (std::exchange(stopping_, true)) return;
         exit_status_ = exit_status;
         exit_after(abandon_everything_after, exit_status);
-        for (const auto& pipeline : pipelines_) pipeline->stop();
-        deadline_.expires_after(abandon_pipelines_after);
-        deadline_.async_wait([this](const auto&) {
-            if (running_ > 0) log::warning("{} pipeline(s) did not stop in time", running_);
-            for (const auto& pipeline : pipelines_) pipeline->abandon();
-            close_outputs();
-            deadline_.expires_after(abandon_subscribers_after - abandon_pipelines_after);
-            deadline_.async_wait([this](const auto&) { loop_.stop(); });
+        reloader_.allow(false);
+        notifier_.stopping();
+        supervisor_.stop();
+        deadline_.start(abandon_pipelines_after, [this] { abandon_pipelines(); });
+    }
+
+    void abandon_pipelines() {
+        for (const auto& runner : supervisor_.runners()) {
+            if (runner->ending()) continue;
+            runner->pipeline().abandon();
+            log::warning("{}: did not stop in time", runner->identity().pipeline);
+        }
+        close_outputs();
+        deadline_.start(abandon_subscribers_after - abandon_pipelines_after,
+                        [this] { loop_.stop(); });
+    }
+
+    /// Delivering what is queued can take as long as a lossless subscriber likes, so systemd, which
+    /// gives a stopping service only so long, is not told.
+    void close_outputs() {
+        if (std::exchange(closing_, true)) return;
+        reloader_.allow(false);
+        in_background("close", [this] {
+            supervisor_.close_outputs();
+            loop_.stop();
         });
     }
 
-    /// Delivering what is queued can take as long as a lossless subscriber likes.
-    void close_outputs() {
-        if (std::exchange(closing_, true)) return;
-        std::thread{[this] {
-            publisher_.close();
-            loop_.stop();
-        }}.detach();
-    }
-
-    asio::io_context loop_;
-    asio::signal_set signals_{loop_};
-    asio::steady_timer ticker_{loop_}, deadline_{loop_};
-    ZmqPublisher publisher_;
-    std::vector<std::unique_ptr<Pipeline>> pipelines_;
-    std::size_t running_ = 0;
-    bool stopping_ = false, closing_ = false;
+    EventLoop loop_;
+    Timer ticker_{loop_}, feeder_{loop_}, deadline_{loop_};
+    Notifier notifier_;
+    Supervisor supervisor_;
+    Reloader reloader_;
+    DaemonReport history_{.start_time_ns = utc_now_ns()};
+    log::RateLimit stall_warning_;
+    bool ready_ = false, stopping_ = false, closing_ = false;
     int exit_status_ = 0;
 };
 
 }  // namespace
 
-void run_daemon(const config::Config& config) {
-    Daemon daemon{config};
+void run_daemon(const ConfigRecipe& recipe) {
+    Daemon daemon{recipe};
     try {
         daemon.run();
     } catch (const std::exception& error) {

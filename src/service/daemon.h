@@ -1,11 +1,18 @@
 #pragma once
 
-#include "config/config.h"
+#include <string>
+#include <vector>
 
 namespace spectrad {
 
+/// Where the config comes from, at the start and at each reload.
+struct ConfigRecipe {
+    std::string file;  ///< Empty for the demo.
+    std::vector<std::string> overrides;
+};
+
 /// Runs every pipeline until all have ended or SIGTERM or SIGINT comes, and then ends the process.
 /// Throws if the start fails.
-[[noreturn]] void run_daemon(const config::Config& config);
+[[noreturn]] void run_daemon(const ConfigRecipe& recipe);
 
 }  // namespace spectrad

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pipeline/snapshot.h"
+
+namespace spectrad {
+
+struct PipelineReport {
+    Identity identity;
+    Snapshot snapshot;
+};
+
+/// The whole daemon at one moment. The status line, the watchdog, /healthz, /metrics and
+/// `ctl status` are all made from this.
+struct DaemonReport {
+    std::int64_t start_time_ns = 0;
+    std::vector<PipelineReport> pipelines;
+    std::uint64_t reloads = 0, reloads_refused = 0;
+    std::optional<std::string> reload_error;  ///< Why the last reload was refused, if it was.
+};
+
+/// What is wrong with a pipeline that has failed, has stalled or is without its source.
+std::optional<std::string> problem_of(const Snapshot& snapshot);
+
+/// One line, for `systemctl status`.
+std::string status_line(const DaemonReport& report);
+
+}  // namespace spectrad

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "service/daemon.h"
+#include "service/event_loop.h"
+#include "service/supervisor.h"
+
+namespace spectrad {
+
+/// Throws InputError.
+Supervisor::ConfigPointer read_config(const ConfigRecipe& recipe);
+
+/// Runs reloads off the event loop, one at a time. Those asked for meanwhile share the next one,
+/// which reads the file afresh. Event loop only.
+class Reloader {
+public:
+    struct Outcome {
+        Changes changes;
+        std::optional<std::string> error;
+    };
+    using Listener = std::function<void(const Outcome&)>;
+
+    /// `on_begin` and `on_end` hear of every reload.
+    Reloader(EventLoop& loop, Supervisor& supervisor, ConfigRecipe recipe,
+             EventLoop::Handler on_begin, Listener on_end);
+
+    /// Requests wait while this is off, as it is at first.
+    void allow(bool allowed);
+    void request(Listener listener = {});
+    bool busy() const { return busy_; }
+
+private:
+    void begin_if_due();
+    Outcome reload() const;
+
+    EventLoop& loop_;
+    Supervisor& supervisor_;
+    const ConfigRecipe recipe_;
+    const EventLoop::Handler on_begin_;
+    const Listener on_end_;
+    bool allowed_ = false, wanted_ = false, busy_ = false;
+    std::vector<Listener> waiting_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,205 @@
+"""Reloads by SIGHUP."""
+
+import signal
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import assert_accounted, file_source, free_endpoint, free_port, pipeline, wait_until
+from live_rigs import SHAPE, SoapyRadio, assert_tone
+from operator_rigs import (
+    REFUSED,
+    Service,
+    assert_unbroken,
+    band,
+    busy_port,
+    is_listening,
+    next_spectrum,
+    port_of,
+)
+
+
+def last_status(subscriber, run):
+    def is_it(message):
+        return message.kind == "status" and (message["run"], message["state"]) == (run, "finished")
+
+    return next(filter(is_it, subscriber.seen), None) or subscriber.until(is_it)
+
+
+def test_only_what_changed_is_touched(each_build):
+    endpoint = free_endpoint()
+    service = Service(each_build, *(band(name, endpoint) for name in ("same", "changed", "gone")))
+    subscriber = each_build.subscribe(endpoint)
+    runs = {name: next_spectrum(subscriber, name)["run"] for name in ("same", "changed", "gone")}
+
+    respelled = band("same", endpoint.replace("127.0.0.1", "localhost"), size="0.256e3")
+    verdict = service.reload(band("new", endpoint), band("changed", endpoint, 512), respelled)
+    assert verdict.endswith("reloaded: kept same; restarted changed; started new; stopped gone")
+    assert_unbroken(subscriber, "same")
+    for name in ("changed", "gone"):
+        assert_accounted(last_status(subscriber, runs[name]))
+    for name, bins in (("changed", 512), ("new", 256)):
+        run = next_spectrum(subscriber, name)["run"]
+        first = next(m for m in subscriber.spectra() if m["run"] == run)
+        assert (first["sequence"], first["bins"]) == (0, bins) and run not in runs.values()
+    service.daemon.stop()
+
+
+@pytest.mark.parametrize("top", [{"node": "other"}, {"compute": {"backend": "cpu", "threads": 1}}])
+def test_the_node_and_the_engine_belong_to_every_pipeline(host, top):
+    unchanged = band("a", free_endpoint())
+    assert Service(host, unchanged).reload(unchanged, **top).endswith("restarted a")
+
+
+def test_overrides_still_hold(host):
+    endpoint = free_endpoint()
+    service = Service(host, band("a", endpoint), arguments=["--set", "pipelines.0.fft.size=64"])
+    assert service.reload(band("a", endpoint, 512)).endswith("kept a")
+
+
+def test_a_config_that_cannot_be_applied_changes_nothing(host):
+    endpoint, spare = free_endpoint(), free_endpoint()
+    service = Service(host, band("a", endpoint))
+    subscriber = host.subscribe(endpoint)
+    subscriber.spectrum()
+    changed = band("a", endpoint, 512)
+    missing = pipeline(file_source(host.folder / "missing.cu8"), spare)
+    no_engine = {"backend": "opencl", "opencl_library": "/nonexistent/libOpenCL.so"}
+
+    with busy_port() as port:
+        verdicts = {
+            "did you mean 'node'": service.reload(changed, nodde="x"),
+            "missing.cu8": service.reload(changed, missing),
+            "OpenCL": service.reload(changed, band("b", spare), compute=no_engine),
+            f"{port}: Address already in use": service.reload(
+                changed, band("b", spare), band("c", f"tcp://127.0.0.1:{port}")
+            ),
+        }
+    service.path.unlink()
+    verdicts["No such file"] = service.hang_up()
+    for cause, verdict in verdicts.items():
+        assert REFUSED in verdict and cause in verdict
+    assert_unbroken(subscriber, "a")
+    assert {m["state"] for m in subscriber.seen if m.kind == "status"} <= {"running"}
+    wait_until(lambda: not is_listening(port_of(spare)), "the spare port's release")
+    assert service.reload(changed).endswith("restarted a")
+
+
+def test_an_output_moves_and_frees_its_port(host):
+    old, new = free_endpoint(), f"ipc://{host.folder}/spectra"
+    service = Service(host, band("a", old))
+    assert service.reload(band("a", new)).endswith("restarted a")
+    host.subscribe(new).spectrum()
+    wait_until(lambda: not is_listening(port_of(old)), "the old port's release")
+    assert service.reload(band("a", new, lossless=True)).endswith("restarted a")
+    assert host.subscribe(new).spectrum()["sequence"] == 0
+    assert service.reload(band("b", new, lossless=True)).endswith("started b; stopped a")
+    assert host.subscribe(new, ["spectrum/b/"]).spectrum()["sequence"] == 0
+
+
+def test_a_port_can_move_to_another_address_or_else_comes_back(host):
+    port = free_port()
+    first, second, taken = (f"tcp://127.0.0.{last}:{port}" for last in (1, 2, 3))
+    service = Service(host, band("a", first))
+    assert service.reload(band("a", second)).endswith("restarted a")
+    with socket.create_server(("127.0.0.3", port)):
+        assert "Address already in use" in service.reload(band("a", taken, 512))
+    assert host.subscribe(second).spectrum()["bins"] == 256
+
+
+def test_queues_follow_the_longest_spectrum_on_an_endpoint(host):
+    endpoint = free_endpoint()
+    service = Service(host, band("a", endpoint), band("b", endpoint))
+    assert "kept a" in service.reload(band("a", endpoint), band("b", endpoint, 8192))
+    assert service.daemon.log.count("anew") == 1
+    subscriber = host.subscribe(endpoint)
+    assert next_spectrum(subscriber, "b")["bins"] == 8192
+    assert "kept a" in service.reload(band("a", endpoint))
+    next_spectrum(subscriber, "a")
+    assert_unbroken(subscriber, "a")
+
+
+def test_a_radio_is_released_first_and_its_refusal_undoes_the_reload(host):
+    radio, endpoint = SoapyRadio(host), free_endpoint()
+    other = band("other", endpoint)
+    service = Service(host, pipeline(radio.source(), endpoint, **SHAPE), other)
+    subscriber = host.subscribe(endpoint)
+    next_spectrum(subscriber, "test")
+
+    moved = radio.source(center_frequency="100.1M")
+    assert "restarted test" in service.reload(pipeline(moved, endpoint, **SHAPE), other)
+    opens = [call for call in (radio.folder / "calls").read_text().split() if "open=" in call]
+    assert opens == ["open=1", "open=0"] * (len(opens) // 2) + ["open=1"] and len(opens) > 1
+
+    verdict = service.reload(pipeline(radio.source(antenna="none"), endpoint, **SHAPE), other)
+    assert REFUSED in verdict and "no antenna 'none'" in verdict
+    spectrum = next_spectrum(subscriber, "test")
+    assert spectrum["center_hz"] == 100.1e6
+    assert_tone(spectrum, 100.05e6)
+    assert_unbroken(subscriber, "other")
+
+
+def test_a_udp_port_is_released_first_and_a_busy_one_refused(host):
+    endpoint, port = free_endpoint(), free_port()
+
+    def listener(port, size):
+        source = {"type": "udp", "listen": f"127.0.0.1:{port}", "format": "cu8", "sample_rate": 1e3}
+        return pipeline(source, endpoint, fft={"size": size}, spectrum={"average": 1})
+
+    service = Service(host, listener(port, 64))
+    subscriber = host.subscribe(endpoint, ["spectrum/"])
+    assert service.reload(listener(port, 128)).endswith("restarted test")
+    with busy_port(socket.SOCK_DGRAM) as taken:
+        assert "Address already in use" in service.reload(listener(taken, 256))
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        wait_until(
+            lambda: sender.sendto(bytes(512), ("127.0.0.1", port)) and subscriber.socket.poll(100),
+            "a spectrum",
+        )
+    assert subscriber.spectrum()["bins"] == 128
+
+
+def test_a_failed_pipeline_gets_another_try_and_a_finished_one_does_not(host):
+    endpoint = free_endpoint()
+    (host.folder / "short").write_bytes(bytes(8192))
+    service = Service(
+        host,
+        band("a", endpoint),
+        pipeline(file_source(host.folder / "short"), endpoint, name="done"),
+        pipeline(SoapyRadio(host).source(antenna="none"), endpoint, name="wrong"),
+    )
+    service.daemon.await_log("no antenna")
+    service.daemon.await_log("done: finished")
+    assert service.hang_up().endswith("kept a, done; restarted wrong")
+
+
+def test_sigterm_is_heard_while_a_reload_waits_for_a_hung_driver(host):
+    radio, endpoint = SoapyRadio(host), free_endpoint()
+    service = Service(host, pipeline(radio.source(), endpoint, **SHAPE))
+    subscriber = host.subscribe(endpoint)
+    subscriber.spectrum()
+    radio.fail("hang")
+    subscriber.status("waiting_for_source")
+    service.write(band("a", endpoint))
+    service.daemon.process.send_signal(signal.SIGHUP)
+    tasks = Path(f"/proc/{service.daemon.process.pid}/task")
+    wait_until(lambda: "reload\n" in [c.read_text() for c in tasks.glob("*/comm")], "the reload")
+    service.daemon.stop()
+    assert_accounted(subscriber.status("finished"))
+
+
+def test_a_storm_of_signals_ends_with_the_last_config(host):
+    endpoint = free_endpoint()
+    service = Service(host, band("a", endpoint), band("b", endpoint))
+    subscriber = host.subscribe(endpoint)
+    subscriber.spectrum()
+    for size in range(128, 228):
+        service.write(band("a", endpoint), band("b", endpoint, size))
+        service.daemon.process.send_signal(signal.SIGHUP)
+        time.sleep(0.002)
+    subscriber.until(lambda m: m.kind == "spectrum" and m["bins"] == 227)
+    assert_unbroken(subscriber, "a")
+    service.daemon.process.send_signal(signal.SIGHUP)
+    service.daemon.stop()
