@@ -99,6 +99,15 @@ def test_a_mono_wav_is_one_sided(host, tmp_path, stored, zero, scale):
     assert spectrum["bins"] == SIZE // 2 + 1
 
 
+def test_a_real_sine_reads_3_db_down_on_opencl_too(host, tmp_path):
+    sine = np.sin(2 * np.pi * 20 / SIZE * np.arange(4096)).astype("f4")
+    scipy.io.wavfile.write(tmp_path / "sine.wav", 48_000, sine)
+    keys, compute = source(tmp_path / "sine.wav"), {"backend": "opencl"}
+    spectrum = check_whole(host, keys, sine.astype(float), 48_000, compute=compute)
+    assert spectrum["backend"] == "opencl"
+    assert spectrum.values[20] == pytest.approx(-3.0103, abs=0.01)
+
+
 def test_the_config_overrides_every_fact(host, tmp_path):
     (tmp_path / "a.sigmf-meta").write_bytes(metadata("ci16_le"))
     both = np.stack([PAIRS[::-1], PAIRS], axis=1).astype(">f8")
@@ -175,6 +184,17 @@ def test_a_wav_or_an_archive_is_read_from_a_pipe(host, tmp_path):
     with piped(tmp_path / "backwards") as cat:
         keys = source("-", format="cf32", sample_rate=1e6)
         assert "standard input is a SigMF archive" in refusal(host, keys, stdin=cat.stdout)
+
+
+def test_pacing_and_dc_removal_follow_the_header_of_a_pipe(host, tmp_path):
+    signal = oracle.tone(4096, 0.25, -20) + 0.3
+    scipy.io.wavfile.write(tmp_path / "iq", 48_000, signal.view(np.float64).reshape(-1, 2))
+    with piped(tmp_path / "iq") as cat:
+        keys = source("-", realtime=True, remove_dc=True)
+        (spectrum,) = host.run_to_end(keys, fft=FFT, spectrum=WHOLE, stdin=cat.stdout).spectra()
+    assert spectrum.hz[np.argmax(spectrum.values)] == 12_000
+    assert spectrum.values.max() == pytest.approx(-20, abs=0.01)
+    assert spectrum.values[SIZE // 2] < -80
 
 
 def test_a_pipe_whose_header_has_not_come_is_not_guessed_at(host, tmp_path):

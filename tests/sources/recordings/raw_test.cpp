@@ -165,13 +165,13 @@ TEST_CASE("a pipe is refused what needs a file or a header") {
 TEST_CASE("reading allocates nothing") {
     const TemporaryFolder folder;
     const auto chunks = chunk("kiwi", number(0, 10)) + chunk("data", ramp(100));
+    const auto kiwi = riff(format_chunk() + chunks + chunks);
     const auto captures = sigmf_meta(R"({"core:sample_start": 0, "core:frequency": 1},
         {"core:sample_start": 50, "core:frequency": 2, "core:global_index": 70})");
-    for (const auto& path :
-         {folder.write("a.cs16", ramp(300)), folder.write("b.rs24_be", ramp(300)),
-          folder.write("c.wav", riff(format_chunk() + chunks + chunks)),
-          folder.write("d.sigmf", tar_entry("d.sigmf-meta", captures) +
-                                      tar_entry("d.sigmf-data", ramp(99)))}) {
+    for (const auto& path : {folder.write("a.cs16", ramp(300)),
+                             folder.write("b.rs24_be", ramp(300)), folder.write("c.wav", kiwi),
+                             folder.write("d.sigmf", tar_entry("d.sigmf-meta", captures) +
+                                                         tar_entry("d.sigmf-data", ramp(99)))}) {
         const auto source = make_source(FileSettings{.path = path, .loop = true}, at_1k);
         std::array<std::byte, 256> room{};
         std::uint64_t samples = 0;
