@@ -11,7 +11,7 @@
 INLINE float2 times(float2 a, float2 w) { return a * w.xx + a.yx * (w.yy * (float2)(-1.0f, 1.0f)); }
 
 INLINE float4 pair_times(float4 a, float4 w) {
-    return a * w.xxzz + a.yxwz * (w.yyww * (float4)(-1.0f, 1.0f, -1.0f, 1.0f));
+    return a * w.xxzz + a.yxwz * w.yyww * (float4)(-1.0f, 1.0f, -1.0f, 1.0f);
 }
 
 INLINE float2 times_minus_i(float2 a) { return a.yx * (float2)(1.0f, -1.0f); }
@@ -45,7 +45,14 @@ INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * (float4)(1.0f, -1.0
 // the last pass on different banks.
 #define IN_WORK(index) ((index) + (PADDED ? (index) / 16 : 0))
 
-#define TABLE(Type, start) ((global const Type*)(tables + (start)))
+// Element `at + offset` of an array, where `offset` is a constant. Adding it in bytes puts it into
+// the load or store instruction; otherwise Midgard spends 64-bit arithmetic on every address.
+#define ELEMENT(space, Type, array, at, offset) \
+    (*(space Type*)((space uchar*)((space Type*)(array) + (at)) + (offset) * (uint)sizeof(Type)))
+
+// The same in the table that begins `start` floats into `tables`.
+#define TABLE(Type, start, at, offset) \
+    ELEMENT(global const, Type, tables, at, (start) * 4 / (uint)sizeof(Type) + (offset))
 
 #define PASS_PARAMETERS \
     global const Input *restrict input, Target target, global const float *restrict tables, \
@@ -55,9 +62,8 @@ INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * (float4)(1.0f, -1.0
 #define FIRST_LEG(butterfly) ((butterfly) / STRIDE * (STRIDE * RADIX) + (butterfly) % STRIDE)
 
 // The first pass reads from the source and the last writes to the sink. Between them the points
-// stay in place in local memory. Indices come as a variable and a constant part, so that the
-// constant can go into the load or store instruction.
-#define WORK_POINT(leg) ((local float2*)work + IN_WORK(base))[IN_WORK((leg) * STRIDE)]
+// stay in place in local memory.
+#define WORK_POINT(leg) ELEMENT(local, float2, work, IN_WORK(base), IN_WORK((leg) * STRIDE))
 
 #define GET_POINT(leg) \
     (FIRST ? read_point(input, tables, origin + IN_FRAME(base), IN_FRAME((leg) * STRIDE)) \
@@ -71,4 +77,4 @@ INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * (float4)(1.0f, -1.0
         WORK_POINT(0) = value; \
     else \
         WORK_POINT(leg) = \
-            times(value, (TABLE(float2, TWIDDLES) + base % STRIDE)[((leg) - 1) * STRIDE]);
+            times(value, TABLE(float2, TWIDDLES, butterfly % STRIDE, ((leg) - 1) * STRIDE));

@@ -1,22 +1,38 @@
 // A pass of radix 4 on two neighbouring butterflies at once. Every index here counts pairs.
 
-#ifndef GET_PAIR
+#ifndef STEP
 #define STEP (STRIDE / 2)
+#define FIRST_PAIR(butterfly) ((butterfly) / STEP * (4 * STEP) + (butterfly) % STEP)
 #define PAIR_IN_FRAME(index) (IN_FRAME(2 * (index)) / 2)
+
+// With a power of two, the work-item's and the trip's parts of an index never carry into each
+// other, and the trip's part is a constant once the loop is unrolled.
+#define SEPARABLE ((STEP & (STEP - 1)) == 0)
+#define SAME_TWIDDLES (SEPARABLE && STEP <= ITEMS)
+
+#define LEG_OFFSET(leg) (FIRST_PAIR(fixed) + leg * STEP)
+#define WORK_PAIR(leg) ELEMENT(local, float4, work, base, LEG_OFFSET(leg))
 #define GET_PAIR(leg) \
-    (FIRST ? read_pair(input, tables, origin / 2 + PAIR_IN_FRAME(base), PAIR_IN_FRAME(leg * STEP)) \
-           : (work + base)[leg * STEP])
-#define WRITE_PAIR(leg) \
-    write_pair(target, tables, origin / 2 + PAIR_IN_FRAME(base), PAIR_IN_FRAME(leg * STEP), x##leg)
-#define TWIDDLE_PAIR(leg) (work + base)[leg * STEP] = pair_times(x##leg, twiddles[(leg - 1) * STEP])
+    (FIRST ? read_pair(input, tables, at, PAIR_IN_FRAME(LEG_OFFSET(leg))) : WORK_PAIR(leg))
+#define WRITE_PAIR(leg) write_pair(target, tables, at, PAIR_IN_FRAME(LEG_OFFSET(leg)), x##leg)
+#define TWIDDLE(leg, varying, fixed) \
+    TABLE(float4, TWIDDLES, varying % STEP, fixed % STEP + (leg - 1) * STEP)
 #endif
 
 INLINE void PASS(PASS_PARAMETERS) {
+#undef TWIDDLE_FOR
+#if SAME_TWIDDLES && !LAST
+    const float4 w1 = TWIDDLE(1, item, 0), w2 = TWIDDLE(2, item, 0), w3 = TWIDDLE(3, item, 0);
+#define TWIDDLE_FOR(leg) w##leg
+#else
+#define TWIDDLE_FOR(leg) TWIDDLE(leg, varying, fixed)
+#endif
     TRIP_LOOP
     for (uint trip = 0; trip < TRIPS; ++trip) {
-        const uint butterfly = item + trip * ITEMS;
-        if (TRIPS * ITEMS * 8 > TILE && butterfly >= TILE / 8) continue;
-        const uint base = butterfly / STEP * (4 * STEP) + butterfly % STEP;
+        if (TRIPS * ITEMS * 8 > TILE && item + trip * ITEMS >= TILE / 8) continue;
+        const uint fixed = SEPARABLE ? trip * ITEMS : 0;
+        const uint varying = SEPARABLE ? item : item + trip * ITEMS;
+        const uint base = FIRST_PAIR(varying), at = origin / 2 + PAIR_IN_FRAME(base);
         float4 x0 = GET_PAIR(0), x1 = GET_PAIR(1), x2 = GET_PAIR(2), x3 = GET_PAIR(3);
         BUTTERFLY_4(float4, pair_times_minus_i, x0, x1, x2, x3)
 #if LAST
@@ -25,11 +41,10 @@ INLINE void PASS(PASS_PARAMETERS) {
         WRITE_PAIR(2);
         WRITE_PAIR(3);
 #else
-        global const float4* const twiddles = TABLE(float4, TWIDDLES) + butterfly % STEP;
-        work[base] = x0;
-        TWIDDLE_PAIR(1);
-        TWIDDLE_PAIR(2);
-        TWIDDLE_PAIR(3);
+        WORK_PAIR(0) = x0;
+        WORK_PAIR(1) = pair_times(x1, TWIDDLE_FOR(1));
+        WORK_PAIR(2) = pair_times(x2, TWIDDLE_FOR(2));
+        WORK_PAIR(3) = pair_times(x3, TWIDDLE_FOR(3));
 #endif
     }
 }

@@ -10,13 +10,13 @@ typedef global float2* Target;
 INLINE void write_point(Target target, global const float* tables, uint at, uint offset, uint turn,
                         float2 value) {
 #if SINK == TWIDDLED
-    (target + at)[offset] =
-        times(value, (TABLE(float2, FACTORS) + at % (ROWS * ROW_STEP))[offset]);
+    ELEMENT(global, float2, target, at, offset) =
+        times(value, TABLE(float2, FACTORS, at % (ROWS * ROW_STEP), offset));
 #else
     // The middle of Bluestein's convolution. Conjugated and in natural order, the product needs
     // only another forward transform.
-    const float2 product = times(value, (TABLE(float2, FACTORS) + at)[offset]);
-    target[(TABLE(uint, BINS) + at)[offset]] = product * (float2)(1.0f, -1.0f);
+    const float2 product = times(value, TABLE(float2, FACTORS, at, offset));
+    target[TABLE(uint, BINS, at, offset)] = product * (float2)(1.0f, -1.0f);
 #endif
 }
 
@@ -24,8 +24,8 @@ INLINE void write_point(Target target, global const float* tables, uint at, uint
 INLINE void write_pair(Target target, global const float* tables, uint at, uint offset,
                        float4 value) {
 #if SINK == TWIDDLED
-    ((global float4*)target + at)[offset] =
-        pair_times(value, (TABLE(float4, FACTORS) + at % (ROWS * ROW_STEP / 2))[offset]);
+    ELEMENT(global, float4, target, at, offset) =
+        pair_times(value, TABLE(float4, FACTORS, at % (ROWS * ROW_STEP / 2), offset));
 #else
     write_point(target, tables, 2 * at, 2 * offset, 0, value.xy);
     write_point(target, tables, 2 * at, 2 * offset + 1, 0, value.zw);

@@ -31,17 +31,19 @@ INLINE void clear_tile(global float* tile, uint item) {
     }
 }
 
-#define ADD_POWER(sum, width, power) \
-    *sum += power; \
-    if (WITH_MAX) sum[MAXIMA / width] = max(sum[MAXIMA / width], power); \
-    if (WITH_MIN) sum[MINIMA / width] = min(sum[MINIMA / width], power);
+#define TOTAL(Type, trace) \
+    ELEMENT(global, Type, target, at, (trace) * 4 / (uint)sizeof(Type) + offset)
+
+#define ADD_POWER(Type) \
+    TOTAL(Type, 0) += power; \
+    if (WITH_MAX) TOTAL(Type, MAXIMA) = max(TOTAL(Type, MAXIMA), power); \
+    if (WITH_MIN) TOTAL(Type, MINIMA) = min(TOTAL(Type, MINIMA), power);
 
 INLINE void write_point(Target target, global const float* tables, uint at, uint offset, uint turn,
                         float2 value) {
     const float2 squares = value * value;
     const float power = squares.x + squares.y;
-    global float* const sum = target + at + offset;
-    ADD_POWER(sum, 1, power)
+    ADD_POWER(float)
 }
 
 // Takes the last radix-2 step within each of two pairs. `at` and `offset` count fours.
@@ -53,6 +55,5 @@ INLINE void write_four(Target target, global const float* tables, uint at, uint 
     a *= a;
     b *= b;
     const float4 power = (float4)(a.xz + a.yw, b.xz + b.yw);
-    global float4* const sum = (global float4*)target + at + offset;
-    ADD_POWER(sum, 4, power)
+    ADD_POWER(float4)
 }

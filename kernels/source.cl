@@ -14,12 +14,12 @@ INLINE float2 converted(Input sample) {
 INLINE float2 read_point(global const Input* input, global const float* tables, uint at,
                          uint offset) {
 #if SOURCE == WINDOWED
-    return converted((input + at)[offset]) * (TABLE(float, WEIGHTS) + at)[offset];
+    return converted(ELEMENT(global const, Input, input, at, offset)) * TABLE(float, WEIGHTS, at, offset);
 #elif SOURCE == CHIRPED
     if (at + offset >= SIZE) return (float2)(0.0f);
-    return times(converted((input + at)[offset]), (TABLE(float2, WEIGHTS) + at)[offset]);
+    return times(converted(ELEMENT(global const, Input, input, at, offset)), TABLE(float2, WEIGHTS, at, offset));
 #else
-    return (input + at)[offset];
+    return ELEMENT(global const, Input, input, at, offset);
 #endif
 }
 
@@ -30,12 +30,12 @@ INLINE float4 read_pair(global const Input* input, global const float* tables, u
     return (float4)(read_point(input, tables, 2 * at, 2 * offset),
                     read_point(input, tables, 2 * at, 2 * offset + 1));
 #else
-    float4 pair = convert_float4(((global const INPUT_PAIR*)input + at)[offset]);
+    float4 pair = convert_float4(ELEMENT(global const, INPUT_PAIR, input, at, offset));
 #if OFFSET_BINARY
     pair -= 127.5f;
 #endif
 #if SOURCE == WINDOWED
-    pair *= (TABLE(float2, WEIGHTS) + at)[offset].xxyy;
+    pair *= TABLE(float2, WEIGHTS, at, offset).xxyy;
 #endif
     return pair;
 #endif
