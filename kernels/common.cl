@@ -58,6 +58,14 @@ INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * (float4)(1.0f, -1.0
     global const Input *restrict input, Target target, global const float *restrict tables, \
         local float4 *work, uint origin, uint item
 
+// A work-item takes butterflies item + trip * ITEMS. Where the loop is to stay a loop, its end
+// depends on the work-item: Mesa unrolls any short loop with a known count, whatever it is told.
+#define HAS_BUTTERFLY(count) (item + trip * ITEMS < (count))
+#define EACH_TRIP(count) \
+    UNROLL_HINT \
+    for (uint trip = 0; UNROLLED ? trip < TRIPS : HAS_BUTTERFLY(count); ++trip) \
+        if (!UNROLLED || TRIPS * ITEMS == (count) || HAS_BUTTERFLY(count))
+
 // The tile index of the first point of a butterfly. Its other legs follow at steps of STRIDE.
 #define FIRST_LEG(butterfly) ((butterfly) / STRIDE * (STRIDE * RADIX) + (butterfly) % STRIDE)
 

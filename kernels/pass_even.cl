@@ -19,10 +19,8 @@ INLINE float2 turned_three_eighths(float2 a) { return (times_minus_i(a) - a) * H
 #endif
 
 INLINE void PASS(PASS_PARAMETERS) {
-    TRIP_LOOP
-    for (uint trip = 0; trip < TRIPS; ++trip) {
+    EACH_TRIP(TILE / RADIX) {
         const uint butterfly = item + trip * ITEMS;
-        if (TRIPS * ITEMS * RADIX > TILE && butterfly >= TILE / RADIX) continue;
         const uint base = FIRST_LEG(butterfly);
         EACH_LEG(LOAD_LEG)
 #if RADIX == 2

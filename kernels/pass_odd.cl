@@ -26,10 +26,8 @@
 #endif
 
 INLINE void PASS(PASS_PARAMETERS) {
-    TRIP_LOOP
-    for (uint trip = 0; trip < TRIPS; ++trip) {
+    EACH_TRIP(TILE / RADIX) {
         const uint butterfly = item + trip * ITEMS;
-        if (TRIPS * ITEMS * RADIX > TILE && butterfly >= TILE / RADIX) continue;
         const uint base = FIRST_LEG(butterfly);
         const float2 x0 = GET_POINT(0);
         float2 total = x0;

@@ -7,13 +7,12 @@
 
 // With a power of two, the work-item's and the trip's parts of an index never carry into each
 // other, and the trip's part is a constant once the loop is unrolled.
-#define SEPARABLE ((STEP & (STEP - 1)) == 0)
-#define SAME_TWIDDLES (SEPARABLE && STEP <= ITEMS)
+#define SEPARABLE (UNROLLED && (STEP & (STEP - 1)) == 0)
+#define SAME_TWIDDLES (ITEMS % STEP == 0)
 
 #define LEG_OFFSET(leg) (FIRST_PAIR(fixed) + leg * STEP)
 #define WORK_PAIR(leg) ELEMENT(local, float4, work, base, LEG_OFFSET(leg))
-#define GET_PAIR(leg) \
-    (FIRST ? read_pair(input, tables, at, PAIR_IN_FRAME(LEG_OFFSET(leg))) : WORK_PAIR(leg))
+#define READ_PAIR(leg) read_pair(input, tables, at, PAIR_IN_FRAME(LEG_OFFSET(leg)))
 #define WRITE_PAIR(leg) write_pair(target, tables, at, PAIR_IN_FRAME(LEG_OFFSET(leg)), x##leg)
 #define TWIDDLE(leg, varying, fixed) \
     TABLE(float4, TWIDDLES, varying % STEP, fixed % STEP + (leg - 1) * STEP)
@@ -27,13 +26,15 @@ INLINE void PASS(PASS_PARAMETERS) {
 #else
 #define TWIDDLE_FOR(leg) TWIDDLE(leg, varying, fixed)
 #endif
-    TRIP_LOOP
-    for (uint trip = 0; trip < TRIPS; ++trip) {
-        if (TRIPS * ITEMS * 8 > TILE && item + trip * ITEMS >= TILE / 8) continue;
+    EACH_TRIP(TILE / 8) {
         const uint fixed = SEPARABLE ? trip * ITEMS : 0;
         const uint varying = SEPARABLE ? item : item + trip * ITEMS;
         const uint base = FIRST_PAIR(varying), at = origin / 2 + PAIR_IN_FRAME(base);
-        float4 x0 = GET_PAIR(0), x1 = GET_PAIR(1), x2 = GET_PAIR(2), x3 = GET_PAIR(3);
+#if FIRST
+        float4 x0 = READ_PAIR(0), x1 = READ_PAIR(1), x2 = READ_PAIR(2), x3 = READ_PAIR(3);
+#else
+        float4 x0 = WORK_PAIR(0), x1 = WORK_PAIR(1), x2 = WORK_PAIR(2), x3 = WORK_PAIR(3);
+#endif
         BUTTERFLY_4(float4, pair_times_minus_i, x0, x1, x2, x3)
 #if LAST
         WRITE_PAIR(0);

@@ -2,13 +2,13 @@
 // falls within a register; the sink takes it. Outputs are in the order of pass_even.cl's radix 8,
 // and 0, 2, 1, 3 for radix 4.
 
-#define TAIL_PAIR(leg) ELEMENT(local, float4, work, item * (RADIX / 2), 2 * offset + leg)
+#define TAIL_PAIR(leg) ELEMENT(local, float4, work, varying * (RADIX / 2), 2 * offset + leg)
 
 INLINE void PASS(PASS_PARAMETERS) {
-    TRIP_LOOP
-    for (uint trip = 0; trip < TRIPS; ++trip) {
-        if (TRIPS * ITEMS * RADIX > TILE && item + trip * ITEMS >= TILE / RADIX) continue;
-        const uint at = origin / 4 + item * (RADIX / 4), offset = trip * ITEMS * (RADIX / 4);
+    EACH_TRIP(TILE / RADIX) {
+        const uint varying = UNROLLED ? item : item + trip * ITEMS;
+        const uint at = origin / 4 + varying * (RADIX / 4);
+        const uint offset = UNROLLED ? trip * ITEMS * (RADIX / 4) : 0;
         float4 x0 = TAIL_PAIR(0), x1 = TAIL_PAIR(1);
 #if RADIX == 4
         const float4 difference = (x0 - x1).xywz * (float4)(1.0f, 1.0f, 1.0f, -1.0f);

@@ -28,11 +28,13 @@ INLINE void clear_totals(Totals* totals) {
     }
 }
 
+// Leg by leg, so that neighbouring work-items write neighbouring words.
 INLINE void write_totals(const Totals* totals, global float* tile, uint item) {
 #pragma unroll
     for (uint turn = 0; turn < OWN_BINS; ++turn) {
-        const uint at = (item + turn / LAST_RADIX * ITEMS) * LAST_RADIX + turn % LAST_RADIX;
-        if (at < TILE) {
+        const uint butterfly = item + turn / LAST_RADIX * ITEMS;
+        const uint at = turn % LAST_RADIX * (TILE / LAST_RADIX) + butterfly;
+        if (butterfly < TILE / LAST_RADIX) {
             tile[at] = totals->sum[turn];
             if (WITH_MAX) tile[LENGTH + at] = totals->most[turn];
             if (WITH_MIN) tile[(1 + WITH_MAX) * LENGTH + at] = totals->least[turn];

@@ -7,9 +7,15 @@
 #define TILES (LENGTH / TILE)
 #define TILES_ACROSS (ROW_STEP / COLUMNS)
 
-#define RUN_PASS(pass) \
-    if (LANES == 1 || done < frames) \
-        pass(input + (input_offset + frame * input_step), FRAME_TARGET, tables, work, origin, item); \
+// A lone tile has a frame in every round, but only its first pass is told so. Behind a test that
+// the compiler cannot decide, the later passes keep their twiddles and addresses out of the frame
+// loop's registers: Midgard then does not spill, and a desktop runs more groups at once.
+#define HAS_FRAME(number) (LANES > 1 ? done < frames : number == 0 || done < longest_piece)
+
+#define RUN_PASS(number) \
+    if (HAS_FRAME(number)) \
+        pass_##number(input + (input_offset + frame * input_step), FRAME_TARGET, tables, work, \
+                      origin, item); \
     if (WORK_PAIRS > 0) barrier(CLK_LOCAL_MEM_FENCE);
 
 kernel __attribute__((reqd_work_group_size(ITEMS * LANES, 1, 1))) void stage(
@@ -30,7 +36,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS * LANES, 1, 1))) void stage(
 
     const uint first_frame = piece_starts[piece];
     const uint frames = piece_starts[min(piece + 1, end_piece)] - first_frame;
-    const uint rounds = LANES == 1 ? frames : longest_piece;
+    const uint rounds = LANES > 1 ? longest_piece : frames;
 
     OPEN_PIECE
     for (uint done = 0; done < rounds; ++done) {

@@ -16,7 +16,8 @@ using namespace opencl;
 /// More than any measurement enqueues before it waits.
 constexpr std::size_t most_commands = 4096;
 
-void upload(const Setting& setting, cl_mem buffer, std::size_t at, std::span<const std::byte> bytes) {
+void upload(const Setting& setting, cl_mem buffer, std::size_t at,
+            std::span<const std::byte> bytes) {
     check(clEnqueueWriteBuffer(setting.queue, buffer, CL_TRUE, at, bytes.size(), bytes.data(), 0,
                                nullptr, nullptr),
           "clEnqueueWriteBuffer");
@@ -36,7 +37,8 @@ public:
         const Session& session = setting.session;
         slot_ = session.make_buffer(CL_MEM_READ_ONLY, header.size() + setting.samples.size());
         rows_ = session.make_buffer(CL_MEM_READ_WRITE, schedule_.pieces() * transform_.row_bytes());
-        sums_ = session.make_buffer(CL_MEM_READ_WRITE, schedule_.partials() * join_.partial_bytes());
+        sums_ =
+            session.make_buffer(CL_MEM_READ_WRITE, schedule_.partials() * join_.partial_bytes());
         upload(setting, slot_.get(), 0, header);
         upload(setting, slot_.get(), header.size(), setting.samples);
     }
@@ -89,13 +91,15 @@ public:
         sum_power_ = build_kernel(session, source, "sum_power", nullptr);
         std::vector<std::uint32_t> window;
         for (const double weight : window_weights(job.window, job.size))
-            window.push_back(std::bit_cast<std::uint32_t>(static_cast<float>(weight / full_scale(job.format))));
+            window.push_back(
+                std::bit_cast<std::uint32_t>(static_cast<float>(weight / full_scale(job.format))));
         window_ = session.make_table(window);
         samples_ = session.make_buffer(CL_MEM_READ_ONLY, samples.size());
         points_ = session.make_buffer(CL_MEM_READ_WRITE, point_count_ * sizeof(cl_float2));
         sums_ = session.make_buffer(CL_MEM_READ_WRITE, sum_count_ * sizeof(float));
         upload(setting, samples_.get(), 0, samples);
-        set_arguments(session.cl(), prepare_.kernel.get(), samples_.get(), window_.get(), points_.get());
+        set_arguments(session.cl(), prepare_.kernel.get(), samples_.get(), window_.get(),
+                      points_.get());
         set_arguments(session.cl(), sum_power_.kernel.get(), points_.get(), sums_.get());
         fft_ = plan(points_.get());
     }
@@ -129,7 +133,8 @@ public:
         check(clfftInitSetupData(&setup), "clfftInitSetupData");
         check(clfftSetup(&setup), "clfftSetup");
         const std::size_t size = setting.job.size;
-        check(clfftCreateDefaultPlan(&plan_, setting.session.context(), CLFFT_1D, &size), "clfftCreateDefaultPlan");
+        check(clfftCreateDefaultPlan(&plan_, setting.session.context(), CLFFT_1D, &size),
+              "clfftCreateDefaultPlan");
         check(clfftSetPlanBatchSize(plan_, setting.job.slot_frames), "clfftSetPlanBatchSize");
         check(clfftSetPlanDistance(plan_, size, size), "clfftSetPlanDistance");
         check(clfftBakePlan(plan_, 1, &queue_, nullptr, nullptr), "clfftBakePlan");

@@ -46,7 +46,8 @@ double rate_of(std::size_t samples_in_round, Round&& round) {
     for (double& rate : rates) {
         const auto start = std::chrono::steady_clock::now();
         round();
-        const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
+        const std::chrono::duration<double, std::nano> took =
+            std::chrono::steady_clock::now() - start;
         rate = static_cast<double>(samples_in_round) / took.count();
     }
     std::sort(rates.begin(), rates.end());
@@ -115,7 +116,8 @@ Result run_engine(const Device& device, Job job, const Stimulus& stimulus) {
     job.slot_frames = average;
     const auto engine = make_opencl_engine(device, job, nullptr);
     const std::uint32_t frames = engine->job().slot_frames / average * average;
-    for (std::uint32_t index = 0; index < job.slot_count; ++index) stimulus.fill(engine->slot(index));
+    for (std::uint32_t index = 0; index < job.slot_count; ++index)
+        stimulus.fill(engine->slot(index));
     LatestSpectrum latest;
     const double rate = rate_of(batches * job.samples_in(frames), [&] {
         for (std::uint32_t step = 0; step < batches + job.slot_count; ++step) {
@@ -163,7 +165,8 @@ std::string peer_cell(Make make, const Setting& setting, const Stimulus& stimulu
 }
 
 /// Prints one row, and returns whether it meets every target.
-bool compare(const Session& session, cl_command_queue queue, std::uint32_t size, std::uint32_t samples, double limit) {
+bool compare(const Session& session, cl_command_queue queue, std::uint32_t size,
+             std::uint32_t samples, double limit) {
     Job job;
     job.size = job.hop = size;
     job.average = average;
@@ -181,8 +184,9 @@ bool compare(const Session& session, cl_command_queue queue, std::uint32_t size,
     const bool met = ours.rate >= ratio_wanted(size) * vkfft_rate &&
                      engine.rate >= upload_share_wanted * limit &&
                      std::max(ours.error_db, engine.error_db) <= promised_error_db;
-    fmt::print("| {} | {} | {} | {} | {:.2f} | {:.0f} | {} | {:.0f}% | {} |\n", size, cell(ours), vkfft, clfft,
-               ours.rate / vkfft_rate, ratio_wanted(size), cell(engine), 100 * engine.rate / limit, met ? "met" : "MISSED");
+    fmt::print("| {} | {} | {} | {} | {:.2f} | {:.0f} | {} | {:.0f}% | {} |\n", size, cell(ours),
+               vkfft, clfft, ours.rate / vkfft_rate, ratio_wanted(size), cell(engine),
+               100 * engine.rate / limit, met ? "met" : "MISSED");
     std::fflush(stdout);
     return met;
 }
@@ -206,10 +210,12 @@ int run(std::span<char*> arguments) {
     const double limit = upload_limit(session, queue.get(), samples);
     fmt::print("{}, driver {}. Gsamples/s (worst error). Upload limit: {:.3g}.\n\n",
                session.device().name, session.device().driver_version, limit);
-    fmt::print("| N | spectrad | VkFFT | clFFT | Times VkFFT | Target | From host | Of limit | Targets |\n"
-               "|---|---|---|---|---|---|---|---|---|\n");
+    fmt::print(
+        "| N | spectrad | VkFFT | clFFT | Times VkFFT | Target | From host | Of limit | Targets |\n"
+        "|---|---|---|---|---|---|---|---|---|\n");
     bool met = true;
-    for (const std::uint32_t size : sizes) met &= compare(session, queue.get(), size, samples, limit);
+    for (const std::uint32_t size : sizes)
+        met &= compare(session, queue.get(), size, samples, limit);
     return met ? 0 : 1;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -68,7 +69,6 @@ void add_shape(Text& text, const Plan& plan, const Stage& stage) {
     text.define("LANES", stage.lanes);
     text.define("PADDED", stage.padded);
     text.define("WORK_PAIRS", stage.work_pairs());
-    text.define("TRIP_LOOP", plan.family == Family::desktop ? "_Pragma(\"unroll\")" : "");
     text.add(kernels::common);
 }
 
@@ -106,7 +106,17 @@ void add_sink(Text& text, const Job& job, Family family, const Stage& stage,
     text.add(kernels::sink_registers);
 }
 
-void add_passes(Text& text, const Stage& stage, const TableLayout& layout) {
+/// Unrolling turns a trip's indices into constants. A desktop needs that to keep its totals in
+/// registers. Midgard has registers to spare for it only in the plainest passes over pairs.
+bool is_unrolled(const Job& job, const Plan& plan, const Stage& stage, const Pass& pass) {
+    if (plan.family == Family::desktop || pass.trips == 1) return true;
+    if (plan.stages.size() > 1 || !std::has_single_bit(plan.length)) return false;
+    if (&pass == &stage.passes.front()) return job.hop % 2 == 0 && job.format != SampleFormat::cf32;
+    return pass.kind == Pass::Kind::pairs || trace_count(job) == 1;
+}
+
+void add_passes(Text& text, const Job& job, const Plan& plan, const Stage& stage,
+                const TableLayout& layout) {
     std::string calls;
     for (std::size_t index = 0; index < stage.passes.size(); ++index) {
         const Pass& pass = stage.passes[index];
@@ -115,12 +125,15 @@ void add_passes(Text& text, const Stage& stage, const TableLayout& layout) {
         text.define("RADIX", pass.radix);
         text.define("STRIDE", pass.stride);
         text.define("TRIPS", pass.trips);
+        const bool unrolled = is_unrolled(job, plan, stage, pass);
+        text.define("UNROLLED", unrolled);
+        text.define("UNROLL_HINT", unrolled ? R"(_Pragma("unroll"))" : "");
         text.define("FIRST", index == 0);
         text.define("LAST", index + 1 == stage.passes.size());
         text.define("TWIDDLES", layout.twiddles[index]);
         if (pass.kind == Pass::Kind::odd) text.define("ROOT(n)", root_expression(pass.radix));
         text.add(file_for(pass.kind));
-        calls += fmt::format(" X({})", name);
+        calls += fmt::format(" X({})", index);
     }
     text.define("EACH_PASS(X)", calls);
 }
@@ -133,7 +146,7 @@ std::string stage_source(const Job& job, const Plan& plan, const Stage& stage) {
     add_shape(text, plan, stage);
     add_source(text, job, stage, layout);
     add_sink(text, job, plan.family, stage, layout);
-    add_passes(text, stage, layout);
+    add_passes(text, job, plan, stage, layout);
     text.add(kernels::stage);
     return text.take();
 }

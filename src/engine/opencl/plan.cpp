@@ -16,7 +16,7 @@ constexpr std::uint32_t points_per_padding = 16;
 /// A tile's rows should each fill a cache line.
 constexpr std::uint32_t fewest_columns_wanted = 8;
 /// Small transforms share a desktop group until it has this many work-items.
-constexpr std::uint32_t desktop_group_wanted = 128;
+constexpr std::uint32_t desktop_group_wanted = 64;
 
 /// Divides `size` by the odd primes that have a butterfly, and returns them, largest first.
 Radices take_odd_radices(std::uint32_t& size) {
@@ -82,8 +82,8 @@ void share_out(Stage& stage, const Variant& variant, const Radices& radices) {
     const std::uint32_t butterflies = tile / largest;
     const std::uint32_t trips = divide_up(butterflies, variant.group);
     stage.items = divide_up(butterflies, trips);
-    stage.lanes =
-        std::max(1U, std::min(desktop_group_wanted / stage.items, variant.tile_points / tile));
+    stage.lanes = std::max(
+        1U, std::min(desktop_group_wanted / stage.items, variant.tile_points / (tile + tile % 2)));
     stage.padded = stage.row_step == 1 && std::has_single_bit(tile);
 }
 
@@ -187,6 +187,19 @@ std::vector<std::uint32_t> bins_by_position(const Plan& plan) {
     for (const Stage& stage : plan.stages)
         if (bins.size() < plan.length) refine(bins, bins_by_row(stage));
     return bins;
+}
+
+std::vector<std::uint32_t> places_by_bin(const Plan& plan, std::uint32_t size) {
+    const Stage& last = plan.stages.back();
+    const std::uint32_t tile = last.tile();
+    // A desktop writes each tile leg by leg.
+    const std::uint32_t legs = plan.family == Family::desktop ? last.passes.back().radix : 1;
+    const auto bins = bins_by_position(plan);
+    std::vector<std::uint32_t> places(size);
+    for (std::uint32_t at = 0; at < plan.length; ++at)
+        if (bins[at] < size)
+            places[bins[at]] = at / tile * tile + at % legs * (tile / legs) + at % tile / legs;
+    return places;
 }
 
 }  // namespace spectrad::opencl

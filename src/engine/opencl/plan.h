@@ -73,6 +73,9 @@ std::vector<std::uint32_t> bins_by_position(const Plan& plan);
 /// The same for one column of one stage.
 std::vector<std::uint32_t> bins_by_row(const Stage& stage);
 
+/// Where the last stage puts the power of each of the first `size` bins, within a trace of a row.
+std::vector<std::uint32_t> places_by_bin(const Plan& plan, std::uint32_t size);
+
 template <class Number>
 constexpr Number divide_up(Number total, Number part) {
     return (total + part - 1) / part;

@@ -25,8 +25,8 @@ public:
         : cl_{session.cl()},
           transform_{transform},
           queue_{session.make_queue()},
-          bins_{bins_by_position(transform.plan())},
-          joined_(bins_.size()),
+          places_{places_by_bin(transform.plan(), transform.job().size)},
+          joined_(transform.plan().length),
           ordered_(std::size_t{trace_count(transform.job())} * transform.job().size) {
         const Job& job = transform.job();
         const Schedule schedule = transform.make_schedule();
@@ -64,7 +64,7 @@ public:
         const float* rows = static_cast<const float*>(rows_[index].mapped()) + first * row_floats();
         std::size_t trace = 0;
         const auto join_next = [&](auto combine) {
-            put_in_order(join(rows + trace * bins_.size(), count, combine),
+            put_in_order(join(rows + trace * joined_.size(), count, combine),
                          &ordered_[trace * job.size]);
             ++trace;
         };
@@ -99,16 +99,14 @@ private:
     }
 
     void put_in_order(const float* row, float* ordered) const {
-        const std::uint32_t size = transform_.job().size;
-        for (std::size_t at = 0; at < bins_.size(); ++at)
-            if (bins_[at] < size) ordered[bins_[at]] = row[at];
+        for (const std::uint32_t place : places_) *ordered++ = row[place];
     }
 
     const Library& cl_;
     const Transform& transform_;
     Queue queue_;
     std::deque<HostBuffer> samples_, rows_;
-    std::vector<std::uint32_t> bins_;
+    std::vector<std::uint32_t> places_;
     std::vector<float> joined_, ordered_;
 };
 

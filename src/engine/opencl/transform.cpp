@@ -124,16 +124,16 @@ DeviceJoin::DeviceJoin(const Session& session, const Transform& transform, Progr
       job_{transform.job()},
       length_{transform.plan().length},
       kernel_{build_kernel(session, join_source(), "join", cache)},
-      bins_{session.make_table(bins_by_position(transform.plan()))} {}
+      places_{session.make_table(places_by_bin(transform.plan(), job_.size))} {}
 
 void DeviceJoin::enqueue(cl_command_queue queue, const Schedule& schedule, cl_mem slot, cl_mem rows,
                          cl_mem partials, Commands& commands) const {
-    set_arguments(cl_, kernel_.kernel.get(), slot, rows, bins_.get(), partials,
+    set_arguments(cl_, kernel_.kernel.get(), slot, rows, places_.get(), partials,
                   schedule.partials_at(), schedule.partials(), length_, job_.size,
                   cl_uint{job_.with_max}, cl_uint{job_.with_min});
     const auto group = std::clamp<std::size_t>(kernel_.largest_group, 1, 256);
     launch(cl_, queue, kernel_.kernel.get(),
-           divide_up(std::size_t{schedule.partials()} * length_, group), group, commands);
+           divide_up(std::size_t{schedule.partials()} * job_.size, group), group, commands);
 }
 
 }  // namespace spectrad::opencl

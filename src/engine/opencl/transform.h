@@ -9,7 +9,7 @@
 namespace spectrad::opencl {
 
 /// The kernels of one job: from a slot on the device to one row of power for each piece. A row has
-/// length() values for each trace, in the order of bins_by_position().
+/// the plan's `length` values for each trace, as places_by_bin() tells.
 class Transform {
 public:
     /// Builds the best variant whose kernels keep their own limits.
@@ -63,7 +63,7 @@ private:
     Job job_;
     cl_uint length_;
     BuiltKernel kernel_;
-    Buffer bins_;
+    Buffer places_;
 };
 
 }  // namespace spectrad::opencl

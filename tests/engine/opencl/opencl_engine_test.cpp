@@ -102,7 +102,8 @@ template <std::size_t limit>
 cl_int report_group_limit(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info query,
                           std::size_t room, void* answer, std::size_t* size) {
     if (query != CL_KERNEL_WORK_GROUP_SIZE)
-        return test_device().library->clGetKernelWorkGroupInfo(kernel, device, query, room, answer, size);
+        return test_device().library->clGetKernelWorkGroupInfo(kernel, device, query, room, answer,
+                                                               size);
     *static_cast<std::size_t*>(answer) = limit;
     return CL_SUCCESS;
 }
@@ -172,7 +173,8 @@ TEST_CASE("a sample that is not finite spoils only its own spectrum") {
     const auto got = run_batch(device, job, signal, {30, job.average});
     std::vector<long> finite_bins;
     for (const auto& sum : got.sums)
-        finite_bins.push_back(std::count_if(sum.begin(), sum.end(), [](float x) { return std::isfinite(x); }));
+        finite_bins.push_back(
+            std::count_if(sum.begin(), sum.end(), [](float x) { return std::isfinite(x); }));
     CHECK(finite_bins == std::vector<long>{32, 0, 32});
 }
 
@@ -216,14 +218,18 @@ TEST_CASE("a job that the device cannot hold is refused with the cause") {
     SECTION("global memory") {
         device.largest_allocation = 1 << 20;
         job.slot_frames = 10'000;
-        CHECK_THROWS_WITH(make_opencl_engine(device, job, nullptr), contains_text("3 MiB is needed"));
+        CHECK_THROWS_WITH(make_opencl_engine(device, job, nullptr),
+                          contains_text("3 MiB is needed"));
     }
     SECTION("local memory") {
         device.local_bytes = 1024;
-        CHECK_THROWS_WITH(make_opencl_engine(device, job, nullptr), contains_text("1024 bytes of local"));
+        CHECK_THROWS_WITH(make_opencl_engine(device, job, nullptr),
+                          contains_text("1024 bytes of local"));
     }
     SECTION("work-items") {
-        device = with_calls(device, [](opencl::Library& cl) { cl.clGetKernelWorkGroupInfo = report_group_limit<0>; });
+        device = with_calls(device, [](opencl::Library& cl) {
+            cl.clGetKernelWorkGroupInfo = report_group_limit<0>;
+        });
         CHECK_THROWS_WITH(make_opencl_engine(device, job, nullptr), contains_text("no kernel"));
     }
 }
@@ -238,8 +244,9 @@ TEST_CASE("programs come from the cache while it fits the driver") {
     SECTION("another version") { device.version += " and a patch"; }
     SECTION("a binary that is refused") {
         device = with_calls(device, [](opencl::Library& cl) {
-            cl.clCreateProgramWithBinary = [](cl_context, cl_uint, const cl_device_id*, const std::size_t*,
-                                              const unsigned char**, cl_int*, cl_int* status) -> cl_program {
+            cl.clCreateProgramWithBinary = [](cl_context, cl_uint, const cl_device_id*,
+                                              const std::size_t*, const unsigned char**, cl_int*,
+                                              cl_int* status) -> cl_program {
                 *status = CL_INVALID_BINARY;
                 return nullptr;
             };
@@ -256,7 +263,8 @@ TEST_CASE("a library that is missing or is not OpenCL is named") {
 
 // The Mali's kernels meet many more sizes on the strict stand-in for its driver.
 TEST_CASE("desktop kernels match the oracle from the least size to the greatest", "[.full]") {
-    check_size(as_desktop(), GENERATE(16U, 64U, 512U, 1000U, 1024U, 4096U, 4099U, 65'536U, 220'000U, 1'048'576U));
+    check_size(as_desktop(),
+               GENERATE(16U, 64U, 512U, 1000U, 1024U, 4096U, 4099U, 65'536U, 220'000U, 1'048'576U));
 }
 
 TEST_CASE("little local memory only adds stages", "[.full]") {
@@ -282,7 +290,8 @@ TEST_CASE("a wide sweep, for a real GPU", "[.sweep]") {
     std::mt19937 random{1};
     for (std::uint32_t size = smallest_fft_size; size <= largest_fft_size; size *= 2) {
         check_size(device, size);
-        check_size(device, std::max<std::uint32_t>(smallest_fft_size, size - random() % (size / 2)));
+        check_size(device,
+                   std::max<std::uint32_t>(smallest_fft_size, size - random() % (size / 2)));
     }
     for (const auto size : {1000U, 1920U, 2197U, 2400U, 220'000U, 371'293U, 823'543U, 1'048'573U}) {
         check_size(device, size);

@@ -25,23 +25,28 @@ bool keeps_limits(std::uint32_t size, const Variant& variant) {
             return false;
         transformed *= rows;
     }
-    return padded ? plan.length >= 2 * size - 1 && transformed == std::uint64_t{plan.length} * plan.length
+    return padded ? plan.length >= 2 * size - 1 &&
+                        transformed == std::uint64_t{plan.length} * plan.length
                   : transformed == size;
 }
 
 bool is_sound(const Schedule& schedule, const Job& job, const Batch& batch, std::uint32_t longest) {
-    if (schedule.pieces() > schedule.most_pieces() || schedule.partials() > schedule.most_partials() ||
-        schedule.longest_piece() > longest || schedule.first_frame(schedule.pieces()) != batch.frames)
+    if (schedule.pieces() > schedule.most_pieces() ||
+        schedule.partials() > schedule.most_partials() || schedule.longest_piece() > longest ||
+        schedule.first_frame(schedule.pieces()) != batch.frames)
         return false;
     for (std::uint32_t piece = 0; piece < schedule.pieces(); ++piece) {
         const auto frames = schedule.first_frame(piece + 1) - schedule.first_frame(piece);
         if (frames == 0 || frames > schedule.longest_piece()) return false;
     }
-    const auto spectrum_of = [&](std::uint32_t frame) { return (job.average - batch.lead + frame) / job.average; };
+    const auto spectrum_of = [&](std::uint32_t frame) {
+        return (job.average - batch.lead + frame) / job.average;
+    };
     for (std::uint32_t partial = 0; partial < schedule.partials(); ++partial) {
         const auto first = schedule.first_frame(schedule.first_piece(partial));
         const auto end = schedule.first_frame(schedule.first_piece(partial + 1));
-        if (end - first > most_frames_in_partial || spectrum_of(first) != spectrum_of(end - 1)) return false;
+        if (end - first > most_frames_in_partial || spectrum_of(first) != spectrum_of(end - 1))
+            return false;
     }
     return true;
 }
@@ -50,7 +55,8 @@ bool is_sound(const Schedule& schedule, const Job& job, const Batch& batch, std:
 
 TEST_CASE("a plan keeps its variant's limits") {
     const auto variant = GENERATE(Variant{}, Variant{Family::midgard, 4, fewest_tile_points},
-                                  Variant{Family::desktop, 256, 4096}, Variant{Family::desktop, 256, fewest_tile_points});
+                                  Variant{Family::desktop, 256, 4096},
+                                  Variant{Family::desktop, 256, fewest_tile_points});
     std::vector<std::uint32_t> faulty;
     for (std::uint32_t size = smallest_fft_size; size <= largest_fft_size; size += 1 + size / 600)
         if (!keeps_limits(size, variant)) faulty.push_back(size);
@@ -81,7 +87,9 @@ TEST_CASE("a Mali gets its own kernels whatever its driver says of local memory"
 
 TEST_CASE("a schedule covers its batch and fits the room made for it") {
     std::mt19937 random{1};
-    const auto up_to = [&](std::uint64_t most) { return static_cast<std::uint32_t>(1 + random() % most); };
+    const auto up_to = [&](std::uint64_t most) {
+        return static_cast<std::uint32_t>(1 + random() % most);
+    };
     const auto any_scale = [&] { return up_to(1U << up_to(14)); };
     std::vector<int> faulty;
     for (int trial = 0; trial < 5000; ++trial) {
@@ -90,7 +98,8 @@ TEST_CASE("a schedule covers its batch and fits the room made for it") {
         job.average = any_scale();
         const std::uint32_t longest = any_scale();
         Schedule schedule{job, up_to(40), longest};
-        const Batch batch{trial % 2 ? job.slot_frames : up_to(job.slot_frames), up_to(job.average), false, trial % 3 == 0};
+        const Batch batch{trial % 2 ? job.slot_frames : up_to(job.slot_frames), up_to(job.average),
+                          false, trial % 3 == 0};
         schedule.cut(batch);
         if (!is_sound(schedule, job, batch, longest)) faulty.push_back(trial);
     }
