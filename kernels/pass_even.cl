@@ -5,8 +5,8 @@
 #define EACH_LEG(X) \
     X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define LOAD_LEG(leg) float2 x##leg = leg < RADIX ? GET_POINT(leg) : (float2)(0.0f);
-#define STORE_LEG(leg) \
-    if (leg < RADIX) { \
+#define STORE_LEG(leg)         \
+    if (leg < RADIX) {         \
         PUT_POINT(leg, x##leg) \
     }
 #define FOUR(a, b, c, d) BUTTERFLY_4(float2, times_minus_i, x##a, x##b, x##c, x##d)

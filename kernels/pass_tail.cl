@@ -2,7 +2,7 @@
 // falls within a register; the sink takes it. Outputs are in the order of pass_even.cl's radix 8,
 // and 0, 2, 1, 3 for radix 4.
 
-#define TAIL_PAIR(leg) ELEMENT(local, float4, work, varying * (RADIX / 2), 2 * offset + leg)
+#define TAIL_PAIR(leg) ELEMENT(local, float4, work, varying*(RADIX / 2), 2 * offset + leg)
 
 INLINE void PASS(PASS_PARAMETERS) {
     EACH_TRIP(TILE / RADIX) {

@@ -7,9 +7,9 @@ typedef global float* Target;
 #define MAXIMA LENGTH
 #define MINIMA ((1 + WITH_MAX) * LENGTH)
 
-#define OPEN_PIECE \
+#define OPEN_PIECE                                                                   \
     global float* const row = output + piece * ((1 + WITH_MAX + WITH_MIN) * LENGTH); \
-    if (frames > 0) clear_tile(row + origin, item); \
+    if (frames > 0) clear_tile(row + origin, item);                                  \
     barrier(CLK_GLOBAL_MEM_FENCE);
 #define FRAME_TARGET row
 #define CLOSE_PIECE
@@ -32,10 +32,10 @@ INLINE void clear_tile(global float* tile, uint item) {
 }
 
 #define TOTAL(Type, trace) \
-    ELEMENT(global, Type, target, at, (trace) * 4 / (uint)sizeof(Type) + offset)
+    ELEMENT(global, Type, target, at, (trace)*4 / (uint)sizeof(Type) + offset)
 
-#define ADD_POWER(Type) \
-    TOTAL(Type, 0) += power; \
+#define ADD_POWER(Type)                                                  \
+    TOTAL(Type, 0) += power;                                             \
     if (WITH_MAX) TOTAL(Type, MAXIMA) = max(TOTAL(Type, MAXIMA), power); \
     if (WITH_MIN) TOTAL(Type, MINIMA) = min(TOTAL(Type, MINIMA), power);
 

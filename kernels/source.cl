@@ -14,10 +14,12 @@ INLINE float2 converted(Input sample) {
 INLINE float2 read_point(global const Input* input, global const float* tables, uint at,
                          uint offset) {
 #if SOURCE == WINDOWED
-    return converted(ELEMENT(global const, Input, input, at, offset)) * TABLE(float, WEIGHTS, at, offset);
+    return converted(ELEMENT(global const, Input, input, at, offset)) *
+           TABLE(float, WEIGHTS, at, offset);
 #elif SOURCE == CHIRPED
     if (at + offset >= SIZE) return (float2)(0.0f);
-    return times(converted(ELEMENT(global const, Input, input, at, offset)), TABLE(float2, WEIGHTS, at, offset));
+    return times(converted(ELEMENT(global const, Input, input, at, offset)),
+                 TABLE(float2, WEIGHTS, at, offset));
 #else
     return ELEMENT(global const, Input, input, at, offset);
 #endif

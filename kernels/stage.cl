@@ -7,15 +7,17 @@
 #define TILES (LENGTH / TILE)
 #define TILES_ACROSS (ROW_STEP / COLUMNS)
 
-// A lone tile has a frame in every round, but only its first pass is told so. Behind a test that
-// the compiler cannot decide, the later passes keep their twiddles and addresses out of the frame
-// loop's registers: Midgard then does not spill, and a desktop runs more groups at once.
-#define HAS_FRAME(number) (LANES > 1 ? done < frames : number == 0 || done < longest_piece)
+// A lone tile has a frame in every round, but its passes still stand behind a test that the
+// compiler cannot decide. That keeps their twiddles and addresses from holding registers all
+// through the frame loop: Midgard then does not spill, and a desktop runs more groups at once. A
+// desktop does have room for those of the first pass.
+#define HAS_FRAME(number) \
+    (LANES > 1 ? done < frames : (DESKTOP && number == 0) || done < longest_piece)
 
-#define RUN_PASS(number) \
-    if (HAS_FRAME(number)) \
+#define RUN_PASS(number)                                                                       \
+    if (HAS_FRAME(number))                                                                     \
         pass_##number(input + (input_offset + frame * input_step), FRAME_TARGET, tables, work, \
-                      origin, item); \
+                      origin, item);                                                           \
     if (WORK_PAIRS > 0) barrier(CLK_LOCAL_MEM_FENCE);
 
 kernel __attribute__((reqd_work_group_size(ITEMS * LANES, 1, 1))) void stage(

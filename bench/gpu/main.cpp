@@ -140,10 +140,12 @@ double upload_limit(const Session& session, cl_command_queue queue, std::size_t 
     check(clFlush(queue), "clFlush");
     commands.finish();
     std::memset(pinned.mapped(), 1, bytes);
-    return rate_of(samples, [&] {
-        check(clEnqueueWriteBuffer(queue, target.get(), CL_FALSE, 0, bytes, pinned.mapped(), 0,
-                                   nullptr, nullptr),
-              "clEnqueueWriteBuffer");
+    constexpr std::size_t copies = 8;
+    return rate_of(copies * samples, [&] {
+        for (std::size_t copy = 0; copy < copies; ++copy)
+            check(clEnqueueWriteBuffer(queue, target.get(), CL_FALSE, 0, bytes, pinned.mapped(), 0,
+                                       nullptr, nullptr),
+                  "clEnqueueWriteBuffer");
         check(clFinish(queue), "clFinish");
     });
 }

@@ -73,9 +73,9 @@ def defined(source: str, name: str) -> list[int]:
     return [int(value) for value in re.findall(rf"^#define {name} (\d+)$", source, re.MULTILINE)]
 
 
-def measure(print_kernels: Path, size: int, sample_format: str, hop: int, traces: str) -> Statistics:
+def measure(printer: Path, size: int, sample_format: str, hop: int, traces: str) -> Statistics:
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([print_kernels, str(size), sample_format, str(hop), traces, folder], check=True)
+        subprocess.run([printer, str(size), sample_format, str(hop), traces, folder], check=True)
         files = sorted(Path(folder).glob("*.cl"))
         result = Statistics(stages=len(files))
         for file in files:
@@ -92,7 +92,9 @@ def measure(print_kernels: Path, size: int, sample_format: str, hop: int, traces
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="+", metavar="SIZE[:FORMAT[:TRACES[:HOP]]]", help="for example 2048:cs16:mean,max:1024")
+    parser.add_argument(
+        "jobs", nargs="+", metavar="SIZE[:FORMAT[:TRACES[:HOP]]]", help="such as 2048:cs16:mean,max"
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build/host", help="with tests built")
     options = parser.parse_args()
     print("| Job | Kernels | Registers | Spills and fills | Bundles per sample |")

@@ -61,6 +61,7 @@ std::string root_expression(std::uint32_t radix) {
 }
 
 void add_shape(Text& text, const Plan& plan, const Stage& stage) {
+    text.define("DESKTOP", plan.family == Family::desktop);
     text.define("LENGTH", plan.length);
     text.define("ROWS", stage.rows);
     text.define("ROW_STEP", stage.row_step);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "engine/opencl/devices.h"
+#include "engine/opencl/transform.h"
 #include "support/allocation_counter.h"
 #include "support/catch.h"
 #include "support/engine_check.h"
@@ -210,6 +211,22 @@ TEST_CASE("the group shrinks to what the built kernel allows") {
         cl.clEnqueueNDRangeKernel = launch_within<24>;
     });
     check_job(device, small_job(), 100);
+}
+
+TEST_CASE("the tile shrinks when the built kernel needs more local memory than was planned") {
+    const opencl::Session session{with_calls(as_mali(), [](opencl::Library& cl) {
+        cl.clGetKernelWorkGroupInfo = [](cl_kernel kernel, cl_device_id device,
+                                         cl_kernel_work_group_info query, std::size_t room,
+                                         void* answer, std::size_t* size) {
+            const cl_int status = test_device().library->clGetKernelWorkGroupInfo(
+                kernel, device, query, room, answer, size);
+            if (query == CL_KERNEL_LOCAL_MEM_SIZE) *static_cast<cl_ulong*>(answer) += 64;
+            return status;
+        };
+    })};
+    Job job = small_job();
+    job.size = job.hop = 4096;
+    CHECK(opencl::Transform{session, job, nullptr}.plan().stages.back().tile() == 2048);
 }
 
 TEST_CASE("a job that the device cannot hold is refused with the cause") {
