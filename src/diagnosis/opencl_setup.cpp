@@ -96,7 +96,7 @@ void examine_libraries(const OpenclSetup& setup, Findings& findings) {
         findings.back().fix = "Give the library's full path, or leave the choice to spectrad.";
 }
 
-Finding examine_icd_file(const IcdFile& file) {
+Finding examine_icd_file(const IcdFile& file, const LibraryReport& loader) {
     const auto& library = file.library;
     if (library.name.empty())
         return {"icd_library_missing", file.path + " is empty or cannot be read.",
@@ -106,6 +106,9 @@ Finding examine_icd_file(const IcdFile& file) {
                 fmt::format("{} names {}, which is missing.", file.path, library.name),
                 "Install that driver, write the library's full path into the file, or delete it."};
     const auto text = fmt::format("{} names {}", file.path, library.name);
+    if (loader.present && loader.platforms.empty() && !library.devices().empty())
+        return {"icd_file_unused", text + ", which works, but the loader does not offer it.",
+                fmt::format("Set compute.opencl_library to {}.", library.name)};
     // A driver without its hardware is no fault: Mesa's package installs several.
     if (library.error.empty() || library.error.find("CL_PLATFORM_NOT_FOUND") != std::string::npos)
         return {"icd_file", text};
@@ -129,7 +132,7 @@ void examine_loader(const Machine& machine, const OpenclSetup& setup, Findings& 
              fix(fmt::format("Install the GPU's OpenCL driver. If it is installed, write its "
                              "library's path into {}/vendor.icd or compute.opencl_library.",
                              vendors_folder(machine).string()))});
-    for (const auto& file : setup.icd_files) findings.push_back(examine_icd_file(file));
+    for (const auto& file : setup.icd_files) findings.push_back(examine_icd_file(file, *loader));
 }
 
 Finding verdict_on(const OpenclSetup& setup) {

@@ -105,6 +105,11 @@ TEST_CASE_METHOD(Board, "an .icd file whose library is missing") {
                    contains_text("none.icd is empty") && !contains_text("no_icd_file"));
 }
 
+TEST_CASE_METHOD(Board, "a driver that works, but not through the loader") {
+    CHECK_THAT(problems(examine_opencl(machine, {{bare_loader}, {{"mali.icd", libmali}}})),
+               contains_text("icd_file_unused") && contains_text("opencl_library to libmali.so"));
+}
+
 TEST_CASE_METHOD(Board, ".icd files are looked for where the loader looks") {
     root.write("etc/OpenCL/vendors/a.icd", "liba.so");
     root.write("etc/OpenCL/vendors/b.icd", "libb.so");

@@ -14,14 +14,23 @@ RATE = 1_000_000
 SIMULATED = {"type": "simulated", "sample_rate": 200_000}
 
 
+def run_to_end(program, source, **keys):
+    """As Program.run_to_end, with time for an OpenCL compiler under emulation."""
+    daemon, subscriber = program.launch(source, lossless=True, **keys)
+    last = subscriber.until(lambda m: m.header.get("state") in ("finished", "failed"), 1200)
+    assert (last["state"], last["samples_lost"], daemon.wait()) == ("finished", 0, 0), daemon.log
+    return subscriber
+
+
 def run_file(program, compute, size=2048, frames=200, average=64):
     """Runs a signal to its end, checks every spectrum, and returns the subscriber."""
     count = size // 2 * (frames + 1)
     data = oracle.encode(oracle.tone(count, 0.123, -6) + oracle.noise(count, -25), "cu8")
     path = program.folder / "signal.cu8"
     path.write_bytes(data)
-    subscriber = program.run_to_end(
-        file_source(path), compute=compute, fft={"size": size}, spectrum={"average": average}
+    source = file_source(path)
+    subscriber = run_to_end(
+        program, source, compute=compute, fft={"size": size}, spectrum={"average": average}
     )
     powers = oracle.frame_powers(oracle.decode(data, "cu8"), RATE, size)
     oracle.assert_spectra(subscriber, powers, average)
@@ -77,6 +86,17 @@ def test_the_armv7_build_matches_scipy_on_the_t760(armv7, size):
 def test_the_armv7_build_matches_scipy_on_armhf_pocl(armv7):
     armv7.env["OCL_ICD_VENDORS"] = "libpocl.so.2"
     assert_on_opencl(run_file(armv7, {"backend": "opencl"}))
+
+
+@pytest.mark.full
+def test_a_real_capture_matches_scipy_on_armhf_pocl(armv7, recordings):
+    armv7.env["OCL_ICD_VENDORS"] = "libpocl.so.2"
+    path = recordings / "g001_433.92M_250k.cu8"
+    source = file_source(path, rate=250_000)
+    subscriber = run_to_end(armv7, source, compute={"backend": "opencl"}, spectrum={"average": 64})
+    assert_on_opencl(subscriber)
+    samples = oracle.decode(path.read_bytes(), "cu8")
+    oracle.assert_spectra(subscriber, oracle.frame_powers(samples, 250_000), 64)
 
 
 @pytest.mark.parametrize(
