@@ -36,12 +36,24 @@ private:
         const auto low = static_cast<Level>(whole ? std::floor(zero - reach) : -reach);
         const auto high = static_cast<Level>(whole ? std::ceil(zero + reach) : reach);
 
-        std::size_t at = skip_, checked = 0, clipped = 0;
-        for (; at < count; at += stride, ++checked) {
-            const auto [i, q] = load_sample<Stored>(samples, at);
-            if (i <= low || i >= high || q <= low || q >= high) ++clipped;
+        const auto is_clipped = [&](const std::byte* at) {
+            Stored value;
+            std::memcpy(&value, at, sizeof value);
+            if constexpr (std::is_integral_v<Stored>)  // One comparison for both ends.
+                return static_cast<unsigned>(value - (low + 1)) >=
+                       static_cast<unsigned>(high - low - 1);
+            else
+                return value <= low || value >= high;
+        };
+
+        const std::size_t checked = (count + stride - 1 - skip_) / stride;
+        std::size_t clipped = 0;
+        for (std::size_t n = 0; n < checked; ++n) {
+            const std::byte* sample = samples + (skip_ + n * stride) * 2 * sizeof(Stored);
+            if (is_clipped(sample) || is_clipped(sample + sizeof(Stored))) [[unlikely]]
+                ++clipped;
         }
-        skip_ = at - count;
+        skip_ = skip_ + checked * stride - count;
         counters_.clip_checked += checked;
         counters_.clipped += clipped;
     }
