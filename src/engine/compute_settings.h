@@ -15,13 +15,14 @@ inline constexpr std::array<Named<Backend>, 3> backend_names{{
     {"cpu", Backend::cpu},
 }};
 
-enum class InstructionSet { best, plain, neon, avx2 };
+enum class InstructionSet { best, plain, neon, avx2, avx512 };
 
-inline constexpr std::array<Named<InstructionSet>, 4> instruction_set_names{{
+inline constexpr std::array<Named<InstructionSet>, 5> instruction_set_names{{
     {"auto", InstructionSet::best},
     {"plain", InstructionSet::plain},
     {"neon", InstructionSet::neon},
     {"avx2", InstructionSet::avx2},
+    {"avx512", InstructionSet::avx512},
 }};
 
 struct CpuSettings {

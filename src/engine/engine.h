@@ -25,7 +25,7 @@ struct Partial {
 };
 
 struct EngineStatus {
-    std::string backend;  ///< "opencl", "neon", "avx2" or "plain".
+    std::string backend;  ///< "opencl", "neon", "avx2", "avx512" or "plain".
     std::string device;
     std::optional<std::string> fallback_reason;  ///< Why no GPU is in use, if one was wanted.
 };

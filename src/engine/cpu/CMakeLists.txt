@@ -24,6 +24,9 @@ elseif(SPECTRAD_ARCH STREQUAL x86_64)
     generate_kernels(avx2 cpp)
     set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/kernels_avx2.cpp
         PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+    generate_kernels(avx512 cpp)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/kernels_avx512.cpp
+        PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512dq;-mfma")
 endif()
 
 target_sources(spectrad_engine PRIVATE

@@ -66,7 +66,7 @@ void Bluestein::make_filter(std::span<const Bin> bins) {
     for (const Bin& bin : bins) {
         const auto place = among_planes(bin.place, 2, shape_.lanes());
         // The gain is lacking here, and again in each frame's spectrum.
-        const float scale = bin.gain * bin.gain / static_cast<float>(shape_.size);
+        const float scale = bin.squared_gain / static_cast<float>(shape_.size);
         filter_.push_back({place, bin_at(scratch, place) * scale});
     }
 }

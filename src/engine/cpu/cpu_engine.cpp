@@ -20,8 +20,9 @@ namespace spectrad::cpu {
 namespace {
 
 /// Long enough to hide a thread's waking, and short enough to balance the load.
-constexpr std::uint32_t task_samples = 131'072;
-constexpr std::uint32_t most_pieces_in_task = 64;
+constexpr std::uint32_t task_samples = 262'144;
+/// A task's partials are delivered in a burst, which wakes the publisher only once.
+constexpr std::uint32_t most_pieces_in_task = 64, most_bins_in_task = 65'536;
 /// One thread reads the samples and one publishes, which cannot keep more than these busy.
 constexpr unsigned most_unasked_threads = 8;
 /// A paced job gets another thread when those at work would be busier than this.
@@ -39,11 +40,11 @@ struct Layout {
         if (!set)
             throw InputError{fmt::format("this processor cannot run the {} instruction set",
                                          name_in(instruction_set_names, settings.instruction_set))};
-        if (threads == 1) return;
-        task_pieces = std::clamp<std::uint64_t>(task_frames / job.average, 1, most_pieces_in_task);
-        const bool all_share_one = job.average >= std::uint64_t{threads} * task_frames;
-        window = all_share_one ? 3 : 2 * threads * task_pieces;
         if (job.paced_rate_hz == 0) job.slot_frames = std::max(job.slot_frames, threads);
+        const auto affordable = std::clamp(most_bins_in_task / job.size, 1U, most_pieces_in_task);
+        task_pieces = std::clamp<std::uint64_t>(task_frames / job.average, 1, affordable);
+        const bool all_share_one = job.average >= std::uint64_t{threads} * task_frames;
+        window = threads == 1 ? task_pieces : all_share_one ? 3 : 2 * threads * task_pieces;
     }
 
     const KernelSet* set;

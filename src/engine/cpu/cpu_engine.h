@@ -9,7 +9,7 @@
 
 namespace spectrad {
 
-/// What this processor can run, fastest first. The last is always `plain`.
+/// What this processor can run, the default first. The last is always `plain`.
 std::vector<InstructionSet> available_instruction_sets();
 
 /// Throws InputError if this processor lacks the instruction set that the settings name.

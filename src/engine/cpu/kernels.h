@@ -52,7 +52,8 @@ struct Kernel {
     std::uint32_t weighted_count;
     std::array<std::uint8_t, most_legs> weighted;  ///< The legs, in their table's order.
     std::array<std::uint8_t, most_legs> bins;      ///< Which bin each output is.
-    std::array<double, most_legs> gains;           ///< The factor that each output lacks.
+    /// Each output lacks a real or imaginary factor. These are their squares.
+    std::array<double, most_legs> squared_gains;
 };
 
 /// For each SampleFormat, the float that a step of 1 in the stored value becomes.
@@ -65,7 +66,7 @@ struct KernelSet {
     std::span<const Kernel> kernels;
 };
 
-// Only plain_kernels and the target processor's own set are defined.
-extern const KernelSet plain_kernels, avx2_kernels, neon_kernels;
+// Only plain_kernels and the target processor's own sets are defined.
+extern const KernelSet plain_kernels, avx2_kernels, avx512_kernels, neon_kernels;
 
 }  // namespace spectrad::cpu

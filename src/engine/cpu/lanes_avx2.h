@@ -37,9 +37,11 @@ inline Vector load_halves(const std::byte* low, const std::byte* high) {
 inline Vector evens(Vector a, Vector b) { return _mm256_shuffle_ps(a, b, 0x88); }
 inline Vector odds(Vector a, Vector b) { return _mm256_shuffle_ps(a, b, 0xDD); }
 
+template <int first>
 inline Four columns(const std::byte* at, std::ptrdiff_t row_bytes) {
     const auto rows = [&](int n) {
-        return load_halves(at + n * row_bytes, at + (n + 4) * row_bytes);
+        return _mm256_permute2f128_ps(load(at + n * row_bytes), load(at + (n + 4) * row_bytes),
+                                      first == 0 ? 0x20 : 0x31);
     };
     const Vector a = rows(0), b = rows(1), c = rows(2), d = rows(3);
     const Vector even_ab = evens(a, b), even_cd = evens(c, d);

@@ -30,13 +30,14 @@ void reorder(std::span<const Bin> bins, const float* plane, std::span<float> tra
              Combine combine) {
     if (join) {
         for (std::size_t k = 0; k < trace.size(); ++k)
-            trace[k] = combine(trace[k], plane[bins[k].place] * bins[k].gain);
+            trace[k] = combine(trace[k], plane[bins[k].place] * bins[k].squared_gain);
         return;
     }
     const Bin* bin = bins.data();
     float* to = trace.data();
 #pragma GCC unroll 4
-    for (auto left = trace.size(); left > 0; --left, ++bin) *to++ = plane[bin->place] * bin->gain;
+    for (auto left = trace.size(); left > 0; --left, ++bin)
+        *to++ = plane[bin->place] * bin->squared_gain;
 }
 
 }  // namespace
@@ -74,7 +75,8 @@ Role Periodogram::ending_for(const Job& job) {
 void Periodogram::set_bins(std::vector<Bin> bins) {
     bins_ = std::move(bins);
     const auto planes = planes_of(last_.role);
-    for (Bin& bin : bins_) bin = {among_planes(bin.place, planes, lanes_), bin.gain * bin.gain};
+    for (Bin& bin : bins_)
+        bin = {among_planes(bin.place, planes, lanes_), std::abs(bin.squared_gain)};
 }
 
 Workspace Periodogram::make_workspace() const {

@@ -11,12 +11,17 @@
 namespace spectrad::cpu {
 namespace {
 
+/// In the order of preference.
+using Offers = std::vector<std::pair<InstructionSet, const KernelSet*>>;
+
 #if defined(__x86_64__)
 
-constexpr auto vector_set = InstructionSet::avx2;
-const KernelSet* vector_kernels() {
-    const bool present = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    return present ? &avx2_kernels : nullptr;
+Offers vector_offers() {
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return {};
+    Offers offers{{InstructionSet::avx2, &avx2_kernels}};
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"))
+        offers.emplace_back(InstructionSet::avx512, &avx512_kernels);
+    return offers;
 }
 constexpr unsigned long flush_bits = 0x8040;  // Flush to zero, and denormals are zero.
 unsigned long float_control() { return __builtin_ia32_stmxcsr(); }
@@ -24,8 +29,7 @@ void set_float_control(unsigned long bits) { __builtin_ia32_ldmxcsr(bits); }
 
 #elif defined(__aarch64__)
 
-constexpr auto vector_set = InstructionSet::neon;
-const KernelSet* vector_kernels() { return &neon_kernels; }
+Offers vector_offers() { return {{InstructionSet::neon, &neon_kernels}}; }
 constexpr unsigned long flush_bits = 1UL << 24;
 unsigned long float_control() {
     unsigned long bits = 0;
@@ -38,9 +42,9 @@ void set_float_control(unsigned long bits) {
 
 #elif defined(__arm__)
 
-constexpr auto vector_set = InstructionSet::neon;
-const KernelSet* vector_kernels() {
-    return getauxval(AT_HWCAP) & HWCAP_ARM_NEON ? &neon_kernels : nullptr;
+Offers vector_offers() {
+    if ((getauxval(AT_HWCAP) & HWCAP_ARM_NEON) == 0) return {};
+    return {{InstructionSet::neon, &neon_kernels}};
 }
 constexpr unsigned long flush_bits = 1UL << 24;  // For the scalar unit: NEON always flushes.
 unsigned long float_control() {
@@ -54,21 +58,25 @@ void set_float_control(unsigned long bits) {
 
 #else
 
-constexpr auto vector_set = InstructionSet::best;
-const KernelSet* vector_kernels() { return nullptr; }
+Offers vector_offers() { return {}; }
 constexpr unsigned long flush_bits = 0;
 unsigned long float_control() { return 0; }
 void set_float_control(unsigned long) {}
 
 #endif
 
+Offers all_offers() {
+    auto offers = vector_offers();
+    offers.emplace_back(InstructionSet::plain, &plain_kernels);
+    return offers;
+}
+
 }  // namespace
 
 const KernelSet* kernels_for(InstructionSet instruction_set) {
-    if (instruction_set == InstructionSet::plain) return &plain_kernels;
-    if (instruction_set == InstructionSet::best)
-        return vector_kernels() ? vector_kernels() : &plain_kernels;
-    return instruction_set == vector_set ? vector_kernels() : nullptr;
+    for (const auto& [offered, kernels] : all_offers())
+        if (instruction_set == offered || instruction_set == InstructionSet::best) return kernels;
+    return nullptr;
 }
 
 unsigned usable_cores() {
@@ -86,6 +94,7 @@ FlushDenormals::~FlushDenormals() { set_float_control(saved_); }
 }  // namespace spectrad::cpu
 
 std::vector<spectrad::InstructionSet> spectrad::available_instruction_sets() {
-    if (cpu::vector_kernels()) return {cpu::vector_set, InstructionSet::plain};
-    return {InstructionSet::plain};
+    std::vector<InstructionSet> sets;
+    for (const auto& offer : cpu::all_offers()) sets.push_back(offer.first);
+    return sets;
 }

@@ -10,7 +10,7 @@ namespace {
 /// butterflies and depend only on the block, so they are scalars until the last pass.
 struct Block {
     std::uint32_t first_bin;
-    double gain;
+    double squared_gain;
 };
 
 /// Shorter loops do not repay a call of their own.
@@ -82,8 +82,8 @@ private:
         const auto bin_step = shape_.rows() / rows;
         for (const Block& block : blocks)
             for (std::uint32_t n = 0; n < kernel.radix; ++n)
-                parts.push_back(
-                    {block.first_bin + kernel.bins[n] * bin_step, block.gain * kernel.gains[n]});
+                parts.push_back({block.first_bin + kernel.bins[n] * bin_step,
+                                 block.squared_gain * kernel.squared_gains[n]});
         return parts;
     }
 
@@ -148,7 +148,7 @@ private:
     void add_last_pass(std::span<const Block> rows, std::uint32_t at) {
         const Kernel& last = *shape_.last;
         const auto lanes = shape_.lanes();
-        twiddles_used_ += twiddles_used_ % lanes;
+        twiddles_used_ = (twiddles_used_ + lanes - 1) / lanes * lanes;
         const Pass pass{to_.twiddles_.data() + twiddles_used_,
                         static_cast<std::int32_t>(shape_.chunk_groups())};
         to_.steps_.push_back({nullptr, pass, at, places_used_});
@@ -161,7 +161,7 @@ private:
                 for (std::uint32_t n = 0; n < last.radix; ++n)
                     bins_[row.first_bin + last.bins[n] * shape_.rows()] = {
                         places_used_ + n * lanes + lane,
-                        static_cast<float>(row.gain * last.gains[n])};
+                        static_cast<float>(row.squared_gain * last.squared_gains[n])};
             }
             twiddles_used_ += last.weighted_count * 2 * lanes;
             places_used_ += (last.radix + last.radix % 2) * lanes;

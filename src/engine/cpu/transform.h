@@ -7,10 +7,10 @@
 
 namespace spectrad::cpu {
 
-/// Where the last pass leaves a bin, and the factor that it lacks there.
+/// Where the last pass leaves a bin, and the square of the factor that it lacks there.
 struct Bin {
     std::uint32_t place;
-    float gain;
+    float squared_gain;
 };
 
 /// The vectors that the last pass writes for each bin.
@@ -27,14 +27,14 @@ constexpr std::uint32_t among_planes(std::uint32_t place, std::uint32_t planes,
 }
 
 /// The bytes after a frame that the spare lanes of its last row may read.
-inline constexpr std::size_t frame_overrun_bytes = 64;
+inline constexpr std::size_t frame_overrun_bytes = 128;
 
 /// The tables and the kernel calls that window and transform one frame of a fast size.
 /// Any number of threads may run it at once.
 class Transform {
 public:
     /// `weights` multiply the samples at full scale 1; none means a window of ones. Fills `bins`
-    /// in the FFT's natural order, with places in an output of one plane and gains of amplitude.
+    /// in the FFT's natural order, with places in an output of one plane.
     Transform(const Shape& shape, std::span<const double> weights, std::vector<Bin>& bins);
     Transform(const Transform&) = delete;
     Transform& operator=(const Transform&) = delete;

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections import Counter
 
 from armv7_registers import Access, Body, load_line
-from kernels import Kernel
+from armv7_schedule import scheduled
+from kernels import CACHE_LINE, Kernel
 
 HEADER = [".syntax unified", ".arch armv7-a", ".fpu neon", ".arm",
           '.section .note.GNU-stack, "", %progbits']
@@ -51,6 +52,7 @@ class Function:
         spare = [f"r{n}" for n in range(4, 13)]
         self.pointers = {"in": "r1", "out": "r2", "table": "r3"}
         self.pointers |= {name: spare.pop(0) for name in ("stack", "pool") if name in self.streams}
+        self.ahead = spare.pop(0) if self.kernel.prefetch_bytes else ""
         self.moves = {at: self.move_between(at, after) for order in self.streams.values()
                       for at, after in zip(order, order[1:] + order[:1])}
         wanted = Counter(move for at, move in self.moves.items()
@@ -61,7 +63,10 @@ class Function:
         self.on_stack = {move: 4 * (len(SAVED) + n) for n, move in enumerate(crowded_out)}
         self.spills_at = (4 * (len(SAVED) + len(self.on_stack)) + 15) // 16 * 16
         self.frame = self.spills_at + 32 * (body.spill_count + 1)
-        self.loop = [line for at in range(len(body.code)) for line in self.instruction(at)]
+        self.loop = [f"pld [{self.ahead}, #{at}]"
+                     for at in range(0, self.kernel.prefetch_bytes, CACHE_LINE)]
+        self.loop += add_constant(self.ahead, self.kernel.prefetch_bytes)
+        self.loop += [line for at in range(len(body.code)) for line in self.instruction(at)]
         self.loop += ["subs r0, r0, #1", "bne 2b"]
 
     def move_between(self, at: int, after: int) -> Move:
@@ -98,6 +103,9 @@ class Function:
             lines += [f"adr {pool}, 0b"]
         if stack := self.pointers.get("stack"):
             lines += [f"add {stack}, sp, #{self.spills_at + 31}", f"bic {stack}, {stack}, #31"]
+        if self.ahead:
+            lines += compute(self.ahead, ("in", self.kernel.radix, 0))
+            lines += [f"add {self.ahead}, {self.ahead}, r1"]
         for stream, order in self.streams.items():
             first, pointer = self.accesses[order[0]], self.pointers[stream]
             if first.leg or first.offset:
@@ -131,6 +139,7 @@ class Function:
 
 def function(kernel: Kernel, symbol: str) -> tuple[list[str], int]:
     """The lines of the function, and the instructions in one turn of its loop."""
-    tries = [Function(Body(kernel, scalar_slots)) for scalar_slots in (1, 2)]
-    best = min(tries, key=lambda attempt: len(attempt.loop))
+    body = min((Body(kernel, scalar_slots) for scalar_slots in (1, 2)), key=lambda x: len(x.code))
+    body.code = scheduled(body.code)
+    best = Function(body)
     return best.lines(symbol), len(best.loop)

@@ -48,7 +48,11 @@ def plus(program: Program, a: Value, b: Value) -> Value:
 
 
 def plus_and_minus(program: Program, a: Value, b: Value) -> tuple[Value, Value]:
-    return plus(program, a, b), plus(program, a, b.times(-1))
+    total = plus(program, a, b)
+    if math.isclose(abs(b.pending), abs(a.pending)):
+        return total, plus(program, a, b.times(-1))
+    # A multiply-add overwrites what it adds to. This way neither needs a copy of it.
+    return total, plus(program, b.times(-2), total)
 
 
 def rotated(program: Program, a: Value, part: int, whole: int) -> Value:

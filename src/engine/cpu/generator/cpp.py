@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kernels import Kernel
+from kernels import CACHE_LINE, Kernel
 from program import Constant, Op, Place, Scalar, turned
 
 # Roughly the instructions for each result or store, so that the planner can rank radices.
@@ -64,9 +64,10 @@ def statements(kernel: Kernel, op: Op) -> Iterator[str]:
         pairs, lane = divmod(4 * op.places[0].pairs, kernel.lanes)
         for half in (0, 1):
             names = ", ".join(vector(node, half) for node in op.results)
-            offset = pairs * kernel.pair_bytes + 4 * (half * kernel.lanes + lane)
+            offset = pairs * kernel.pair_bytes + 4 * half * kernel.lanes
             row_bytes = kernel.row_pairs * kernel.pair_bytes
-            yield f"[[maybe_unused]] const auto [{names}] = columns(in + {offset}, {row_bytes});"
+            call = f"columns<{lane}>(in + {offset}, {row_bytes})"
+            yield f"[[maybe_unused]] const auto [{names}] = {call};"
     else:
         for result, node in enumerate(op.results):
             for half in (0, 1):
@@ -77,6 +78,9 @@ def statements(kernel: Kernel, op: Op) -> Iterator[str]:
 def function(kernel: Kernel) -> tuple[list[str], int]:
     """The lines of the function, and the cost of one turn of its loop."""
     loop = ["for (auto count = turns; count > 0; --count) {"]
+    loop += [f"    __builtin_prefetch(ahead + {at}, 0, 2);"
+             for at in range(0, kernel.prefetch_bytes, CACHE_LINE)]
+    loop += [f"    ahead += {kernel.prefetch_bytes};"]
     loop += [f"    {line}" for op in kernel.program.ops for line in statements(kernel, op)]
     loop += [f"    {stream} += {step};" for stream, step in kernel.advance.items()] + ["}"]
     if kernel.has_blocks:
@@ -85,10 +89,12 @@ def function(kernel: Kernel) -> tuple[list[str], int]:
         loop = ["for (auto blocks = pass->blocks; blocks > 0; --blocks) {",
                 *(f"    {line}" for line in loop), "}"]
     lines = [
+        "[[gnu::flatten]]",
         f"static void {kernel.name}(const Pass* pass, const std::byte* in, std::byte* out) {{",
         "    const auto* table = reinterpret_cast<const std::byte*>(pass->table);",
         "    const auto turns = pass->count;",
         "    [[maybe_unused]] const std::ptrdiff_t in_stride = pass->in_stride,",
         "        out_stride = pass->out_stride, skip = pass->skip;",
+        f"    [[maybe_unused]] auto* ahead = in + {kernel.radix} * in_stride;",
         *(f"    {line}" for line in loop), "}", ""]
     return lines, sum(COSTS.get(op.name, 2) * max(len(op.results), 1) for op in kernel.program.ops)

@@ -1,4 +1,4 @@
-"""Usage: generate.py plain|avx2|neon64|neon32 FOLDER
+"""Usage: generate.py plain|avx2|avx512|neon64|neon32 FOLDER
 
 Writes kernels_TARGET.cpp into the folder, and for neon32 also kernels_neon32.S.
 """
@@ -14,7 +14,8 @@ import cpp
 from kernels import Kernel, all_kernels
 
 # The name of each target's KernelSet, and its lanes.
-TARGETS = {"plain": ("plain", 1), "avx2": ("avx2", 8), "neon64": ("neon", 4), "neon32": ("neon", 4)}
+TARGETS = {"plain": ("plain", 1), "avx2": ("avx2", 8), "avx512": ("avx512", 16),
+           "neon64": ("neon", 4), "neon32": ("neon", 4)}
 NOTICE = "// Written by src/engine/cpu/generator. Do not edit."
 
 
@@ -23,7 +24,7 @@ def description(kernel: Kernel, symbol: str, cost: int) -> str:
         return "{" + ", ".join(map(repr, values)) + "}"
 
     return (f"    {{Role::{kernel.role}, {kernel.radix}, {cost}, {symbol}, {len(kernel.weighted)}, "
-            f"{braced(kernel.weighted)}, {braced(kernel.bins)}, {braced(kernel.gains)}}},")
+            f"{braced(kernel.weighted)}, {braced(kernel.bins)}, {braced(kernel.squared_gains)}}},")
 
 
 def main(target: str, folder: Path) -> None:

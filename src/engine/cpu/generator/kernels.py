@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from butterflies import Value, dft, plus_and_minus
 from program import Constant, Factor, Half, Node, Place, Program, Scalar
 
+CACHE_LINE = 64
 SAMPLE_BYTES = {"cu8": 2, "cs8": 2, "cs16": 4, "cf32": 8}
 TOTALS = {"sum": ["add"], "sum_max": ["add", "max"], "sum_max_min": ["add", "max", "min"]}
 
@@ -23,9 +24,10 @@ class Kernel:
     advance: dict[str, int] = field(default_factory=dict)  # In bytes.
     has_blocks: bool = False  # Whether an outer loop surrounds that one.
     block_table_bytes: int = 0
+    prefetch_bytes: int = 0  # How much of the next frame to ask for in each turn.
     weighted: list[int] = field(default_factory=list)  # The legs, in their table's order.
     bins: list[int] = field(default_factory=list)  # In the order in which they are stored.
-    gains: list[float] = field(default_factory=list)
+    squared_gains: list[float] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -42,9 +44,8 @@ class Kernel:
 
     def outputs(self, legs: WindowedLegs | TwiddledLegs) -> Iterator[Node]:
         for index, value in dft(self.program, legs, range(self.radix)):
-            assert abs(value.pending.imag) < 1e-9 < value.pending.real
             self.bins.append(index)
-            self.gains.append(value.pending.real)
+            self.squared_gains.append((value.pending ** 2).real)
             yield value.node
 
 
@@ -123,6 +124,8 @@ def first_pass(sample_format: str, radix: int, lanes: int) -> Kernel:
         kernel.program.store(node, Place("out", leg))
     kernel.advance = {"in": lanes * SAMPLE_BYTES[sample_format], "out": kernel.pair_bytes,
                       "table": 4 * lanes * len(kernel.weighted)}
+    if lanes > 1:  # A frame's legs are too many and too short for a hardware prefetcher.
+        kernel.prefetch_bytes = radix * kernel.advance["in"]
     return kernel
 
 
@@ -168,13 +171,15 @@ def last_pass(output: str, radix: int, lanes: int) -> Kernel:
 
 def all_kernels(lanes: int) -> Iterator[Kernel]:
     """Enough for every size made of primes up to 13, and more where that saves a pass or lanes."""
+    common = [2, 3, 4, 5, 8] + [16] * (lanes >= 8)
     for sample_format in SAMPLE_BYTES:
-        yield from (first_pass(sample_format, radix, lanes) for radix in (1, 2, 3, 4, 5, 8))
-    yield from (middle_pass("middle", radix, lanes) for radix in (2, 3, 4, 5, 7, 8, 11, 13))
+        yield from (first_pass(sample_format, radix, lanes) for radix in (1, *common))
+    yield from (middle_pass("middle", radix, lanes) for radix in (*common, 7, 11, 13))
     if lanes > 1:
-        yield from (middle_pass("middle_adjacent", radix, lanes) for radix in (2, 3, 4, 5, 8))
+        yield from (middle_pass("middle_adjacent", radix, lanes) for radix in common)
         yield from (middle_pass("middle_untwiddled", radix, lanes) for radix in (4, 8))
-    row_lengths = [3, 4, 5, 7, 11, 13] + [6, 8] * (lanes == 8) + [15] * (lanes > 1)
+    row_lengths = [3, 4, 5, 7, 11, 13] + [15] * (lanes > 1) + [6, 8] * (lanes >= 8)
+    row_lengths += [16] * (lanes == 16)
     for output in TOTALS:
         yield from (last_pass(output, radix, lanes) for radix in row_lengths)
     yield last_pass("spectrum", max(4, lanes), lanes)
