@@ -1,0 +1,10 @@
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
+
+add_executable(fftw_chain fftw_chain.cpp)
+target_link_libraries(fftw_chain PRIVATE PkgConfig::FFTW)
+target_compile_options(fftw_chain PRIVATE -O3 -ffast-math)
+if(NOT CMAKE_CROSSCOMPILING)
+    target_compile_options(fftw_chain PRIVATE -march=native)
+endif()
+# So that FFTW's planner finds the program's own gettimeofday.
+set_target_properties(fftw_chain PROPERTIES ENABLE_EXPORTS ON)
