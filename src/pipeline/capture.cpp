@@ -64,9 +64,11 @@ Capture::Step Capture::step() {
         has_room ? framer_->read_from(source_, timeout) : source_.read(spill_, timeout);
     now_ns_ = clocks_.steady_ns();
     const auto next = handle(result, !has_room);
-    if (time_unsure_until_ns_ &&
-        (now_ns_ >= *time_unsure_until_ns_ || ring_->backlog() + 2 >= ring_->size()))
-        trust_time();
+    if (time_unsure_until_ns_) {
+        const bool due = now_ns_ >= *time_unsure_until_ns_;
+        if (due) clock_.judge_leap();
+        if (due || ring_->backlog() + 2 >= ring_->size()) trust_time();
+    }
     return next;
 }
 
@@ -125,6 +127,7 @@ Capture::Step Capture::lose_source(Step how, std::string problem) {
 void Capture::take(std::uint64_t samples, bool spilled) {
     if (spilled) close_run();
     if (live_) note_arrival(samples);
+    if (!stream_.samples) warn_of_clipping();  // It is too late to lower a recording's gain.
     reporter_.source_running();
     if (!spilled) {
         framer_->accept(samples);
@@ -143,10 +146,7 @@ void Capture::take(std::uint64_t samples, bool spilled) {
 
 /// For samples of a live source that have been read but not yet counted.
 void Capture::note_arrival(std::uint64_t samples) {
-    if (!clock_.anchored() || gap_unmeasured_) {
-        time_unsure_until_ns_ = now_ns_ + std::chrono::nanoseconds{longest_read}.count();
-        ring_->hold_back();
-    }
+    if (!clock_.anchored() || gap_unmeasured_) doubt_time();
     if (!clock_.anchored())
         clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
     if (std::exchange(gap_unmeasured_, false))
@@ -155,9 +155,14 @@ void Capture::note_arrival(std::uint64_t samples) {
     // A sender that paused tells of less loss than the time that has passed.
     if (std::exchange(after_outage_, false))
         clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
-    clock_.follow(counters_.position + samples, now_ns_);
+    if (clock_.follow(counters_.position + samples, now_ns_)) doubt_time();
     watch_system_clock();
-    warn_of_clipping();
+}
+
+void Capture::doubt_time() {
+    constexpr std::chrono::nanoseconds long_enough = 150ms;  // For three of an RTL radio's bursts.
+    time_unsure_until_ns_ = now_ns_ + long_enough.count();
+    ring_->hold_back();
 }
 
 void Capture::trust_time() {

@@ -39,6 +39,7 @@ private:
     bool make_room();
     void take(std::uint64_t samples, bool spilled);
     void note_arrival(std::uint64_t samples);
+    void doubt_time();
     void trust_time();
     void watch_system_clock();
     void warn_of_clipping();

@@ -1,6 +1,7 @@
 #include "pipeline/stream_clock.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/clock.h"
 
@@ -20,6 +21,7 @@ void StreamClock::anchor(std::uint64_t position, std::int64_t time_ns, double ra
     time_ns_ = time_ns;
     rate_hz_ = rate_hz;
     watch_.reset();
+    leap_.reset();
 }
 
 std::int64_t StreamClock::time_ns(std::uint64_t position) const noexcept {
@@ -27,11 +29,33 @@ std::int64_t StreamClock::time_ns(std::uint64_t position) const noexcept {
                                  : time_ns_ - duration_ns(position_ - position, rate_hz_);
 }
 
-void StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexcept {
-    constexpr std::int64_t watch_ns = 500'000'000, jitter_ns = 2'000'000;
+bool StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexcept {
+    constexpr std::int64_t least_leap_ns = 200'000'000;
     const auto delay_ns = arrival_ns - time_ns(position);
-    if (delay_ns < 0) return anchor(position, arrival_ns, rate_hz_);
+    if (delay_ns < 0) {
+        last_delay_ns_ = 0;
+        anchor(position, arrival_ns, rate_hz_);
+        return false;
+    }
+    const bool leapt = delay_ns - std::exchange(last_delay_ns_, delay_ns) > least_leap_ns;
+    watch(position, arrival_ns, delay_ns);
+    if (leapt) leap_ = {delay_ns, delay_ns, 0};
+    if (leap_) {
+        leap_->least_delay_ns = std::min(leap_->least_delay_ns, delay_ns);
+        ++leap_->arrivals;
+    }
+    return leapt;
+}
 
+void StreamClock::judge_leap() noexcept {
+    constexpr std::int64_t one_burst_ns = 60'000'000;
+    const auto leap = std::exchange(leap_, std::nullopt);
+    if (leap && leap->arrivals >= 3 && leap->first_delay_ns - leap->least_delay_ns < one_burst_ns)
+        anchor(position_, time_ns_ + leap->least_delay_ns, rate_hz_);
+}
+
+void StreamClock::watch(std::uint64_t position, std::int64_t arrival_ns, std::int64_t delay_ns) noexcept {
+    constexpr std::int64_t watch_ns = 500'000'000, jitter_ns = 2'000'000;
     if (!watch_) watch_ = {arrival_ns, delay_ns};
     watch_->least_delay_ns = std::min(watch_->least_delay_ns, delay_ns);
     if (arrival_ns - watch_->start_ns < watch_ns) return;

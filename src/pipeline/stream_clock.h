@@ -29,7 +29,12 @@ public:
     /// Samples arrive late by a varying delay, but never early. So the clock is moved back at once
     /// when they seem early, and forward only by the least delay seen in half a second. That tracks
     /// a drifting crystal and unreported loss, and is not misled by bursts.
-    void follow(std::uint64_t position, std::int64_t arrival_ns) noexcept;
+    ///
+    /// True if the delay has just leapt. Only the next few arrivals tell a backlog, which shrinks,
+    /// from a hole that the source did not report: call judge_leap() after those.
+    bool follow(std::uint64_t position, std::int64_t arrival_ns) noexcept;
+    /// Moves the clock over the hole, if it was one.
+    void judge_leap() noexcept;
 
     /// How many samples a live stream would have had to lose for `position` to be due now.
     std::uint64_t samples_behind(std::uint64_t position, std::int64_t now_ns) const noexcept;
@@ -39,10 +44,19 @@ private:
         std::int64_t start_ns, least_delay_ns;
     };
 
+    struct Leap {
+        std::int64_t first_delay_ns, least_delay_ns;
+        int arrivals;
+    };
+
+    void watch(std::uint64_t position, std::int64_t arrival_ns, std::int64_t delay_ns) noexcept;
+
     std::uint64_t position_ = 0;
     std::int64_t time_ns_ = 0;
     double rate_hz_ = 0;
     std::optional<Watch> watch_;
+    std::optional<Leap> leap_;
+    std::int64_t last_delay_ns_ = 0;
 };
 
 }  // namespace spectrad

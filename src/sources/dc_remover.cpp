@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/clock.h"
 #include "sources/source_filter.h"
 #include "sources/stored_sample.h"
 
@@ -19,7 +20,8 @@ public:
     DcRemover(std::unique_ptr<Source> inner, std::uint32_t fft_size)
         : SourceFilter{std::move(inner)},
           follow_{1.0 / (32.0 * fft_size)},
-          capacity_{std::clamp<std::size_t>(std::size_t{4} * fft_size, 16'384, 1 << 21)},
+          to_measure_{std::min<std::size_t>(std::size_t{4} * fft_size, 1 << 21)},
+ capacity_{std::max<std::size_t>(to_measure_, 16'384)},
           raw_(capacity_ * bytes_per_sample(SampleFormat::cf32)) {
         begin_stream();
     }
@@ -32,18 +34,18 @@ public:
     }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
-        while (!measured_ || given_ == held_) {
-            if (given_ == held_) given_ = held_ = 0;
+        if (given_ == held_) given_ = held_ = 0;
+        if (!measured_ || held_ == 0) {
             const auto result = postponed_ ? *std::exchange(postponed_, {}) : take_in(timeout);
-            if (result.status == ReadStatus::ok) {
-                if (!measured_ && held_ == capacity_) measure();
-            } else if (result.status == ReadStatus::timeout || held_ == 0) {
+            if (held_ == 0) {
                 if (result.status == ReadStatus::changed) begin_stream();
                 return result;
-            } else {
-                postponed_ = result;  // The samples before it come first.
-                measure();
             }
+            // The samples before a gap or the end come first.
+            if (result.status != ReadStatus::ok && result.status != ReadStatus::timeout)
+                postponed_ = result;
+            if (!measured_ && !postponed_ && worth_waiting()) return {ReadStatus::timeout};
+            if (!measured_) measure();
         }
         const auto count = std::min(held_ - given_, into.size() / bytes_per_sample(info_.format));
         filter(into.data(), count);
@@ -63,8 +65,16 @@ private:
         const auto width = bytes_per_sample(raw_format_);
         const auto result = inner_->read(
             std::span{raw_}.subspan(held_ * width, (capacity_ - held_) * width), timeout);
-        if (result.status == ReadStatus::ok) held_ += result.samples;
+        if (result.status != ReadStatus::ok) return result;
+        last_arrival_ = SteadyClock::now();
+        held_ += result.samples;
         return result;
+    }
+
+    /// Four frames give a good measure, but not at the price of a source that has paused: it could
+    /// be closed as stalled, and the held samples would never be counted.
+    bool worth_waiting() const {
+        return held_ < to_measure_ && SteadyClock::now() - last_arrival_ < std::chrono::seconds{1};
     }
 
     /// Calls `visit(index, value)` for the next `count` held samples, in the format's own units.
@@ -82,9 +92,11 @@ private:
     void measure() {
         std::complex<double> sum;
         double total = 0;
-        each_held(held_, [&](std::size_t n, std::complex<double> value) {
+        // Any more would make the result depend on the lengths of the reads.
+        const auto count = std::min(held_, to_measure_);
+        each_held(count, [&](std::size_t n, std::complex<double> value) {
             if (!std::isfinite(value.real() + value.imag())) return;
-            const double along = (static_cast<double>(n) + 0.5) / static_cast<double>(held_);
+            const double along = (static_cast<double>(n) + 0.5) / static_cast<double>(count);
             const double taper = along * (1 - along), weight = taper * taper * taper;
             sum += weight * value;
             total += weight;
@@ -110,7 +122,8 @@ private:
     }
 
     double follow_;
-    std::size_t capacity_;
+    std::size_t to_measure_, capacity_;
+ SteadyClock::time_point last_arrival_;
     std::vector<std::byte> raw_;
     SampleFormat raw_format_ = SampleFormat::cf32;
     StreamInfo info_;

@@ -29,8 +29,10 @@ public:
         const auto per_tick = static_cast<std::uint64_t>(info().sample_rate_hz * seconds_in(tick));
         const auto count = std::clamp<std::uint64_t>(per_tick, 1, room);
 
+        // After a long hold-up it goes on at the same pace, rather than race to catch up.
+        if (SteadyClock::now() - due_after(count) > std::chrono::milliseconds{500}) restart();
         const auto due =
-            start_ + std::chrono::nanoseconds{duration_ns(given_ + count, info().sample_rate_hz)};
+            due_after(count);
         const auto deadline = SteadyClock::now() + timeout;
         std::this_thread::sleep_until(std::min(due, deadline));
         if (due > deadline) return {ReadStatus::timeout};
@@ -42,6 +44,10 @@ public:
     }
 
 private:
+    SteadyClock::time_point due_after(std::uint64_t more) const {
+        return start_ + std::chrono::nanoseconds{duration_ns(given_ + more, rate_hz_)};
+    }
+
     void restart() {
         start_ = SteadyClock::now();
         given_ = 0;

@@ -95,6 +95,25 @@ def test_a_pipe_that_fills_no_frame_is_bad_input(host, text, cause):
     assert done.returncode == 2 and "standard input" in done.stderr and cause in done.stderr
 
 
+def test_closed_standard_input_is_empty(host):
+    config = host.write_config(pipeline(file_source("-"), free_endpoint()))
+    done = host.call("run", config, preexec_fn=lambda: os.close(0))
+    assert done.returncode == 2 and "standard input is empty" in done.stderr
+
+
+def test_a_pipe_that_clips_gets_one_warning(host):
+    config = host.write_config(pipeline(file_source("-"), free_endpoint()))
+    assert host.call("run", config, input="\0" * (1 << 23)).stderr.count("lower the gain") == 1
+
+
+def test_dc_removal_holds_nothing_back_from_a_source_that_pauses(host):
+    source = file_source("-", remove_dc=True)
+    daemon, subscriber = host.launch(source, stdin=subprocess.PIPE, lossless=True)
+    daemon.process.stdin.write(bytes(2 * 3072))
+    daemon.process.stdin.flush()
+    assert subscriber.until(lambda message: message["samples_used"] > 0)["position"] == 3072
+
+
 def test_a_port_in_use_is_status_1(host):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         endpoint = f"tcp://127.0.0.1:{taken.getsockname()[1]}"
