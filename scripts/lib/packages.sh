@@ -11,7 +11,7 @@ on_arm() { [[ $(uname -m) == arm* || $(uname -m) == aarch64 ]]; }
 # listed LIST...: the packages in those lists.
 listed() {
     local list
-    for list in "$@"; do sed 's/#.*//' "scripts/packages/$list.txt"; done | xargs -n1 | sort -u
+    for list in "$@"; do sed 's/#.*//' "scripts/packages/$list.txt" || exit; done | xargs -n1 | sort -u
 }
 
 as_root() {
@@ -20,13 +20,14 @@ as_root() {
 
 # need LIST...: installs what is missing. Without apt, it says what this system must provide.
 need() {
-    local package missing=()
+    local package packages missing=()
+    packages=$(listed "$@")
     if ! command -v apt-get >/dev/null; then
         echo "This system has no apt, so nothing is installed. CMake names any library that is" \
             "missing. The Debian names of all that is needed: $(listed "$@" | xargs)" >&2
         return
     fi
-    for package in $(listed "$@"); do
+    for package in $packages; do
         [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
             missing+=("$package")
     done

@@ -6,7 +6,8 @@
 #include "service/process_exit.h"
 
 int main(int argc, char** argv) {
-    // Else the next socket would take a closed stream's place, to be read as samples or sent the log.
+    // Else the next socket would take a closed stream's place, to be read as samples or sent the
+    // log.
     for (int stream = 0; stream <= 2; ++stream)
         if (::fcntl(stream, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != stream) return 1;
     spectrad::gpu::serve_probe_if_asked(argc, argv);

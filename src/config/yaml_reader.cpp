@@ -44,9 +44,11 @@ void check_lines(std::istream& lines, const Origin& origin) {
         if (content.empty() || content[0] == '#') continue;
         if (line[line.find_first_not_of(' ')] == '\t')
             throw at_line(origin, number).error("a tab is used for indentation; YAML needs spaces");
-        if (content.starts_with("\u00a0") || content.find(":\u00a0") < content.find_first_of("#\"'"))
+        if (content.starts_with("\u00a0") ||
+            content.find(":\u00a0") < content.find_first_of("#\"'"))
             throw at_line(origin, number)
-                .error("there is a no-break space, as pasted from a web page; YAML needs a plain one");
+                .error(
+                    "there is a no-break space, as pasted from a web page; YAML needs a plain one");
         if (line.starts_with("```"))
             throw at_line(origin, number).error("remove this Markdown fence, which is not YAML");
         for (const char c : content) {

@@ -39,7 +39,9 @@ std::string checked_endpoint(std::string_view address, EndpointRole role) {
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), port);
     if (parsed.ec != std::errc{} || parsed.ptr != digits.data() + digits.size() || port == 0)
         throw refusal("needs a port from 1 to 65535");
-    if (host.find_first_of(" /") != std::string::npos) throw refusal("has a malformed host");
+    if (host.find_first_of(host.starts_with('[') && host.ends_with(']') ? " /" : " /:[]") !=
+        std::string::npos)
+        throw refusal("has a malformed host");
     if (host == "*" && role == EndpointRole::connect)
         throw refusal("names no host to connect to; '*' is for 'bind'");
     if (host == "*") host = "0.0.0.0";

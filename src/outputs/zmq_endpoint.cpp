@@ -56,6 +56,7 @@ zmq::socket_t ZmqEndpoint::make_socket(bool port_was_ours) const {
     socket.set(zmq::sockopt::sndtimeo, wait_ms);
     socket.set(zmq::sockopt::rcvtimeo, wait_ms);
     if (lossless_) socket.set(zmq::sockopt::xpub_nodrop, true);
+    if (lossless_) socket.set(zmq::sockopt::xpub_verbose, true);
     // Nothing is queued for a peer that has gone, to reach it stale on its return.
     socket.set(zmq::sockopt::immediate, true);
     // Subscribers send only subscriptions.
@@ -173,6 +174,13 @@ Delivery ZmqEndpoint::flush() {
 void ZmqEndpoint::close() {
     closing_ = true;  // Keeps a waiting sender from taking the lock again and again.
     const std::lock_guard lock{socket_mutex_};
+    if (socket_ && lossless_) {
+        // After a signal, one stalled subscriber must not keep the last status from the others.
+        socket_.set(zmq::sockopt::xpub_nodrop, false);
+        send_notices(zmq::send_flags::dontwait);
+        while (read_subscription(zmq::recv_flags::dontwait)) continue;
+        links_.hold();
+    }
     socket_.close();
 }
 
@@ -202,12 +210,13 @@ bool ZmqEndpoint::send_notices(zmq::send_flags wait) {
     }
 }
 
-/// XPUB reports the first subscription to a prefix and the end of the last.
+/// XPUB reports every subscription to a prefix, but only the end of the last.
 bool ZmqEndpoint::read_subscription(zmq::recv_flags wait) {
     zmq::message_t message;
     if (!despite_signals([&] { return socket_.recv(message, wait); })) return false;
     const auto text = message.to_string_view();
     if (text.empty()) return true;
+    if (text[0] == 1) links_.note(zmq_msg_get(message.handle(), ZMQ_SRCFD));
     const auto prefix = text.substr(1);
     const auto matches = [&](const std::string& topic) { return topic.starts_with(prefix); };
     if (text[0] == 1 && std::ranges::any_of(topics_, matches))

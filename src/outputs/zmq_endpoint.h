@@ -6,6 +6,7 @@
 #include <set>
 #include <zmq.hpp>
 
+#include "outputs/subscriber_links.h"
 #include "outputs/zmq_output.h"
 
 namespace spectrad {
@@ -39,6 +40,8 @@ public:
     void post(Notice notice);
     Delivery flush();
     void close();
+    /// After close() and the context's end: see SubscriberLinks.
+    void see_subscribers_off() { links_.see_off(); }
 
 private:
     zmq::socket_t make_socket(bool port_was_ours) const;
@@ -62,6 +65,7 @@ private:
     std::vector<std::string> topics_;
     std::set<std::string, std::less<>> matching_subscriptions_;
     std::optional<Notice> next_notice_;
+    SubscriberLinks links_;
 
     std::mutex notices_mutex_;
     std::deque<Notice> notices_;

@@ -100,6 +100,7 @@ void ZmqPublisher::close() {
     const std::lock_guard lock{mutex_};
     for (const auto& entry : endpoints_) entry.second->close();
     context_->close();
+    for (const auto& entry : endpoints_) entry.second->see_subscribers_off();
 }
 
 }  // namespace spectrad

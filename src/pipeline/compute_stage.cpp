@@ -97,9 +97,11 @@ void ComputeStage::publish(bool finite, std::uint64_t frames) {
     if (!finite) {
         ++counters_.withheld;
         if (withheld_warning_.allow())
-            log::warning("{}: withheld the spectrum at sample {}, whose input is NaN, infinite or too large to square; "
- "if this goes on, is 'format' right?",
-                         reporter_.name(), open_.first_sample);
+            log::warning(
+                "{}: withheld the spectrum at sample {}, whose input is NaN, infinite or too large "
+                "to square; "
+                "if this goes on, is 'format' right?",
+                reporter_.name(), open_.first_sample);
         return;
     }
     const auto start_ns = steady_now_ns();

@@ -89,6 +89,7 @@ void Reporter::tick() {
     if (now_ns + status_period_ns / 10 < status_due_ns_) return;
     status_due_ns_ = now_ns + status_period_ns;
     if (!final_state_) update_ratios();
+    if (!final_state_ && state() != State::running) load_.value = clipping_.value = 0;
     send_status();
 }
 
@@ -112,21 +113,26 @@ bool Reporter::stalled() const {
 }
 
 void Reporter::lose_patience() noexcept {
-    constexpr std::int64_t grace_ns = 300'000'000;
+    constexpr std::int64_t grace_ns = 200'000'000;
     patience_ends_ns_ = std::min<std::int64_t>(patience_ends_ns_, steady_now_ns() + grace_ns);
 }
 
 template <class Attempt>
 bool Reporter::persist(Attempt attempt) {
     bool delivered = true;
-    for (const auto& output : outputs_) {
-        Delivery delivery = attempt(*output);
-        for (; delivery != Delivery::done && steady_now_ns() < patience_ends_ns_;
-             delivery = attempt(*output)) {
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        for (int waits = 1; !given_up_[i]; ++waits) {
+            const Delivery delivery = attempt(*outputs_[i]);
+            if (delivery == Delivery::done) break;
             last_sound_ns_ = steady_now_ns();
+            given_up_[i] = last_sound_ns_ >= patience_ends_ns_;
             set_waiting_for_subscriber(delivery == Delivery::no_subscriber);
+            constexpr int waits_in_3_s = 30;
+            if (delivery == Delivery::subscriber_behind && waits >= waits_in_3_s &&
+                held_up_warning_.allow())
+                log::warning("{}: held up by a lossless subscriber that is not reading", name_);
         }
-        delivered = delivered && delivery == Delivery::done;
+        delivered = delivered && !given_up_[i];
     }
     if (delivered) set_waiting_for_subscriber(false);
     return delivered;

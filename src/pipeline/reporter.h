@@ -74,6 +74,9 @@ private:
 
     const std::string name_;
     const std::vector<std::unique_ptr<Output>> outputs_;
+    /// Outputs that were still waiting when patience ran out. Each further try would wait again.
+    std::vector<bool> given_up_ = std::vector<bool>(outputs_.size());
+    log::RateLimit held_up_warning_;
     const bool live_;
     Counters counters_;
     std::atomic<std::int64_t> patience_ends_ns_ = INT64_MAX;

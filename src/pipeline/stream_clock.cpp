@@ -54,7 +54,8 @@ void StreamClock::judge_leap() noexcept {
         anchor(position_, time_ns_ + leap->least_delay_ns, rate_hz_);
 }
 
-void StreamClock::watch(std::uint64_t position, std::int64_t arrival_ns, std::int64_t delay_ns) noexcept {
+void StreamClock::watch(std::uint64_t position, std::int64_t arrival_ns,
+                        std::int64_t delay_ns) noexcept {
     constexpr std::int64_t watch_ns = 500'000'000, jitter_ns = 2'000'000;
     if (!watch_) watch_ = {arrival_ns, delay_ns};
     watch_->least_delay_ns = std::min(watch_->least_delay_ns, delay_ns);

@@ -21,7 +21,7 @@ public:
         : SourceFilter{std::move(inner)},
           follow_{1.0 / (32.0 * fft_size)},
           to_measure_{std::min<std::size_t>(std::size_t{4} * fft_size, 1 << 21)},
- capacity_{std::max<std::size_t>(to_measure_, 16'384)},
+          capacity_{std::max<std::size_t>(to_measure_, 16'384)},
           raw_(capacity_ * bytes_per_sample(SampleFormat::cf32)) {
         begin_stream();
     }
@@ -123,7 +123,7 @@ private:
 
     double follow_;
     std::size_t to_measure_, capacity_;
- SteadyClock::time_point last_arrival_;
+    SteadyClock::time_point last_arrival_;
     std::vector<std::byte> raw_;
     SampleFormat raw_format_ = SampleFormat::cf32;
     StreamInfo info_;

@@ -31,8 +31,7 @@ public:
 
         // After a long hold-up it goes on at the same pace, rather than race to catch up.
         if (SteadyClock::now() - due_after(count) > std::chrono::milliseconds{500}) restart();
-        const auto due =
-            due_after(count);
+        const auto due = due_after(count);
         const auto deadline = SteadyClock::now() + timeout;
         std::this_thread::sleep_until(std::min(due, deadline));
         if (due > deadline) return {ReadStatus::timeout};

@@ -118,6 +118,7 @@ BAD = [
     ("      sample_rate: 2.4M\n", "", 6, "'sample_rate'"),
     ("format: cu8", "format: cu8\n      loop: maybe", 8, "true or false"),
     ("5555", "65536", 15, "port from 1 to 65535"),
+    ("5555", "5555:1", 15, "malformed host"),
     ("tcp://", "", 15, "not an endpoint"),
     ("5555", "5555\n      - {type: zmq, bind: 'tcp://localhost:5555'}", 16, "twice"),
     ("0.5}", "0.5", 11, "not valid YAML"),
@@ -273,6 +274,10 @@ def test_each_example_is_valid(host, tmp_path, example):
 
 def test_every_key_is_documented():
     table = (ROOT / "src/config/keys.cpp").read_text().partition("return groups")[0]
-    keys = {key for keys in re.findall(r",\s+\{([^{}]*)\}\}", table) for key in re.findall(r'"(\w+)"', keys)}
+    keys = {
+        key
+        for keys in re.findall(r",\s+\{([^{}]*)\}\}", table)
+        for key in re.findall(r'"(\w+)"', keys)
+    }
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     assert len(keys) > 30 and [key for key in keys if f"{key}`" not in manual] == []

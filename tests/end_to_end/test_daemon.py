@@ -56,7 +56,9 @@ def test_a_seed_always_gives_the_same_band(host):
 
 def test_realtime_is_never_ahead_of_the_clock(host, tmp_path):
     (tmp_path / "a.cu8").write_bytes(bytes(200_000))
-    daemon, subscriber = host.launch(file_source("a.cu8", rate="100k", realtime=True), lossless=True)
+    daemon, subscriber = host.launch(
+        file_source("a.cu8", rate="100k", realtime=True), lossless=True
+    )
     while (message := subscriber.receive()).header.get("state") != "finished":
         if message.kind == "spectrum":
             assert time.time_ns() >= message["time_ns"] + message["frames"] * 1024 * 10_000
@@ -91,7 +93,9 @@ def test_a_failed_pipeline_leaves_the_others_running(host):
 
 @pytest.mark.parametrize("text, cause", [("", "is empty"), ("x" * 99, "shorter than one frame")])
 def test_a_pipe_that_fills_no_frame_is_bad_input(host, text, cause):
-    done = host.call("run", host.write_config(pipeline(file_source("-"), free_endpoint())), input=text)
+    done = host.call(
+        "run", host.write_config(pipeline(file_source("-"), free_endpoint())), input=text
+    )
     assert done.returncode == 2 and "standard input" in done.stderr and cause in done.stderr
 
 

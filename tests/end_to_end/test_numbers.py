@@ -59,7 +59,9 @@ def stored(source):
         ("rtty.cf32", "cf32", 1e4, 140, -7.140),
     ],
 )
-def test_real_captures_match_welch(engine, recordings, name, sample_format, rate, peak_bin, peak_db):
+def test_real_captures_match_welch(
+    engine, recordings, name, sample_format, rate, peak_bin, peak_db
+):
     source = file_source(recordings / name, sample_format, rate)
     (spectrum,) = engine(source, fft={"size": 1024}, spectrum={"average": 10**6}).spectra()
     _, exact = scipy.signal.welch(
@@ -78,7 +80,9 @@ def trickle(path, data, rng):
             data = data[fifo.write(data[: rng.randint(1, longest)]) :]
 
 
-@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(n, marks=pytest.mark.full) for n in range(4, 14))])
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.full) for n in range(4, 14))]
+)
 def test_seeded_settings_match_scipy(engine, tmp_path, seed):
     rng = random.Random(seed)
     sample_format = list(oracle.FORMATS)[seed % 4]
@@ -117,7 +121,9 @@ def test_a_tone_reads_the_same_with_every_window(engine, tmp_path, window):
     source = written(tmp_path, oracle.tone(4096, 0.125, -20))
     (spectrum,) = engine(source, fft=fft).spectra()
     assert spectrum.values[512 + 128] == pytest.approx(-20, abs=0.001)
-    weights = scipy.signal.get_window((window, 8.6) if "beta" in fft else oracle.WINDOWS[window], 1024)
+    weights = scipy.signal.get_window(
+        (window, 8.6) if "beta" in fft else oracle.WINDOWS[window], 1024
+    )
     assert spectrum["rbw_hz"] == pytest.approx(1e6 * (weights**2).sum() / weights.sum() ** 2)
 
 
@@ -126,7 +132,9 @@ def test_tone_power_and_noise_density_do_not_change_with_the_size(host, tmp_path
     count = max(size, 1 << 18)
     source = written(tmp_path, oracle.tone(count, 0.25, -20) + oracle.noise(count, -60))
     read = {
-        scale: host.run_to_end(source, fft={"size": size}, spectrum={"average": 10**6, "scale": scale})
+        scale: host.run_to_end(
+            source, fft={"size": size}, spectrum={"average": 10**6, "scale": scale}
+        )
         for scale in ("power", "density")
     }
     (power,), (density,) = read["power"].spectra(), read["density"].spectra()
@@ -166,14 +174,18 @@ def test_every_short_burst_shows_in_the_max_trace(engine, tmp_path):
     for start in starts:
         samples[start : start + length] += oracle.tone(length, 0.25, -3)
     source = written(tmp_path, samples, "cu8")
-    subscriber = engine(source, fft={"size": size}, spectrum={"average": average, "traces": ["max"]})
+    subscriber = engine(
+        source, fft={"size": size}, spectrum={"average": average, "traces": ["max"]}
+    )
 
     levels = [message.values[size * 3 // 4] for message in subscriber.spectra("max")]
     for start in starts:
         nearest_frame = round((start + length / 2 - size / 2) / (size / 2))
         assert levels[nearest_frame // average] > -25, start
     assert min(levels) < -50
-    oracle.assert_spectra(subscriber, oracle.frame_powers(stored(source), 1e6, size), average, ["max"])
+    oracle.assert_spectra(
+        subscriber, oracle.frame_powers(stored(source), 1e6, size), average, ["max"]
+    )
 
 
 @pytest.mark.parametrize("spoiler", [np.nan, np.inf])
@@ -244,7 +256,9 @@ def test_bin_width_gives_the_size_and_interval_the_average(host, tmp_path):
 def test_standard_input_may_be_a_pipe(host, tmp_path):
     source = written(tmp_path, oracle.noise(30_000, -20), "cs16")
     with subprocess.Popen(["cat", source["path"]], stdout=subprocess.PIPE) as cat:
-        subscriber = host.run_to_end({**source, "path": "-"}, stdin=cat.stdout, spectrum={"average": 5})
+        subscriber = host.run_to_end(
+            {**source, "path": "-"}, stdin=cat.stdout, spectrum={"average": 5}
+        )
     oracle.assert_spectra(subscriber, oracle.frame_powers(stored(source), 1e6), 5)
 
 
@@ -252,7 +266,9 @@ def test_a_loop_has_no_seam(host, tmp_path):
     source = written(tmp_path, oracle.noise(1001, -20), "cs16", loop=True)
     with open(source["path"], "ab") as file:
         file.write(b"\x7f")
-    daemon, subscriber = host.launch(source, lossless=True, fft={"size": 256}, spectrum={"average": 4})
+    daemon, subscriber = host.launch(
+        source, lossless=True, fft={"size": 256}, spectrum={"average": 4}
+    )
     subscriber.until(lambda message: message.kind == "spectrum" and message["sequence"] == 49)
     powers = oracle.frame_powers(np.tile(stored(source), 30), 1e6, 256)
     oracle.assert_spectra(subscriber, powers[:200], 4)

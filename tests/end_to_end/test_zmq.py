@@ -59,7 +59,9 @@ def test_pipelines_share_an_endpoint_however_it_is_spelled(host):
     endpoint = free_endpoint()
     other_spelling = endpoint.replace("127.0.0.1", "localhost")
     host.start(
-        host.write_config(pipeline(BAND, endpoint, name="a"), pipeline(BAND, other_spelling, name="ab"))
+        host.write_config(
+            pipeline(BAND, endpoint, name="a"), pipeline(BAND, other_spelling, name="ab")
+        )
     )
     for name in ("a", "ab"):
         subscriber = host.subscribe(endpoint, [f"spectrum/{name}/"])
@@ -117,22 +119,58 @@ def test_lossless_gives_the_slowest_subscriber_everything(host, noise_file):
     assert daemon.wait() == 0
 
 
+@pytest.mark.parametrize("transport", ["ipc", "tcp"])
+def test_lossless_delivers_the_end_to_a_subscriber_that_is_behind(host, tmp_path, transport):
+    """All of it fits in the kernel's buffers, so ZeroMQ is done long before the subscriber."""
+    endpoint = free_endpoint() if transport == "tcp" else f"ipc://{tmp_path}/s"
+    (tmp_path / "a.cu8").write_bytes(bytes(2 * 16 * 150))
+    keys = {"fft": {"size": 16, "overlap": 0}, "spectrum": {"average": 1}}
+    config = pipeline(file_source("a.cu8"), endpoint, lossless=True, **keys)
+    daemon = host.start(host.write_config(config))
+    subscriber = host.subscribe(endpoint, rcvhwm=1)
+    daemon.await_log("finished")
+    for topic in ("late", "later"):
+        time.sleep(0.3)
+        subscriber.socket.subscribe(topic)
+    assert subscriber.status("finished")["spectra"] == len(subscriber.spectra()) == 150
+    assert daemon.wait() == 0
+
+
+@pytest.mark.parametrize("topic", ["spectrum/", ""])
+def test_a_signal_ends_a_held_up_lossless_pipeline_in_good_order(host, noise_file, topic):
+    endpoint = free_endpoint()
+    config = pipeline(
+        {**noise_file, "loop": True}, endpoint, lossless=True, spectrum={"average": 1}
+    )
+    daemon = host.start(host.write_config(config))
+    monitor = host.subscribe(endpoint, ["status/"])
+    monitor.status()
+    stalled = host.subscribe(endpoint, [topic], **NARROW)
+    stalled.spectrum()
+    daemon.await_log("not reading")
+    daemon.stop()
+    assert f"finished: {monitor.status('finished')['spectra']} spectra" in daemon.log
+    assert "did not stop in time" not in daemon.log
+
+
 def test_lossless_waits_again_when_its_subscriber_leaves(host, noise_file):
     endpoint = free_endpoint()
     host.start(host.write_config(pipeline({**noise_file, "loop": True}, endpoint, lossless=True)))
-    bystander, leaver = host.subscribe(endpoint, ["status/"]), host.subscribe(endpoint, ["spectrum/"])
+    bystander, leaver = host.subscribe(endpoint, ["status/"]), host.subscribe(
+        endpoint, ["spectrum/"]
+    )
     leaver.spectrum()
     leaver.socket.close()
     waiting = bystander.until(lambda m: m["state"] == "waiting_for_subscriber" and m["spectra"] > 0)
     assert host.subscribe(endpoint).spectrum()["sequence"] == waiting["spectra"]
 
 
-@pytest.mark.parametrize("lossless", [False, True])
-def test_a_subscriber_that_never_reads_cannot_hold_up_a_signal(host, noise_file, lossless):
+def test_a_subscriber_that_never_reads_cannot_hold_up_a_signal(host, noise_file):
     endpoint = free_endpoint()
-    config = pipeline({**noise_file, "loop": True}, endpoint, lossless=lossless, spectrum={"average": 1})
+    config = pipeline({**noise_file, "loop": True}, endpoint, spectrum={"average": 1})
     daemon = host.start(host.write_config(config))
-    host.subscribe(endpoint, **NARROW).spectrum()
+    stalled = host.subscribe(endpoint, **NARROW)
+    stalled.spectrum()
     time.sleep(0.5)
     daemon.stop()
 

@@ -178,20 +178,24 @@ TEST_CASE("the clock catches up with loss that nothing reports") {
 TEST_CASE("a hole that nothing reports moves time on at once, and a backlog does not") {
     const bool hole = GENERATE(true, false);
     SimulatedClocks clocks;
-    // Packets of 10 ms, and after the hundredth, 1.5 s of silence. A backlog drains at twice the pace.
+    // Packets of 10 ms, and after the hundredth, 1.5 s of silence. A backlog drains at twice the
+    // pace.
     std::int64_t packet = 0;
-    const auto taken_ns = [&](std::int64_t n) { return second + (n + (hole && n > 100 ? 150 : 0)) * 10 * millisecond; };
+    const auto taken_ns = [&](std::int64_t n) {
+        return second + (n + (hole && n > 100 ? 150 : 0)) * 10 * millisecond;
+    };
     std::size_t left = 0;
     ScriptedSource source{Pace::live, {.sample_rate_hz = 12'800}, [&](std::span<std::byte> into) {
-        if (left == 0) {
-            left = 128;
-            clocks.now_ns += ++packet == 101 ? 1500 * millisecond : 5 * millisecond;
-            clocks.now_ns = std::max(clocks.now_ns, taken_ns(packet));
-        }
-        const auto count = std::min(left, into.size() / 2);
-        left -= count;
-        return ReadResult{ReadStatus::ok, count};
-    }};
+                              if (left == 0) {
+                                  left = 128;
+                                  clocks.now_ns +=
+                                      ++packet == 101 ? 1500 * millisecond : 5 * millisecond;
+                                  clocks.now_ns = std::max(clocks.now_ns, taken_ns(packet));
+                              }
+                              const auto count = std::min(left, into.size() / 2);
+                              left -= count;
+                              return ReadResult{ReadStatus::ok, count};
+                          }};
     Record record;
     SteppedPipeline pipeline{source, clocks, record};
     while (packet < 160) pipeline.step();
@@ -199,7 +203,8 @@ TEST_CASE("a hole that nothing reports moves time on at once, and a backlog does
     REQUIRE(record.spectra.size() > 140);
     std::int64_t worst_ns = 0;
     for (const auto& spectrum : record.spectra) {
-        const auto exact_ns = taken_ns(static_cast<std::int64_t>(spectrum.sequence) + 1) - 10 * millisecond;
+        const auto exact_ns =
+            taken_ns(static_cast<std::int64_t>(spectrum.sequence) + 1) - 10 * millisecond;
         worst_ns = std::max(worst_ns, std::abs(spectrum.time_ns - clocks.offset_ns - exact_ns));
     }
     CHECK(worst_ns < 20 * millisecond);
