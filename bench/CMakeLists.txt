@@ -1,2 +1,4 @@
 add_subdirectory(cpu)
-add_subdirectory(gpu)
+if(NOT CMAKE_CROSSCOMPILING)  # The sysroots have only the CPU peer.
+    add_subdirectory(gpu)
+endif()

@@ -26,10 +26,15 @@ constexpr bool thorough = false;  // An emulator or a board takes a sample of th
 
 InstructionSet any_instruction_set() { return GENERATE(from_range(available_instruction_sets())); }
 
+void check_none(const std::string& fault) {
+    INFO(fault);
+    CHECK(fault.empty());
+}
+
 void check_against_oracle(const CpuSettings& settings, const Job& job, std::uint32_t frames) {
     CAPTURE(name_in(instruction_set_names, settings.instruction_set), describe(job));
     CAPTURE(settings.threads.value_or(0));
-    CHECK(engine_fault(*make_cpu_engine(settings, job), frames, job.size + frames) == "");
+    check_none(engine_fault(*make_cpu_engine(settings, job), frames, job.size + frames));
 }
 
 void check_size(std::uint32_t size, std::uint32_t frames) {
@@ -40,7 +45,7 @@ void check_size(std::uint32_t size, std::uint32_t frames) {
         CAPTURE(name_in(instruction_set_names, set), describe(job));
         const auto got = run_engine(*make_cpu_engine({set, 1}, job), samples, size);
         REQUIRE(got.size() == exact.size());
-        for (std::size_t j = 0; j < got.size(); ++j) CHECK(accuracy_fault(got[j], exact[j]) == "");
+        for (std::size_t j = 0; j < got.size(); ++j) check_none(accuracy_fault(got[j], exact[j]));
     }
 }
 
@@ -179,9 +184,9 @@ TEST_CASE("a NaN or infinite sample reaches its own spectrum and no other") {
             std::memcpy(&samples[sample * 8 + sample % 2 * 4], &bad, sizeof bad);
             const auto got = run_engine(*make_cpu_engine(settings, job), samples, sample);
             CAPTURE(job.size, bad, sample);
-            CHECK(accuracy_fault(got.at(0), exact[0]) == "");
+            check_none(accuracy_fault(got.at(0), exact[0]));
             CHECK(std::ranges::none_of(got.at(1).mean, [](double x) { return std::isfinite(x); }));
-            CHECK(accuracy_fault(got.at(2), exact[2]) == "");
+            check_none(accuracy_fault(got.at(2), exact[2]));
         }
     }
 }
