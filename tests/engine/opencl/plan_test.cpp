@@ -62,7 +62,8 @@ TEST_CASE("a plan keeps its variant's limits") {
         if (!keeps_limits(size, variant)) faulty.push_back(size);
     for (const auto size : {220'000U, 371'293U, 531'441U, 823'543U, 1'048'575U, 1'048'576U})
         if (!keeps_limits(size, variant)) faulty.push_back(size);
-    CHECK(faulty == std::vector<std::uint32_t>{});
+    CAPTURE(faulty);
+    CHECK(faulty.empty());
 }
 
 TEST_CASE("only sizes with a prime above 13 are padded") {
@@ -103,5 +104,6 @@ TEST_CASE("a schedule covers its batch and fits the room made for it") {
         schedule.cut(batch);
         if (!is_sound(schedule, job, batch, longest)) faulty.push_back(trial);
     }
-    CHECK(faulty == std::vector<int>{});
+    CAPTURE(faulty);
+    CHECK(faulty.empty());
 }
