@@ -6,6 +6,12 @@
 #include "core/clock.h"
 
 namespace spectrad {
+namespace {
+
+/// A delay that falls by this much is a backlog on its way out.
+constexpr std::int64_t least_fall_ns = 10'000'000;
+
+}  // namespace
 
 std::int64_t SystemClocks::steady_ns() const noexcept { return steady_now_ns(); }
 
@@ -48,9 +54,8 @@ bool StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexce
 }
 
 void StreamClock::judge_leap() noexcept {
-    constexpr std::int64_t one_burst_ns = 60'000'000;
     const auto leap = std::exchange(leap_, std::nullopt);
-    if (leap && leap->arrivals >= 3 && leap->first_delay_ns - leap->least_delay_ns < one_burst_ns)
+    if (leap && leap->arrivals >= 3 && leap->first_delay_ns - leap->least_delay_ns < least_fall_ns)
         anchor(position_, time_ns_ + leap->least_delay_ns, rate_hz_);
 }
 
@@ -60,8 +65,14 @@ void StreamClock::watch(std::uint64_t position, std::int64_t arrival_ns,
     if (!watch_) watch_ = {arrival_ns, delay_ns};
     watch_->least_delay_ns = std::min(watch_->least_delay_ns, delay_ns);
     if (arrival_ns - watch_->start_ns < watch_ns) return;
-    // A small delay is mostly the scheduler's, so only part of it is believed.
     const auto least_ns = watch_->least_delay_ns;
+    // More than drift can explain is believed only once it has stopped falling.
+    constexpr std::int64_t most_drift_ns = 30'000'000;
+    if (least_ns > most_drift_ns && least_ns < watch_->earlier_least_ns - least_fall_ns) {
+        watch_ = {arrival_ns, delay_ns, least_ns};
+        return;
+    }
+    // A small delay is mostly the scheduler's, so only part of it is believed.
     anchor(position, time_ns(position) + (least_ns > jitter_ns ? least_ns : least_ns / 4),
            rate_hz_);
 }

@@ -42,6 +42,7 @@ public:
 private:
     struct Watch {
         std::int64_t start_ns, least_delay_ns;
+        std::int64_t earlier_least_ns = INT64_MAX;  ///< That of the half second before.
     };
 
     struct Leap {

@@ -177,9 +177,10 @@ TEST_CASE("the clock catches up with loss that nothing reports") {
 
 TEST_CASE("a hole that nothing reports moves time on at once, and a backlog does not") {
     const bool hole = GENERATE(true, false);
+    const std::int64_t least_spacing_ns = GENERATE(5, 8) * millisecond;
+    CAPTURE(hole, least_spacing_ns);
     SimulatedClocks clocks;
-    // Packets of 10 ms, and after the hundredth, 1.5 s of silence. A backlog drains at twice the
-    // pace.
+    // Packets of 10 ms, and after the hundredth, 1.5 s of silence. A backlog drains fast or slowly.
     std::int64_t packet = 0;
     const auto taken_ns = [&](std::int64_t n) {
         return second + (n + (hole && n > 100 ? 150 : 0)) * 10 * millisecond;
@@ -189,7 +190,7 @@ TEST_CASE("a hole that nothing reports moves time on at once, and a backlog does
                               if (left == 0) {
                                   left = 128;
                                   clocks.now_ns +=
-                                      ++packet == 101 ? 1500 * millisecond : 5 * millisecond;
+                                      ++packet == 101 ? 1500 * millisecond : least_spacing_ns;
                                   clocks.now_ns = std::max(clocks.now_ns, taken_ns(packet));
                               }
                               const auto count = std::min(left, into.size() / 2);
@@ -198,9 +199,9 @@ TEST_CASE("a hole that nothing reports moves time on at once, and a backlog does
                           }};
     Record record;
     SteppedPipeline pipeline{source, clocks, record};
-    while (packet < 160) pipeline.step();
+    while (packet < 1000) pipeline.step();
 
-    REQUIRE(record.spectra.size() > 140);
+    REQUIRE(record.spectra.size() > 980);
     std::int64_t worst_ns = 0;
     for (const auto& spectrum : record.spectra) {
         const auto exact_ns =
