@@ -39,7 +39,7 @@ std::unique_ptr<Engine> start(const Job& job, const std::filesystem::path& cache
 void check_clean_end() {
     t760::inject("");
     while (DriverThread::count() > 0) std::this_thread::sleep_for(1ms);
-    CHECK(t760::violations() == std::vector<std::string>{});
+    CHECK(t760::violations().empty());
     CHECK(t760::counters().live_objects == 0);
 }
 
@@ -50,8 +50,11 @@ void check_size(std::uint32_t size) {
     t760::reset();
     auto engine = start(job);
     const auto at_start = t760::counters();
-    CHECK(engine_fault(*engine, size > 100'000 ? 3 : 2 * job.slot_frames + 3, size) == "");
-    CHECK(engine->status().fallback_reason.value_or("") == "");
+    const auto fault = engine_fault(*engine, size > 100'000 ? 3 : 2 * job.slot_frames + 3, size);
+    const auto reason = engine->status().fallback_reason.value_or("");
+    CAPTURE(fault, reason);
+    CHECK(fault.empty());
+    CHECK(reason.empty());
     CHECK(t760::counters().dispatches > at_start.dispatches);
     CHECK(t760::counters().bytes_copied_to_device == at_start.bytes_copied_to_device);
     engine.reset();

@@ -23,7 +23,8 @@ void retire(void* address, std::size_t size) {
         std::size_t bytes = 0;
     };
     static auto& retired = *new Retired;
-    ::mmap(address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    ::mprotect(address, size, PROT_NONE);
+    ::madvise(address, size, MADV_DONTNEED);
     const std::lock_guard lock{retired.mutex};
     retired.regions.emplace_back(address, size);
     retired.bytes += size;
