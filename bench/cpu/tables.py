@@ -142,7 +142,10 @@ class Bench:
             cells = (x for run in (one, two)
                      for x in (round(samples / run.streaming_s / 1e6), run.cpu_s / run.streaming_s))
             ratio = one.streaming_s / two.streaming_s
-            target = self.verdict("at least 1.5", ratio >= 1.5) if chain == Chain(2048) else ""
+            if one.cpu_s < 0.9 * one.streaming_s:
+                target = self.verdict("void, since the machine is busy", False)
+            else:
+                target = self.verdict("at least 1.5", ratio >= 1.5) if chain == Chain(2048) else ""
             yield name, *cells, ratio, target
 
     def memory(self) -> Rows:

@@ -14,6 +14,9 @@ constexpr std::size_t chunk_floats = 4096;
 /// Keeps the legs of the first pass out of each other's cache sets.
 constexpr std::size_t block_gap_floats = 80;
 
+/// Padded rows cut the first pass into short loops, which a kernel's own cost does not show.
+constexpr double padded_row_penalty = 1.3;
+
 /// Finds the cheapest middle passes for a number of rows. Costs are per pair of vectors.
 class MiddlePlanner {
 public:
@@ -104,8 +107,9 @@ Shape choose_shape(const KernelSet& set, std::uint32_t size, SampleFormat format
                 continue;
             const auto& middle = planner.cheapest(shape.rows() / first.radix);
             const double per_pair = middle.cost + static_cast<double>(first.cost) / first.radix;
-            const double cost = per_pair * shape.rows() * shape.row_pairs() +
-                                static_cast<double>(last.cost) * shape.chunk_groups();
+            double cost = per_pair * shape.rows() * shape.row_pairs() +
+                          static_cast<double>(last.cost) * shape.chunk_groups();
+            if (last.radix % set.lanes != 0) cost *= padded_row_penalty;
             if (cost >= least) continue;
             least = cost;
             best = shape;
