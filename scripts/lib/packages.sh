@@ -33,6 +33,10 @@ need() {
     done
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}" >&2
+    # Debian would start this server at once and at every boot. The tests start their own.
+    if [[ " ${missing[*]} " == *" prometheus "* ]] && command -v systemctl >/dev/null; then
+        as_root systemctl mask prometheus.service >&2
+    fi
     as_root apt-get update -qq >&2
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         -o DPkg::Lock::Timeout=300 "${missing[@]}" </dev/null >&2

@@ -5,8 +5,10 @@ spectrad_library(cli
         bench.cpp
         check.cpp
         command_line.cpp
+        ctl.cpp
         doctor.cpp
         info.cpp
+        keygen.cpp
         run.cpp
         standard_output.cpp
         watch.cpp
@@ -19,6 +21,7 @@ set_source_files_properties(command_line.cpp PROPERTIES
 
 set_source_files_properties(bench.cpp PROPERTIES
     COMPILE_DEFINITIONS SPECTRAD_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(ctl.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(spectrad main.cpp)
 target_link_libraries(spectrad PRIVATE spectrad_cli)

@@ -29,6 +29,8 @@ struct Command {
 Command run_command();
 Command check_command();
 Command watch_command();
+Command ctl_command();
+Command keygen_command();
 Command doctor_command();
 Command bench_command();
 Command info_command();

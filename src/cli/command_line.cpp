@@ -13,8 +13,8 @@ namespace {
 
 std::vector<Command> all_commands() {
     return {
-        run_command(),    check_command(), watch_command(),
-        doctor_command(), bench_command(), info_command(),
+        run_command(),    check_command(),  watch_command(), ctl_command(),
+        keygen_command(), doctor_command(), bench_command(), info_command(),
     };
 }
 

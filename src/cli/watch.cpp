@@ -5,13 +5,14 @@
 #include <nlohmann/json.hpp>
 #include <zmq_addon.hpp>
 
-#include "cli/command.h"
+#include "cli/curve_arguments.h"
 #include "cli/standard_output.h"
 #include "core/errors.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "outputs/endpoint_address.h"
+#include "outputs/zmq_context.h"
 #include "service/process_exit.h"
 
 namespace spectrad::cli {
@@ -25,6 +26,7 @@ struct WatchArguments {
     bool json = false;
     std::string count;
     std::vector<std::string> topics;
+    CurveArguments curve;
 };
 
 struct Message {
@@ -107,8 +109,8 @@ int watch(const WatchArguments& given) {
     const auto endpoint = checked_endpoint(given.endpoint, EndpointRole::connect);
     exit_on_signals();
 
-    zmq::context_t context;
-    zmq::socket_t socket{context, zmq::socket_type::sub};
+    ZmqContext context;
+    auto socket = context.make_socket(zmq::socket_type::sub, given.curve.read());
     socket.set(zmq::sockopt::linger, 0);
     socket.set(zmq::sockopt::rcvtimeo, 3000);
     socket.set(zmq::sockopt::rcvhwm, 64);
@@ -140,12 +142,12 @@ int watch(const WatchArguments& given) {
 
 Command watch_command() {
     const auto given = std::make_shared<WatchArguments>();
-    return {"watch",
-            "Subscribe to a daemon, and print a line for each message",
-            {{"ENDPOINT", "By default tcp://127.0.0.1:5555", &given->endpoint},
-             {"--json", "Print each whole message as JSON", &given->json},
-             {"--count", "Stop after this many messages", &given->count, "N"},
-             {"--topic", "Take only the topics that start so", &given->topics, "PREFIX"}},
+    return {"watch", "Subscribe to a daemon, and print a line for each message",
+            given->curve.declare_after(
+                {{"ENDPOINT", "By default tcp://127.0.0.1:5555", &given->endpoint},
+                 {"--json", "Print each whole message as JSON", &given->json},
+                 {"--count", "Stop after this many messages", &given->count, "N"},
+                 {"--topic", "Take only the topics that start so", &given->topics, "PREFIX"}}),
             [given] { return watch(*given); }};
 }
 

@@ -8,6 +8,7 @@ endif()
 
 spectrad_library(config
     SOURCES
+        access_config.cpp
         config.cpp
         file_source_config.cpp
         keys.cpp

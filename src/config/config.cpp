@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "config/access_config.h"
 #include "config/overrides.h"
 #include "config/pipeline_config.h"
 #include "config/yaml_reader.h"
@@ -78,6 +79,10 @@ void check_endpoints(const std::vector<PipelineConfig>& pipelines) {
                 throw output.origin.error(fmt::format(
                     "'lossless' needs an endpoint of its own, but {} is shared with pipeline '{}'",
                     address, use.pipeline->settings.name));
+            if (use.output && use.output->settings.curve != output.settings.curve)
+                throw output.origin.error(
+                    fmt::format("{} is shared with pipeline '{}', so 'curve' must be the same",
+                                address, use.pipeline->settings.name));
             use = {&pipeline, &output};
         }
     }
@@ -131,6 +136,9 @@ Config parse(std::string text, const std::filesystem::path& file, Overrides over
     if (const auto compute = top.find("compute"))
         config.compute = read_compute({*compute, "compute"}, file.parent_path());
     config.pipelines = read_pipelines(top.require("pipelines"), file.parent_path());
+    if (const auto control = top.find("control"))
+        config.control = read_control({*control, "control"}, file.parent_path());
+    if (const auto http = top.find("http")) config.http_address = read_http({*http, "http"});
     return config;
 }
 

@@ -24,10 +24,17 @@ struct PipelineConfig {
     Origin source_origin, size_origin;
 };
 
+struct ControlSettings {
+    std::string address;  ///< From checked_endpoint().
+    std::optional<CurveSettings> curve;
+};
+
 struct Config {
     std::string node;
     ComputeSettings compute;
     std::vector<PipelineConfig> pipelines;
+    std::optional<ControlSettings> control;
+    std::optional<std::string> http_address;  ///< tcp://HOST:PORT
 };
 
 /// Each `KEY=VALUE` of `--set`.

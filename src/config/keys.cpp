@@ -4,7 +4,7 @@ namespace spectrad::config {
 
 std::span<const KeyGroup> key_groups() {
     static const std::vector<KeyGroup> groups{
-        {"top", "at the top level", {"node", "compute", "pipelines"}},
+        {"top", "at the top level", {"node", "compute", "pipelines", "control", "http"}},
         {"compute",
          "under 'compute'",
          {"backend", "device", "opencl_library", "threads", "instruction_set"}},
@@ -14,7 +14,9 @@ std::span<const KeyGroup> key_groups() {
         {"source",
          "under 'source'",
          {"type", "sample_rate", "center_frequency", "frequency_offset", "swap_iq", "remove_dc"}},
-        {"output", "in an output", {"type", "bind", "connect", "lossless"}},
+        {"output", "in an output", {"type", "bind", "connect", "lossless", "curve"}},
+        {"control", "under 'control'", {"bind", "curve"}},
+        {"curve", "under 'curve'", {"secret_key", "allowed_clients", "server_key"}},
         {"file",
          "to a source of type 'file'",
          {"path", "format", "start_time", "channels", "channel", "recording", "realtime", "loop"}},
@@ -24,7 +26,7 @@ std::span<const KeyGroup> key_groups() {
         {"soapy",
          "to a source of type 'soapy'",
          {"device", "gain", "ppm", "bias_tee", "channel", "antenna", "bandwidth", "gains",
-          "settings", "stream_args"}},
+          "settings", "stream_args", "settle"}},
         {"rtl_tcp",
          "to a source of type 'rtl_tcp'",
          {"address", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
@@ -33,6 +35,7 @@ std::span<const KeyGroup> key_groups() {
          "to a source of type 'zmq'",
          {"connect", "format", "key", "pass_tags", "vector_length"}},
         {"udp", "to a source of type 'udp'", {"listen", "format"}},
+        {"http", "under 'http'", {"listen"}},
     };
     return groups;
 }

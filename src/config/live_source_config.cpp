@@ -90,6 +90,8 @@ void read_soapy_source(const Section& section, const std::filesystem::path&,
     if (const auto antenna = section.find("antenna")) soapy.antenna = trimmed(antenna->text());
     for (const auto& stage : entries(section, "gains"))
         soapy.gains_db.emplace_back(stage.node().key, decibels(stage));
+    if (const auto settle = section.find("settle"))
+        soapy.settle_s = settle->quantity(Quantity::duration, 0, 60);
     source.kind = soapy;
 }
 

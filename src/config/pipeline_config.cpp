@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "config/access_config.h"
 #include "config/source_config.h"
 #include "pipeline/plan.h"
 
@@ -73,7 +74,7 @@ SpectrumSettings read_spectrum(const Section& section) {
     return spectrum;
 }
 
-OutputConfig read_output(const Section& section) {
+OutputConfig read_output(const Section& section, const std::filesystem::path& folder) {
     constexpr std::array<std::string_view, 1> types{"zmq"};
     section.require("type").choice(types);
     const auto bind = section.find("bind"), connect = section.find("connect");
@@ -82,9 +83,9 @@ OutputConfig read_output(const Section& section) {
     const auto& text = address.text();
     const auto role = bind ? EndpointRole::bind : EndpointRole::connect;
     const bool lossless = section.flag("lossless");
-    return {
-        {role, address.origin().blamed_for([&] { return checked_endpoint(text, role); }), lossless},
-        lossless ? section.require("lossless").origin() : address.origin()};
+    return {{role, address.origin().blamed_for([&] { return checked_endpoint(text, role); }),
+             lossless, read_curve(section, role, folder)},
+            lossless ? section.require("lossless").origin() : address.origin()};
 }
 
 }  // namespace
@@ -99,7 +100,7 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
     if (const auto spectrum = section.find("spectrum"))
         pipeline.settings.spectrum = read_spectrum({*spectrum, "spectrum"});
     for (const auto& output : section.require("outputs").items())
-        pipeline.outputs.push_back(read_output({output, "output"}));
+        pipeline.outputs.push_back(read_output({output, "output"}, folder));
     return pipeline;
 }
 

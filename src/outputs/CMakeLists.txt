@@ -1,4 +1,11 @@
 spectrad_library(outputs
-    SOURCES endpoint_address.cpp subscriber_links.cpp wire.cpp zmq_endpoint.cpp zmq_output.cpp
+    SOURCES
+        curve_keys.cpp
+        endpoint_address.cpp
+        subscriber_links.cpp
+        wire.cpp
+        zmq_context.cpp
+        zmq_endpoint.cpp
+        zmq_output.cpp
     USES core
     LINKS cppzmq)

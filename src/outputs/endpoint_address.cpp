@@ -1,12 +1,15 @@
 #include "outputs/endpoint_address.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
+#include <netdb.h>
+#include <netinet/in.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include <charconv>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/errors.h"
 #include "core/file_descriptor.h"
@@ -50,16 +53,50 @@ std::string checked_endpoint(std::string_view address, EndpointRole role) {
     return fmt::format("tcp://{}:{}", host, port);
 }
 
+SocketAddress socket_address_of(std::string_view endpoint) {
+    SocketAddress place;
+    const auto keep = [&](const void* address, std::size_t size) {
+        std::memcpy(&place.storage, address, size);
+        place.size = static_cast<socklen_t>(size);
+    };
+    const auto rest = endpoint.substr(std::size("tcp://") - 1);
+    if (endpoint.starts_with("ipc://")) {
+        sockaddr_un address{.sun_family = AF_UNIX};
+        const auto length = rest.copy(address.sun_path, sizeof address.sun_path - 1);
+        place.is_private = !rest.starts_with('@');
+        if (!place.is_private) address.sun_path[0] = '\0';
+        keep(&address, offsetof(sockaddr_un, sun_path) + length);
+        return place;
+    }
+
+    std::string host{rest.substr(0, rest.rfind(':'))};
+    const std::string port{rest.substr(host.size() + 1)};
+    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+    const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (::getaddrinfo(host.c_str(), port.c_str(), &hints, &found) != 0)
+        throw InputError{fmt::format("'{}' needs an IP address in place of '{}'", endpoint, host)};
+    keep(found->ai_addr, found->ai_addrlen);
+    if (found->ai_family == AF_INET) {
+        const auto ip = ntohl(reinterpret_cast<sockaddr_in*>(found->ai_addr)->sin_addr.s_addr);
+        place.is_private = ip >> 24 == IN_LOOPBACKNET;
+    } else {
+        const auto& ip = reinterpret_cast<sockaddr_in6*>(found->ai_addr)->sin6_addr;
+        place.is_private = IN6_IS_ADDR_LOOPBACK(&ip);
+    }
+    ::freeaddrinfo(found);
+    return place;
+}
+
 void refuse_occupied_path(std::string_view endpoint) {
     if (!endpoint.starts_with("ipc://")) return;
     const std::string path{endpoint.substr(std::size("ipc://") - 1)};
     struct stat facts {};
     if (::lstat(path.c_str(), &facts) != 0) return;
     if (!S_ISSOCK(facts.st_mode)) throw std::runtime_error{"a file that is not a socket is there"};
-    sockaddr_un address{.sun_family = AF_UNIX};
-    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    const auto place = socket_address_of(endpoint);
     const FileDescriptor probe{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-    if (::connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+    if (::connect(probe.get(), place.get(), place.size) == 0)
         throw std::runtime_error{"Address already in use"};
 }
 

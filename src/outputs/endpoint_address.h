@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <string>
 #include <string_view>
 
@@ -10,6 +12,17 @@ enum class EndpointRole { bind, connect };
 /// Checks a ZeroMQ address and returns it in one spelling, so that equal endpoints compare equal.
 /// Throws InputError.
 std::string checked_endpoint(std::string_view address, EndpointRole role);
+
+struct SocketAddress {
+    sockaddr_storage storage{};
+    socklen_t size = 0;
+    bool is_private = false;  ///< On loopback, or a file with permissions.
+
+    const sockaddr* get() const noexcept { return reinterpret_cast<const sockaddr*>(&storage); }
+};
+
+/// Of a checked address. Throws InputError if its host is a name.
+SocketAddress socket_address_of(std::string_view endpoint);
 
 /// Binding an ipc:// address deletes whatever has the path, be it a user's file or another daemon's
 /// socket. This throws if there is either.

@@ -14,8 +14,10 @@ constexpr int wait_ms = 100, linger_ms = 1000;
 constexpr std::size_t most_held_notices = 1024;
 
 /// A socket that was just closed lets go of its port a moment later, on ZeroMQ's own thread.
+/// Any port gets a little time, since the reload before may have had it and been refused.
 void bind(zmq::socket_t& socket, const std::string& address, bool port_was_ours) {
-    const auto deadline = SteadyClock::now() + std::chrono::seconds{port_was_ours ? 2 : 0};
+    const auto deadline =
+        SteadyClock::now() + std::chrono::milliseconds{port_was_ours ? 2000 : 250};
     while (true) {
         try {
             refuse_occupied_path(address);
@@ -27,21 +29,9 @@ void bind(zmq::socket_t& socket, const std::string& address, bool port_was_ours)
     }
 }
 
-/// A signal that lands on this thread is the event loop's business, not a failure here.
-template <class Call>
-auto despite_signals(Call call) {
-    while (true) {
-        try {
-            return call();
-        } catch (const zmq::error_t& error) {
-            if (error.num() != EINTR) throw;
-        }
-    }
-}
-
 }  // namespace
 
-ZmqEndpoint::ZmqEndpoint(zmq::context_t& context, const ZmqOutputSettings& settings,
+ZmqEndpoint::ZmqEndpoint(ZmqContext& context, const ZmqOutputSettings& settings,
                          std::size_t queue_length, bool port_was_ours)
     : context_{context},
       settings_{settings},
@@ -50,7 +40,9 @@ ZmqEndpoint::ZmqEndpoint(zmq::context_t& context, const ZmqOutputSettings& setti
       socket_{make_socket(port_was_ours)} {}
 
 zmq::socket_t ZmqEndpoint::make_socket(bool port_was_ours) const {
-    zmq::socket_t socket{context_, lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub};
+    admit(settings_.curve);
+    auto socket = context_.make_socket(lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub,
+                                       settings_.curve, settings_.address);
     socket.set(zmq::sockopt::sndhwm, queue_length_);
     socket.set(zmq::sockopt::linger, lossless_ ? -1 : linger_ms);
     socket.set(zmq::sockopt::sndtimeo, wait_ms);
@@ -76,6 +68,10 @@ zmq::socket_t ZmqEndpoint::make_socket(bool port_was_ours) const {
     return socket;
 }
 
+void ZmqEndpoint::admit(const std::optional<CurveSettings>& curve) const {
+    if (settings_.role == EndpointRole::bind) context_.admit(settings_.address, curve);
+}
+
 /// A queue that is in use can grow, but one that shrank could stay full for ever: ZeroMQ's reader
 /// reports its progress only every half queue. So it is left too long, up to a point, rather than
 /// cut off the subscribers of pipelines that have not changed.
@@ -83,12 +79,14 @@ void ZmqEndpoint::adapt(const ZmqOutputSettings& settings, std::size_t queue_len
     constexpr int most_excess = 4;
     const int wanted = static_cast<int>(queue_length);
     std::unique_lock lock{socket_mutex_};
-    if (socket_ && settings == settings_ && queue_length_ <= most_excess * wanted) {
+    const auto before = std::exchange(settings_, settings);
+    if (socket_ && keeps_links(before.curve, settings.curve) &&
+        queue_length_ <= most_excess * wanted) {
+        admit(settings.curve);
         queue_grown_ = queue_grown_ || wanted > queue_length_;
         queue_length_ = std::max(queue_length_, wanted);
         return;
     }
-    settings_ = settings;
     queue_length_ = wanted;
     lock.unlock();
     reopen();
@@ -114,6 +112,7 @@ void ZmqEndpoint::reopen() {
 void ZmqEndpoint::retire() {
     closing_ = true;
     release_socket();
+    admit(std::nullopt);
 }
 
 void ZmqEndpoint::release_socket() {

@@ -4,9 +4,9 @@
 #include <deque>
 #include <mutex>
 #include <set>
-#include <zmq.hpp>
 
 #include "outputs/subscriber_links.h"
+#include "outputs/zmq_context.h"
 #include "outputs/zmq_output.h"
 
 namespace spectrad {
@@ -21,8 +21,8 @@ public:
         std::optional<State> state;
     };
 
-    ZmqEndpoint(zmq::context_t& context, const ZmqOutputSettings& settings,
-                std::size_t queue_length, bool port_was_ours);
+    ZmqEndpoint(ZmqContext& context, const ZmqOutputSettings& settings, std::size_t queue_length,
+                bool port_was_ours);
 
     // One thread at a time calls these four, which may wait for the port to be released.
 
@@ -45,6 +45,7 @@ public:
 
 private:
     zmq::socket_t make_socket(bool port_was_ours) const;
+    void admit(const std::optional<CurveSettings>& curve) const;
     void reopen();
     void release_socket();
     bool send_parts(std::string_view topic, std::string_view header, std::span<const float> values,
@@ -53,7 +54,7 @@ private:
     bool read_subscription(zmq::recv_flags wait);
     bool has_subscriber();
 
-    zmq::context_t& context_;
+    ZmqContext& context_;
     ZmqOutputSettings settings_;
     const bool lossless_;
     std::atomic<bool> closing_ = false;

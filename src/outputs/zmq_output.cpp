@@ -46,7 +46,7 @@ std::size_t queue_length(const ZmqOutputSettings& settings, std::uint32_t most_b
     return std::max<std::size_t>(16, (16 << 20) / largest);
 }
 
-ZmqPublisher::ZmqPublisher() : context_{std::make_unique<zmq::context_t>()} {}
+ZmqPublisher::ZmqPublisher() : context_{std::make_unique<ZmqContext>()} {}
 
 ZmqPublisher::~ZmqPublisher() { close(); }
 

@@ -4,24 +4,22 @@
 #include <memory>
 #include <mutex>
 
+#include "outputs/curve_keys.h"
 #include "outputs/endpoint_address.h"
 #include "outputs/output.h"
 
-namespace zmq {
-class context_t;
-}
-
 namespace spectrad {
 
+class ZmqContext;
 class ZmqEndpoint;
 
 struct ZmqOutputSettings {
     EndpointRole role = EndpointRole::bind;
     std::string address;  ///< From checked_endpoint().
     bool lossless = false;
+    std::optional<CurveSettings> curve;
 
     auto endpoint() const { return std::pair{role, address}; }
-    bool operator==(const ZmqOutputSettings&) const = default;
 };
 
 /// An endpoint that a config names, and the longest spectrum that any pipeline will send there.
@@ -61,7 +59,7 @@ private:
     bool holds_port_of(const ZmqOutputSettings& settings) const;
 
     std::mutex mutex_;
-    std::unique_ptr<zmq::context_t> context_;
+    std::unique_ptr<ZmqContext> context_;
     std::map<std::pair<EndpointRole, std::string>, std::shared_ptr<ZmqEndpoint>> endpoints_;
 };
 

@@ -21,7 +21,10 @@ Capture::Capture(Source& source, Reporter& reporter, const SystemClocks& clocks)
       counters_{reporter.counters()},
       clocks_{clocks},
       live_{source.pace() == Pace::live},
-      stream_{source.info()} {}
+      stream_{source.info()} {
+    counters_.center_hz = stream_.center_hz;
+    counters_.sample_rate_hz = stream_.sample_rate_hz;
+}
 
 void Capture::attach(const Job& job, SlotRing& ring) {
     ring_ = &ring;
@@ -46,6 +49,8 @@ Capture::Step Capture::source_opened() {
 Capture::Step Capture::adopt_stream() {
     const bool outdated = !same_plan(stream_, source_.info());
     stream_ = source_.info();
+    counters_.center_hz = stream_.center_hz;
+    counters_.sample_rate_hz = stream_.sample_rate_hz;
     const std::uint64_t position = counters_.position;
     if (!live_ && stream_.start_time_ns)
         clock_.anchor(position, *stream_.start_time_ns, stream_.sample_rate_hz);

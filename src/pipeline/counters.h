@@ -21,9 +21,12 @@ struct Counters {
     Count reconnects;      ///< How often a live source's samples came back.
     Count failovers;
 
+    /// Of the source itself, without a converter's offset.
+    std::atomic<double> center_hz, sample_rate_hz;
+
     // On the steady clock.
     std::atomic<std::int64_t> last_heard_ns;       ///< When the source last gave samples.
-    std::atomic<std::int64_t> computing_since_ns;  ///< 0 between batches.
+    std::atomic<std::int64_t> computing_since_ns;  ///< 0 while no batch is due.
 };
 
 }  // namespace spectrad

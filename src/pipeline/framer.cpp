@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/clock.h"
+
 namespace spectrad {
 
 Framer::Framer(const Job& job, SlotRing& ring, Counters& counters)
@@ -69,6 +71,8 @@ void Framer::submit(const SlotStamp& stamp, bool closes) {
     std::copy_n(lease_->memory().data() + passed * width_, held_ * width_, tail_.begin());
     if (count > 0) covered_ = job_.size - job_.hop;
     lead_ = count < lead_ ? lead_ - count : job_.average - (count - lead_) % job_.average;
+    // A batch that is never taken up is a standstill too.
+    if (counters_.computing_since_ns == 0) counters_.computing_since_ns = steady_now_ns();
     ring_.submit(*std::exchange(lease_, std::nullopt), filled);
 }
 

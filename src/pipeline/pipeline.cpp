@@ -83,6 +83,30 @@ void Pipeline::stop() noexcept {
     stop_.request_stop();
 }
 
+Snapshot Pipeline::snapshot() {
+    auto now = reporter_.snapshot();
+    now.center_hz += settings_.conditioning.frequency_offset_hz;
+    return now;
+}
+
+Tuned Pipeline::retune(Retune change) {
+    if (!source_->tunable())
+        throw InputError{name() + " has no radio to tune; only soapy and rtl_tcp sources have"};
+    if (const auto now = snapshot().status; now.state != State::running)
+        throw std::runtime_error{fmt::format("{} cannot be tuned in the state {}{}", name(),
+                                             name_of(now.state),
+                                             now.reason ? ": " + *now.reason : "")};
+    const double offset_hz = settings_.conditioning.frequency_offset_hz;
+    if (change.center_hz) *change.center_hz -= offset_hz;
+    return retunes_.call([this, change, offset_hz] {
+        auto tuned = source_->retune(change);
+        reporter_.counters().center_hz = tuned.center_hz;
+        tuned.center_hz += offset_hz;
+        reporter_.tuned(tuned);
+        return tuned;
+    });
+}
+
 Pipeline::Ending Pipeline::run() noexcept {
     auto ending = Ending::finished;
     std::optional<std::string> failure;
@@ -146,6 +170,7 @@ void Pipeline::stream() {
             step = Step::source_lost;
         } else {
             const std::uint64_t position = reporter_.counters().position;
+            retunes_.serve();
             step = capture_.step();
             if (step == Step::source_lost) {
                 close_source(capture_.problem());

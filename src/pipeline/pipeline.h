@@ -6,6 +6,7 @@
 #include "engine/compute_settings.h"
 #include "pipeline/capture.h"
 #include "pipeline/compute_stage.h"
+#include "pipeline/retune_mailbox.h"
 
 namespace spectrad {
 
@@ -36,7 +37,10 @@ public:
     /// Any thread: see Reporter::tick().
     void tick() { reporter_.tick(); }
     /// Any thread; never waits.
-    Snapshot snapshot() { return reporter_.snapshot(); }
+    Snapshot snapshot();
+    /// Any thread but the capture thread, for which it waits some seconds at most. Frequencies are
+    /// the antenna's. Throws InputError for what the source cannot do.
+    Tuned retune(Retune change);
 
     const std::string& name() const noexcept { return settings_.name; }
 
@@ -60,6 +64,7 @@ private:
     RunProgress progress_;
     std::unique_ptr<Stage> stage_;
     std::stop_source stop_;
+    RetuneMailbox retunes_;
 
     std::chrono::milliseconds retry_pause_{};
     bool outage_logged_ = false;

@@ -1,5 +1,7 @@
 #include "pipeline/reporter.h"
 
+#include "core/units.h"
+
 namespace spectrad {
 namespace {
 
@@ -68,6 +70,21 @@ void Reporter::source_running() {
     send_status();
 }
 
+void Reporter::tuned(const Tuned& tuned) {
+    Event event{utc_now_ns(), "tuned", {{"center_hz", tuned.center_hz}}};
+    std::string gain;
+    if (tuned.gain && tuned.gain->automatic) {
+        event.fields.push_back({"gain", std::string{"auto"}});
+        gain = ", gain auto";
+    } else if (tuned.gain) {
+        event.fields.push_back({"gain", tuned.gain->db});
+        gain = fmt::format(", gain {:g} dB", tuned.gain->db);
+    }
+    send(event);
+    log::info("{}: tuned to {}{}", name_, format_si(tuned.center_hz, "Hz"), gain);
+    for (const auto& warning : tuned.warnings) log::warning("{}: {}", name_, warning);
+}
+
 void Reporter::clock_stepped(std::int64_t step_ns, std::int64_t now_ns) {
     const double step_s = static_cast<double>(step_ns) * 1e-9;
     log::warning("{}: the system clock was stepped by {:+.3f} s", name_, step_s);
@@ -101,7 +118,9 @@ Snapshot Reporter::snapshot() {
             .opens = counters_.opens,
             .outages = counters_.outages,
             .reconnects = counters_.reconnects,
-            .failovers = counters_.failovers};
+            .failovers = counters_.failovers,
+            .center_hz = counters_.center_hz,
+            .sample_rate_hz = counters_.sample_rate_hz};
 }
 
 /// A live source goes on being read, and dropped, while the engine hangs; so both are watched.

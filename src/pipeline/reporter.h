@@ -8,6 +8,7 @@
 #include "outputs/output.h"
 #include "pipeline/counters.h"
 #include "pipeline/snapshot.h"
+#include "sources/retune.h"
 
 namespace spectrad {
 
@@ -29,6 +30,7 @@ public:
 
     void source_waiting(const std::string& reason);
     void source_running();
+    void tuned(const Tuned& tuned);
     void clock_stepped(std::int64_t step_ns, std::int64_t now_ns);
 
     /// Call about twice a second: sends the status when it is due, and notices a driver call that

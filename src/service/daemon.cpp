@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <future>
 
-#include "service/health.h"
+#include "service/control_commands.h"
+#include "service/monitor.h"
 #include "service/notifier.h"
 #include "service/process_exit.h"
 #include "service/reloader.h"
@@ -26,7 +28,7 @@ int exit_status_for(Pipeline::Ending ending) {
 class Daemon {
 public:
     explicit Daemon(const ConfigRecipe& recipe)
-        : supervisor_{{.listen = [](const config::Config&) {},
+        : supervisor_{{.listen = [this](const config::Config& config) { listen(config); },
                        .ended = [this] { loop_.post([this] { review(); }); }}},
           reloader_{loop_, supervisor_, recipe, [this] { notifier_.reloading(); },
                     [this](const Reloader::Outcome& outcome) { on_reloaded(outcome); }} {
@@ -37,15 +39,33 @@ public:
         loop_.on_signal(SIGTERM, [this] { stop_on("SIGTERM"); });
         loop_.on_signal(SIGINT, [this] { stop_on("SIGINT"); });
         loop_.on_signal(SIGHUP, [this] { reloader_.request(); });
+        looping_ = true;
         supervisor_.start();
         tick();
         await_engines();
         if (const auto period = notifier_.watchdog_period()) feed_watchdog(*period / 4);
         loop_.run();
+        control_.configure(std::nullopt);  // Removes its socket file.
         exit_now(exit_status_);
     }
 
 private:
+    /// From the thread of a reload, or before the loop runs.
+    void listen(const config::Config& config) {
+        const auto move = std::make_shared<std::packaged_task<void()>>([&] {
+            http_.move_to(config.http_address);
+            control_.configure(config.control);
+            history_.node = config.node;
+        });
+        auto moved = move->get_future();
+        looping_ ? loop_.post([move] { (*move)(); }) : (*move)();
+        moved.get();
+        if (config.control) log::info("control at {}", config.control->address);
+        if (config.http_address)
+            log::info("metrics at http{}/metrics",
+                      config.http_address->substr(std::size("tcp") - 1));
+    }
+
     DaemonReport report() const {
         auto report = history_;
         for (const auto& runner : supervisor_.runners())
@@ -155,9 +175,13 @@ private:
     Notifier notifier_;
     Supervisor supervisor_;
     Reloader reloader_;
+    const Controls controls_{loop_, supervisor_, reloader_, [this] { return report(); }};
+    ControlServer control_{loop_, std::bind_front(serve_control, std::cref(controls_))};
+    Monitor monitor_{loop_, controls_.report};
+    HttpServer http_{loop_, std::bind_front(&Monitor::serve, &monitor_)};
     DaemonReport history_{.start_time_ns = utc_now_ns()};
     log::RateLimit stall_warning_;
-    bool ready_ = false, stopping_ = false, closing_ = false;
+    bool looping_ = false, ready_ = false, stopping_ = false, closing_ = false;
     int exit_status_ = 0;
 };
 

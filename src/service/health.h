@@ -13,6 +13,7 @@ struct PipelineReport {
 /// `ctl status` are all made from this.
 struct DaemonReport {
     std::int64_t start_time_ns = 0;
+    std::string node;
     std::vector<PipelineReport> pipelines;
     std::uint64_t reloads = 0, reloads_refused = 0;
     std::optional<std::string> reload_error;  ///< Why the last reload was refused, if it was.

@@ -74,7 +74,8 @@ Reloader::Outcome Reloader::reload() const {
         return {changes};
     } catch (const std::exception& error) {
         log::error("reload refused, and the old config holds: {}", error.what());
-        return {.error = error.what()};
+        return {.error = error.what(),
+                .config_is_wrong = dynamic_cast<const InputError*>(&error) != nullptr};
     }
 }
 

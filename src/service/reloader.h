@@ -16,6 +16,7 @@ public:
     struct Outcome {
         Changes changes;
         std::optional<std::string> error;
+        bool config_is_wrong = false;  ///< Rather than impossible to apply just now.
     };
     using Listener = std::function<void(const Outcome&)>;
 

@@ -125,6 +125,7 @@ Supervisor::Runners Supervisor::commit(Draft& draft) {
     retire(draft.leaving);
     publisher_.settle(draft.needs);
     Runners runners;
+    runners.reserve(draft.entries.size());
     for (std::size_t i = 0; i < draft.entries.size(); ++i)
         runners.push_back(draft.entries[i].kept ? draft.entries[i].kept : make_runner(draft, i));
 

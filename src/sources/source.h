@@ -7,7 +7,9 @@
 #include <span>
 #include <string>
 
+#include "core/errors.h"
 #include "core/sample_format.h"
+#include "sources/retune.h"
 
 namespace spectrad {
 
@@ -83,6 +85,13 @@ public:
     /// Writes whole samples to `into`, which has room for a whole number of them and at least one.
     /// Only the status `ok` writes any. Does not allocate on that path, and does not keep `into`.
     virtual ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) = 0;
+
+    /// Whether retune() can be called. Any thread.
+    virtual bool tunable() const noexcept { return false; }
+    /// Changes an open radio, now and at every later open(). The next read gives `changed`,
+    /// and those after it `settling` for all that may be from before. If it throws,
+    /// the old settings hold; InputError says that this radio cannot do that.
+    virtual Tuned retune(const Retune&) { throw InputError{name() + " cannot be tuned"}; }
 
     /// The cause of the last `disconnected` or `failed`, in words for the user.
     virtual std::string problem() const { return {}; }

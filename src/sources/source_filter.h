@@ -16,6 +16,8 @@ public:
     std::string name() const override { return inner_->name(); }
     void open() override { inner_->open(); }
     void close() noexcept override { inner_->close(); }
+    bool tunable() const noexcept override { return inner_->tunable(); }
+    Tuned retune(const Retune& change) override { return inner_->retune(change); }
     std::string problem() const override { return inner_->problem(); }
 
 protected:

@@ -1,6 +1,8 @@
 """What the tests of reloads, control, HTTP and systemd share."""
 
 import ctypes
+import http.client
+import json
 import os
 import signal
 import socket
@@ -9,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
+import zmq
+import zmq.auth
 
 from harness import PATIENCE_S, pipeline, wait_until
 
@@ -124,3 +128,57 @@ def frozen_thread(daemon, name):
         yield
     finally:
         trace(detach)
+
+
+def fetch(port, path, method="GET"):
+    """The response, with its `text`."""
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)
+    connection.request(method, path)
+    response = connection.getresponse()
+    response.text = response.read().decode()
+    connection.close()
+    return response
+
+
+def metrics(port):
+    """The values, by their names with any labels, less the prefix."""
+    lines = [line for line in fetch(port, "/metrics").text.splitlines() if line[0] != "#"]
+    assert all(line.startswith("spectrad_") for line in lines)
+    pairs = (line.removeprefix("spectrad_").rsplit(" ", 1) for line in lines)
+    return {name: float(value) for name, value in pairs}
+
+
+class Controller:
+    """An independent client of the control socket."""
+
+    def __init__(self, program, endpoint, kind=zmq.REQ, **options):
+        self.socket = program.context.socket(kind)
+        self.socket.rcvtimeo = PATIENCE_S * 1000
+        for name, value in options.items():
+            setattr(self.socket, name, value)
+        self.socket.connect(endpoint)
+
+    def raw(self, *parts):
+        self.socket.send_multipart(parts)
+        return json.loads(self.socket.recv())
+
+    def ask(self, command, **fields):
+        return self.raw(json.dumps({"command": command, **fields}).encode())
+
+
+class Keys:
+    """A pair from `spectrad keygen`, as pyzmq reads it."""
+
+    def __init__(self, program, name):
+        base = program.folder / name
+        assert program.call("keygen", base).returncode == 0
+        self.public_file, self.secret_file = f"{base}.key", f"{base}.key_secret"
+        self.public, self.secret = zmq.auth.load_certificate(self.secret_file)
+
+    def client_of(self, server):
+        """As socket options."""
+        own = {"curve_publickey": self.public, "curve_secretkey": self.secret}
+        return {**own, "curve_serverkey": server.public}
+
+    def flags_for(self, server):
+        return ["--secret-key", self.secret_file, "--server-key", server.public_file]

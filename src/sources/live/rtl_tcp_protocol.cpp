@@ -180,4 +180,13 @@ Setup plan_setup(const RtlTcpSettings& settings, const Tuning& tuning, const Gre
     return setup;
 }
 
+Setup plan_retune(const Retune& change, const RtlTcpSettings& settings, const Tuning& tuning,
+                  const Greeting& greeting) {
+    Setup setup;
+    add(setup, Command::frequency, change.center_hz);
+    if (change.gain) add_gains(setup, settings, greeting);
+    warn_of_limits(setup, settings, tuning, greeting.tuner);
+    return setup;
+}
+
 }  // namespace spectrad::rtl_tcp

@@ -33,4 +33,8 @@ struct Setup {
 /// The commands that apply every setting, in an order in which none undoes another.
 Setup plan_setup(const RtlTcpSettings& settings, const Tuning& tuning, const Greeting& greeting);
 
+/// The commands that make one change, which `settings` and `tuning` already have.
+Setup plan_retune(const Retune& change, const RtlTcpSettings& settings, const Tuning& tuning,
+                  const Greeting& greeting);
+
 }  // namespace spectrad::rtl_tcp

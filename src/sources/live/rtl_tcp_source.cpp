@@ -9,6 +9,7 @@
 #include "sources/live/network.h"
 #include "sources/live/rate_check.h"
 #include "sources/live/rtl_tcp_protocol.h"
+#include "sources/live/stale_samples.h"
 #include "sources/sample_reader.h"
 
 namespace spectrad {
@@ -33,40 +34,87 @@ public:
 
     void open() override {
         socket_ = network::connect_to(resolver_.resolve(SteadyClock::now() + patience), patience);
-        const auto setup = rtl_tcp::plan_setup(settings_, tuning_, receive_greeting());
-        // A few dozen bytes always fit a fresh socket's buffer.
-        if (::send(socket_.get(), setup.commands.data(), setup.commands.size(), MSG_NOSIGNAL) < 0)
-            throw std::runtime_error{"cannot send the settings: " + error_text(errno)};
+        greeting_ = receive_greeting();
+        const auto setup = rtl_tcp::plan_setup(settings_, tuning_, greeting_);
+        send(setup);
         report(setup);
         gather_before_waking();
 
         reader_.drop_spare_bytes();
         backlog_ = false;
         // The server streams from the moment it accepts, with the last client's settings.
-        unsettled_ = std::llround(settings_.settle_s.value_or(0.05) * info_.sample_rate_hz) +
-                     (settings_.settle_s ? 0 : 2 * rtl_tcp::buffer_samples);
+        unsettled_ = std::llround(settle_s() * info_.sample_rate_hz);
+        stale_ = {};
+        retuned_ = false;
         rate_check_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples};
     }
 
     void close() noexcept override { socket_ = {}; }
 
+    bool tunable() const noexcept override { return true; }
+
+    Tuned retune(const Retune& change) override {
+        auto settings = settings_;
+        auto tuning = tuning_;
+        if (change.center_hz) tuning.center_hz = std::round(*change.center_hz);
+        if (change.gain) {
+            settings.radio.gain = change.gain;
+            settings.gain_index.reset();
+        }
+        rtl_tcp::check_limits(settings, tuning);
+        const auto setup = rtl_tcp::plan_retune(change, settings, tuning, greeting_);
+        send(setup);
+
+        settings_ = settings;
+        tuning_ = tuning;
+        info_.center_hz = tuning.center_hz.value_or(0);
+        if (change.gain) gain_db_ = setup.gain_db;
+        stale_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s(), SteadyClock::now()};
+        unsettled_ = 0;
+        retuned_ = true;
+        return {.center_hz = info_.center_hz,
+                .gain = gain_db_ ? Gain{.db = *gain_db_} : settings.radio.gain,
+                .warnings = setup.warnings};
+    }
+
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        if (std::exchange(retuned_, false)) return {ReadStatus::changed};
+        if (stale_.draining()) timeout = {};
         if (unsettled_ > 0)
             into = into.first(std::min<std::uint64_t>(into.size(), unsettled_ * sample_bytes()));
         const auto result = receive(into, timeout);
         if (result.status == ReadStatus::failed) return disconnected(error_text(errno));
         if (result.status == ReadStatus::end_of_stream)
             return disconnected("the server closed the connection");
+        if (result.status == ReadStatus::timeout) stale_.queue_is_empty(SteadyClock::now());
         if (result.status != ReadStatus::ok) return result;
         if (unsettled_ > 0) {
             unsettled_ -= result.samples;
             return {ReadStatus::settling, result.samples};
         }
         check_rate(result.samples);
+        if (stale_.take(result.samples, SteadyClock::now()))
+            return {ReadStatus::settling, result.samples};
         return result;
     }
 
 private:
+    double settle_s() const {
+        return settings_.settle_s.value_or(0.05 +
+                                           2 * rtl_tcp::buffer_samples / info_.sample_rate_hz);
+    }
+
+    /// A few dozen bytes fit the socket's buffer, unless the server has long stopped reading.
+    void send(const rtl_tcp::Setup& setup) const {
+        const auto& bytes = setup.commands;
+        errno = EAGAIN;  // What a short write means.
+        if (::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes))
+            return;
+        const auto cause = error_text(errno);
+        ::shutdown(socket_.get(), SHUT_RDWR);  // Part of a command may have gone.
+        throw std::runtime_error{"cannot send the settings: " + cause};
+    }
+
     rtl_tcp::Greeting receive_greeting() const {
         const auto deadline = SteadyClock::now() + patience;
         std::array<std::uint8_t, rtl_tcp::greeting_bytes> bytes{};
@@ -129,7 +177,10 @@ private:
     FileDescriptor socket_;
     SampleReader reader_;
     bool backlog_ = false;  ///< The last read was cut short by `into`, so more is likely waiting.
-    std::uint64_t unsettled_ = 0;
+    rtl_tcp::Greeting greeting_;
+    std::uint64_t unsettled_ = 0;  ///< Of a new connection, which has no backlog.
+    StaleSamples stale_;
+    bool retuned_ = false;  ///< And no read has said so yet.
     RateCheck rate_check_;
     log::RateLimit rate_warning_{std::chrono::minutes{10}};
     std::vector<std::string> warnings_;

@@ -212,15 +212,25 @@ void Radio::set_gains(const SoapySettings& settings) {
         if (std::abs(accepted - wanted) > 1)
             warnings_.push_back(fmt::format("{} is {:g} dB, not {:g} dB", what, accepted, wanted));
     };
+    if (automatic) gain_ = gain;
     if (gain && !automatic) {
         call("set the gain", api_.setGain, gain->db);
-        compare("the gain", gain->db, call("read the gain", api_.getGain));
+        gain_ = Gain{.db = call("read the gain", api_.getGain)};
+        compare("the gain", gain->db, gain_->db);
     }
     for (const auto& [stage, db] : settings.gains_db) {
         const auto name = known_name("gain stage", stage, list("list the gains", api_.listGains));
         call("set a stage's gain", api_.setGainElement, name.c_str(), db);
         compare(name, db, call("read a stage's gain", api_.getGainElement, name.c_str()));
+        if (!automatic) gain_.reset();
     }
+}
+
+Tuned Radio::retune(const Retune& change) {
+    warnings_.clear();
+    set_gains({.radio = {.gain = change.gain}});
+    if (change.center_hz) tune(change.center_hz);
+    return {info_.center_hz, gain_, true, warnings_};
 }
 
 std::string Radio::choose_format() {

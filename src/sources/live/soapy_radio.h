@@ -18,6 +18,12 @@ public:
     /// Where that differs from what was asked for.
     const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
+    /// Throws InputError before it changes anything; after any other exception the radio's state is
+    /// unknown.
+    Tuned retune(const Retune& change);
+    /// The samples in one of the driver's buffers.
+    std::size_t buffer_samples() const { return api_.getStreamMTU(device_.get(), stream_.get()); }
+
     struct Block {
         int samples = 0;  ///< Or one of SoapySDR's error codes.
         int flags = 0;
@@ -60,6 +66,7 @@ private:
     std::unique_ptr<SoapySDRStream, Stop> stream_{nullptr, Stop{nullptr}};
     double crystal_ = 1;  ///< True over nominal frequency, where the driver cannot correct it.
     StreamInfo info_;
+    std::optional<Gain> gain_;
     std::vector<std::string> warnings_;
 };
 

@@ -6,6 +6,7 @@
 #include "sources/live/live_source.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_radio.h"
+#include "sources/live/stale_samples.h"
 
 namespace spectrad {
 namespace {
@@ -34,14 +35,52 @@ public:
         loss_ = LossTracker{radio_->nominal_rate_hz()};
         held_ = {};
         empty_reads_ = 0;
+        stale_ = {};
+        after_retune_.reset();
         if (std::exchange(warnings_, radio_->warnings()) != radio_->warnings())
             for (const auto& warning : warnings_) log::warning("{}: {}", name(), warning);
     }
 
     void close() noexcept override { radio_.reset(); }
 
+    bool tunable() const noexcept override { return true; }
+
+    Tuned retune(const Retune& change) override {
+        Tuned tuned;
+        try {
+            tuned = radio_->retune(change);
+        } catch (const InputError&) {
+            throw;
+        } catch (const std::exception& error) {
+            // Opening it again brings the old settings back.
+            after_retune_ = disconnected(error.what());
+            throw;
+        }
+        if (change.center_hz) tuning_.center_hz = change.center_hz;
+        if (change.gain) {
+            settings_.radio.gain = change.gain;
+            settings_.gains_db.clear();
+        }
+        const auto burst = std::min<std::size_t>(radio_->buffer_samples(), 1 << 22);
+        const double rate_hz = info_.sample_rate_hz;
+        const double usual_s = 0.05 + 2 * static_cast<double>(burst) / rate_hz;
+        stale_ = {rate_hz, burst, settings_.settle_s.value_or(usual_s), SteadyClock::now()};
+        info_.center_hz = tuned.center_hz;
+        if (!after_retune_) after_retune_ = {ReadStatus::changed};
+        return tuned;
+    }
+
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
-        if (!held_.empty()) return hand_over(held_, into);
+        if (after_retune_) return *std::exchange(after_retune_, std::nullopt);
+        const auto result = held_.empty() ? receive(into, timeout) : hand_over(held_, into);
+        if (result.status == ReadStatus::ok && stale_.take(result.samples, SteadyClock::now()))
+            return {ReadStatus::settling, result.samples};
+        return result;
+    }
+
+private:
+    ReadResult receive(std::span<std::byte> into, std::chrono::milliseconds timeout) {
+        if (stale_.draining()) timeout = {};
         into = into.first(std::min(into.size(), longest_read));
         const auto start = SteadyClock::now();
         const auto block = radio_->read(into, timeout);
@@ -51,13 +90,14 @@ public:
             loss_.overflow();
         else if (block.samples != SOAPY_SDR_TIMEOUT && block.samples != 0)
             return disconnected(radio_->explain(block.samples));
+        else
+            stale_.queue_is_empty(SteadyClock::now());
         // A driver that gives nothing without waiting must not make this a busy loop.
         if (++empty_reads_ > 2)
             std::this_thread::sleep_until(start + std::min(timeout, std::chrono::milliseconds{5}));
         return {ReadStatus::timeout};
     }
 
-private:
     ReadResult accept(const soapy::Radio::Block& block, std::span<const std::byte> written) {
         const auto samples = static_cast<std::size_t>(block.samples);
         if (samples > written.size() / sample_bytes())
@@ -83,6 +123,8 @@ private:
     std::vector<std::byte> spare_ = std::vector<std::byte>(longest_read);
     std::span<const std::byte> held_;
     int empty_reads_ = 0;
+    StaleSamples stale_;
+    std::optional<ReadResult> after_retune_;  ///< What the next read has to say.
     std::vector<std::string> warnings_;
 };
 

@@ -9,6 +9,7 @@
 //   loss        How `lose` samples go missing after the first `lose_at`: overflow, abrupt or
 //   silent. stamps      no, for blocks without a time. bare        yes, for a radio without
 //   automatic gain, frequency correction or settings.
+//   lag         For how many samples after a retune it still hears as before.
 
 #include <unistd.h>
 
@@ -82,7 +83,11 @@ public:
     }
     void setFrequency(int, size_t, const std::string& stage, double value, const Kwargs&) override {
         if (stage == "CORR") return note("ppm", ppm_ = value);
+        if (value > 1e11) throw std::runtime_error{"the synthesiser does not lock"};
         note("frequency", center_ = std::round(value / 100) * 100);
+        if (position_ == 0) return;
+        const std::chrono::duration<double> streamed = std::chrono::steady_clock::now() - start_;
+        stale_until_ = std::llround(streamed.count() * rate_) + lag_;
     }
     double getFrequency(int, size_t, const std::string& stage) const override {
         return stage == "CORR" ? ppm_ : center_;
@@ -112,6 +117,7 @@ public:
         for (const auto& [key, value] : args) note(key, value);
         return reinterpret_cast<Stream*>(this);
     }
+    size_t getStreamMTU(Stream*) const override { return block_; }
     int activateStream(Stream*, int, long long, size_t) override {
         start_ = std::chrono::steady_clock::now();
         note("stream", 1);
@@ -172,7 +178,9 @@ private:
 
     template <class Stored>
     void fill(Stored* values, long long count) {
-        const auto turn = std::polar(1.0, 2 * std::numbers::pi * (tone_hz_ - center_) / rate_);
+        if (position_ >= stale_until_) heard_center_ = center_;
+        const auto turn =
+            std::polar(1.0, 2 * std::numbers::pi * (tone_hz_ - heard_center_) / rate_);
         const double amplitude = offered_ == native_ ? scale_ / 2 : 0.5;
         for (; count > 0; --count, ++position_, phase_ *= turn) {
             const auto sample = tone_ ? phase_ * amplitude : static_cast<double>(position_ % 100);
@@ -192,10 +200,12 @@ private:
     std::string loss_ = value_of(args_, "loss");
     long long lose_at_ = std::stoll(value_of(args_, "lose_at", "-1"));
     long long block_ = std::stoll(value_of(args_, "block", "8192"));
+    long long lag_ = std::stoll(value_of(args_, "lag", "0"));
 
     double ppm_ = 0;
     double rate_ = 1e6;
-    double center_ = 100e6;
+    double center_ = 100e6, heard_center_ = center_;
+    long long stale_until_ = 0;
     std::map<std::string, double> gains_;
     std::chrono::steady_clock::time_point start_;
     long long position_ = 0;

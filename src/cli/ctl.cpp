@@ -1,0 +1,203 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/curve_arguments.h"
+#include "cli/standard_output.h"
+#include "core/file_descriptor.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "outputs/endpoint_address.h"
+#include "outputs/zmq_context.h"
+
+namespace spectrad::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct CtlArguments {
+    std::string action, endpoint, instance, pipeline, frequency, gain, timeout = "60s";
+    bool json = false;
+    CurveArguments curve;
+};
+
+double quantity_of(std::string_view flag, const std::string& text, Quantity kind) {
+    try {
+        return parse_quantity(text, kind);
+    } catch (const InputError& cause) {
+        throw InputError{fmt::format("{}: {}", flag, cause.what())};
+    }
+}
+
+std::string endpoint_of(const CtlArguments& given) {
+    if (!given.endpoint.empty() && !given.instance.empty())
+        throw InputError{"give --endpoint or --instance, not both"};
+    const auto usual = fmt::format("ipc:///run/spectrad{}{}/control",
+                                   given.instance.empty() ? "" : "-", given.instance);
+    return checked_endpoint(given.endpoint.empty() ? usual : given.endpoint, EndpointRole::connect);
+}
+
+Json request_of(const CtlArguments& given) {
+    Json request{{"version", 1}, {"command", given.action}};
+    const bool changes = !given.frequency.empty() || !given.gain.empty();
+    if (given.action == "status" || given.action == "reload") {
+        if (changes || !given.pipeline.empty())
+            throw InputError{"--pipeline, --frequency and --gain are for 'tune'"};
+        return request;
+    }
+    if (given.action != "tune")
+        throw InputError{"unknown action '" + given.action +
+                         "'; there are status, tune and reload"};
+    if (!changes) throw InputError{"'tune' needs --frequency, --gain or both"};
+    if (!given.pipeline.empty()) request["pipeline"] = printable(given.pipeline);
+    if (!given.frequency.empty())
+        request["center_hz"] = quantity_of("--frequency", given.frequency, Quantity::frequency);
+    if (lower_case(given.gain) == "auto")
+        request["gain"] = "auto";
+    else if (!given.gain.empty())
+        request["gain"] = quantity_of("--gain", given.gain, Quantity::decibels);
+    return request;
+}
+
+/// ZeroMQ would go on trying in silence, whatever the cause.
+void explain_if_unreachable(const std::string& endpoint) {
+    if (!endpoint.starts_with("ipc://")) return;
+    const auto place = socket_address_of(endpoint);
+    const FileDescriptor probe{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+    if (::connect(probe.get(), place.get(), place.size) == 0 || errno == EAGAIN) return;
+    const int error = errno;
+    throw std::runtime_error{
+        fmt::format("cannot reach {}: {}; {}", endpoint, error_text(error),
+                    error == EACCES ? "use sudo, or join the daemon's group"
+                                    : "is the daemon running, with 'control' in its config?")};
+}
+
+Json ask(const CtlArguments& given) {
+    constexpr int longest_handshake_ms = 10'000;
+    const auto request = request_of(given).dump();
+    const auto endpoint = endpoint_of(given);
+    const double timeout_s = quantity_of("--timeout", given.timeout, Quantity::duration);
+    if (timeout_s < 1e-3 || timeout_s > 86'400)
+        throw InputError{"--timeout must be from 1 ms to 24 h"};
+    const int timeout_ms = static_cast<int>(timeout_s * 1000);
+
+    ZmqContext context;
+    auto socket = context.make_socket(zmq::socket_type::req, given.curve.read());
+    socket.set(zmq::sockopt::linger, 0);
+    socket.set(zmq::sockopt::immediate, true);  // So that sending waits for the handshake.
+    socket.set(zmq::sockopt::sndtimeo, std::min(timeout_ms, longest_handshake_ms));
+    socket.set(zmq::sockopt::rcvtimeo, timeout_ms);
+    socket.set(zmq::sockopt::maxmsgsize, std::int64_t{1} << 20);
+    socket.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
+    explain_if_unreachable(endpoint);
+    socket.connect(endpoint);
+    if (!despite_signals([&] { return socket.send(zmq::buffer(request), zmq::send_flags::none); }))
+        throw std::runtime_error{fmt::format(
+            "cannot reach {}; is it a daemon's control socket, and are any CURVE keys right?",
+            endpoint)};
+
+    zmq::message_t message;
+    if (!despite_signals([&] { return socket.recv(message); }))
+        throw std::runtime_error{fmt::format(
+            "no reply from {} within {} s; the request may yet take effect", endpoint, timeout_s)};
+    const auto foreign = [&] {
+        return std::runtime_error{endpoint + " does not answer as spectrad"};
+    };
+    const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
+        if (depth > 32) throw foreign();
+        return true;
+    };
+    auto reply = Json::parse(message.to_string_view(), shallow, false);
+    if (!reply.is_object() || !reply.contains("ok") || !reply["ok"].is_boolean()) throw foreign();
+    return reply;
+}
+
+std::string words(const Json& value) {
+    return printable(value.is_string() ? value.get<std::string>() : value.dump());
+}
+
+std::string describe_pipeline(const Json& pipeline) {
+    const auto field = [&](const char* key) { return words(pipeline.at(key)); };
+    const auto number = [&](const char* key) { return pipeline.at(key).get<double>(); };
+    auto text = fmt::format("pipeline {}\n", field("pipeline"));
+    const auto row = [&](std::string_view label, const std::string& value) {
+        text += fmt::format("  {:<10}{}\n", label, value);
+    };
+    row("state", field("state") + (pipeline.value("stalled", false) ? ", but stalled" : "") +
+                     (pipeline.at("reason").is_null() ? "" : ": " + field("reason")));
+    row("tuning", fmt::format("{} at {}", format_si(number("center_hz"), "Hz"),
+                              format_si(number("sample_rate_hz"), "S/s")));
+    row("engine", fmt::format("{} on {}, load {:.1f}%", field("backend"), field("device"),
+                              100 * number("load")));
+    if (!pipeline.at("fallback_reason").is_null()) row("no GPU", field("fallback_reason"));
+    row("samples", fmt::format("{} in, {} lost, {} discarded, {:.2f}% clipped", field("samples_in"),
+                               field("samples_lost"), field("samples_discarded"),
+                               100 * number("clipped_fraction")));
+    row("spectra", fmt::format("{} in run {}", field("spectra"), field("run")));
+    row("so far",
+        fmt::format("{} reconnect(s), {} failover(s)", field("reconnects"), field("failovers")));
+    return text;
+}
+
+std::string describe_status(const Json& reply) {
+    auto text = fmt::format("spectrad {} on {} is {}healthy\n", words(reply.at("spectrad")),
+                            words(reply.at("node")), reply.value("healthy", false) ? "" : "not ");
+    if (const auto& error = reply.at("reload_error"); !error.is_null())
+        text += fmt::format("the last reload was refused: {}\n", words(error));
+    for (const auto& pipeline : reply.at("pipelines")) text += describe_pipeline(pipeline);
+    return text;
+}
+
+std::string describe_tuning(const Json& reply) {
+    for (const auto& warning : reply.at("warnings")) log::warning("{}", words(warning));
+    const auto& gain = reply.at("gain");
+    return fmt::format(
+        "{}: {}{}{}\n", words(reply.at("pipeline")),
+        format_si(reply.at("center_hz").get<double>(), "Hz"),
+        gain.is_null() ? "" : ", gain " + words(gain) + (gain.is_number() ? " dB" : ""),
+        reply.value("confirmed", false) ? "" : " (as requested; this radio confirms nothing)");
+}
+
+std::string describe_reload(const Json& reply) {
+    std::string text;
+    for (const char* change : {"kept", "restarted", "started", "stopped"})
+        for (const auto& name : reply.at(change))
+            text += fmt::format("{} {}\n", change, words(name));
+    return text;
+}
+
+int ctl(const CtlArguments& given) {
+    const auto reply = ask(given);
+    if (given.json) print(reply.dump() + '\n');
+    if (!reply.value("ok", false)) {
+        if (reply.value("code", "") == "invalid") throw InputError{reply.value("error", "")};
+        throw std::runtime_error{reply.value("error", "")};
+    }
+    if (!given.json)
+        print(given.action == "status" ? describe_status(reply)
+              : given.action == "tune" ? describe_tuning(reply)
+                                       : describe_reload(reply));
+    return 0;
+}
+
+}  // namespace
+
+Command ctl_command() {
+    const auto given = std::make_shared<CtlArguments>();
+    return {
+        "ctl", "Ask a running daemon for its status, or to tune or reload",
+        given->curve.declare_after({
+            {"ACTION", "status, tune or reload", &given->action, "", true},
+            {"--endpoint", "By default ipc:///run/spectrad/control", &given->endpoint, "ADDRESS"},
+            {"--instance", "Talk to the unit spectrad@NAME", &given->instance, "NAME"},
+            {"--pipeline", "Which to tune, if there are several", &given->pipeline, "NAME"},
+            {"--frequency", "The centre to tune to, such as 433.92M", &given->frequency, "HZ"},
+            {"--gain", "The gain to set, in dB or auto", &given->gain, "DB"},
+            {"--json", "Print the daemon's reply as it is", &given->json},
+            {"--timeout", "How long to wait for it; by default 60s", &given->timeout, "TIME"},
+        }),
+        [given] { return ctl(*given); }};
+}
+
+}  // namespace spectrad::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/config.h"
+#include "config/section.h"
+
+namespace spectrad::config {
+
+/// The `curve` of an output or of `control`, with its key files read.
+std::optional<CurveSettings> read_curve(const Section& owner, EndpointRole role,
+                                        const std::filesystem::path& folder);
+
+ControlSettings read_control(const Section& section, const std::filesystem::path& folder);
+
+/// The address to listen on, as tcp://HOST:PORT.
+std::string read_http(const Section& section);
+
+}  // namespace spectrad::config

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+
+namespace spectrad {
+
+using CurveKey = std::array<std::uint8_t, 32>;
+using CurveKeys = std::set<CurveKey>;
+
+struct KeyPair {
+    CurveKey public_key{}, secret_key{};
+
+    bool operator==(const KeyPair&) const = default;
+};
+
+/// One end of a CURVE link: the client if it knows a server's key, else the server.
+struct CurveSettings {
+    KeyPair own;
+    std::optional<CurveKey> server_key;
+    std::optional<CurveKeys> allowed_clients;  ///< None admits all who know the public key.
+
+    bool operator==(const CurveSettings&) const = default;
+};
+
+/// Whether every link that was made under `before` could also be made under `after`.
+bool keeps_links(const std::optional<CurveSettings>& before,
+                 const std::optional<CurveSettings>& after);
+
+// Certificates are the text files of CZMQ and pyzmq. These throw InputError, which never quotes
+// what a file holds.
+
+KeyPair read_key_pair(const std::filesystem::path& certificate);
+CurveKey read_public_key(const std::filesystem::path& certificate);
+/// Of one certificate, or of each NAME.key in a folder.
+CurveKeys read_public_keys(const std::filesystem::path& path);
+
+/// Writes a new pair as BASE.key and BASE.key_secret, or nothing. Replaces no file.
+void write_new_certificates(const std::string& base);
+
+}  // namespace spectrad

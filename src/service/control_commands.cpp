@@ -1,0 +1,175 @@
+#include "service/control_commands.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+#include "outputs/wire.h"
+
+namespace spectrad {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using config::in_quotes;
+
+constexpr std::size_t longest_request = 4096;
+
+std::string reply_with(bool ok, const Json& fields) {
+    Json reply{{"version", 1}, {"ok", ok}};
+    for (const auto& field : fields.items()) reply[field.key()] = field.value();
+    return reply.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string failure(bool invalid, std::string_view why) {
+    return reply_with(false, {{"code", invalid ? "invalid" : "failed"}, {"error", printable(why)}});
+}
+
+std::string failure(const std::exception& error) {
+    return failure(dynamic_cast<const InputError*>(&error) != nullptr, error.what());
+}
+
+Json text_or_null(const std::optional<std::string>& text) {
+    return text ? Json(printable(*text)) : Json();
+}
+
+/// A field that is misspelt must not be passed over, as if the radio had been told.
+void refuse_other_fields(const Json& request, std::vector<std::string_view> known) {
+    known.insert(known.end(), {"command", "version"});
+    for (const auto& field : request.items())
+        if (std::ranges::count(known, field.key()) == 0)
+            throw InputError{fmt::format("unknown field {}; this command has {}",
+                                         in_quotes(field.key()), fmt::join(known, ", "))};
+}
+
+void status(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
+    refuse_other_fields(request, {});
+    const auto report = controls.report();
+    auto pipelines = Json::array();
+    bool healthy = true;
+    for (const auto& [identity, snapshot] : report.pipelines) {
+        auto pipeline = Json::parse(WireEncoder{identity}.header(snapshot.status));
+        pipeline["center_hz"] = snapshot.center_hz;
+        pipeline["sample_rate_hz"] = snapshot.sample_rate_hz;
+        pipeline["stalled"] = snapshot.stalled;
+        pipeline["reconnects"] = snapshot.reconnects;
+        pipeline["failovers"] = snapshot.failovers;
+        pipelines.push_back(std::move(pipeline));
+        healthy = healthy && !problem_of(snapshot);
+    }
+    reply(reply_with(true, {{"spectrad", SPECTRAD_VERSION},
+                            {"node", report.node},
+                            {"start_time_ns", report.start_time_ns},
+                            {"healthy", healthy},
+                            {"reload_error", text_or_null(report.reload_error)},
+                            {"pipelines", pipelines}}));
+}
+
+void reload(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
+    refuse_other_fields(request, {});
+    controls.reloader.request([reply](const Reloader::Outcome& outcome) {
+        if (outcome.error) return reply(failure(outcome.config_is_wrong, *outcome.error));
+        reply(reply_with(true, {{"kept", outcome.changes.kept},
+                                {"restarted", outcome.changes.restarted},
+                                {"started", outcome.changes.started},
+                                {"stopped", outcome.changes.stopped}}));
+    });
+}
+
+std::shared_ptr<Runner> runner_named_in(const Json& request, const Supervisor::Runners& runners) {
+    const auto wanted = request.find("pipeline");
+    if (runners.empty()) throw std::runtime_error{"no pipeline is running just now"};
+    if (wanted == request.end() && runners.size() == 1) return runners.front();
+    if (wanted != request.end() && !wanted->is_string())
+        throw InputError{"'pipeline' must be a name"};
+    const auto name = request.value("pipeline", "");
+    std::vector<std::string_view> names;
+    for (const auto& runner : runners) {
+        if (runner->identity().pipeline == name) return runner;
+        names.push_back(runner->identity().pipeline);
+    }
+    throw InputError{
+        fmt::format("{}; the pipelines are {}",
+                    name.empty() ? "say which pipeline" : "there is no pipeline " + in_quotes(name),
+                    fmt::join(names, ", "))};
+}
+
+Retune retune_in(const Json& request) {
+    const auto within = [](const Json& value, double least, double most) {
+        return value.is_number() && value.get<double>() >= least && value.get<double>() <= most;
+    };
+    Retune retune;
+    if (const auto hz = request.find("center_hz"); hz != request.end()) {
+        if (!within(*hz, -1e13, 1e13)) throw InputError{"'center_hz' must be a number, up to 1e13"};
+        retune.center_hz = hz->get<double>();
+    }
+    if (const auto gain = request.find("gain"); gain != request.end()) {
+        if (gain->is_string() && gain->get<std::string>() == "auto")
+            retune.gain = Gain{.automatic = true};
+        else if (within(*gain, -100, 200))
+            retune.gain = Gain{.db = gain->get<double>()};
+        else
+            throw InputError{"'gain' must be \"auto\", or a number of dB from -100 to 200"};
+    }
+    if (!retune.center_hz && !retune.gain) throw InputError{"give 'center_hz', 'gain' or both"};
+    return retune;
+}
+
+std::string tune_now(Runner& runner, const Retune& retune) {
+    try {
+        const auto tuned = runner.pipeline().retune(retune);
+        const auto& gain = tuned.gain;
+        return reply_with(true, {{"pipeline", runner.identity().pipeline},
+                                 {"center_hz", tuned.center_hz},
+                                 {"gain", !gain             ? Json()
+                                          : gain->automatic ? Json("auto")
+                                                            : Json(gain->db)},
+                                 {"confirmed", tuned.confirmed},
+                                 {"warnings", tuned.warnings}});
+    } catch (const std::exception& error) {
+        return failure(error);
+    }
+}
+
+void tune(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
+    refuse_other_fields(request, {"pipeline", "center_hz", "gain"});
+    const auto runner = runner_named_in(request, controls.supervisor.runners());
+    const auto retune = retune_in(request);
+    in_background("tune", [&loop = controls.loop, runner, retune, reply] {
+        loop.post([reply, text = tune_now(*runner, retune)] { reply(text); });
+    });
+}
+
+Json parse(const std::vector<std::string>& parts) {
+    if (parts.size() != 1) throw InputError{"a request has one part"};
+    if (parts[0].size() > longest_request) throw InputError{"a request has at most 4096 bytes"};
+    const auto flat = [](int depth, Json::parse_event_t, Json&) {
+        if (depth > 4) throw InputError{"the request is nested too deeply"};
+        return true;
+    };
+    auto request = Json::parse(parts[0], flat, false);
+    if (!request.is_object() || !request.contains("command") || !request["command"].is_string())
+        throw InputError{R"(a request is a JSON object, such as {"command": "status"})"};
+    if (request.contains("version") && request["version"] != 1)
+        throw InputError{"this daemon speaks only version 1"};
+    return request;
+}
+
+}  // namespace
+
+void serve_control(const Controls& controls, const std::vector<std::string>& parts,
+                   const ControlServer::Reply& reply) {
+    try {
+        const auto request = parse(parts);
+        const auto command = request.value("command", "");
+        if (command == "status") return status(controls, request, reply);
+        if (command == "tune") return tune(controls, request, reply);
+        if (command == "reload") return reload(controls, request, reply);
+        throw InputError{fmt::format("unknown command {}; there are status, tune and reload",
+                                     in_quotes(command))};
+    } catch (const std::exception& error) {
+        reply(failure(error));
+    }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "service/control_server.h"
+#include "service/health.h"
+#include "service/reloader.h"
+
+namespace spectrad {
+
+/// What control requests act on.
+struct Controls {
+    EventLoop& loop;
+    Supervisor& supervisor;
+    Reloader& reloader;
+    std::function<DaemonReport()> report;
+};
+
+/// Carries out one request of docs/control.md. Event loop only, and `reply` is called there too.
+void serve_control(const Controls& controls, const std::vector<std::string>& parts,
+                   const ControlServer::Reply& reply);
+
+}  // namespace spectrad

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "service/health.h"
+#include "service/sensors.h"
+
+namespace spectrad {
+
+/// In Prometheus's text format, version 0.0.4. docs/operating.md lists the names.
+std::string metrics_text(const DaemonReport& report, const Sensors& sensors);
+
+}  // namespace spectrad

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/clock.h"
+
+namespace spectrad {
+
+/// Tells, after a retune, which of a radio's samples may have been taken before it.
+///
+/// First comes whatever is queued here, until a read finds nothing. More may be queued at the far
+/// end of a link, which shows as samples coming faster than their rate. After the last sign of
+/// either, the settling time must pass both in samples and on the clock.
+class StaleSamples {
+public:
+    /// None are stale.
+    StaleSamples() = default;
+    /// The radio delivers `burst` samples at a time.
+    StaleSamples(double rate_hz, std::uint64_t burst, double settle_s, SteadyClock::time_point now)
+        : rate_hz_{rate_hz},
+          burst_{static_cast<double>(burst)},
+          settle_s_{settle_s},
+          retuned_{now},
+          counting_since_{now},
+          phase_{Phase::draining} {}
+
+    /// While this holds, reads must not wait, and report to queue_is_empty().
+    bool draining() const noexcept { return phase_ == Phase::draining; }
+
+    void queue_is_empty(SteadyClock::time_point now) noexcept {
+        if (draining()) begin(Phase::settling, now);
+    }
+
+    /// Notes samples that have been read, and says whether to throw them away.
+    bool take(std::uint64_t samples, SteadyClock::time_point now) noexcept {
+        if (phase_ == Phase::fresh) return false;
+        const double since_retune_s = seconds_in(now - retuned_);
+        const double counting_s = seconds_in(now - counting_since_);
+        const bool settled = counted_ >= settle_s_ * rate_hz_ && since_retune_s >= settle_s_;
+        counted_ += static_cast<double>(samples);
+        // A radio that runs faster than it was asked to would seem to have a backlog for ever.
+        const bool backlog =
+            counted_ > rate_hz_ * counting_s + 1.25 * burst_ && since_retune_s < longest_backlog_s;
+        if (backlog)
+            begin(phase_, now);
+        else if (draining() && counting_s > longest_drain_s)
+            begin(Phase::settling, now);
+        else if (!draining() && settled)
+            phase_ = Phase::fresh;
+        return phase_ != Phase::fresh;
+    }
+
+private:
+    enum class Phase { draining, settling, fresh };
+    static constexpr double longest_backlog_s = 30;
+    /// For drivers that wait for samples whatever the time-out, and so are never found empty.
+    static constexpr double longest_drain_s = 0.5;
+
+    void begin(Phase phase, SteadyClock::time_point now) noexcept {
+        phase_ = phase;
+        counting_since_ = now;
+        counted_ = 0;
+    }
+
+    double rate_hz_ = 0, burst_ = 0, settle_s_ = 0, counted_ = 0;
+    SteadyClock::time_point retuned_, counting_since_;
+    Phase phase_ = Phase::fresh;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,1 @@
+spectrad_test(service SOURCES service_test.cpp LINKS spectrad_service)
