@@ -28,7 +28,7 @@ TEST_CASE("a board's temperatures and GPU clock become metrics") {
 
 TEST_CASE("after a retune, a backlog at the far end of a link is never taken for fresh") {
     constexpr double rate_hz = 2.4e6, burst = 131072, piece = 8192;
-    const double backlog = GENERATE(0, 2e5, 1e6, 2e7);
+    const double backlog = piece * GENERATE(0, 25, 122, 2441);
     const double link_speed = GENERATE(2, 5, 100);
     const bool found_empty = GENERATE(false, true);
     CAPTURE(backlog, link_speed, found_empty);
