@@ -47,7 +47,11 @@ def source(path, **keys):
 @pytest.mark.parametrize("name", FACTS)
 def test_info_is_right(each_build, recordings, name):
     result = each_build.call("info", recordings / name, "--json")
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0
+    if name == "20260304_180052.wav":  # Its auxi chunk is an hour ahead of its name.
+        assert "2026-03-04T18:00:52 in its name" in result.stderr
+    else:
+        assert result.stderr == ""
     found = json.loads(result.stdout)
     assert tuple(found[key] for key in KEYS) == FACTS[name]
     for key, origin in found["origins"].items():

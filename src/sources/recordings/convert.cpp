@@ -55,6 +55,9 @@ void convert_wide(const SampleType& type, Where... where) noexcept {
     const auto integer32 = [to_float](const std::byte* at) {
         return to_float(load_high<std::uint32_t, 4, big_endian>(at));
     };
+    const auto padded24 = [to_float](const std::byte* at) {
+        return to_float(load_high<std::uint32_t, 4, big_endian>(at) << 8);
+    };
     const auto float32 = [](const std::byte* at) {
         return std::bit_cast<float>(load_high<std::uint32_t, 4, big_endian>(at));
     };
@@ -66,6 +69,7 @@ void convert_wide(const SampleType& type, Where... where) noexcept {
     if (type.number_bytes == 3) return convert_with<3>(integer24, type.real, where...);
     if (type.number_bytes == 8) return convert_with<8>(float64, type.real, where...);
     if (type.kind == NumberKind::floating) return convert_with<4>(float32, type.real, where...);
+    if (type.low_24_bits) return convert_with<4>(padded24, type.real, where...);
     convert_with<4>(integer32, type.real, where...);
 }
 

@@ -47,14 +47,8 @@ NameFacts facts_in_name(const Input& input) {
     return read_file_name(input.path().filename().native());
 }
 
-Recording describe_any(Input& input, const RecordingOverrides& overrides) {
-    const auto extension = lower_case(input.path().extension().native());
-    if (extension == ".sigmf-meta") return describe_sigmf_pair(input, overrides);
-    if (extension == ".sigmf-collection")
-        throw input.refusal("is a SigMF collection; name one of its recordings instead");
-    if (input.peek(1).empty()) throw input.refusal("is empty");
-    if (input.size() && input.path() != "-")
-        if (auto recording = describe_sigmf_dataset(input, overrides)) return *std::move(recording);
+Recording describe_alone(Input& input, const RecordingOverrides& overrides,
+                         std::string_view extension) {
     if (is_wav(input.peek(recognition_bytes)))
         return describe_wav(input, overrides, facts_in_name(input));
     if (is_tar(input.peek(recognition_bytes))) return describe_sigmf_archive(input, overrides);
@@ -66,6 +60,21 @@ Recording describe_any(Input& input, const RecordingOverrides& overrides) {
             throw input.refusal(fmt::format("{}; to read it as raw samples, set 'format'", fault));
         recording.warn(fmt::format("{}, and is read as raw samples", fault));
     }
+    return recording;
+}
+
+Recording describe_any(Input& input, const RecordingOverrides& overrides) {
+    const auto extension = lower_case(input.path().extension().native());
+    if (extension == ".sigmf-meta") return describe_sigmf_pair(input, overrides);
+    if (extension == ".sigmf-collection")
+        throw input.refusal("is a SigMF collection; name one of its recordings instead");
+    if (input.peek(1).empty()) throw input.refusal("is empty");
+    std::string warning;
+    if (input.size() && input.path() != "-")
+        if (auto recording = describe_sigmf_dataset(input, overrides, warning))
+            return *std::move(recording);
+    auto recording = describe_alone(input, overrides, extension);
+    if (!warning.empty()) recording.warn(warning);
     return recording;
 }
 

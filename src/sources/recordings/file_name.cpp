@@ -1,6 +1,7 @@
 #include "sources/recordings/file_name.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/errors.h"
 #include "core/text.h"
@@ -19,6 +20,33 @@ constexpr std::string_view plain_origin = "file name";
 bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
 bool all_digits(std::string_view text) {
     return !text.empty() && text.find_first_not_of(digits) == npos;
+}
+
+bool is_word(char letter) { return is_letter(letter) || is_digit(letter); }
+
+/// Where the digits that end at `end` begin.
+std::size_t digits_before(std::string_view text, std::size_t end) {
+    return text.substr(0, end).find_last_not_of(digits) + 1;
+}
+
+/// Whether the number at `start` may be decimals, as in URH's 433_92. A date, a counter with
+/// leading zeros and the 16 of cs16 are no whole part.
+bool may_be_decimals(std::string_view text, std::size_t start) {
+    if (start < 2 || text[start - 1] != '_') return false;
+    if (text.substr(start, text.find_first_not_of(digits, start) + 1 - start).ends_with('.'))
+        return false;
+    const auto before = text.substr(0, start - 1);
+    const auto whole = before.substr(digits_before(before, before.size()));
+    if (whole.empty() || whole.size() > 4 || (whole[0] == '0' && whole.size() > 1)) return false;
+    return !find_sample_type(before.substr(before.find_last_of("_-. ") + 1));
+}
+
+/// Whether the number at `start` is the end of a longer one: x433.92, 433,92, 1.2.5, .5 or 2e+6.
+bool is_tail(std::string_view text, std::size_t start) {
+    const auto back = [&](std::size_t count) { return start < count ? ' ' : text[start - count]; };
+    if (back(1) == '.') return !is_letter(back(2));
+    if (back(1) == '+') return (back(2) | 0x20) == 'e' && is_digit(back(3));
+    return back(1) == ',' && is_digit(back(2));
 }
 
 Fields split(std::string_view text, std::string_view separators) {
@@ -72,6 +100,7 @@ std::optional<NameFacts> as_gqrx(std::string_view stem) {
     found.facts.start_time_ns = find_time(stem, "YYYYMMDD_hhmmss", Zone::utc, origin);
     if (!found.facts.start_time_ns) return std::nullopt;
     found.facts.center_hz = hertz(fields[3], is_frequency, origin);
+    found.written_in_utc = true;
     found.audio = fields.size() == 4;
     if (fields.size() > 5 && all_digits(fields[4]) && fields[5] == "fc") {
         found.facts.sample_rate_hz = hertz(fields[4], is_sample_rate, origin);
@@ -80,16 +109,28 @@ std::optional<NameFacts> as_gqrx(std::string_view stem) {
     return found;
 }
 
+/// The quantity that ends a field of URH's, whatever a user has put before it: door_433_92mhz.
+std::string urh_quantity(std::string_view field) {
+    const auto last = field.find_last_of(digits);
+    if (last == npos) return {};
+    auto start = digits_before(field, last + 1);
+    if (may_be_decimals(field, start) ||
+        (start > 1 && field[start - 1] == '.' && is_digit(field[start - 2])))
+        start = digits_before(field, start - 1);
+    if (is_tail(field, start) || (start > 0 && is_letter(field[start - 1]))) return {};
+    std::string text{field.substr(start)};
+    std::replace(text.begin(), text.end(), '_', '.');
+    return text;
+}
+
 /// rtl-sdr-20240517_093000-433_92mhz-2msps-2mhz, where the last part is the bandwidth.
 std::optional<NameFacts> as_urh(std::string_view stem) {
     const std::string origin = "file name (URH)";
     const auto quantity = [&](std::string_view field, std::string_view unit, bool (*fits)(double)) {
-        std::string text{field};
-        std::replace(text.begin(), text.end(), '_', '.');
-        return field.ends_with(unit) ? hertz(text, fits, origin) : std::nullopt;
+        return field.ends_with(unit) ? hertz(urh_quantity(field), fits, origin) : std::nullopt;
     };
     const auto fields = split(stem, "-");
-    for (std::size_t at = 1; at + 1 < fields.size(); ++at) {
+    for (std::size_t at = 0; at + 1 < fields.size(); ++at) {
         NameFacts found;
         found.facts.center_hz = quantity(fields[at], "hz", is_frequency);
         if (!found.facts.center_hz) continue;
@@ -136,7 +177,8 @@ std::optional<NameFacts> as_wav_recorder(std::string_view stem) {
     if (!start) start = find_time(stem, "hh-mm-ss_DD-MM-YYYY", Zone::local, origin);
     if (!start) return std::nullopt;
     for (const auto field : fields) {
-        if (field.ends_with("hz") && !found.facts.center_hz)
+        const auto at = static_cast<std::size_t>(field.data() - stem.data());
+        if (field.ends_with("hz") && !found.facts.center_hz && !may_be_decimals(stem, at))
             found.facts.center_hz = hertz(field, is_frequency, origin);
         if (field == "af" || (field == "audio" && field == fields[0])) found.audio = true;
     }
@@ -146,7 +188,7 @@ std::optional<NameFacts> as_wav_recorder(std::string_view stem) {
 /// A number that stands at the start of a word, and the letters after it.
 struct Token {
     std::string_view number, unit;
-    bool after_comma = false;
+    std::size_t start = 0;
 };
 
 std::vector<Token> tokens_in(std::string_view name) {
@@ -154,7 +196,6 @@ std::vector<Token> tokens_in(std::string_view name) {
         while (at < name.size() && belongs(name[at])) ++at;
         return at;
     };
-    const auto is_word = [](char letter) { return is_letter(letter) || is_digit(letter); };
     std::vector<Token> tokens;
     for (std::size_t at = 0; at < name.size(); at = end_of(at, is_word) + 1) {
         if (!is_digit(name[at])) continue;
@@ -166,10 +207,24 @@ std::vector<Token> tokens_in(std::string_view name) {
         const bool spaced = name.substr(at, 1) == " " && end_of(at + 1, is_word) > at + 2;
         const auto unit = spaced ? at + 1 : at;
         tokens.push_back({name.substr(start, at - start),
-                          name.substr(unit, end_of(unit, is_word) - unit),
-                          start > 1 && name[start - 1] == ',' && is_digit(name[start - 2])});
+                          name.substr(unit, end_of(unit, is_word) - unit), start});
     }
     return tokens;
+}
+
+/// Why a number that may be only a part of one is not used; empty if it is whole.
+std::string_view doubt_about(std::string_view name, const Token& token) {
+    if (is_tail(name, token.start))
+        return name[token.start - 1] == ','
+                   ? "has a number with a comma in its name, which is not used: write a decimal "
+                     "comma as a point"
+                   : "has a number in its name that runs on from what is before it, and is not "
+                     "used: put '_' before the number";
+    // A bare M or k is rtl_433's, which writes a point.
+    if (token.unit.size() > 1 && may_be_decimals(name, token.start))
+        return "has a number in its name with a '_' that may be a decimal point, so it is not "
+               "used: write a point, or '-' between two numbers";
+    return {};
 }
 
 /// rtl_433's way, g001_433.92M_250k, in which a later token wins.
@@ -179,21 +234,24 @@ NameFacts from_tokens(std::string_view name) {
     const bool has_bare_rate =
         std::any_of(tokens.begin(), tokens.end(), [](auto& token) { return token.unit == "k"; });
     NameFacts found;
+    bool after_center = false, after_both = false;
     for (const auto& token : tokens) {
         const auto unit = lower_case(token.unit);
         const bool is_rate = unit == "k" || unit.ends_with("sps");
         const bool is_center =
             token.unit == "M" || unit.ends_with("hz") || (unit == "m" && has_bare_rate);
         if (!is_rate && !is_center) continue;
+        // In URH's order, which outlives a change of separators, the bandwidth comes third.
+        const bool in_hertz = unit.ends_with("hz");
+        if (std::exchange(after_both, after_center && unit.ends_with("sps")) && in_hertz) continue;
+        after_center = in_hertz;
         const auto fact = hertz(std::string{token.number} + unit,
                                 is_rate ? is_sample_rate : is_frequency, plain_origin);
-        if (!fact) continue;
-        if (token.after_comma) {
-            found.warnings.emplace_back(
-                "has a number with a comma in its name, which is not used: write a decimal comma "
-                "as a point");
+        if (const auto doubt = doubt_about(name, token); !doubt.empty()) {
+            found.warnings.emplace_back(doubt);
             continue;
         }
+        if (!fact) continue;
         (is_rate ? found.facts.sample_rate_hz : found.facts.center_hz) = fact;
         if (is_center) found.loose_center = unit != "m";
     }
@@ -218,11 +276,20 @@ std::optional<Fact<SampleType>> type_in(std::string_view stem, std::string_view 
     return found;
 }
 
+void find_written_time(std::string_view stem, NameFacts& found) {
+    auto time = find_utc_time(stem, {});
+    if (time) found.written_in_utc = true;
+    for (const auto* pattern : {"YYYYMMDD_hhmmss", "YYYYMMDDthhmmss", "hh-mm-ss_DD-MM-YYYY"})
+        if (!time) time = find_time(stem, pattern, Zone::utc, {});
+    if (time) found.written_time_ns = time->value;
+}
+
 }  // namespace
 
 NameFacts read_file_name(std::string_view name) {
     const auto lower = lower_case(trimmed(name));
-    const auto dot = std::min(lower.rfind('.'), lower.size());
+    auto dot = std::min(lower.rfind('.'), lower.size());
+    if (dot + 1 < lower.size() && is_digit(lower[dot + 1])) dot = lower.size();  // A decimal point.
     const auto stem = std::string_view{lower}.substr(0, dot);
     const auto extension = std::string_view{lower}.substr(std::min(dot + 1, lower.size()));
 
@@ -231,7 +298,8 @@ NameFacts read_file_name(std::string_view name) {
         if (!known) known = pattern(stem);
     const auto loose = from_tokens(name);
     auto found = known ? *std::move(known) : loose;
-    found.warnings = loose.warnings;
+    if (!found.facts.center_hz) found.warnings = loose.warnings;
+    find_written_time(stem, found);
     found.facts.fill_from(loose.facts);
     if (auto type = type_in(stem, extension)) found.facts.format = std::move(type);
     if (!found.facts.start_time_ns)

@@ -13,6 +13,9 @@ struct NameFacts {
     bool audio = false;
     /// The centre is just a number in Hz in a name of no known pattern. It may be the rate.
     bool loose_center = false;
+    /// The name's date and time as if they were UTC, whichever clock they came from.
+    std::optional<std::int64_t> written_time_ns;
+    bool written_in_utc = false;
     std::vector<std::string> warnings;
 };
 

@@ -55,27 +55,29 @@ std::optional<SampleType> find_sample_type(std::string_view name) {
     if (rest.size() < 3 || (rest[0] != 'c' && rest[0] != 'r')) return std::nullopt;
 
     const auto kind = value_in(kind_letters, rest.substr(1, 1));
-    const auto bytes = value_in(widths, rest.substr(2));
+    const bool padded = rest.substr(1) == "s24in32";
+    const auto bytes = value_in(widths, padded ? "32" : rest.substr(2));
     if (!kind || !bytes || !is_readable(*kind, *bytes)) return std::nullopt;
-    return SampleType{*kind, *bytes, big_endian && *bytes > 1, rest[0] == 'r'};
+    return SampleType{*kind, *bytes, big_endian && *bytes > 1, rest[0] == 'r', padded};
 }
 
 SampleType parse_sample_type(std::string_view name) {
     if (const auto type = find_sample_type(name)) return *type;
     throw InputError{fmt::format(
         "'{}' is not a sample format, such as cu8, cs8, cs16 or cf32. In full: c (IQ) or r (real); "
-        "then u8, s8, u16, s16, u24, s24, u32, s32, f32 or f64; then _be if big-endian",
+        "then u8, s8, u16, s16, u24, s24, s24in32, u32, s32, f32 or f64; then _be if big-endian",
         printable(name.substr(0, 60)))};
 }
 
 std::string name_of(const SampleType& type) {
-    return fmt::format("{}{}{}{}", type.real ? 'r' : 'c', name_in(kind_letters, type.kind),
-                       8 * type.number_bytes, type.big_endian ? "_be" : "");
+    return fmt::format("{}{}{}{}{}", type.real ? 'r' : 'c', name_in(kind_letters, type.kind),
+                       type.low_24_bits ? "24in" : "", 8 * type.number_bytes,
+                       type.big_endian ? "_be" : "");
 }
 
 std::string in_words(const SampleType& type) {
     constexpr std::array kinds{"unsigned", "signed", "float"};
-    return fmt::format("{}-bit {} {}{}", 8 * type.number_bytes,
+    return fmt::format("{}-bit {} {}{}", type.low_24_bits ? 24 : 8 * type.number_bytes,
                        kinds.at(static_cast<std::size_t>(type.kind)), type.real ? "real" : "IQ",
                        type.big_endian ? ", big-endian" : "");
 }

@@ -17,6 +17,7 @@ struct SampleType {
     std::size_t number_bytes = 1;
     bool big_endian = false;  ///< Never set for numbers of one byte.
     bool real = false;
+    bool low_24_bits = false;  ///< Of a 4-byte integer, whose top byte is padding.
 
     std::size_t numbers() const noexcept { return real ? 1 : 2; }
     std::size_t bytes() const noexcept { return numbers() * number_bytes; }

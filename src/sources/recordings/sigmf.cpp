@@ -9,7 +9,8 @@ namespace {
 constexpr std::uint64_t most_lost = std::uint64_t{1} << 48;
 
 /// Sorts the captures, counts them from the dataset's first sample, and makes one start there.
-void put_in_order(SigmfMetadata& metadata) {
+/// Gives the place of the first one that the metadata itself has.
+std::size_t put_in_order(SigmfMetadata& metadata) {
     auto& captures = metadata.captures;
     const auto earlier = [](auto& one, auto& other) {
         return one.sample_start < other.sample_start;
@@ -19,18 +20,25 @@ void put_in_order(SigmfMetadata& metadata) {
     // Writers disagree on whether sample_start includes core:offset.
     if (!captures.empty() && captures[0].sample_start >= metadata.offset)
         for (auto& capture : captures) capture.sample_start -= metadata.offset;
-    if (captures.empty() || captures[0].sample_start > 0) captures.emplace(captures.begin());
+    if (!captures.empty() && captures[0].sample_start == 0) return 0;
+    captures.emplace(captures.begin());
+    return 1;
 }
 
 /// Tells from each capture's global_index how many samples were lost before it.
 class LossCounter {
 public:
-    std::uint64_t lost_before(const SigmfCapture& capture, Recording& recording) {
+    explicit LossCounter(std::uint64_t offset) : offset_{offset} {}
+
+    /// Nothing is lost before the `first` capture, which only sets the baseline.
+    std::uint64_t lost_before(const SigmfCapture& capture, bool first, Recording& recording) {
         if (!capture.global_index) return 0;
         // Unsigned arithmetic: an index that falls behind gives a huge difference.
         const auto lead = *capture.global_index - capture.sample_start;
+        // Captures with no index count from core:offset, unless the writer leaves that out.
+        if (!std::exchange(indexed_, true) && lead >= offset_) lead_ = offset_;
         const auto lost = lead - std::exchange(lead_, lead);
-        if (capture.sample_start == 0) return 0;
+        if (first || capture.sample_start == 0) return 0;
         if (lost > most_lost - total_) {
             recording.warn("has a core:global_index that falls back or leaps; it is not used");
             return 0;
@@ -42,6 +50,8 @@ public:
     std::uint64_t total() const { return total_; }
 
 private:
+    std::uint64_t offset_;
+    bool indexed_ = false;
     std::uint64_t lead_ = 0;
     std::uint64_t total_ = 0;
 };
@@ -97,14 +107,14 @@ void count_back(const Timestamp& stamp, std::uint64_t position, double rate_hz, 
         facts.start_time_ns = {start_ns, "SigMF metadata, counted back from a later capture"};
 }
 
-void lay_out(const SigmfMetadata& metadata, const SigmfDataset& dataset, bool fixed_center,
-             Recording& recording) {
+void lay_out(const SigmfMetadata& metadata, std::size_t first_stated, const SigmfDataset& dataset,
+             bool fixed_center, Recording& recording) {
     const auto& captures = metadata.captures;
     const auto& rate = recording.facts.sample_rate_hz;
     const auto record_bytes = recording.record_bytes();
     const auto end =
         dataset.offset + dataset.bytes - std::min(metadata.trailing_bytes, dataset.bytes);
-    LossCounter losses;
+    LossCounter losses{metadata.offset};
     PauseCounter pauses;
     Segment next{.offset = dataset.offset,
                  .center_hz = recording.facts.center_hz ? recording.facts.center_hz->value : 0};
@@ -118,7 +128,7 @@ void lay_out(const SigmfMetadata& metadata, const SigmfDataset& dataset, bool fi
             if (at > 0) recording.warn("is truncated: some of its captures lie beyond its end");
             break;
         }
-        next.lost_samples += losses.lost_before(capture, recording);
+        next.lost_samples += losses.lost_before(capture, at == first_stated, recording);
         if (capture.frequency_hz && !fixed_center) next.center_hz = *capture.frequency_hz;
         if (capture.time && rate) {
             const auto position = capture.sample_start + losses.total();
@@ -145,7 +155,7 @@ bool has_several_centers(const std::vector<SigmfCapture>& captures, const Facts&
 
 Recording describe_sigmf(SigmfMetadata metadata, const std::optional<SigmfDataset>& dataset,
                          const RecordingOverrides& overrides, const NameFacts& name) {
-    put_in_order(metadata);
+    const auto first_stated = put_in_order(metadata);
     Recording recording{.container = Container::sigmf, .channels = metadata.channels};
     const auto stated = facts_in(metadata);
     recording.settle(overrides, stated, name);
@@ -154,7 +164,7 @@ Recording describe_sigmf(SigmfMetadata metadata, const std::optional<SigmfDatase
     if (overrides.center_hz && has_several_centers(metadata.captures, stated))
         recording.warn("was recorded at several frequencies; 'center_frequency' replaces them all");
     if (dataset && recording.facts.format)
-        lay_out(metadata, *dataset, overrides.center_hz.has_value(), recording);
+        lay_out(metadata, first_stated, *dataset, overrides.center_hz.has_value(), recording);
     return recording;
 }
 

@@ -196,15 +196,23 @@ Recording describe_sigmf_pair(Input& input, const RecordingOverrides& overrides)
     return describe_file(std::move(metadata), input, overrides);
 }
 
-std::optional<Recording> describe_sigmf_dataset(Input& input, const RecordingOverrides& overrides) {
+std::optional<Recording> describe_sigmf_dataset(Input& input, const RecordingOverrides& overrides,
+                                                std::string& warning) {
     const bool conforming = has_extension(input.path().native(), data_extension);
     // Other files seldom have metadata, and may be among thousands, so their folder is not
     // searched.
     const auto path = conforming ? find_beside(input.path(), meta_extension)
                                  : fs::path{input.path()}.replace_extension(meta_extension);
     if (std::error_code error; !path || !fs::exists(*path, error)) return std::nullopt;
-    Input file{*path};
-    auto metadata = metadata_in(file, overrides);
+    SigmfMetadata metadata;
+    try {
+        Input file{*path};
+        metadata = metadata_in(file, overrides);
+    } catch (const InputError& error) {
+        if (conforming) throw;
+        warning = fmt::format("is read without the SigMF metadata beside it: {}", error.what());
+        return std::nullopt;
+    }
     if (!conforming && metadata.dataset != input.path().filename()) return std::nullopt;
     return describe_file(std::move(metadata), input, overrides);
 }

@@ -12,7 +12,9 @@ std::optional<std::filesystem::path> find_beside(const std::filesystem::path& pa
 Recording describe_sigmf_pair(Input& input, const RecordingOverrides& overrides);
 
 /// Describes the dataset `input` by a .sigmf-meta file beside it. Nothing if none is about it.
-std::optional<Recording> describe_sigmf_dataset(Input& input, const RecordingOverrides& overrides);
+/// Only a .sigmf-data file is refused for unreadable metadata; any other gets a `warning`.
+std::optional<Recording> describe_sigmf_dataset(Input& input, const RecordingOverrides& overrides,
+                                                std::string& warning);
 
 /// `input` is a tar archive. A pipe is left before the samples of the chosen recording.
 Recording describe_sigmf_archive(Input& input, const RecordingOverrides& overrides);

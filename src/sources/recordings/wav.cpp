@@ -21,6 +21,7 @@ struct WavFormat {
     std::uint32_t channels = 0;
     double sample_rate_hz = 0;
     std::size_t number_bytes = 0;
+    bool low_24_bits = false;
 };
 
 WavFormat read_format(std::string_view body, bool big_endian) {
@@ -34,7 +35,11 @@ WavFormat read_format(std::string_view body, bool big_endian) {
         format.tag = std::min(number_at(body, 24, 4, false), number_at(body, 24, 4, true));
     // Where numbers are padded, as 24 bits in 4 bytes are, only the block size shows it.
     const auto block = field(12, 2);
-    if (format.number_bytes == 3 && block == 4 * format.channels) format.number_bytes = 4;
+    if (format.number_bytes == 3 && block == 4 * format.channels) {
+        format.number_bytes = 4;
+        // The extensible form pads below the number. A plain one is ALSA's S24_LE, padded above.
+        format.low_24_bits = field(0, 2) == pcm_tag && field(14, 2) == 24 && !big_endian;
+    }
     return format;
 }
 
@@ -44,7 +49,8 @@ std::optional<SampleType> type_of(const WavFormat& format, bool big_endian, bool
                       : format.number_bytes == 1 ? NumberKind::unsigned_integer
                                                  : NumberKind::signed_integer;
     if (!is_readable(kind, format.number_bytes)) return std::nullopt;
-    return SampleType{kind, format.number_bytes, big_endian && format.number_bytes > 1, real};
+    return SampleType{kind, format.number_bytes, big_endian && format.number_bytes > 1, real,
+                      format.low_24_bits};
 }
 
 class WavDescriber {
@@ -82,10 +88,16 @@ private:
             return input_.peek(std::min<std::uint64_t>(chunk.bytes, longest_description));
         };
         if (chunk.id == "ds64" && chunk.bytes >= 16) chunks_.use_ds64(body());
-        if (chunk.id == "auxi") header_.fill_from(read_auxi(body(), name_.facts));
+        if (chunk.id == "auxi") use_auxi(read_auxi(body(), name_));
         if (chunk.id == "rcvr") header_.fill_from(read_rcvr(body()));
         if (chunk.id == "fmt " && !format_ && body().size() >= 16)
             format_ = read_format(body(), chunks_.big_endian());
+    }
+
+    void use_auxi(const AuxiFacts& auxi) {
+        if (!auxi.time_warning.empty() && !header_.start_time_ns && !overrides_.start_time_ns)
+            recording_.warn(auxi.time_warning);
+        header_.fill_from(auxi.facts);
     }
 
     void begin_samples(const WavChunk& data, const WavFormat& format) {
@@ -101,6 +113,11 @@ private:
                 "is a WAV of encoding {:#x} with {} bits; only PCM of 8 to 32 bits and float of 32 "
                 "or 64 can be read. Convert it, or set 'format' if the header is wrong",
                 format.tag, 8 * format.number_bytes));
+        if (format.low_24_bits && !overrides_.format)
+            recording_.warn(fmt::format(
+                "has 24 bits in 4 bytes, which are taken to be the low ones, as arecord writes "
+                "them; if they are the high ones, set 'format' to {}s32",
+                real ? 'r' : 'c'));
         if (is_sample_rate(format.sample_rate_hz))
             header_.sample_rate_hz = {format.sample_rate_hz, "WAV header"};
 

@@ -1,5 +1,7 @@
 #include "sources/recordings/wav_radio.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -8,6 +10,9 @@
 
 namespace spectrad {
 namespace {
+
+/// A file is named a little before or after its first sample.
+constexpr std::int64_t naming_delay_ns = 10 * second_ns;
 
 /// Writers leave 0 in the fields that they do not know.
 std::optional<Fact<double>> center_from(double hz, const char* origin) {
@@ -53,11 +58,12 @@ std::int64_t zone_between(std::int64_t ahead_ns, std::int64_t behind_ns) {
     constexpr std::int64_t step_ns = 900 * second_ns;
     const auto difference = ahead_ns - behind_ns;
     const auto steps = std::llround(static_cast<double>(difference) / step_ns);
-    const bool close = std::abs(difference - steps * step_ns) <= 10 * second_ns;
+    const bool close = std::abs(difference - steps * step_ns) <= naming_delay_ns;
     return close && std::abs(steps) <= 56 ? steps * step_ns : 0;
 }
 
-Facts read_binary(std::string_view body, const Facts& named) {
+Facts read_binary(std::string_view body, const NameFacts& name) {
+    const auto& named = name.facts;
     Facts facts;
     const bool too_high = named.center_hz && named.center_hz->value >= 0x1p32;
     if (body.size() >= 36 && !too_high)
@@ -70,8 +76,9 @@ Facts read_binary(std::string_view body, const Facts& named) {
     const auto start = from_utc({field(0), field(1), field(3), field(4), field(5), field(6)});
     if (body.size() < 16 || !start || field(7) > 999) return facts;
     const auto time_ns = *start + field(7) * std::int64_t{1'000'000};
-    const auto zone_ns =
-        named.start_time_ns ? zone_between(time_ns, named.start_time_ns->value) : 0;
+    const auto zone_ns = name.written_in_utc && name.written_time_ns
+                             ? zone_between(time_ns, *name.written_time_ns)
+                             : 0;
     if (zone_ns == 0)
         facts.start_time_ns = {time_ns, "auxi chunk, taken as UTC"};
     else
@@ -80,16 +87,31 @@ Facts read_binary(std::string_view body, const Facts& named) {
     return facts;
 }
 
+std::string compare_times(const Facts& facts, const NameFacts& name, bool known_utc) {
+    if (!facts.start_time_ns || !name.written_time_ns) return {};
+    const auto start_ns = facts.start_time_ns->value;
+    const auto named_ns = *name.written_time_ns;
+    if (std::abs(start_ns - named_ns) <= naming_delay_ns) return {};
+    if (known_utc && !name.written_in_utc && zone_between(named_ns, start_ns) != 0) return {};
+    auto written = format_time(named_ns);
+    if (!name.written_in_utc) written.pop_back();
+    return fmt::format(
+        "has the time {} in its name, but its auxi chunk is taken to say {}; set 'start_time' if "
+        "that is wrong",
+        written, format_time(start_ns));
+}
+
 }  // namespace
 
-Facts read_auxi(std::string_view body, const Facts& named) {
+AuxiFacts read_auxi(std::string_view body, const NameFacts& name) {
     // The XML is often UTF-16, which without its zeros is ASCII wherever it matters.
     std::string text{body};
     std::erase(text, '\0');
     // The binary form starts with a year, which no two bytes of text would make.
     const auto year = number_at(body, 0, 2);
     const bool is_xml = (year < 1970 || year > 2149) && text.find('<') < 8;
-    return is_xml ? read_xml(text) : read_binary(body, named);
+    const auto facts = is_xml ? read_xml(text) : read_binary(body, name);
+    return {facts, compare_times(facts, name, is_xml)};
 }
 
 Facts read_rcvr(std::string_view body) {

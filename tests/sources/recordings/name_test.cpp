@@ -81,6 +81,30 @@ TEST_CASE("a name that tells nothing is not guessed at") {
     CHECK_THAT(read_file_name("x_433,92M.cu8").warnings.at(0), contains_text("decimal comma"));
 }
 
+TEST_CASE("a number in a name is read whole or not at all") {
+    for (const Row& row : {Row{"capture433.92M_250k.cu8", "cu8", 250e3, 0, ""},
+                           {"sr2.048Msps.cu8", "cu8", 0, 0, ""},
+                           {"fm100.5MHz_rate2.4Msps.cu8", "cu8", 0, 0, ""},
+                           {"v1.433.92M_.5Msps.cu8", "cu8", 0, 0, ""},
+                           {"x_2.4e+6sps.cu8", "cu8", 0, 0, ""},
+                           {"door_433_92MHz.complex", "cf32", 0, 0, ""},
+                           {"door_433_92MHz_2MSps_2MHz.complex", "cf32", 2e6, 0, ""},
+                           {"door433_92MHz-2MSps-2MHz.complex", "cf32", 2e6, 0, ""}}) {
+        check(row);
+        CHECK_THAT(read_file_name(row.name).warnings.at(0), contains_text("not used"));
+    }
+    for (const Row& row : {Row{"433_92MHz-2MSps.complex", "cf32", 2e6, 433.92e6, ""},
+                           {"door_433_92MHz-2MSps-2MHz.complex16s", "cs8", 2e6, 433.92e6, ""},
+                           {"door 433.92MHz-2_4MSps-2MHz.complex", "cf32", 2.4e6, 433.92e6, ""},
+                           {"door_20240517_868MHz-2MSps-1MHz.complex", "cf32", 2e6, 868e6, ""},
+                           {"x.433.92M.250k.cu8", "cu8", 250e3, 433.92e6, ""},
+                           {"take_2_433.92MHz_1_250k.cu8", "cu8", 250e3, 433.92e6, ""},
+                           {"g001_868MHz_cs16_2Msps.bin", "cs16", 2e6, 868e6, ""}}) {
+        check(row);
+        CHECK(read_file_name(row.name).warnings.empty());
+    }
+}
+
 TEST_CASE("times read as people and programs write them") {
     constexpr std::int64_t expected = 1'715'938'200 * second_ns;
     for (const auto* text :

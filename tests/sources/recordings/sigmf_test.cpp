@@ -113,6 +113,32 @@ TEST_CASE("the first sample's time is found wherever the first capture starts") 
     }
 }
 
+TEST_CASE("loss is counted from the first capture, wherever its index starts") {
+    const auto story_of = [](std::string_view captures, std::string_view global = {}) {
+        return story(from_pair(sigmf_meta(captures, global), ramp(300)));
+    };
+    const auto indexed = [](int start, std::uint64_t index) {
+        return fmt::format(R"({{"core:sample_start": {}, "core:global_index": {}}})", start, index);
+    };
+    const std::string offset = R"(, "core:offset": 1000000)";
+    const std::string lost = "200: lost 100; ";
+    CHECK(story_of(R"({"core:sample_start": 1000000},)" + indexed(1'000'200, 1'000'300), offset) ==
+          lost);
+    CHECK(story_of(R"({"core:sample_start": 0},)" + indexed(200, 1'000'300), offset) == lost);
+    CHECK(story_of(R"({"core:sample_start": 0},)" + indexed(200, 300), offset) == lost);
+    CHECK(story_of(indexed(100, 5'000'000'100)).empty());
+    CHECK(story_of(indexed(100, 5'000'000'100) + "," + indexed(200, 5'000'000'300)) == lost);
+}
+
+TEST_CASE("unreadable metadata stops only a .sigmf-data file") {
+    const TemporaryFolder folder;
+    folder.write("m.sigmf-meta", GENERATE("", "{", "[]"));
+    const CapturedLog log;
+    CHECK(play({folder.write("m.wav", wav(ramp(9)))}).bytes == ramp(9));
+    CHECK_THAT(log.text(), contains_text("read without") && contains_text("m.sigmf-meta"));
+    CHECK_THROWS_WITH(play({folder.write("m.sigmf-data", ramp(9))}), contains_text("m.sigmf-meta"));
+}
+
 TEST_CASE("headers, trailers and other channels of a dataset are not samples") {
     const TemporaryFolder folder;
     const auto data =

@@ -165,6 +165,40 @@ TEST_CASE("the centre and start come from auxi or rcvr, then from the name") {
     CHECK_FALSE(described(wav(ramp(9)), "tone-48000Hz.wav").facts.center_hz);
 }
 
+TEST_CASE("only a name in UTC gives an auxi chunk its zone, and another time gets a warning") {
+    const auto content = wav(ramp(9), {}, binary_auxi(7'100'000));
+    for (const auto& [name, warnings] : {std::pair{"SDRuno_20240517_093000_7100kHz.wav", 0U},
+                                         {"SDRuno_20240517_113000_7100kHz.wav", 1U},
+                                         {"HDSDR_20240517_091100Z_7100kHz_RF.wav", 1U},
+                                         {"20240517_082952.wav", 1U}}) {
+        CAPTURE(name);
+        const auto recording = described(content, name);
+        CHECK(start_of(recording) == "2024-05-17T09:30:00.250Z");
+        CHECK(recording.warnings.size() == warnings);
+    }
+    CHECK_THAT(described(content, "20240517_082952.wav").warnings.at(0),
+               contains_text("2024-05-17T08:29:52 in its name"));
+}
+
+TEST_CASE("24 bits in 4 bytes are the low ones in a plain WAV, and the high ones if extensible") {
+    const auto padded = [](const std::string& samples, bool extensible) {
+        auto content = wav(samples, {.bits = 32, .extensible = extensible});
+        return content.replace(34, 2, number(24, 2));
+    };
+    const std::vector halves{0.5, -0.5};
+    const auto high = number(0x4000'0000, 4) + number(0xC000'0000, 4);
+    // Drivers fill the top byte with the sign or with zeros.
+    for (const auto negative : {0xFFC0'0000U, 0x00C0'0000U})
+        CHECK(scaled(from_file(padded(number(0x40'0000, 4) + number(negative, 4), false))) ==
+              halves);
+    CHECK(scaled(from_file(padded(high, true))) == halves);
+    CHECK(scaled(from_file(padded(high, false), {.format = parse_sample_type("cs32")})) == halves);
+    const auto recording = described(padded(high, false));
+    CHECK(recording.facts.format.value().value == parse_sample_type("cs24in32"));
+    CHECK(name_of(recording.facts.format.value().value) == "cs24in32");
+    CHECK_THAT(recording.warnings.at(0), contains_text("set 'format' to cs32"));
+}
+
 TEST_CASE("a WAV that cannot be read is refused with the cause, and the settings can mend it") {
     const auto no_rate = wav(ramp(9), {.rate = 0});
     CHECK_THROWS_WITH(from_file(no_rate), contains_text("set 'sample_rate'"));
