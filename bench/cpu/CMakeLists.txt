@@ -2,6 +2,7 @@ pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 
 add_executable(fftw_chain fftw_chain.cpp)
 target_link_libraries(fftw_chain PRIVATE PkgConfig::FFTW)
+target_include_directories(fftw_chain PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(fftw_chain PRIVATE -O3 -ffast-math)
 if(NOT CMAKE_CROSSCOMPILING)
     target_compile_options(fftw_chain PRIVATE -march=native)

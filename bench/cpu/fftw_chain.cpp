@@ -19,6 +19,8 @@
 #include <string>
 #include <vector>
 
+#include "core/aligned_buffer.h"
+
 #if defined(__arm__) && defined(__ARM_NEON)
 /// Under qemu, real time would lead the planner to scalar code. The counting plugin answers this
 /// failing call with the instructions so far, and each then passes for a millisecond: long enough
@@ -93,32 +95,25 @@ std::size_t power_vectors(const float*, float*, std::size_t) { return 0; }
 class Chain {
 public:
     Chain(std::size_t size, const char* wisdom)
-        : size_{size},
-          weights_(2 * size),
-          sum_(size),
-          frame_{fftwf_alloc_real(2 * size)},
-          bins_{fftwf_alloc_real(2 * size)} {
+        : size_{size}, weights_(2 * size), sum_(size), frame_(2 * size), bins_(2 * size) {
         for (std::size_t n = 0; n < size; ++n)
             weights_[2 * n] = weights_[2 * n + 1] =
                 (1 - std::cos(2 * std::numbers::pi * n / size)) / size / 128;
         const bool known = fftwf_import_wisdom_from_filename(wisdom);
-        plan_ = fftwf_plan_dft_1d(static_cast<int>(size), reinterpret_cast<fftwf_complex*>(frame_),
-                                  reinterpret_cast<fftwf_complex*>(bins_), FFTW_FORWARD,
+        plan_ = fftwf_plan_dft_1d(static_cast<int>(size),
+                                  reinterpret_cast<fftwf_complex*>(frame_.data()),
+                                  reinterpret_cast<fftwf_complex*>(bins_.data()), FFTW_FORWARD,
                                   FFTW_MEASURE | FFTW_DESTROY_INPUT);
         if (!known) fftwf_export_wisdom_to_filename(wisdom);
     }
     Chain(const Chain&) = delete;
     Chain& operator=(const Chain&) = delete;
-    ~Chain() {
-        fftwf_destroy_plan(plan_);
-        fftwf_free(frame_);
-        fftwf_free(bins_);
-    }
+    ~Chain() { fftwf_destroy_plan(plan_); }
 
     void add(const std::uint8_t* __restrict samples) {
         const std::size_t size = size_;
         const float* __restrict weights = weights_.data();
-        float *frame = frame_, *bins = bins_, *__restrict sum = sum_.data();
+        float *frame = frame_.data(), *bins = bins_.data(), *__restrict sum = sum_.data();
         for (auto n = window_vectors(samples, weights, frame, 2 * size); n < 2 * size; ++n)
             frame[n] = (samples[n] - 127.5F) * weights[n];
         fftwf_execute(plan_);
@@ -134,8 +129,7 @@ public:
 
 private:
     std::size_t size_;
-    std::vector<float> weights_, sum_;
-    float *frame_, *bins_;
+    spectrad::AlignedBuffer<float> weights_, sum_, frame_, bins_;
     fftwf_plan plan_;
 };
 

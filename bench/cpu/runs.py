@@ -131,10 +131,19 @@ def run_daemon(command: Sequence[str | Path], chain: Chain, recording: Recording
 
 
 def run_fftw(command: Sequence[str | Path], chain: Chain, recording: Recording) -> Outcome:
+    """A plan made by counting instructions is kept. One made by timing is made anew each time, so
+    that a busy moment does not leave FFTW with a poor one."""
     wisdom = Path(command[-1]).with_name(f"wisdom-{chain.size}")
+    if len(command) == 1:
+        wisdom.unlink(missing_ok=True)
     arguments = [str(x) for x in (*command, recording.path, chain.size, chain.average, wisdom)]
     result = json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout)
     return Outcome(result["cpu_s"], result["last_peak_db"])
+
+
+def require_agreement(chain: Chain, outcomes: Sequence[Outcome]) -> None:
+    if any(abs(x.last_peak_db - outcomes[0].last_peak_db) > 0.01 for x in outcomes):
+        raise RuntimeError(f"the programs disagree at N={chain.size}: {outcomes}")
 
 
 def counts_per_sample(emulator: Emulator, program: Path, chain: Chain,

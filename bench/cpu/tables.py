@@ -17,7 +17,7 @@ from pathlib import Path
 
 from armcount import JOBS, Emulator
 from cycle_model import cycles_per_instruction
-from runs import Chain, counts_per_sample, record, run_daemon, run_fftw
+from runs import Chain, counts_per_sample, record, require_agreement, run_daemon, run_fftw
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 HOST = BUILD / "host/spectrad", BUILD / "host/bench/cpu/fftw_chain"
@@ -71,6 +71,10 @@ class Bench:
         yield "N", "Instructions", "Float", "Vector bytes", "FFTW chain", "Ratio", "Target"
         for size in self.sizes or SIZES:
             ours, peer = (self.counts(program, Chain(size)) for program in ARMV7)
+            frame = record(self.folder, "cu8", size)
+            require_agreement(Chain(size), [
+                run([*self.emulator.prefix(), program], Chain(size), frame)
+                for run, program in zip((run_daemon, run_fftw), ARMV7)])
             ratio = ours["instructions"] / peer["instructions"]
             limit = 0.7 if is_power_of_two(size) else 1.0
             yield (size, ours["instructions"], ours["float"], round(ours["bytes"]),
@@ -112,8 +116,7 @@ class Bench:
             rounds = [[run_fftw(HOST[1:], Chain(size), recording),
                        *(run_daemon(HOST[:1], Chain(size, instruction_set=name), recording)
                          for name in sets)] for _ in range(self.repeats)]
-            if any(abs(x.last_peak_db - rounds[0][0].last_peak_db) > 0.01 for x in rounds[0]):
-                raise RuntimeError(f"the programs disagree at N={size}: {rounds[0]}")
+            require_agreement(Chain(size), rounds[0])
             peer, *ours = (recording.samples / min(x.cpu_s for x in side) for side in zip(*rounds))
             limit = 1.5 if is_power_of_two(size) else 1.0
             cells = (x for rate in ours for x in (round(rate / 1e6), rate / peer))

@@ -1,30 +1,54 @@
 #include "pipeline/memory_limit.h"
 
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <fstream>
 #include <limits>
+#include <optional>
 
 namespace spectrad {
+namespace {
 
-MemoryLimit memory_limit(const std::filesystem::path& root) {
-    // Of a 32-bit process's 3 GiB, libraries, stacks and a GPU driver take a good part.
-    constexpr std::uint64_t address_space =
-        sizeof(void*) == 4 ? 2ULL << 30 : std::numeric_limits<std::uint64_t>::max();
-    MemoryLimit tightest{address_space, "fits in a 32-bit address space"};
-    const auto consider = [&](std::uint64_t bytes, std::string_view what) {
+/// From a file of lines such as "MemAvailable: 123 kB".
+std::optional<std::uint64_t> bytes_listed(const std::filesystem::path& file,
+                                          std::string_view label) {
+    std::ifstream words{file};
+    std::uint64_t kibibytes = 0;
+    for (std::string word; words >> word;)
+        if (word == label && words >> kibibytes) return kibibytes << 10;
+    return std::nullopt;
+}
+
+std::uint64_t stack_bytes() {
+    pthread_attr_t attributes;
+    std::size_t bytes = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return bytes;
+}
+
+}  // namespace
+
+MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root) {
+    MemoryLimit tightest{std::numeric_limits<std::uint64_t>::max(), ""};
+    const auto consider = [&](std::uint64_t bytes, std::string_view what, std::uint64_t taken = 0) {
+        bytes -= std::min(bytes, taken);
         if (bytes < tightest.bytes) tightest = {bytes, what};
     };
 
+    const auto stacks = threads * stack_bytes();
+    // Of a 32-bit process's 3 GiB, libraries and a GPU driver take a good part.
+    if (sizeof(void*) == 4)
+        consider(2ULL << 30, "fits beside the threads' stacks in a 32-bit address space", stacks);
     if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        consider(limit.rlim_cur, "is allowed by this process's address-space limit");
+        consider(limit.rlim_cur, "fits beside the threads' stacks in the address-space limit",
+                 stacks + bytes_listed(root / "proc/self/status", "VmSize:").value_or(0));
+    if (const auto free = bytes_listed(root / "proc/meminfo", "MemAvailable:"))
+        consider(*free, "of memory is free");
 
     std::uint64_t number = 0;
-    std::ifstream meminfo{root / "proc/meminfo"};
-    for (std::string word; meminfo >> word;)
-        if (word == "MemAvailable:" && meminfo >> number)
-            consider(number << 10, "of memory is free");
-
     std::ifstream groups{root / "proc/self/cgroup"};
     for (std::string line; std::getline(groups, line);) {
         if (!line.starts_with("0::/")) continue;

@@ -12,7 +12,8 @@ struct MemoryLimit {
 };
 
 /// The tightest of the free memory, the control group's limit, `ulimit -v` and the address space.
+/// The stacks of `threads` more threads take address space, though little memory.
 /// `root` is where /proc and /sys are found.
-MemoryLimit memory_limit(const std::filesystem::path& root = "/");
+MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root = "/");
 
 }  // namespace spectrad

@@ -26,12 +26,13 @@ void size_ring(Job& job, Pace pace, double rate_hz) {
     const double hop = job.hop;
     double frames = std::min(slot_bytes_wanted / (hop * double(bytes_per_sample(job.format))),
                              most_points_in_batch / job.size);
-    frames = std::max(frames, 2.0);
+
     if (pace != Pace::unpaced) {
         job.paced_rate_hz = rate_hz;
         frames = std::min(frames, std::ceil(longest_paced_slot_s * rate_hz / hop));
     }
-    job.slot_frames = static_cast<std::uint32_t>(frames);
+    // Two slots of two frames can keep a board's four cores at work.
+    job.slot_frames = static_cast<std::uint32_t>(std::max(frames, 2.0));
     job.slot_count = busy_slots;
     if (pace == Pace::live) {
         const double wanted = std::ceil(live_ring_s * rate_hz / (job.slot_frames * hop));

@@ -41,14 +41,17 @@ PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSett
     return prepared;
 }
 
-void check_memory(const std::vector<PreparedPipeline>& pipelines) {
+void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {
+    // Each pipeline has a capture thread too, and ZeroMQ and the service have a few.
+    const auto threads =
+        static_cast<unsigned>(pipelines.size()) * (cpu_engine_threads(cpu) + 1) + 4;
     std::uint64_t total = 0;
     const auto* largest = &pipelines.front();
     for (const auto& pipeline : pipelines) {
         total += pipeline.memory_bytes;
         if (pipeline.memory_bytes > largest->memory_bytes) largest = &pipeline;
     }
-    if (const auto limit = memory_limit(); total > limit.bytes)
+    if (const auto limit = memory_limit(threads); total > limit.bytes)
         throw largest->config->size_origin.error(fmt::format(
             "the buffers would need {}, of which {} for this FFT size of {}, but only {} {}",
             format_bytes(total), format_bytes(largest->memory_bytes), largest->plan.job.size,
@@ -62,7 +65,7 @@ std::vector<PreparedPipeline> prepare(const config::Config& config) {
     pipelines.reserve(config.pipelines.size());
     for (const auto& pipeline : config.pipelines)
         pipelines.push_back(prepare_one(pipeline, config.compute.cpu));
-    check_memory(pipelines);
+    check_memory(pipelines, config.compute.cpu);
     return pipelines;
 }
 

@@ -174,6 +174,20 @@ def test_buffers_beyond_a_32_bit_address_space_are_refused(armv7):
     assert done.returncode == 2 and re.search(r"would need [\d.]+ GiB", done.stderr)
 
 
+@pytest.mark.unsanitized
+def test_stacks_count_against_an_address_space_limit(host):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, 8 << 20))
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    def checked(threads):
+        config = host.write_config(band(0), compute={"backend": "cpu", "threads": threads})
+        return host.call("check", config, preexec_fn=limit)
+
+    assert checked(4).returncode == 0
+    assert "stacks" in checked(256).stderr
+
+
 def test_check_names_fast_sizes_near_a_slow_one(check):
     done = check(GOOD.replace("2048", "1021"))
     assert done.returncode == 0 and re.search(r"1021 is slow.* 1014 .* 1024 ", done.stderr)

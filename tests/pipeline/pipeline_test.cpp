@@ -241,7 +241,7 @@ TEST_CASE("the memory limit is the tightest of those that apply") {
     root.write("proc/meminfo", "MemTotal: 999999 kB\nMemAvailable: 500000 kB\n");
     root.write("proc/self/cgroup", "0::/system.slice/spectrad.service\n");
     root.write("sys/fs/cgroup/system.slice/spectrad.service/memory.max", "max\n");
-    CHECK(memory_limit(root.path()).bytes == 512'000'000);
+    CHECK(memory_limit(1, root.path()).bytes == 512'000'000);
     root.write("sys/fs/cgroup/system.slice/memory.max", "1000000\n");
-    CHECK(memory_limit(root.path()).bytes == 1'000'000);
+    CHECK(memory_limit(1, root.path()).bytes == 1'000'000);
 }

@@ -25,7 +25,7 @@ constexpr std::uint32_t task_samples = 262'144;
 constexpr std::uint32_t most_pieces_in_task = 64, most_bins_in_task = 65'536;
 /// One thread reads the samples and one publishes, which cannot keep more than these busy.
 constexpr unsigned most_unasked_threads = 8;
-/// A paced job gets another thread when those at work would be busier than this.
+/// A job gets another thread when those at work would be busier than this.
 constexpr double comfortable_load = 0.6;
 
 /// What follows from the settings and the job, before any memory is taken.
@@ -35,7 +35,7 @@ struct Layout {
           job{asked},
           threads{std::max(
               settings.threads.value_or(std::min(usable_cores(), most_unasked_threads)), 1U)},
-          adapts{!settings.threads && threads > 1 && job.paced_rate_hz > 0},
+          adapts{!settings.threads && threads > 1},
           task_frames{std::max(task_samples / job.size, 1U)} {
         if (!set)
             throw InputError{fmt::format("this processor cannot run the {} instruction set",
@@ -63,7 +63,7 @@ public:
         : layout_{layout},
           periodogram_{Periodogram::make(*layout.set, layout.job)},
           schedule_{layout.job, layout.window},
-          active_{layout.adapts ? 1 : layout.threads} {
+          active_{layout.adapts && layout.job.paced_rate_hz > 0 ? 1 : layout.threads} {
         for (std::uint32_t n = 0; n < job().slot_count; ++n)
             slots_.emplace_back(job().slot_bytes() + frame_overrun_bytes);
         for (std::uint32_t n = 0; n < layout.window; ++n) results_.emplace_back(job());
@@ -212,14 +212,21 @@ private:
         to.frames += std::exchange(worker.held_frames, 0);
     }
 
-    /// Each quarter second of signal, sets the threads at work by the time that it took.
+    /// Each quarter second, sets the threads at work by how busy they were. A paced job's time is
+    /// its signal's. Any other's is the clock's, in which a slow pipe leaves them idle.
     void adapt(const Task& task, double busy_s) {
         busy_s_ += busy_s;
-        for (const Piece& piece : task) signal_s_ += piece.frames / job().paced_rate_hz * job().hop;
-        if (signal_s_ < 0.25 && busy_s_ < 0.25) return;
-        const double needed = std::ceil(busy_s_ / (signal_s_ * comfortable_load));
+        if (job().paced_rate_hz > 0) {
+            for (const Piece& piece : task)
+                span_s_ += piece.frames / job().paced_rate_hz * job().hop;
+        } else {
+            const auto now = Clock::now();
+            span_s_ += std::chrono::duration<double>{now - std::exchange(adapted_, now)}.count();
+        }
+        if (span_s_ < 0.25 && busy_s_ < 0.25) return;
+        const double needed = std::ceil(busy_s_ / (span_s_ * comfortable_load));
         active_ = static_cast<unsigned>(std::clamp<double>(needed, 1, layout_.threads));
-        busy_s_ = signal_s_ = 0;
+        busy_s_ = span_s_ = 0;
         wake_helpers();
     }
 
@@ -232,7 +239,8 @@ private:
     std::mutex mutex_;
     Schedule schedule_;
     unsigned active_;
-    double busy_s_ = 0, signal_s_ = 0;
+    double busy_s_ = 0, span_s_ = 0;
+    Clock::time_point adapted_ = Clock::now();
 
     std::vector<std::jthread> helpers_;  // Last, so that they end first.
 };
@@ -244,6 +252,10 @@ namespace spectrad {
 
 std::unique_ptr<Engine> make_cpu_engine(const CpuSettings& settings, const Job& job) {
     return std::make_unique<cpu::CpuEngine>(cpu::Layout{settings, job});
+}
+
+unsigned cpu_engine_threads(const CpuSettings& settings) {
+    return cpu::Layout{settings, {}}.threads;
 }
 
 std::uint64_t cpu_engine_bytes(const CpuSettings& settings, const Job& job) {

@@ -15,6 +15,9 @@ std::vector<InstructionSet> available_instruction_sets();
 /// Throws InputError if this processor lacks the instruction set that the settings name.
 std::unique_ptr<Engine> make_cpu_engine(const CpuSettings& settings, const Job& job);
 
+/// The threads that make_cpu_engine would have, the caller's included.
+unsigned cpu_engine_threads(const CpuSettings& settings);
+
 /// The memory that make_cpu_engine would take, slots included, found without taking it.
 std::uint64_t cpu_engine_bytes(const CpuSettings& settings, const Job& job);
 

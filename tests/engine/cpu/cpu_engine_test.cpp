@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <thread>
 
 #include "core/errors.h"
 #include "support/allocation_counter.h"
@@ -227,6 +228,20 @@ TEST_CASE("helpers sleep through a light paced load, and join a heavy one") {
     REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
     CHECK((wakings(1e12, CPU_COUNT(&allowed) > 1 ? 1'000'000 : 1) >= 40) ==
           (CPU_COUNT(&allowed) > 1));
+}
+
+TEST_CASE("helpers go to sleep when an unpaced source turns out to be slow") {
+    const auto engine =
+        make_cpu_engine({}, {.size = 16, .hop = 16, .average = 1, .slot_frames = 8});
+    const auto trickle = [&](int rounds) {
+        for (int n = 0; n < rounds; ++n) {
+            std::this_thread::sleep_for(std::chrono::milliseconds{100});
+            run_batches(*engine, 2);
+        }
+        return helper_sleeps();
+    };
+    const long settled = trickle(8);
+    CHECK(trickle(6) == settled);
 }
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // They replace malloc.
