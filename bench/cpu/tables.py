@@ -109,7 +109,7 @@ class Bench:
 
     def host(self) -> Rows:
         """This machine, Msamples per CPU-second"""
-        sets = ["auto"] + ["avx512"] * ("avx512bw" in Path("/proc/cpuinfo").read_text())
+        sets = ["auto"] + ["avx2"] * ("avx512bw" in Path("/proc/cpuinfo").read_text())
         yield "N", "FFTW chain", *(x for name in sets for x in (f"`{name}`", "Ratio")), "Target"
         recording = record(self.folder, "cu8", TIMED_SAMPLES)
         for size in self.sizes or SIZES + ODD_SIZES:

@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,18 +15,22 @@ import oracle
 from harness import file_source
 
 ALL_TRACES = ["mean", "max", "min"]
-ARM = os.uname().machine.startswith(("arm", "aarch64"))
+SIMD = "neon" if os.uname().machine.startswith(("arm", "aarch64")) else "avx2"
+WIDE = {"avx512bw", "avx512dq"} <= set(Path("/proc/cpuinfo").read_text().split())
 
 # The build, its `compute` section, and the backend that must be seen to run.
 ENGINES = {
     "plain": ("host", {"backend": "cpu", "instruction_set": "plain"}, "plain"),
-    "simd": ("host", {"backend": "cpu"}, "neon" if ARM else "avx2"),
+    "simd": ("host", {"backend": "cpu", "instruction_set": SIMD}, SIMD),
+    "best": ("host", {"backend": "cpu"}, "avx512" if WIDE else SIMD),
     "opencl": ("host", {"backend": "opencl"}, "opencl"),
     "armv7": ("armv7", {"backend": "cpu"}, "neon"),
 }
 
 
-@pytest.fixture(params=["plain", "simd", "opencl", pytest.param("armv7", marks=pytest.mark.armv7)])
+@pytest.fixture(
+    params=["plain", "simd", "best", "opencl", pytest.param("armv7", marks=pytest.mark.armv7)]
+)
 def engine(request):
     """Runs a source to its end on each engine in turn."""
     build, compute, backend = ENGINES[request.param]

@@ -20,7 +20,7 @@ Offers vector_offers() {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return {};
     Offers offers{{InstructionSet::avx2, &avx2_kernels}};
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"))
-        offers.emplace_back(InstructionSet::avx512, &avx512_kernels);
+        offers.emplace(offers.begin(), InstructionSet::avx512, &avx512_kernels);
     return offers;
 }
 constexpr unsigned long flush_bits = 0x8040;  // Flush to zero, and denormals are zero.

@@ -96,7 +96,9 @@ TEST_CASE("the processor's vector instructions are found, and named in the statu
     const auto engine = make_cpu_engine({}, Job{});
 #if defined(__x86_64__)
     const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    CHECK(engine->status().backend == (has_avx2 ? "avx2" : "plain"));
+    const bool has_avx512 =
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    CHECK(engine->status().backend == (has_avx512 ? "avx512" : has_avx2 ? "avx2" : "plain"));
     CHECK_THROWS_WITH(make_cpu_engine({InstructionSet::neon}, Job{}), contains_text("neon"));
 #elif defined(__arm__) || defined(__aarch64__)
     CHECK(engine->status().backend == "neon");
