@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "core/sample_format.h"
 #include "core/window.h"
@@ -40,8 +41,8 @@ struct Batch {
     std::uint64_t lead = 1;
     /// The stream ends or breaks after this batch, which closes the open spectrum early.
     bool closes = false;
-    /// Asks a GPU engine for the first frame as a partial of its own, so that it can be checked.
-    bool first_frame_apart = false;
+    /// Asks a GPU engine for this frame as a partial of its own, so that it can be checked.
+    std::optional<std::uint32_t> frame_apart;
 };
 
 /// The part of a batch that lies in one spectrum.

@@ -78,7 +78,8 @@ void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames
 
 void ComputeStage::add(const Partial& partial) {
     const PowerSums part{partial.frames, partial.sum, partial.max, partial.min};
-    open_.backend = partial.backend;
+    // A spectrum with any of the GPU's sums in it is the GPU's, whichever engine finishes it.
+    if (averager_.frames() == 0 || open_.backend != "opencl") open_.backend = partial.backend;
     const auto frames = averager_.frames() + part.frames;
     const bool ends_slot = end_frame_ >= current_.batch.frames;
     if (frames < frames_wanted_) return averager_.add(part);
@@ -121,6 +122,12 @@ void ComputeStage::spot_check_passed() { first_unchecked_sequence_ = counters_.s
 
 void ComputeStage::engine_changed(const EngineChange& change) {
     if (change.cause == EngineChange::Cause::recovered) spot_check_passed();
+    if (change.cause == EngineChange::Cause::wrong_result && averager_.frames() > 0) {
+        // Its sums are suspect, so it goes out before the event. The batch that failed has given
+        // nothing yet, and starts a spectrum that ends where this one would have.
+        close_early();
+        if (current_.batch.frames > 0) open_spectrum(0, current_.batch.lead);
+    }
     reporter_.engine_changed(change, first_unchecked_sequence_);
 }
 

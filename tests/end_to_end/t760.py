@@ -14,6 +14,8 @@ class T760:
         self.trigger = program.folder / "t760.trigger"
         program.env["T760_LOG"] = str(self.log)
         program.env["T760_FAULT"] = fault.replace("later", f"while={self.trigger}")
+        # It computes on the processor, where a loaded machine can make it look hung.
+        program.env["SPECTRAD_GPU_TIMEOUT_MS"] = "" if "hang" in fault.split() else "600000"
 
     def compute(self, backend="auto", **keys):
         return {"backend": backend, "opencl_library": str(self.library), **keys}

@@ -1,9 +1,11 @@
 """Losing the GPU in mid-run."""
 
+import time
+
 import pytest
 
 import oracle
-from harness import file_source, wait_until
+from harness import file_source, free_endpoint, pipeline, wait_until
 from t760 import T760
 
 SIZE, HOP, RATE = 2048, 1024, 200_000
@@ -13,7 +15,7 @@ PERIOD = 101  # Frames, after which the looped file repeats.
 class Run:
     """A looped file in real time on the T760, whose fault has not struck yet."""
 
-    def __init__(self, program, fault):
+    def __init__(self, program, fault, average=16):
         count = PERIOD * HOP
         data = oracle.encode(oracle.tone(count, 0.123, -6) + oracle.noise(count, -25), "cu8")
         path = program.folder / "signal.cu8"
@@ -23,7 +25,7 @@ class Run:
         self.daemon, self.subscriber = program.launch(
             file_source(path, rate=RATE, loop=True, realtime=True),
             compute=self.t760.compute(),
-            spectrum={"average": 16},
+            spectrum={"average": average},
             lossless=True,
         )
         self.await_spectra("opencl")
@@ -86,17 +88,87 @@ def test_a_hang_hands_over_and_the_loss_is_counted(host, call):
     assert run.finish() == []
 
 
-def test_a_wrong_result_names_the_first_suspect_spectrum(host):
-    run = Run(host, "wrong")
+def test_a_retry_tries_the_driver_in_a_probe_first(host):
+    run = Run(host, "fail call=kernel")
+    daemon = run.daemon.process.pid
+    run.t760.strike()
+    run.await_event("gpu_failed")
+
+    def probes():
+        return {pid for pid, _, _ in run.t760.entries("fault")} - {daemon}
+
+    wait_until(probes, "a probe")
+    before = run.t760.sequence_in(run.daemon)
+    # A retry makes two at most: with the cached kernels, and without.
+    wait_until(lambda: len(probes()) > 2, "the next retry")
+    assert run.t760.sequence_in(run.daemon) == before
+    run.daemon.stop()
+
+
+def test_a_busy_pipeline_does_not_delay_the_hand_over_of_a_hung_one(host):
+    path = host.folder / "noise.cu8"
+    path.write_bytes(oracle.encode(oracle.noise(16_000, -20), "cu8"))
+    source = file_source(path, rate=2_400_000, loop=True, realtime=True)
+    t760, endpoint = T760(host, "hang call=clWaitForEvents once later"), free_endpoint()
+    sections = {"fft": {"size": 256}, "spectrum": {"interval": "100ms"}}
+    pipelines = [pipeline(source, endpoint, name=name, **sections) for name in "ab"]
+    daemon = host.start(host.write_config(*pipelines, compute=t760.compute()))
+    subscriber = host.subscribe(endpoint)
+    for name in "abab":
+        subscriber.until(
+            lambda m: m.kind == "spectrum" and (m["pipeline"], m["backend"]) == (name, "opencl")
+        )
+    t760.strike()
+    struck = time.monotonic()
+    event = subscriber.until(lambda m: m.kind == "event" and m["kind"] == "gpu_failed")
+    # The daemon's own count of its wait does not depend on the machine's load.
+    assert event["cause"] == "hang" and "no answer in 1.2 s" in event["reason"]
+    assert time.monotonic() - struck < 8
+    daemon.stop()
+
+
+@pytest.mark.parametrize("average", [16, 301])
+def test_a_wrong_result_names_the_first_suspect_spectrum(host, average):
+    run = Run(host, "wrong", average)
     run.t760.strike()
     event = run.await_event("gpu_failed")
     run.await_spectra()
     assert event["cause"] == "wrong_result"
     wrong = run.finish()
-    suspects = [m["sequence"] for m in run.subscriber.spectra() if m["backend"] == "opencl"]
-    # A spectrum that the CPU finishes may hold frames that the GPU began.
-    assert set(wrong) <= set(range(event["first_suspect_sequence"], suspects[-1] + 2))
+    seen, spectra = run.subscriber.seen, run.subscriber.spectra()
+    at = next(k for k, m in enumerate(seen) if m is event)
+    before = [m for m in seen[:at] if m.kind == "spectrum"]
+    assert [m["sequence"] for m in spectra if m["backend"] == "opencl"] == list(range(len(before)))
+    assert set(wrong) <= set(range(event["first_suspect_sequence"], len(before)))
+    # Only the hand-over and the stop may end a spectrum off the grid.
+    off_grid = [m for m in spectra if (m["first_sample"] // HOP + m["frames"]) % average]
+    assert {m["sequence"] for m in off_grid} <= {len(before) - 1, len(spectra) - 1}
     assert run.lost() == 0
+
+
+def test_a_spectrum_that_the_gpu_began_is_not_labelled_as_the_cpus(host):
+    path = host.folder / "noise.cu8"
+    path.write_bytes(oracle.encode(oracle.noise(16_000, -20), "cu8"))
+    t760 = T760(host, "fail call=kernel later")
+    daemon, subscriber = host.launch(
+        file_source(path, rate=RATE, loop=True, realtime=True),
+        compute=t760.compute(),
+        spectrum={"average": 100_000},
+        lossless=True,
+    )
+    subscriber.until(lambda m: m.kind == "status" and m["samples_used"] > 0)
+    t760.strike()
+    subscriber.until(lambda m: m.kind == "event" and m["kind"] == "gpu_failed")
+    daemon.stop()
+    assert subscriber.spectrum()["backend"] == "opencl"
+
+
+def test_a_stop_during_a_slow_batch_is_not_a_failure(host):
+    run = Run(host, "delay=60 call=clWaitForEvents")
+    run.t760.strike()
+    wait_until(lambda: run.t760.entries("fault"), "the slow batch")
+    run.daemon.stop()
+    assert "GPU failed" not in run.daemon.log
 
 
 @pytest.mark.parametrize("call", ["clWaitForEvents", "clReleaseContext"])

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -41,12 +42,12 @@ milliseconds cpu_time_of_process(pid_t process) {
     return usage.own + usage.of_children;
 }
 
-milliseconds cpu_time_of_threads(std::string_view name, pid_t except) {
+milliseconds cpu_time_of_threads(std::string_view name, std::span<const pid_t> except) {
     milliseconds total{};
     std::error_code error;
     for (fs::directory_iterator task{"/proc/self/task", error}, end; task != end;
          task.increment(error)) {
-        if (task->path().filename() == std::to_string(except)) continue;
+        if (std::ranges::count(except, std::stoi(task->path().filename())) > 0) continue;
         if (const auto usage = usage_in(task->path()); usage.name == name) total += usage.own;
     }
     return total;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <span>
 #include <string_view>
 
 namespace spectrad::gpu {
@@ -10,7 +11,7 @@ namespace spectrad::gpu {
 /// What a process and its finished children have used. Zero if /proc does not tell.
 std::chrono::milliseconds cpu_time_of_process(pid_t process);
 
-/// What this process's threads of that name have used, leaving out the thread `except`.
-std::chrono::milliseconds cpu_time_of_threads(std::string_view name, pid_t except);
+/// What this process's threads of that name have used, leaving out the threads in `except`.
+std::chrono::milliseconds cpu_time_of_threads(std::string_view name, std::span<const pid_t> except);
 
 }  // namespace spectrad::gpu

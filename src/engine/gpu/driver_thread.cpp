@@ -25,7 +25,44 @@ constexpr auto wait_after_stop = 500ms;
 constexpr auto wait_for_clean_up = 300ms;
 constexpr auto wait_for_salvage = 700ms;
 
-std::atomic<unsigned> threads_alive{0}, threads_stuck{0};
+std::atomic<unsigned> threads_alive{0}, threads_serving{0}, threads_stuck{0};
+
+/// Marks the calling thread as a DriverThread's own, as opposed to one that the driver started.
+class OwnThread {
+public:
+    OwnThread() {
+        const Lock lock{all().mutex};
+        all().ids.push_back(id_);
+    }
+    OwnThread(const OwnThread&) = delete;
+    OwnThread& operator=(const OwnThread&) = delete;
+    ~OwnThread() {
+        const Lock lock{all().mutex};
+        std::erase(all().ids, id_);
+    }
+
+    pid_t id() const noexcept { return id_; }
+
+    static std::vector<pid_t> all_but(pid_t id) {
+        const Lock lock{all().mutex};
+        auto ids = all().ids;
+        std::erase(ids, id);
+        return ids;
+    }
+
+private:
+    struct All {
+        std::mutex mutex;
+        std::vector<pid_t> ids;
+    };
+    /// Never destroyed: a thread that was left in the driver may outlive main().
+    static All& all() {
+        static auto* const threads = new All;
+        return *threads;
+    }
+
+    pid_t id_ = static_cast<pid_t>(::syscall(SYS_gettid));
+};
 
 struct Request {
     std::uint32_t index;
@@ -41,8 +78,9 @@ struct DriverThread::Shared {
     };
 
     void live(EngineFactory factory) {
+        const OwnThread self;
+        thread_id = self.id();
         ::pthread_setname_np(::pthread_self(), thread_name);
-        thread_id = static_cast<pid_t>(::syscall(SYS_gettid));
         std::unique_ptr<Engine> engine;
         try {
             engine = std::exchange(factory, nullptr)();
@@ -73,6 +111,7 @@ struct DriverThread::Shared {
         requests.reserve(job.slot_count + 1);
         for (std::uint32_t k = 0; k < job.slot_count; ++k) slots.push_back({engine.slot(k)});
         if (!failure) phase = Phase::serving;
+        count_as_serving(!failure && !retired);
         changed.notify_all();
         for (;;) {
             changed.wait(lock, [this] { return !requests.empty() || failure || retired; });
@@ -121,7 +160,14 @@ struct DriverThread::Shared {
         if (failure) return;
         failure = first;
         phase = Phase::failed;
+        count_as_serving(false);
         changed.notify_all();
+    }
+
+    void count_as_serving(bool now) {
+        if (now && !serving) ++threads_serving;
+        if (!now && serving) --threads_serving;
+        serving = now;
     }
 
     void count_as_stuck() {
@@ -130,23 +176,25 @@ struct DriverThread::Shared {
 
     template <class Done>
     void wait(Lock& lock, const Patience& patience, const std::stop_token& stop, Done done) {
-        // A GPU's driver may spin while it waits, so then only its other threads show progress.
-        const bool own_work_counts = device_is_cpu || phase == Phase::starting;
-        const auto cpu_time = [this, own_work_counts] {
-            return cpu_time_of_threads(thread_name, own_work_counts ? 0 : thread_id.load());
+        // Another pipeline's work says nothing about this one's.
+        const auto cpu_time = [this] {
+            return cpu_time_of_threads(thread_name, OwnThread::all_but(thread_id));
         };
         HangDetector detector{patience};
         auto since_stop = 0ms;
         while (!changed.wait_for(lock, HangDetector::step, [&] { return failure || done(); })) {
             if (stop.stop_requested()) since_stop += HangDetector::step;
-            if (!detector.gives_up(cpu_time) && since_stop < wait_after_stop) continue;
+            const bool hung = detector.gives_up(cpu_time);
+            if (!hung && since_stop < wait_after_stop) continue;
             count_as_stuck();
-            fail({EngineChange::Cause::hang, fmt::format("the driver hung: no answer in {:.1f} s",
-                                                         detector.seconds_waited())});
+            fail({EngineChange::Cause::hang,
+                  hung ? fmt::format("the driver hung: no answer in {:.1f} s",
+                                     detector.seconds_waited())
+                       : "stopped while waiting for the driver",
+                  !hung});
         }
     }
 
-    bool device_is_cpu = false;
     std::atomic<pid_t> thread_id{0};
     StoredPartials partials;          ///< The thread's while `collecting`, else the caller's.
     std::vector<std::byte> salvaged;  ///< Likewise, while there is a slot `to_salvage`.
@@ -160,12 +208,10 @@ struct DriverThread::Shared {
     std::vector<Request> requests;
     std::optional<Failure> failure;
     std::optional<std::uint32_t> to_salvage;
-    bool collecting = false, retired = false, stuck = false;
+    bool collecting = false, serving = false, retired = false, stuck = false;
 };
 
-DriverThread::DriverThread(EngineFactory factory, bool device_is_cpu)
-    : shared_{std::make_shared<Shared>()} {
-    shared_->device_is_cpu = device_is_cpu;
+DriverThread::DriverThread(EngineFactory factory) : shared_{std::make_shared<Shared>()} {
     thread_ = std::thread{&Shared::live, shared_, std::move(factory)};
     ++threads_alive;
 }
@@ -184,6 +230,7 @@ DriverThread::~DriverThread() {
 }
 
 unsigned DriverThread::count() noexcept { return threads_alive; }
+unsigned DriverThread::count_serving() noexcept { return threads_serving; }
 bool DriverThread::any_is_stuck() noexcept { return threads_stuck > 0; }
 
 DriverThread::Phase DriverThread::phase() const {
@@ -246,6 +293,7 @@ std::span<const std::byte> DriverThread::salvage(std::uint32_t index, std::size_
 void DriverThread::retire() {
     const Lock lock{shared_->mutex};
     shared_->retired = true;
+    shared_->count_as_serving(false);
     shared_->changed.notify_all();
 }
 

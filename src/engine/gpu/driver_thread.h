@@ -14,6 +14,7 @@ namespace spectrad::gpu {
 struct Failure {
     EngineChange::Cause cause;
     std::string reason;
+    bool is_stop = false;  ///< A stop cut the wait short, so the driver may well be healthy.
 };
 
 /// Makes an engine that is ready to serve, or throws. It may outlive its caller, so it must own
@@ -25,14 +26,15 @@ using EngineFactory = std::function<std::unique_ptr<Engine>()>;
 /// waits without limit. After a failure the engine gets no more work.
 class DriverThread {
 public:
-    /// `device_is_cpu`: the device may do its work inside the driver's calls.
-    DriverThread(EngineFactory factory, bool device_is_cpu);
+    explicit DriverThread(EngineFactory factory);
     DriverThread(const DriverThread&) = delete;
     DriverThread& operator=(const DriverThread&) = delete;
     ~DriverThread();
 
     /// In this process.
     static unsigned count() noexcept;
+    /// Those of them that give the device work: not starting, failed or retired.
+    static unsigned count_serving() noexcept;
     /// A thread that was given up on is still inside the driver. Another would only join it there.
     static bool any_is_stuck() noexcept;
 

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "engine/cpu/cpu_engine.h"
+#include "engine/opencl/plan.h"
 
 namespace spectrad::gpu {
 namespace {
@@ -41,6 +42,7 @@ public:
           retry_wait_{settings.first_retry} {
         for (std::uint32_t index = 0; index < job_.slot_count; ++index) renew(index);
     }
+    ~FailoverEngine() override { end_of_retries_.request_stop(); }
 
     const Job& job() const noexcept override { return job_; }
     EngineStatus status() const override { return status_; }
@@ -56,7 +58,7 @@ public:
         slot.fingerprint = fingerprint_of(samples);
         if (!gpu_serves_) return;
         Batch for_gpu = batch;
-        for_gpu.first_frame_apart = spot_check_.picks(index, batch, samples);
+        for_gpu.frame_apart = spot_check_.picks(index, batch, samples);
         driver_->submit(index, for_gpu);
     }
 
@@ -90,8 +92,8 @@ private:
     bool any_in_gpu_memory() const { return std::ranges::any_of(slots_, &Slot::in_gpu_memory); }
 
     bool collect_gpu(std::uint32_t index, ResultSink& sink) {
-        const auto patience =
-            patience_for(settings_, job_, slots_[index].batch.frames, DriverThread::count());
+        const auto patience = patience_for(settings_, work_in_frame_ * slots_[index].batch.frames,
+                                           DriverThread::count_serving());
         auto failure = driver_->collect(index, patience, stop_);
         if (!failure) {
             // The slot has been mapped anew, whatever the verdict.
@@ -128,6 +130,7 @@ private:
             retry_wait_ = settings_.first_retry;
         put_off_retry();
         if (!cpu_) cpu_ = make_cpu_engine(settings_.cpu, job_);
+        if (failure.is_stop) return;
         status_ = cpu_->status();
         status_.fallback_reason = fmt::format("{}: {}", driver_->status().device, failure.reason);
         sink.engine_changed({failure.cause, status_});
@@ -179,10 +182,14 @@ private:
     }
 
     void start_retry_if_due() {
-        if (!trusted_ || SteadyClock::now() < retry_at_ || DriverThread::any_is_stuck()) return;
+        if (!trusted_ || stop_.stop_requested()) return;
+        if (SteadyClock::now() < retry_at_ || DriverThread::any_is_stuck()) return;
         put_off_retry();
         try {
-            driver_ = std::make_unique<DriverThread>(factory_, settings_.device_is_cpu);
+            driver_ = std::make_unique<DriverThread>(
+                [factory = factory_, probe = settings_.probe, stop = end_of_retries_.get_token()] {
+                    return probe ? probe(stop)() : factory();
+                });
         } catch (const std::system_error&) {
             // No thread to be had now. The CPU carries on until the next retry.
         }
@@ -191,9 +198,11 @@ private:
     EngineFactory factory_;
     FailoverSettings settings_;
     std::stop_token stop_;
+    std::stop_source end_of_retries_;
     std::unique_ptr<DriverThread> driver_;  ///< Replaced only once its thread has ended.
     std::unique_ptr<Engine> cpu_;           ///< Made at the first failure.
     Job job_;
+    double work_in_frame_ = work_in_frame(job_.size);
     EngineStatus status_;
     SpotCheck spot_check_;
     std::vector<Slot> slots_;
@@ -205,22 +214,26 @@ private:
 
 }  // namespace
 
-Patience patience_for(const FailoverSettings& settings, const Job& job, std::uint32_t frames,
-                      unsigned users) {
+double work_in_frame(std::uint32_t size) {
+    // A size with a large prime factor is padded, and transformed twice.
+    const auto length = opencl::make_plan(size, {}).length;
+    return (length == size ? 1.0 : 2.0) * length * std::log2(length);
+}
+
+Patience patience_for(const FailoverSettings& settings, double work, unsigned users) {
     // A fifth of what a Mali-T760 is expected to manage at its lowest clock, 100 MHz.
-    constexpr double points_times_passes_per_unit_second = 5.5e6;
-    const double other_size_penalty = std::has_single_bit(job.size) ? 1 : 4;
-    const double work = other_size_penalty * frames * job.size * std::log2(job.size) * users;
+    constexpr double work_per_unit_second = 5.5e6;
     const std::chrono::milliseconds slowest{
-        std::llround(1000 * work / points_times_passes_per_unit_second / settings.compute_units)};
+        std::llround(1000 * work * users / work_per_unit_second / settings.compute_units)};
     const auto while_idle = std::max(settings.hang_after, slowest);
-    return {while_idle, while_idle + std::chrono::seconds{settings.device_is_cpu ? 300 : 20}};
+    // A GPU's driver that uses the processor may be spinning, or serving another pipeline.
+    return {while_idle, while_idle + std::chrono::seconds{settings.device_is_cpu ? 300 : 0}};
 }
 
 std::unique_ptr<Engine> make_failover_engine(EngineFactory factory,
                                              const FailoverSettings& settings,
                                              const std::stop_token& stop) {
-    auto driver = std::make_unique<DriverThread>(factory, settings.device_is_cpu);
+    auto driver = std::make_unique<DriverThread>(factory);
     if (const auto failure = driver->wait_until_serving(settings.at_start, stop))
         throw std::runtime_error{failure->reason};
     return std::make_unique<FailoverEngine>(std::move(factory), settings, stop, std::move(driver));

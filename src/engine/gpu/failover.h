@@ -17,11 +17,16 @@ struct FailoverSettings {
     /// The wait before a retry doubles with each failure or attempt, from the first to the longest.
     SteadyClock::duration first_retry = std::chrono::seconds{2};
     SteadyClock::duration longest_retry = std::chrono::minutes{5};
+    /// Runs on a retry's thread before the driver is entered again. It throws, or gives the factory
+    /// to use, and must own all that it uses. Without it, a retry uses the first factory.
+    std::function<EngineFactory(const std::stop_token&)> probe;
 };
 
-/// How long a healthy device may need for `frames` frames while `users` pipelines share it.
-Patience patience_for(const FailoverSettings& settings, const Job& job, std::uint32_t frames,
-                      unsigned users);
+/// Points times radix-2 passes, for one frame of that size.
+double work_in_frame(std::uint32_t size);
+
+/// How long a healthy device may need for `work` while `users` pipelines share it.
+Patience patience_for(const FailoverSettings& settings, double work, unsigned users);
 
 /// An engine that computes on the factory's engine while that works, and on the CPU while it does
 /// not. After an error or a hang it tries a new one; after a wrong result, never.

@@ -1,6 +1,8 @@
 #include "engine/gpu/gpu_engine.h"
 
+#include <charconv>
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 
 #include "engine/gpu/failover.h"
@@ -61,11 +63,9 @@ EngineFactory factory_for(const DeviceReport& device, const Job& job, const CpuS
     };
 }
 
-}  // namespace
-
-std::unique_ptr<Engine> start_gpu_engine(const DeviceReport& device, const Job& job,
-                                         const CpuSettings& cpu, const std::stop_token& stop) {
-    const Turn turn{stop};
+/// Throws unless the device passes in a child process. Only then may the daemon enter the driver.
+EngineFactory probed_factory(const Turn& turn, const DeviceReport& device, const Job& job,
+                             const CpuSettings& cpu, const std::stop_token& stop) {
     if (const auto& hang = turn.last_hang();
         hang && hang->device.is_same_as(device) &&
         SteadyClock::now() - hang->time < std::chrono::seconds{10})
@@ -77,8 +77,34 @@ std::unique_ptr<Engine> start_gpu_engine(const DeviceReport& device, const Job& 
     if (DriverThread::any_is_stuck()) throw std::runtime_error{"the driver still hangs"};
 
     const auto folder = trial.cache_is_suspect ? std::filesystem::path{} : kernel_cache_folder();
-    return make_failover_engine(factory_for(device, job, cpu, folder),
-                                {cpu, !device.is_gpu, device.compute_units}, stop);
+    return factory_for(device, job, cpu, folder);
+}
+
+std::optional<std::chrono::milliseconds> timeout_from_environment() {
+    const char* const value = std::getenv("SPECTRAD_GPU_TIMEOUT_MS");
+    const std::string_view text = value ? value : "";
+    if (text.empty()) return std::nullopt;
+    std::uint32_t count = 0;
+    const auto* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, count).ptr != end || count < 500)
+        throw std::runtime_error{
+            "SPECTRAD_GPU_TIMEOUT_MS must be a whole number from 500 to 4294967295"};
+    return std::chrono::milliseconds{count};
+}
+
+}  // namespace
+
+std::unique_ptr<Engine> start_gpu_engine(const DeviceReport& device, const Job& job,
+                                         const CpuSettings& cpu, const std::stop_token& stop) {
+    FailoverSettings settings{cpu, !device.is_gpu, device.compute_units};
+    settings.hang_after = timeout_from_environment().value_or(settings.hang_after);
+    // A retry's turn ends with its probe: nothing limits the time that it then spends in the
+    // driver.
+    settings.probe = [=](const std::stop_token& retry_stop) {
+        return probed_factory(Turn{retry_stop}, device, job, cpu, retry_stop);
+    };
+    const Turn turn{stop};
+    return make_failover_engine(probed_factory(turn, device, job, cpu, stop), settings, stop);
 }
 
 }  // namespace spectrad::gpu

@@ -6,7 +6,8 @@
 namespace spectrad::gpu {
 
 /// How long to wait for a driver. One that uses the processor is at work, compiling or computing,
-/// and gets far longer than one that only sleeps.
+/// and gets far longer than one that only sleeps. Where the two limits are equal, its use of the
+/// processor counts for nothing.
 struct Patience {
     std::chrono::milliseconds while_idle;
     std::chrono::milliseconds in_all;

@@ -70,7 +70,7 @@ void self_test(Engine& engine, const CpuSettings& cpu) {
                    {.frames = std::min(frames, 5U),
                     .lead = std::min<std::uint64_t>(job.average, 3),
                     .closes = true,
-                    .first_frame_apart = true}};
+                    .frame_apart = frames > 2 ? 1U : 0U}};
     whole.ask();
     split.ask();
     whole.check_answer();

@@ -14,35 +14,43 @@ struct SpotCheckRate {
     std::uint64_t frames = 100;
 };
 
-/// Picks batches whose first frame is computed on the CPU too, one at a time. It keeps a copy of
+/// Picks frames to compute on the CPU too, one at a time. It keeps a copy of
 /// the whole batch, so that nothing of it is lost if the GPU proves wrong.
 class SpotCheck {
 public:
     SpotCheck(const CpuSettings& cpu, const Job& job, const SpotCheckRate& rate)
-        : rate_{rate}, checker_{cpu, job} {
+        : rate_{rate}, checker_{cpu, job}, hop_bytes_{job.hop * bytes_per_sample(job.format)} {
         samples_.reserve(job.slot_bytes());
     }
 
-    /// Call it for every batch that goes to the GPU. True if this one is to be checked.
-    bool picks(std::uint32_t slot, const Batch& batch, std::span<const std::byte> samples) {
+    /// Call it for every batch that goes to the GPU. Gives the frame to be checked, if any.
+    std::optional<std::uint32_t> picks(std::uint32_t slot, const Batch& batch,
+                                       std::span<const std::byte> samples) {
         const auto frames_before = std::exchange(frames_since_, frames_since_ + batch.frames);
-        if (slot_ || batch.frames == 0) return false;
+        if (slot_ || batch.frames == 0) return std::nullopt;
         const auto now = SteadyClock::now();
-        if (last_ && (frames_before < rate_.frames || now - *last_ < rate_.period)) return false;
+        if (last_ && (frames_before < rate_.frames || now - *last_ < rate_.period))
+            return std::nullopt;
         last_ = now;
         frames_since_ = batch.frames;
         slot_ = slot;
         samples_.assign(samples.begin(), samples.end());
-        return true;
+        // A fault may touch only one core, or one part of the slot. Steps of the golden ratio
+        // spread the checks evenly over batches of any length.
+        frame_ = static_cast<std::uint32_t>(std::uint64_t{place_} * batch.frames >> 32);
+        place_ += 0x9e3779b9;
+        return frame_;
     }
 
     bool holds(std::uint32_t slot) const noexcept { return slot_ == slot; }
     std::span<const std::byte> samples() const noexcept { return samples_; }
 
     Verdict judge(const StoredPartials& partials) {
-        if (partials.size() == 0 || partials[0].frames != 1)
-            return {Verdict::Kind::wrong, "the frame to be checked is missing"};
-        return checker_.judge(partials[0], samples_);
+        std::uint32_t first = 0;
+        for (std::size_t k = 0; k < partials.size(); first += partials[k++].frames)
+            if (first == frame_ && partials[k].frames == 1)
+                return checker_.judge(partials[k], samples().subspan(frame_ * hop_bytes_));
+        return {Verdict::Kind::wrong, "the frame to be checked is missing"};
     }
 
     /// The slot has been collected.
@@ -53,6 +61,9 @@ public:
 private:
     SpotCheckRate rate_;
     Checker checker_;
+    std::size_t hop_bytes_;
+    std::uint32_t frame_ = 0;
+    std::uint32_t place_ = 0;  ///< Of the next check within its batch, in units of 2^-32.
     std::vector<std::byte> samples_;
     std::optional<std::uint32_t> slot_;
     std::optional<SteadyClock::time_point> last_;

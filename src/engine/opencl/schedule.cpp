@@ -11,9 +11,9 @@ namespace {
 constexpr std::size_t page_bytes = 4096;
 
 std::uint32_t partial_limit(const Job& job) {
-    // Beyond the whole spectra: a part of one at each end, and the first frame apart.
+    // Beyond the whole spectra: a part of one at each end, and two for a frame apart.
     const std::uint64_t frames = job.slot_frames;
-    return std::min(frames, frames / job.average + frames / most_frames_in_partial + 3);
+    return std::min(frames, frames / job.average + frames / most_frames_in_partial + 4);
 }
 
 }  // namespace
@@ -39,8 +39,10 @@ void Schedule::cut(const Batch& batch) {
         std::min(divide_up(batch.frames, pieces_wanted_), longest_allowed_);
     for_each_run(batch, average_, [&](const Run& run) {
         for (std::uint32_t done = 0; done < run.frames;) {
-            const bool apart = batch.first_frame_apart && run.first_frame + done == 0;
-            const auto frames = apart ? 1 : std::min(run.frames - done, most_frames_in_partial);
+            const std::uint32_t first = run.first_frame + done;
+            auto frames = std::min(run.frames - done, most_frames_in_partial);
+            if (batch.frame_apart && *batch.frame_apart >= first)
+                frames = std::clamp(*batch.frame_apart - first, 1U, frames);
             add_partial(frames, piece_frames);
             done += frames;
         }

@@ -159,13 +159,74 @@ TEST_CASE_METHOD(Rig, "a retry or a clean-up that hangs stalls nothing") {
     CHECK(DriverThread::any_is_stuck());
 }
 
-TEST_CASE_METHOD(Rig, "a stop ends the wait for a driver") {
+TEST_CASE_METHOD(Rig, "a stop ends the wait for a driver, and is not held against it") {
     settings.hang_after = 1h;
     auto stream = start();
     moods->hangs = true;
     stop.request_stop();
     finish_well(stream);
-    CHECK(stream.changes.at(0).cause == Cause::hang);
+    CHECK(stream.changes.empty());
+    CHECK(engine->status().fallback_reason == std::nullopt);
+}
+
+TEST_CASE_METHOD(Rig, "another pipeline's work does not hide a hang") {
+    settings.hang_after = 1200ms;
+    settings.device_is_cpu = GENERATE(false, true);
+    const auto other = std::make_shared<Moods>();
+    other->toils = true;
+    const DriverThread busy{[other, on_gpu = !settings.device_is_cpu, other_job = job] {
+        const auto toil = [&] {
+            while (other->toils) continue;
+        };
+        // On a GPU, not even the threads that the driver starts count.
+        const auto helper = on_gpu ? std::jthread{toil} : std::jthread{};
+        toil();
+        return std::make_unique<PretendGpu>(other, other_job);
+    }};
+    moods->hangs = true;
+    auto stream = start();
+    finish_well(stream);
+    other->toils = false;
+    CHECK_THAT(engine->status().fallback_reason.value_or(""), contains_text("no answer in 1.2 s"));
+}
+
+TEST_CASE_METHOD(Rig, "only a thread that serves counts as a user of the device") {
+    auto stream = start();
+    CHECK(DriverThread::count_serving() == 1);
+    moods->hangs_at_end = true;
+    SECTION("not one that has failed") {
+        moods->fails = true;
+        steps(stream, 10);
+    }
+    SECTION("not one that is stuck in its clean-up") { engine.reset(); }
+    CHECK(DriverThread::count() == 1);
+    CHECK(DriverThread::count_serving() == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a retry stays out of the driver until its probe passes") {
+    settings.first_retry = settings.longest_retry = 1ms;
+    const auto probes = std::make_shared<std::atomic<int>>(0);
+    settings.probe = [probes, factory = PretendGpu::factory(moods, job)](const std::stop_token&) {
+        if (++*probes < 4) throw std::runtime_error{"the probe crashed"};
+        return factory;
+    };
+    auto stream = start();
+    moods->fails = true;
+    stream.run_until([&] { return stream.changes.size() == 1; });
+    moods->fails = false;
+    stream.run_until([&] { return stream.changes.size() == 2; });
+    CHECK(*probes == 4);
+    CHECK(moods->starts == 2);
+    finish_well(stream);
+}
+
+TEST_CASE_METHOD(Rig, "spot checks find a fault in any one frame of the batches") {
+    settings.spot_checks = {0s, 1};
+    moods->bad_frame = GENERATE(0U, 1U, 2U, 3U, 4U);
+    auto stream = start();
+    steps(stream, 40);
+    REQUIRE(stream.changes.size() == 1);
+    CHECK(stream.changes[0].cause == Cause::wrong_result);
 }
 
 TEST_CASE_METHOD(Rig, "a driver that fails or hangs at start is an error") {
@@ -194,11 +255,17 @@ TEST_CASE_METHOD(Rig, "a device that is visibly at work is not taken for hung") 
 }
 
 TEST_CASE("patience grows with the work, and ordinary batches hand over within 2 s") {
-    const FailoverSettings mali;
-    CHECK(patience_for(mali, {.size = 2048}, 256, 1).while_idle == 1200ms);
-    CHECK(patience_for(mali, {.size = 65536}, 8, 2).while_idle == 1200ms);
-    CHECK(patience_for(mali, {.size = 2048}, 256, 16).while_idle > 4s);
-    CHECK(patience_for(mali, {.size = 1'000'003}, 2, 1).while_idle > 7s);
+    const auto longest = [](std::uint32_t size, std::uint32_t frames, unsigned users) {
+        return patience_for({}, work_in_frame(size) * frames, users).in_all.count();
+    };
+    CHECK(longest(2048, 256, 4) == 1200);
+    CHECK(longest(65536, 8, 2) == 1200);
+    CHECK(longest(1920, 273, 4) == 1200);
+    // The figures in docs/opencl.md.
+    CHECK(longest(2048, 256, 16) == Approx(4200).margin(50));
+    CHECK(longest(1'000'000, 2, 1) == Approx(1800).margin(50));
+    CHECK(longest(1'048'576, 2, 1) == Approx(1900).margin(50));
+    CHECK(longest(1'000'003, 2, 1) == Approx(8000).margin(50));
 }
 
 TEST_CASE_METHOD(Rig, "a wrong result ends the GPU's service for good, and is not delivered") {

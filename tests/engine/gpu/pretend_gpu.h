@@ -13,6 +13,7 @@ struct Moods {
     std::atomic<bool> fails, fails_to_start, hangs, hangs_at_start, hangs_at_end, toils;
     std::atomic<bool> keeps_samples, gives_stale_samples;
     std::atomic<float> gain{1};
+    std::atomic<std::uint32_t> bad_frame{UINT32_MAX};  ///< This frame of every batch is wrong.
     std::atomic<int> starts{0};
 };
 
@@ -48,9 +49,13 @@ public:
         if (moods_->fails) throw std::runtime_error{"it broke"};
         sink_ = &sink;
         for_each_run(batches_[index], job_.average, [&](const Run& run) {
-            const std::uint32_t apart = batches_[index].first_frame_apart && run.first_frame == 0;
-            compute(index, run.first_frame, apart);
-            compute(index, run.first_frame + apart, run.frames - apart);
+            const std::uint32_t end = run.first_frame + run.frames;
+            const auto apart = batches_[index].frame_apart.value_or(end);
+            const auto from = std::clamp(apart, run.first_frame, end);
+            const auto to = std::clamp(apart + 1, run.first_frame, end);
+            compute(index, run.first_frame, from - run.first_frame);
+            compute(index, from, to - from);
+            compute(index, to, end - to);
         });
         return BatchOutcome::done;
     }
@@ -68,6 +73,8 @@ private:
 
     void compute(std::uint32_t index, std::size_t first, std::uint32_t frames) {
         if (frames == 0) return;
+        const bool bad = moods_->bad_frame >= first && moods_->bad_frame < first + frames;
+        gain_ = bad ? 2 : moods_->gain.load();
         const auto width = bytes_per_sample(job_.format);
         std::copy_n(&slots_[index][first * job_.hop * width], job_.samples_in(frames) * width,
                     cpu_->slot(0).begin());
@@ -76,7 +83,7 @@ private:
     }
 
     void add(const Partial& partial) override {
-        for (std::size_t k = 0; k < power_.size(); ++k) power_[k] = partial.sum[k] * moods_->gain;
+        for (std::size_t k = 0; k < power_.size(); ++k) power_[k] = partial.sum[k] * gain_;
         sink_->add({partial.frames, power_, partial.max, partial.min, "opencl"});
     }
 
@@ -87,6 +94,7 @@ private:
     std::vector<float> power_;
     std::unique_ptr<Engine> cpu_;
     ResultSink* sink_ = nullptr;
+    float gain_ = 1;
 };
 
 }  // namespace spectrad::test

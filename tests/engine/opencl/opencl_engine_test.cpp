@@ -155,15 +155,29 @@ TEST_CASE("only the slots of an unpaced job grow") {
     CHECK(engine_fault(*engine, 40'000, 1).empty());
 }
 
-TEST_CASE("the first frame comes apart when asked") {
+TEST_CASE("a frame comes apart when asked") {
     const auto device = GENERATE(as_mali(), as_desktop());
     const Job job = small_job();
     auto signal = tone(job.samples_in(20), 0.25, 0.5);
     for (std::uint32_t n = 0; n < job.size; ++n) signal[n] *= 2;
-    const auto got = run_batch(device, job, signal, {20, 4, false, true});
+    const auto got = run_batch(device, job, signal, {20, 4, false, 0U});
     REQUIRE(got.frames == std::vector<std::uint32_t>{1, 3, 10, 6});
     CHECK(got.sums[0][8] == Approx(1));
     CHECK(got.sums[1][8] == Approx(0.75));
+}
+
+TEST_CASE("any frame of a batch can come apart") {
+    const auto device = GENERATE(as_mali(), as_desktop());
+    const Job job = small_job();
+    auto signal = tone(job.samples_in(20), 0.25, 0.5);
+    for (std::uint32_t n = 0; n < job.size; ++n) signal[6 * job.hop + n] *= 2;
+    const auto got = run_batch(device, job, signal, {20, 4, false, 6U});
+    REQUIRE(got.frames == std::vector<std::uint32_t>{4, 2, 1, 7, 6});
+    CHECK(got.sums[1][8] == Approx(0.5));
+    CHECK(got.sums[2][8] == Approx(1));
+    CHECK(got.sums[3][8] == Approx(1.75));
+    CHECK(run_batch(device, job, signal, {20, 4, false, 19U}).frames ==
+          std::vector<std::uint32_t>{4, 10, 5, 1});
 }
 
 TEST_CASE("a sample that is not finite spoils only its own spectrum") {

@@ -78,5 +78,5 @@ def test_oclgrind_finds_no_race_bad_access_or_misuse(tmp_path):
 
 def test_oclgrind_would_see_a_missing_barrier(tmp_path):
     without_barriers = ["--build-options", "-Dbarrier=mem_fence"]
-    _, complaints = under_oclgrind("the first frame comes apart*", tmp_path, *without_barriers)
+    _, complaints = under_oclgrind("a frame comes apart*", tmp_path, *without_barriers)
     assert "data race" in complaints
