@@ -26,9 +26,9 @@ class Entry:
 
     @property
     def choices(self) -> list[str]:
-        """The words of a value that is written as one|two|three."""
-        text = self.value or self.names[0]
-        return text.split("|") if "|" in text else []
+        """The words of a help text that reads "one, two or three"."""
+        listed = re.fullmatch(r"(\w+, )*\w+ or \w+", self.help)
+        return re.split(", | or ", self.help) if listed else []
 
     @property
     def takes_path(self) -> bool:

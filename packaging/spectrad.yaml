@@ -19,3 +19,5 @@ pipelines:
     outputs:
       - type: zmq
         bind: tcp://127.0.0.1:5555  # this machine only; tcp://*:5555 is open to the network
+control: {bind: ipc:///run/spectrad/control}  # for `spectrad ctl`; /run/spectrad-NAME/ in NAME.yaml
+# http: {listen: 127.0.0.1:8080}              # /metrics and /healthz

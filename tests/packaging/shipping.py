@@ -1,0 +1,35 @@
+"""What the tests of installation share."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from harness import ROOT, Program, free_endpoint
+
+
+def run(*command, timeout=600, **options):
+    """The output of a command that must succeed."""
+    options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, **options}
+    result = subprocess.run(list(map(str, command)), timeout=timeout, **options)
+    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+    return result.stdout
+
+
+def unpack_debian(architecture, suite, folder, *packages):
+    run(ROOT / "toolchains/mksysroot", architecture, suite, folder, *packages, timeout=1800)
+
+
+def assert_runs_demo(command, folder: Path):
+    """Runs it in `folder`, with nothing of the checkout in its environment."""
+    command = ["env", f"--chdir={folder}", *map(str, command)]
+    program = Program(command, folder, {"PATH": os.environ["PATH"], "HOME": str(folder)})
+    try:
+        endpoint = free_endpoint()
+        bind = f"pipelines.0.outputs.0.bind={endpoint}"
+        daemon = program.start("--set", bind, "--set", "compute.backend=cpu")
+        spectrum = program.subscribe(endpoint).spectrum()
+        assert (spectrum["pipeline"], len(spectrum.values)) == ("demo", 2048)
+        assert spectrum.values.max() > sorted(spectrum.values)[1024] + 20
+        daemon.stop()
+    finally:
+        program.close()
