@@ -48,6 +48,8 @@ int check(const ConfigArguments& given) {
     for (const auto& pipeline : pipelines) {
         print(describe(pipeline, pipelines));
         for (const auto& warning : pipeline.warnings) log::warning("{}", warning);
+        for (const auto& doubt : pipeline.source->doubts())
+            log::warning("{}: {}", pipeline.config->source_origin.text(), doubt);
     }
     print(fmt::format("{} is valid\n", printable(given.file)));
     return 0;

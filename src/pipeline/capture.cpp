@@ -110,6 +110,7 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
             gap_unmeasured_ = live_ && result.samples == 0;
             if (!gap_unmeasured_) framer_->lose(std::max<std::uint64_t>(result.samples, 1));
             return Step::going;
+        case ReadStatus::resumed: gap_unmeasured_ = false; return Step::going;
         case ReadStatus::settling:
             if (live_) note_arrival(result.samples);
             reporter_.source_running();

@@ -196,6 +196,8 @@ bool Pipeline::open_source() {
         return true;
     } catch (const InputError&) {
         throw;
+    } catch (const SourceRefused&) {
+        throw;
     } catch (const std::exception& error) {
         if (source_->pace() != Pace::live) throw;
         close_source(error.what());

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "core/errors.h"
 #include "core/sample_format.h"
@@ -49,6 +51,7 @@ enum class ReadStatus {
     ok,            ///< `samples` were written; at least one.
     timeout,       ///< Nothing yet. A live source that stays so for 2 s is closed and opened again.
     gap,           ///< `samples` were lost here; 0 if the source cannot tell how many.
+    resumed,       ///< The first news since open(): nothing was lost while it was closed.
     settling,      ///< `samples` were received here but thrown away as unfit.
     changed,       ///< info() has changed, and holds for the samples from here on.
     disconnected,  ///< A live source is gone: it is closed and opened again. See problem().
@@ -59,6 +62,12 @@ enum class ReadStatus {
 struct [[nodiscard]] ReadResult {
     ReadStatus status;
     std::uint64_t samples = 0;
+};
+
+/// A live source cannot be opened, and waiting will not help, though its settings are valid.
+class SourceRefused : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
 };
 
 /// A stream of samples. Its constructor checks what it can without touching hardware or the
@@ -76,9 +85,12 @@ public:
     /// Before open(), what the settings lead one to expect; afterwards, what the device accepted.
     virtual const StreamInfo& info() const noexcept = 0;
 
+    /// Settings that are valid but unlikely to work, as far as is known without the device.
+    virtual std::vector<std::string> doubts() const { return {}; }
+
     /// Reaches the device, applies every setting and starts the stream. It is called once the
     /// engine is ready. If a live source throws, it is closed and tried again after a pause, unless
-    /// it throws InputError, which says that no retry can help.
+    /// it throws InputError or SourceRefused, which say that no retry can help.
     virtual void open() {}
     virtual void close() noexcept {}
 

@@ -34,13 +34,14 @@ def tagged(offset, samples, *tags):
     return message + tone(samples)
 
 
-def launch_zmq(program):
+def launch_zmq(program, **keys):
     """Returns the daemon, a subscriber to it, and the publisher that it has subscribed to."""
     sender = program.context.socket(zmq.XPUB)
     sender.rcvtimeo = PATIENCE_S * 1000
     sender.xpub_verbose = True
     sender.bind(endpoint := free_endpoint())
-    daemon, subscriber = program.launch({"type": "zmq", "connect": endpoint, **TUNING}, **FRAMES)
+    source = {"type": "zmq", "connect": endpoint, **TUNING, **keys}
+    daemon, subscriber = program.launch(source, **FRAMES)
     subscriber.status("waiting_for_source")
     await_fresh_subscription(sender)
     return daemon, subscriber, sender
@@ -77,16 +78,17 @@ def test_tags_give_exact_loss_and_retune_at_their_own_sample(each_build):
     assert (last["position"], last["samples_lost"], last["samples_used"]) == (17873, 777, 15 * 1024)
 
 
-def test_after_an_outage_the_offset_gives_the_loss_and_the_clock_the_time(host):
+@pytest.mark.parametrize("lost", [0, 123])
+def test_after_an_outage_the_offset_gives_the_loss_and_the_clock_the_time(host, lost):
     daemon, subscriber, sender = launch_zmq(host)
     sender.send(tagged(0, 4096))
     subscriber.spectrum()
     subscriber.status("waiting_for_source")
     await_fresh_subscription(sender)
     sent_ns = time.time_ns()
-    sender.send(tagged(4096 + 123, 4096))
+    sender.send(tagged(4096 + lost, 4096))
     after = subscriber.spectrum()
-    assert after["lost_samples"] == 123
+    assert (after["lost_samples"], after["first_sample"]) == (lost, 4096 + lost)
     assert sent_ns - 0.1e9 < after["time_ns"] < time.time_ns()
     finish(daemon, subscriber)
 
@@ -191,6 +193,48 @@ def test_datagrams_that_the_kernel_drops_are_counted(host):
     last = finish(udp.daemon, udp.subscriber)
     assert last["position"] == 202 * 4096
     assert last["samples_lost"] >= dropped * 4096 > 0
+
+
+def test_a_port_in_use_is_a_failure(host):
+    with socket.socket(type=socket.SOCK_DGRAM) as holder:
+        holder.bind(("127.0.0.1", 0))
+        listen = "%s:%d" % holder.getsockname()
+        config = pipeline({"type": "udp", "listen": listen, **TUNING}, free_endpoint())
+        result = host.call("run", host.write_config(config))
+    assert result.returncode == 1
+    assert listen in result.stderr and "in use" in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["udp", "zmq"])
+def test_a_sender_at_another_rate_is_warned_of(host, kind):
+    if kind == "udp":
+        udp = UdpSender(host, sample_rate="2M")
+        daemon, send = udp.daemon, udp.send
+    else:
+        daemon, _, sender = launch_zmq(host, sample_rate="2M")
+        send = sender.send
+
+    def warned():
+        send(tone(1024))
+        return "not the 2 MS/s expected" in daemon.log
+
+    wait_until(warned, "a warning of the rate")
+    daemon.stop()
+
+
+@pytest.mark.parametrize(
+    "keys, warning",
+    [
+        ({"sample_rate": "800k"}, "cannot sample at 800 kS/s"),
+        ({"center_frequency": "2.4G"}, "cannot tune to 2.4 GHz"),
+        ({"center_frequency": "2G", "if_gains": {1: 6}}, None),  # An E4000 can.
+    ],
+)
+def test_check_warns_of_what_no_rtl_stick_can_do(host, keys, warning):
+    source = {"type": "rtl_tcp", "sample_rate": "1M", "center_frequency": "100M", **keys}
+    result = host.call("check", host.write_config(pipeline(source, free_endpoint())))
+    assert result.returncode == 0
+    assert warning in result.stderr if warning else result.stderr == ""
 
 
 @pytest.mark.parametrize("name", ["soapy", "rtl_tcp", "gnuradio", "udp"])

@@ -114,23 +114,8 @@ void warn_of_limits(Setup& setup, const RtlTcpSettings& settings, const Tuning& 
                     Tuner tuner) {
     const auto& facts = facts_of(tuner);
     auto& warnings = setup.warnings;
-    const double rate = tuning.sample_rate_hz.value_or(0);
-    if (!(rate > 225e3 && rate <= 300e3) && !(rate > 900e3 && rate <= 3.2e6))
-        warnings.push_back(fmt::format(
-            "an RTL stick cannot sample at {}, only above 225 up to 300 kS/s and above 900 kS/s up "
-            "to 3.2 MS/s; other servers may",
-            format_si(rate, "S/s")));
-
-    const bool direct =
-        settings.direct_sampling.value_or(DirectSampling::off) != DirectSampling::off;
-    const double lowest = direct ? 0 : facts.lowest_hz;
-    const double highest = direct ? 28.8e6 : facts.highest_hz;
-    if (tuning.center_hz && (*tuning.center_hz < lowest || *tuning.center_hz > highest))
-        warnings.push_back(fmt::format(
-            "an RTL stick's {} cannot tune to {}, only from {} to {}; other servers may",
-            direct ? "direct sampling" : facts.name, format_si(*tuning.center_hz, "Hz"),
-            format_si(lowest, "Hz"), format_si(highest, "Hz")));
-
+    for (auto& warning : tuning_warnings(settings, tuning, tuner))
+        warnings.push_back(std::move(warning));
     if (const auto ppm = settings.radio.ppm; ppm && *ppm != std::round(*ppm))
         warnings.push_back(
             fmt::format("the protocol has whole ppm only; using {}", std::round(*ppm)));
@@ -160,6 +145,29 @@ void check_limits(const RtlTcpSettings& settings, const Tuning& tuning) {
     check("sample_rate", tuning.sample_rate_hz);
     check("rtl_crystal", settings.rtl_crystal_hz);
     check("tuner_crystal", settings.tuner_crystal_hz);
+}
+
+std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const Tuning& tuning,
+                                         Tuner tuner) {
+    const auto& facts = facts_of(tuner);
+    std::vector<std::string> warnings;
+    const double rate = tuning.sample_rate_hz.value_or(0);
+    if (!(rate > 225e3 && rate <= 300e3) && !(rate > 900e3 && rate <= 3.2e6))
+        warnings.push_back(fmt::format(
+            "an RTL stick cannot sample at {}, only above 225 up to 300 kS/s and above 900 kS/s up "
+            "to 3.2 MS/s; other servers may",
+            format_si(rate, "S/s")));
+
+    const bool direct =
+        settings.direct_sampling.value_or(DirectSampling::off) != DirectSampling::off;
+    const double lowest = direct ? 0 : facts.lowest_hz;
+    const double highest = direct ? 28.8e6 : facts.highest_hz;
+    if (tuning.center_hz && (*tuning.center_hz < lowest || *tuning.center_hz > highest))
+        warnings.push_back(fmt::format(
+            "an RTL stick's {} cannot tune to {}, only from {} to {}; other servers may",
+            direct ? "direct sampling" : facts.name, format_si(*tuning.center_hz, "Hz"),
+            format_si(lowest, "Hz"), format_si(highest, "Hz")));
+    return warnings;
 }
 
 Setup plan_setup(const RtlTcpSettings& settings, const Tuning& tuning, const Greeting& greeting) {

@@ -23,6 +23,10 @@ std::optional<Greeting> parse_greeting(std::span<const std::uint8_t, greeting_by
 /// Throws InputError for a value that no command can carry.
 void check_limits(const RtlTcpSettings& settings, const Tuning& tuning);
 
+/// Warns of a rate or frequency beyond a stick with this tuner, or beyond all if it is unknown.
+std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const Tuning& tuning,
+                                         Tuner tuner);
+
 struct Setup {
     std::vector<std::uint8_t> commands;
     /// The server never answers, so this is all that can be known of what it will not do.

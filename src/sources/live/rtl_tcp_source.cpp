@@ -32,6 +32,10 @@ public:
         rtl_tcp::check_limits(settings, tuning);
     }
 
+    std::vector<std::string> doubts() const override {
+        return rtl_tcp::tuning_warnings(settings_, tuning_, rtl_tcp::Tuner::unknown);
+    }
+
     void open() override {
         socket_ = network::connect_to(resolver_.resolve(SteadyClock::now() + patience), patience);
         greeting_ = receive_greeting();

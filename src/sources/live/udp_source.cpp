@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
+#include "sources/live/rate_watch.h"
 
 namespace spectrad {
 namespace {
@@ -37,8 +38,9 @@ public:
         socket_ = FileDescriptor{
             ::socket(address.storage.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
         if (socket_) size_queue();
-        if (!socket_ || ::bind(socket_.get(), address.get(), address.size))
-            throw std::runtime_error{"cannot listen: " + error_text(errno)};
+        if (!socket_ || ::bind(socket_.get(), address.get(), address.size)) refuse(errno);
+        has_listened_ = true;
+        rate_watch_.restart();
         held_ = {};
         drops_ = 0;
         lost_ = unfit_ = 0;
@@ -48,6 +50,11 @@ public:
     void close() noexcept override { socket_ = {}; }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        return rate_watch_.note(*this, next(into, timeout));
+    }
+
+private:
+    ReadResult next(std::span<std::byte> into, std::chrono::milliseconds timeout) {
         const auto deadline = SteadyClock::now() + timeout;
         // Waking for each datagram would cost more than computing its spectrum.
         if (held_.empty() && std::exchange(drained_, false))
@@ -74,7 +81,13 @@ public:
         return hand_over(held_, into);
     }
 
-private:
+    /// An address may yet come, with its interface. A port that was ours is worth waiting for too.
+    [[noreturn]] void refuse(int error) const {
+        if (!has_listened_ && (error == EADDRINUSE || error == EACCES))
+            throw SourceRefused{fmt::format("cannot listen for {}: {}", name(), error_text(error))};
+        throw std::runtime_error{"cannot listen: " + error_text(error)};
+    }
+
     /// Asks for a queue of half a second, which net.core.rmem_max may cut down.
     void size_queue() {
         const double bytes_per_s = info_.sample_rate_hz * sample_bytes();
@@ -136,6 +149,7 @@ private:
     network::Resolver resolver_;
     FileDescriptor socket_;
     std::chrono::microseconds gather_{};
+    bool has_listened_ = false;
     bool drained_ = false;
     std::vector<std::byte> spare_ = std::vector<std::byte>(longest_datagram);
     std::span<const std::byte> held_;
@@ -143,6 +157,7 @@ private:
     std::uint32_t drops_ = 0;
     std::uint64_t lost_ = 0;   ///< Before `held_`, and not yet reported.
     std::uint64_t unfit_ = 0;  ///< Likewise.
+    RateWatch rate_watch_;
     log::RateLimit warning_;
 };
 

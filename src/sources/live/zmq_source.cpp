@@ -9,7 +9,9 @@
 #include "core/text.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
+#include "sources/live/rate_watch.h"
 #include "sources/live/stream_tags.h"
+#include "sources/live/zmq_hang_up.h"
 
 namespace spectrad {
 namespace {
@@ -42,13 +44,17 @@ public:
         check_endpoint(settings.connect);
     }
 
+    ~ZmqSource() override { ZmqSource::close(); }
+
     void open() override {
+        close();
         socket_ = zmq::socket_t{context_, zmq::socket_type::sub};
         socket_.set(zmq::sockopt::linger, 0);
         socket_.set(zmq::sockopt::maxmsgsize, longest_message);
         socket_.set(zmq::sockopt::rcvhwm, queued_messages);
         socket_.set(zmq::sockopt::ipv6, settings_.connect.starts_with("tcp://["));
         socket_.set(zmq::sockopt::subscribe, settings_.key);
+        hang_up_.start(context_, socket_);
         if (::zmq_connect(socket_.handle(), settings_.connect.c_str()))
             throw InputError{fmt::format("cannot connect to '{}': {}", printable(settings_.connect),
                                          ::zmq_strerror(errno))};
@@ -57,18 +63,30 @@ public:
         tagged_ = settings_.pass_tags.value_or(false);
         samples_ = tags_ = {};
         break_.reset();
+        reopened_ = true;
+        resumed_ = false;
+        rate_watch_.restart();
         unfit_ = 0;
     }
 
-    void close() noexcept override { socket_.close(); }
+    void close() noexcept override {
+        hang_up_.stop(socket_);
+        socket_.close();
+    }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        return rate_watch_.note(*this, next(into, timeout));
+    }
+
+private:
+    ReadResult next(std::span<std::byte> into, std::chrono::milliseconds timeout) {
         const auto deadline = SteadyClock::now() + timeout;
         while (samples_.empty()) {
-            if (!receive(deadline)) return {ReadStatus::timeout};
+            if (!receive(deadline)) return silence();
             unpack({message_.data<std::byte>(), message_.size()});
             if (samples_.empty() && SteadyClock::now() >= deadline) return {ReadStatus::timeout};
         }
+        if (std::exchange(resumed_, false)) return {ReadStatus::resumed};
         if (unfit_ > 0) return {ReadStatus::settling, std::exchange(unfit_, 0)};
         if (break_) return {ReadStatus::gap, *std::exchange(break_, std::nullopt)};
 
@@ -79,7 +97,16 @@ public:
         return hand_over(samples_, into.first(std::min(into.size(), until_next_tag)));
     }
 
-private:
+    ReadResult silence() {
+        if (!hang_up_.hung_up()) return {ReadStatus::timeout};
+        const auto problem = fmt::format(
+            "a message is over the limit of {} MiB, or breaks ZeroMQ's protocol; have the sender "
+            "send shorter ones",
+            longest_message >> 20);
+        warn(problem);
+        return disconnected(problem);
+    }
+
     std::size_t item_bytes() const noexcept { return sample_bytes() * settings_.vector_length; }
 
     /// Leaves the last frame of a message in `message_`. Any frame before it is the key.
@@ -119,6 +146,7 @@ private:
     }
 
     void follow_offset(std::uint64_t offset) {
+        resumed_ = std::exchange(reopened_, false) && next_offset_ == offset;
         if (next_offset_ && offset != *next_offset_) {
             const auto skipped = offset - *next_offset_;
             const bool plausible = static_cast<double>(skipped) * settings_.vector_length <=
@@ -168,7 +196,10 @@ private:
     ZmqSourceSettings settings_;
     zmq::context_t context_;
     zmq::socket_t socket_;
+    HangUpWatch hang_up_;
     zmq::message_t message_;
+    bool reopened_ = false;  ///< No offset has come since open().
+    bool resumed_ = false;   ///< The first one followed on, which is not yet reported.
     bool tagged_ = false;
     std::span<const std::byte> samples_, tags_;  ///< What is left of `message_`.
     std::uint64_t first_offset_ = 0;
@@ -176,6 +207,7 @@ private:
     std::optional<std::uint64_t> next_offset_;
     std::optional<std::uint64_t> break_;  ///< Lost before `samples_`, and not yet reported.
     std::uint64_t unfit_ = 0;             ///< Discarded, likewise.
+    RateWatch rate_watch_;
     log::RateLimit warning_;
 };
 

@@ -23,6 +23,7 @@ inline std::string describe(const Source& source, ReadStatus status, std::uint64
     switch (status) {
         case ReadStatus::ok: return fmt::format("ok {}", samples);
         case ReadStatus::gap: return fmt::format("gap {}", samples);
+        case ReadStatus::resumed: return "resumed";
         case ReadStatus::settling: return fmt::format("discard {}", samples);
         case ReadStatus::changed:
             return fmt::format("{} S/s at {}", source.info().sample_rate_hz,

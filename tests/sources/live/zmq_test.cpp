@@ -152,6 +152,19 @@ TEST_CASE("a malformed message is accounted for, and never taken for samples") {
     }
 }
 
+TEST_CASE("a message that is too long is named as the cause, and a sender that leaves is not") {
+    Rig rig;
+    SECTION("too long") {
+        rig.send(std::string((16 << 20) + 2, 'x'));
+        CHECK_THAT(transcribe(*rig.source, 1, 1).events, contains_text("limit of 16 MiB"));
+    }
+    SECTION("gone") {
+        rig.publisher.close();
+        for (int read = 0; read < 50; ++read)
+            REQUIRE(status_of_one_read(*rig.source) == ReadStatus::timeout);
+    }
+}
+
 TEST_CASE("an endpoint that cannot be connected to is refused at once") {
     for (const auto& endpoint :
          std::vector<std::string>{"127.0.0.1:5000", "tcp://*:5000", "tcp://host", "ipc://", "",
