@@ -107,7 +107,7 @@ class Daemon:
 
 
 class Subscriber:
-    """Keeps all that it has received in `seen`. Fails at once if `daemon` exits with no more said."""
+    """Keeps all that it has received in `seen`. Fails soon after `daemon` has exited."""
 
     def __init__(self, context, endpoint, topics=("",), daemon=None, bind=False, **options):
         self.daemon = daemon

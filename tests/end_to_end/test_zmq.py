@@ -96,7 +96,7 @@ def test_ipc_never_takes_a_path_that_is_in_use(host, tmp_path):
 
 def test_lossless_waits_for_a_subscription_to_its_spectra(host, noise_file):
     endpoint = free_endpoint()
-    daemon = host.start(host.write_config(pipeline(noise_file, endpoint, lossless=True)))
+    host.start(host.write_config(pipeline(noise_file, endpoint, lossless=True)))
     bystander = host.subscribe(endpoint, ["status/", "spectrum/other/", "spectrum/test/max/"])
     for _ in range(2):
         status = bystander.status()
