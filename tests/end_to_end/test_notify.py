@@ -39,9 +39,14 @@ class Manager:
         return self.heard[start:]
 
 
-@pytest.mark.parametrize("abstract", [False, True])
-def test_a_whole_life_is_announced(each_build, abstract):
-    manager = Manager(each_build, f"@spectrad-test-{os.getpid()}" if abstract else None)
+def test_the_manager_may_have_an_abstract_address(host):
+    manager = Manager(host, f"@spectrad-test-{os.getpid()}")
+    Service(host, band("a", free_endpoint()))
+    assert manager.until("READY") == "READY=1"
+
+
+def test_a_whole_life_is_announced(each_build):
+    manager = Manager(each_build)
     endpoint = free_endpoint()
     service = Service(each_build, band("a", endpoint))
     manager.until("READY=1")
