@@ -65,7 +65,7 @@ def write_control(tree: Path, **fields: str) -> None:
     with open(folder / "md5sums", "w") as sums:
         for file in sorted(set(files) - set(configs)):
             print(f"{hashlib.md5((tree / file).read_bytes()).hexdigest()}  {file}", file=sums)
-    for script in ("postinst", "prerm", "postrm"):
+    for script in ("preinst", "postinst", "prerm", "postrm"):
         shutil.copyfile(HERE / "debian" / script, folder / script)
         (folder / script).chmod(0o755)
 

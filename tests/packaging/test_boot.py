@@ -37,7 +37,7 @@ def test_the_archive_on_debian_11(packages, tmp_path):
     config.write_text(yaml.safe_dump({"pipelines": [settings]}))
 
     opencl = ["ocl-icd-libopencl1", "pocl-opencl-icd"]
-    system = debian("bullseye", BASE + ["busybox", "gzip", "passwd", "tar"] + opencl)
+    system = debian("bullseye", BASE + ["busybox", "findutils", "gzip", "passwd", "tar"] + opencl)
     console = boot(system, "archive.sh", [packages("armv7")[".gz"], recording, config], tmp_path)
     print(console)
 

@@ -38,6 +38,7 @@ step 'An upgrade keeps the config, and adapts the units to an old systemd'
 printf '#!/bin/sh\n[ "$1" = --version ] && echo systemd 232 || exec /bin/systemctl "$@"\n' \
     >/usr/local/bin/systemctl
 chmod +x /usr/local/bin/systemctl
+echo mine >/opt/spectrad/lib/driver.so
 'un packed/install'
 expect grep -q stick /etc/spectrad/spectrad.yaml
 # Version 232 skips these lines.
@@ -55,6 +56,8 @@ step 'The uninstaller stops it, and leaves only configs and state'
 expect is ActiveState active
 /opt/spectrad/uninstall
 expect is ActiveState inactive
+expect test "$(find /opt/spectrad ! -type d)" = /opt/spectrad/lib/driver.so
+rm -r /opt/spectrad
 left=$(busybox find /etc /opt /usr/local /var/cache -name '*spectrad*' ! -path '/etc/spectrad*')
 expect test -z "$left"
 expect grep -q stick /etc/spectrad/spectrad.yaml
