@@ -13,6 +13,7 @@
 #include "core/units.h"
 #include "outputs/endpoint_address.h"
 #include "outputs/zmq_context.h"
+#include "outputs/zmq_dialer.h"
 #include "service/process_exit.h"
 
 namespace spectrad::cli {
@@ -117,7 +118,7 @@ int watch(const WatchArguments& given) {
     socket.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
     if (given.topics.empty()) socket.set(zmq::sockopt::subscribe, "");
     for (const auto& topic : given.topics) socket.set(zmq::sockopt::subscribe, topic);
-    socket.connect(endpoint);
+    ZmqDialer dialer{context.get(), socket, endpoint};
 
     log::RateLimit silence_note, stranger_note;
     while (left > 0) {
@@ -128,6 +129,7 @@ int watch(const WatchArguments& given) {
         } catch (const zmq::error_t& error) {
             if (error.num() != EINTR) throw;  // Ctrl-Z and fg interrupt the wait.
         }
+        if (const auto news = dialer.tend()) log::write(news->level, news->text);
         if (auto message = decode(parts)) {
             print(given.json ? json_line(std::move(*message)) : summary_line(*message));
             --left;

@@ -5,6 +5,7 @@ spectrad_library(outputs
         subscriber_links.cpp
         wire.cpp
         zmq_context.cpp
+        zmq_dialer.cpp
         zmq_endpoint.cpp
         zmq_output.cpp
     USES core

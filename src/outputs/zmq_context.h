@@ -35,6 +35,8 @@ public:
     /// Sets whom a domain admits from now on. Without CURVE settings it is forgotten.
     void admit(const std::string& domain, const std::optional<CurveSettings>& curve);
 
+    zmq::context_t& get() noexcept { return context_; }
+
     /// Waits until every socket has been closed and has lingered.
     void close();
 

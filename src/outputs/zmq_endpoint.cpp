@@ -36,10 +36,11 @@ ZmqEndpoint::ZmqEndpoint(ZmqContext& context, const ZmqOutputSettings& settings,
     : context_{context},
       settings_{settings},
       lossless_{settings.lossless},
-      queue_length_{static_cast<int>(queue_length)},
-      socket_{make_socket(port_was_ours)} {}
+      queue_length_{static_cast<int>(queue_length)} {
+    open(port_was_ours);
+}
 
-zmq::socket_t ZmqEndpoint::make_socket(bool port_was_ours) const {
+zmq::socket_t ZmqEndpoint::make_socket() const {
     admit(settings_.curve);
     auto socket = context_.make_socket(lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub,
                                        settings_.curve, settings_.address);
@@ -57,15 +58,38 @@ zmq::socket_t ZmqEndpoint::make_socket(bool port_was_ours) const {
     socket.set(zmq::sockopt::tcp_keepalive, 1);
     socket.set(zmq::sockopt::tcp_keepalive_idle, 60);
     socket.set(zmq::sockopt::ipv6, settings_.address.starts_with("tcp://["));
+    return socket;
+}
 
+void ZmqEndpoint::open(bool port_was_ours) {
+    auto socket = make_socket();
+    std::unique_ptr<ZmqDialer> dialer;
     const bool binds = settings_.role == EndpointRole::bind;
     try {
-        binds ? bind(socket, settings_.address, port_was_ours) : socket.connect(settings_.address);
+        if (binds) {
+            bind(socket, settings_.address, port_was_ours);
+        } else {
+            spare_the_resolver(socket, settings_.address);
+            dialer = std::make_unique<ZmqDialer>(context_.get(), socket, settings_.address);
+        }
     } catch (const std::exception& error) {
         throw std::runtime_error{fmt::format("cannot {} {}: {}", binds ? "bind" : "connect to",
                                              settings_.address, error.what())};
     }
-    return socket;
+    const std::lock_guard lock{socket_mutex_};
+    socket_ = std::move(socket);
+    dialer_ = std::move(dialer);
+}
+
+/// The caller has the socket's lock, and may be the event loop, so it must not wait for the log.
+void ZmqEndpoint::tend_connection() {
+    const auto news = dialer_ ? dialer_->tend() : std::nullopt;
+    if (!news) return;
+    try {
+        std::thread{[line = *news] { log::write(line.level, line.text); }}.detach();
+    } catch (const std::system_error&) {
+        return;  // No thread is to be had. A warning comes again in a minute.
+    }
 }
 
 void ZmqEndpoint::admit(const std::optional<CurveSettings>& curve) const {
@@ -104,9 +128,7 @@ void ZmqEndpoint::expect_topics(std::vector<std::string> topics) {
 void ZmqEndpoint::reopen() {
     log::info("opening {} anew; its subscribers will reconnect", settings_.address);
     release_socket();
-    auto socket = make_socket(true);
-    const std::lock_guard lock{socket_mutex_};
-    socket_ = std::move(socket);
+    open(true);
 }
 
 void ZmqEndpoint::retire() {
@@ -118,6 +140,7 @@ void ZmqEndpoint::retire() {
 void ZmqEndpoint::release_socket() {
     const std::lock_guard lock{socket_mutex_};
     if (socket_) socket_.set(zmq::sockopt::linger, linger_ms);
+    dialer_.reset();
     socket_.close();
     matching_subscriptions_.clear();
     queue_grown_ = false;
@@ -158,6 +181,7 @@ void ZmqEndpoint::post(Notice notice) {
     else if (!lock.try_lock())
         return;
     if (!socket_) return;
+    tend_connection();
     // A new subscriber gets the length that held when the socket was bound, until it is set again.
     if (queue_grown_) socket_.set(zmq::sockopt::sndhwm, queue_length_);
     send_notices(zmq::send_flags::dontwait);
@@ -180,6 +204,7 @@ void ZmqEndpoint::close() {
         while (read_subscription(zmq::recv_flags::dontwait)) continue;
         links_.hold();
     }
+    dialer_.reset();
     socket_.close();
 }
 
@@ -226,6 +251,7 @@ bool ZmqEndpoint::read_subscription(zmq::recv_flags wait) {
 
 bool ZmqEndpoint::has_subscriber() {
     if (matching_subscriptions_.empty()) {
+        tend_connection();
         send_notices(zmq::send_flags::dontwait);
         read_subscription(zmq::recv_flags::none);
         // A newcomer's subscriptions arrive one by one, and a short file could end between two.

@@ -7,6 +7,7 @@
 
 #include "outputs/subscriber_links.h"
 #include "outputs/zmq_context.h"
+#include "outputs/zmq_dialer.h"
 #include "outputs/zmq_output.h"
 
 namespace spectrad {
@@ -44,7 +45,9 @@ public:
     void see_subscribers_off() { links_.see_off(); }
 
 private:
-    zmq::socket_t make_socket(bool port_was_ours) const;
+    zmq::socket_t make_socket() const;
+    void open(bool port_was_ours);
+    void tend_connection();
     void admit(const std::optional<CurveSettings>& curve) const;
     void reopen();
     void release_socket();
@@ -63,6 +66,7 @@ private:
     int queue_length_;
     bool queue_grown_ = false;
     zmq::socket_t socket_;
+    std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
     std::vector<std::string> topics_;
     std::set<std::string, std::less<>> matching_subscriptions_;
     std::optional<Notice> next_notice_;

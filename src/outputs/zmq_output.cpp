@@ -67,12 +67,19 @@ void ZmqPublisher::settle(std::span<const EndpointNeed> needs) {
         if (!wanted) entry.second->retire();
         return !wanted;
     });
+    std::exception_ptr failure;
     for (const auto& need : needs) {
-        if (const auto found = endpoints_.find(need.settings.endpoint()); found != endpoints_.end())
-            found->second->adapt(need.settings, queue_length(need.settings, need.most_bins));
-        else
-            add(need, retired > 0);
+        try {
+            const auto found = endpoints_.find(need.settings.endpoint());
+            if (found != endpoints_.end())
+                found->second->adapt(need.settings, queue_length(need.settings, need.most_bins));
+            else
+                add(need, retired > 0);
+        } catch (const std::exception&) {
+            if (!failure) failure = std::current_exception();  // The others can still be had.
+        }
     }
+    if (failure) std::rethrow_exception(failure);
 }
 
 void ZmqPublisher::add(const EndpointNeed& need, bool port_was_ours) {
@@ -93,7 +100,9 @@ std::unique_ptr<Output> ZmqPublisher::open(const ZmqOutputSettings& settings,
                                            const Identity& identity,
                                            std::span<const Trace> traces) {
     const std::lock_guard lock{mutex_};
-    return std::make_unique<ZmqOutput>(endpoints_.at(settings.endpoint()), identity, traces);
+    const auto found = endpoints_.find(settings.endpoint());
+    if (found == endpoints_.end()) throw std::runtime_error{settings.address + " is not open"};
+    return std::make_unique<ZmqOutput>(found->second, identity, traces);
 }
 
 void ZmqPublisher::close() {

@@ -1,5 +1,6 @@
 spectrad_library(pipeline
     SOURCES
+        call_timer.cpp
         capture.cpp
         clip_meter.cpp
         compute_stage.cpp

@@ -18,6 +18,7 @@ struct Counters {
     Count compute_ns, signal_ns;
     Count clip_checked, clipped;
     Count opens, outages;  ///< How often the source was opened, and was lost or would not open.
+    Count refusals;        ///< The outages in which the radio was there, but refused a setting.
     Count reconnects;      ///< How often a live source's samples came back.
     Count failovers;
 
@@ -26,6 +27,7 @@ struct Counters {
 
     // On the steady clock.
     std::atomic<std::int64_t> last_heard_ns;       ///< When the source last gave samples.
+    std::atomic<std::int64_t> in_source_since_ns;  ///< 0 between calls to a live source.
     std::atomic<std::int64_t> computing_since_ns;  ///< 0 while no batch is due.
 };
 

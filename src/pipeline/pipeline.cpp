@@ -7,8 +7,10 @@
 
 #include "core/errors.h"
 #include "core/units.h"
+#include "pipeline/call_timer.h"
 #include "pipeline/clip_meter.h"
 #include "sources/dc_remover.h"
+#include "sources/setting_refused.h"
 
 namespace spectrad {
 namespace {
@@ -21,7 +23,7 @@ constexpr auto slow_start = 250ms;
 
 std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
                                     const PipelineSettings& settings, Counters& counters) {
-    source = metered(std::move(source), counters);
+    source = metered(timed(std::move(source), counters), counters);
     if (!settings.conditioning.remove_dc) return source;
     const auto size = fft_size_for(settings.fft, source->info().sample_rate_hz);
     return without_dc(std::move(source), size);
@@ -100,11 +102,23 @@ Tuned Pipeline::retune(Retune change) {
     if (change.center_hz) *change.center_hz -= offset_hz;
     return retunes_.call([this, change, offset_hz] {
         auto tuned = source_->retune(change);
+        note_retune(change);
         reporter_.counters().center_hz = tuned.center_hz;
         tuned.center_hz += offset_hz;
         reporter_.tuned(tuned);
         return tuned;
     });
+}
+
+Retune Pipeline::retuned() const {
+    const std::lock_guard lock{retuned_mutex_};
+    return retuned_;
+}
+
+void Pipeline::note_retune(const Retune& change) {
+    const std::lock_guard lock{retuned_mutex_};
+    if (change.center_hz) retuned_.center_hz = change.center_hz;
+    if (change.gain) retuned_.gain = change.gain;
 }
 
 Pipeline::Ending Pipeline::run() noexcept {
@@ -200,6 +214,7 @@ bool Pipeline::open_source() {
         throw;
     } catch (const std::exception& error) {
         if (source_->pace() != Pace::live) throw;
+        if (dynamic_cast<const SettingRefused*>(&error)) ++reporter_.counters().refusals;
         close_source(error.what());
         back_off();
         return false;

@@ -34,6 +34,8 @@ public:
     void stop() noexcept;
     /// Any thread, when run() has not returned soon after stop(): says `finished` in its place.
     void abandon() { reporter_.conclude_abandoned(); }
+    /// Any thread, once it has ended or been abandoned: says `failed` from now on.
+    void fail_afterwards(const std::string& reason) { reporter_.fail_afterwards(reason); }
     /// Any thread: see Reporter::tick().
     void tick() { reporter_.tick(); }
     /// Any thread; never waits.
@@ -41,6 +43,10 @@ public:
     /// Any thread but the capture thread, for which it waits some seconds at most. Frequencies are
     /// the antenna's. Throws InputError for what the source cannot do.
     Tuned retune(Retune change);
+    /// Any thread. How the source now differs from the config, in the radio's own frequencies.
+    Retune retuned() const;
+    /// Adds to that. It is public for a source that was made with an earlier run's retunes.
+    void note_retune(const Retune& change);
 
     const std::string& name() const noexcept { return settings_.name; }
 
@@ -65,6 +71,8 @@ private:
     std::unique_ptr<Stage> stage_;
     std::stop_source stop_;
     RetuneMailbox retunes_;
+    mutable std::mutex retuned_mutex_;
+    Retune retuned_;
 
     std::chrono::milliseconds retry_pause_{};
     bool outage_logged_ = false;

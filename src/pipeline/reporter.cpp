@@ -1,6 +1,7 @@
 #include "pipeline/reporter.h"
 
 #include "core/units.h"
+#include "pipeline/call_timer.h"
 
 namespace spectrad {
 namespace {
@@ -18,7 +19,10 @@ constexpr std::array<Named<EngineChange::Cause>, 3> failure_names{{
 }  // namespace
 
 Reporter::Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live)
-    : name_{std::move(pipeline)}, outputs_{std::move(outputs)}, live_{live} {
+    : name_{std::move(pipeline)},
+      outputs_{std::move(outputs)},
+      live_{live},
+      driver_timeout_ns_{driver_timeout_ns()} {
     if (live) {
         waiting_for_source_ = true;
         reason_ = "the source has not yet given samples";
@@ -115,8 +119,10 @@ Snapshot Reporter::snapshot() {
     return {.status = status(),
             .has_engine = engine_ && engine_->backend != "none",
             .stalled = stalled(),
+            .driver_hung = driver_hung(),
             .opens = counters_.opens,
             .outages = counters_.outages,
+            .refusals = counters_.refusals,
             .reconnects = counters_.reconnects,
             .failovers = counters_.failovers,
             .center_hz = counters_.center_hz,
@@ -125,10 +131,18 @@ Snapshot Reporter::snapshot() {
 
 /// A live source goes on being read, and dropped, while the engine hangs; so both are watched.
 bool Reporter::stalled() const {
+    if (!final_state_ && driver_hung()) return true;
     const auto long_ago_ns = steady_now_ns() - longest_standstill_ns;
     if (!started_ || state() != State::running || last_sound_ns_ > long_ago_ns) return false;
     const std::int64_t batch_ns = counters_.computing_since_ns;
     return counters_.last_heard_ns < long_ago_ns || (batch_ns != 0 && batch_ns < long_ago_ns);
+}
+
+/// The thread that would try the source again is the one that is held, so waiting cannot help.
+bool Reporter::driver_hung() const {
+    const auto long_ago_ns = steady_now_ns() - driver_timeout_ns_;
+    const std::int64_t since_ns = counters_.in_source_since_ns;
+    return since_ns != 0 && since_ns < long_ago_ns;
 }
 
 void Reporter::lose_patience() noexcept {
@@ -188,6 +202,13 @@ void Reporter::conclude(const std::optional<std::string>& failure) {
 void Reporter::conclude_abandoned() {
     abandoned_ = !concluded_;
     conclude(std::nullopt);
+}
+
+void Reporter::fail_afterwards(const std::string& reason) {
+    const std::lock_guard lock{mutex_};
+    final_state_ = State::failed;
+    reason_ = reason;
+    send_status();
 }
 
 void Reporter::Ratio::update(std::uint64_t new_top, std::uint64_t new_bottom) {

@@ -46,6 +46,9 @@ public:
     /// discarded.
     void conclude_abandoned();
 
+    /// Turns the last status into `failed`.
+    void fail_afterwards(const std::string& reason);
+
     /// Ends all waiting for subscribers, a moment from now.
     void lose_patience() noexcept;
 
@@ -70,6 +73,7 @@ private:
     void update_ratios();
     State state() const;
     bool stalled() const;
+    bool driver_hung() const;
     Status status() const;
     void send_status();
     void send(const Event& event);
@@ -80,6 +84,7 @@ private:
     std::vector<bool> given_up_ = std::vector<bool>(outputs_.size());
     log::RateLimit held_up_warning_;
     const bool live_;
+    const std::int64_t driver_timeout_ns_;
     Counters counters_;
     std::atomic<std::int64_t> patience_ends_ns_ = INT64_MAX;
     /// When it was last seen to publish, or to have good reason not to.

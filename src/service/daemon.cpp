@@ -68,8 +68,14 @@ private:
 
     DaemonReport report() const {
         auto report = history_;
-        for (const auto& runner : supervisor_.runners())
-            report.pipelines.push_back({runner->identity(), runner->pipeline().snapshot()});
+        for (const auto& runner : supervisor_.runners()) {
+            auto now = runner->pipeline().snapshot();
+            // A reload frees no radio from a hung driver, and the new run would wait for ever.
+            if (now.status.state == State::waiting_for_source && now.opens == 0 &&
+                supervisor_.is_held_by_earlier_run(runner->identity().pipeline))
+                now.stalled = now.driver_hung = true;
+            report.pipelines.push_back({runner->identity(), std::move(now)});
+        }
         return report;
     }
 
@@ -80,8 +86,10 @@ private:
         notifier_.status(status_line(now));
         for (const auto& pipeline : now.pipelines)
             if (pipeline.snapshot.stalled && stall_warning_.allow())
-                in_background("log", [name = pipeline.identity.pipeline] {
-                    log::error("{}: has stopped making progress", name);
+                in_background("log", [name = pipeline.identity.pipeline,
+                                      hung = pipeline.snapshot.driver_hung] {
+                    log::error("{}: has stopped making progress{}", name,
+                               hung ? ": a call to the radio's driver has not returned" : "");
                 });
         ticker_.start(500ms, [this] { tick(); });
     }

@@ -20,25 +20,17 @@ std::string slow_size_warning(const Plan& plan) {
         plan.job.size, with_bins(below), with_bins(above));
 }
 
-PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu) {
-    auto source = config.source_origin.blamed_for([&] { return make_source(config.source); });
-    const auto& stream = source->info();
-    if (stream.rate_pending && config.settings.fft.bin_width_hz)
-        throw config.size_origin.error(fmt::format(
-            "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source->name()));
-    const auto plan = config.size_origin.blamed_for(
-        [&] { return make_plan(config.settings, stream, source->pace()); });
-    if (stream.samples)
-        config.source_origin.blamed_for(
-            [&] { require_one_frame(source->name(), *stream.samples, plan.job.size); });
-    for (const auto& output : config.outputs)
-        if (output.settings.lossless && source->pace() == Pace::live)
-            throw output.origin.error("'lossless' is not for a live source, which cannot wait");
-
-    PreparedPipeline prepared{&config, std::move(source), plan, plan.memory_bytes(cpu)};
-    if (!is_fast_size(plan.job.size))
-        prepared.warnings.push_back(config.size_origin.text() + ": " + slow_size_warning(plan));
-    return prepared;
+SourceSettings with_retune(SourceSettings source, const Retune& change) {
+    if (change.center_hz) source.tuning.center_hz = change.center_hz;
+    if (auto* const soapy = std::get_if<SoapySettings>(&source.kind); soapy && change.gain) {
+        soapy->radio.gain = change.gain;
+        soapy->gains_db.clear();
+    }
+    if (auto* const rtl = std::get_if<RtlTcpSettings>(&source.kind); rtl && change.gain) {
+        rtl->radio.gain = change.gain;
+        rtl->gain_index.reset();
+    }
+    return source;
 }
 
 void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {
@@ -60,12 +52,43 @@ void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSetti
 
 }  // namespace
 
-std::vector<PreparedPipeline> prepare(const config::Config& config) {
+PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,
+                             const Retune& retuned) {
+    auto source = config.source_origin.blamed_for(
+        [&] { return make_source(with_retune(config.source, retuned)); });
+    const auto& stream = source->info();
+    if (stream.rate_pending && config.settings.fft.bin_width_hz)
+        throw config.size_origin.error(fmt::format(
+            "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source->name()));
+    const auto plan = config.size_origin.blamed_for(
+        [&] { return make_plan(config.settings, stream, source->pace()); });
+    if (stream.samples)
+        config.source_origin.blamed_for(
+            [&] { require_one_frame(source->name(), *stream.samples, plan.job.size); });
+    for (const auto& output : config.outputs)
+        if (output.settings.lossless && source->pace() == Pace::live)
+            throw output.origin.error("'lossless' is not for a live source, which cannot wait");
+
+    PreparedPipeline prepared{&config, std::move(source), plan, plan.memory_bytes(cpu)};
+    if (!is_fast_size(plan.job.size))
+        prepared.warnings.push_back(config.size_origin.text() + ": " + slow_size_warning(plan));
+    return prepared;
+}
+
+std::vector<PreparedPipeline> prepare(const config::Config& config, const RunningPlan& running) {
     std::vector<PreparedPipeline> pipelines;
     pipelines.reserve(config.pipelines.size());
-    for (const auto& pipeline : config.pipelines)
-        pipelines.push_back(prepare_one(pipeline, config.compute.cpu));
-    check_memory(pipelines, config.compute.cpu);
+    const auto& cpu = config.compute.cpu;
+    bool any_new = false;
+    for (const auto& pipeline : config.pipelines) {
+        if (const auto* const plan = running ? running(pipeline) : nullptr) {
+            pipelines.push_back({&pipeline, nullptr, *plan, plan->memory_bytes(cpu)});
+        } else {
+            pipelines.push_back(prepare_one(pipeline, cpu));
+            any_new = true;
+        }
+    }
+    if (any_new) check_memory(pipelines, config.compute.cpu);
     return pipelines;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "config/config.h"
 #include "pipeline/plan.h"
 
@@ -8,14 +10,23 @@ namespace spectrad {
 /// A pipeline whose source has been looked at, but not opened.
 struct PreparedPipeline {
     const config::PipelineConfig* config;
-    std::unique_ptr<Source> source;
+    std::unique_ptr<Source> source;  ///< None for a pipeline that runs already.
     Plan plan;
     std::uint64_t memory_bytes;
     std::vector<std::string> warnings;
 };
 
-/// Makes every check that needs no hardware and no socket. Throws InputError.
-std::vector<PreparedPipeline> prepare(const config::Config& config);
+/// The plan of a pipeline that runs already and will go on, or else null.
+using RunningPlan = std::function<const Plan*(const config::PipelineConfig&)>;
+
+/// Makes every check that needs no hardware and no socket. Throws InputError. The source of a
+/// running pipeline is left alone: its file may be gone by now, and a pipe has one reader.
+std::vector<PreparedPipeline> prepare(const config::Config& config,
+                                      const RunningPlan& running = {});
+
+/// Likewise for one pipeline, but not for memory. Its radio will start with `retuned` applied.
+PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,
+                             const Retune& retuned = {});
 
 /// The longest spectrum that any of the pipelines sends to that output's endpoint.
 std::uint32_t most_bins_on(const ZmqOutputSettings& output,

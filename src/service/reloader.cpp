@@ -73,7 +73,8 @@ Reloader::Outcome Reloader::reload() const {
         log::info("reloaded: {}", summary_of(changes));
         return {changes};
     } catch (const std::exception& error) {
-        log::error("reload refused, and the old config holds: {}", error.what());
+        const bool holds = dynamic_cast<const RollbackError*>(&error) == nullptr;
+        log::error("reload refused{}: {}", holds ? ", and the old config holds" : "", error.what());
         return {.error = error.what(),
                 .config_is_wrong = dynamic_cast<const InputError*>(&error) != nullptr};
     }

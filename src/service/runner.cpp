@@ -7,10 +7,11 @@
 namespace spectrad {
 
 Runner::Runner(std::shared_ptr<const config::Config> whole, const config::PipelineConfig& config,
-               Identity identity, std::unique_ptr<Pipeline> pipeline)
+               Identity identity, Plan plan, std::unique_ptr<Pipeline> pipeline)
     : whole_{std::move(whole)},
       config_{config},
       identity_{std::move(identity)},
+      plan_{std::move(plan)},
       pipeline_{std::move(pipeline)} {}
 
 void Runner::start(std::function<void()> on_end) {
@@ -18,7 +19,7 @@ void Runner::start(std::function<void()> on_end) {
         const auto ending = pipeline_->run();
         {
             const std::lock_guard lock{mutex_};
-            ending_ = ending;
+            if (!ending_) ending_ = ending;
         }
         ended_.notify_all();
         on_end();
@@ -33,6 +34,12 @@ std::optional<Pipeline::Ending> Runner::ending() const {
 bool Runner::await_end(SteadyClock::time_point deadline) const {
     std::unique_lock lock{mutex_};
     return ended_.wait_until(lock, deadline, [this] { return ending_.has_value(); });
+}
+
+void Runner::fail_afterwards(const std::string& reason) {
+    pipeline_->fail_afterwards(reason);
+    const std::lock_guard lock{mutex_};
+    ending_ = Pipeline::Ending::failed;
 }
 
 bool Runner::serves(const config::Config& whole, const config::PipelineConfig& config) const {

@@ -1,5 +1,7 @@
 #include "service/supervisor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/select_engine.h"
@@ -18,17 +20,40 @@ bool has_failed(Runner& runner) {
     return runner.pipeline().snapshot().status.state == State::failed;
 }
 
+bool is_among(const Supervisor::Runners& runners, const std::shared_ptr<Runner>& runner) {
+    return std::ranges::find(runners, runner) != runners.end();
+}
+
+/// Waits for a new run's first try at its source, and says why that was refused, if it was.
+/// A radio that is absent may yet come, as at the start. One that refuses its settings will not.
+std::optional<std::string> refusal_of(Runner& runner, SteadyClock::time_point deadline) {
+    const auto tried = [](const Snapshot& now) {
+        return now.opens + now.outages > 0 || now.status.state == State::waiting_for_subscriber;
+    };
+    while (!tried(runner.pipeline().snapshot()) && SteadyClock::now() < deadline &&
+           !runner.await_end(SteadyClock::now() + 10ms))
+        continue;
+
+    const auto now = runner.pipeline().snapshot();
+    const bool listens = std::holds_alternative<UdpSettings>(runner.config().source.kind);
+    const bool refused = now.outages > 0 && (listens || now.refusals > 0);
+    if (now.opens > 0 || (now.status.state != State::failed && !refused)) return std::nullopt;
+    return fmt::format("{}: {}", runner.identity().pipeline,
+                       now.status.reason.value_or("it did not start"));
+}
+
 }  // namespace
+
+struct Supervisor::Entry {
+    PreparedPipeline prepared;
+    std::shared_ptr<Runner> kept;
+    bool differs = true;  ///< From all that runs now.
+    Retune retuned;       ///< What it takes over from a run with the same settings.
+    std::unique_ptr<Engine> engine;
+};
 
 /// A config made ready to run, as far as that goes without disturbing the one that runs now.
 struct Supervisor::Draft {
-    struct Entry {
-        PreparedPipeline prepared;
-        std::shared_ptr<Runner> kept;
-        bool differs = true;  ///< From all that runs now.
-        std::unique_ptr<Engine> engine;
-    };
-
     ConfigPointer config;
     std::vector<Entry> entries;
     std::vector<EndpointNeed> needs;
@@ -40,8 +65,7 @@ void Supervisor::set_up(const ConfigPointer& config) {
     auto draft = draft_for(config);
     publisher_.settle(draft.needs);
     hooks_.listen(*config);
-    for (std::size_t i = 0; i < draft.entries.size(); ++i)
-        runners_.push_back(make_runner(draft, i));
+    for (auto& entry : draft.entries) runners_.push_back(make_runner(config, entry));
     config_ = config;
     needs_ = draft.needs;
 }
@@ -52,42 +76,96 @@ void Supervisor::start() {
 
 Changes Supervisor::reload(const ConfigPointer& config) {
     auto draft = draft_for(config);
+    const auto before = runners();
+    auto unwell = before;
+    std::erase_if(unwell, [](const auto& runner) {
+        const auto state = runner->pipeline().snapshot().status.state;
+        return state != State::failed && state != State::waiting_for_source;
+    });
     try {
         publisher_.reserve(draft.needs);
         make_engines(draft);
         hooks_.listen(*config);
-    } catch (const std::exception&) {
-        publisher_.settle(needs_);
-        hooks_.listen(*config_);
-        throw;
-    }
-    // What a radio makes of its settings is known only once the old pipeline has let go of it.
-    try {
+        // What a radio makes of its settings is known only once the old pipeline has let go of it.
         require_sources(draft, commit(draft));
-    } catch (const std::exception&) {
-        if (!stop_.stop_requested()) go_back();
-        throw;
+    } catch (const std::exception& error) {
+        if (stop_.stop_requested()) throw;
+        draft.entries.clear();  // Frees the engines and sources that were not used.
+        const auto faults = go_back(before, unwell);
+        if (faults.empty()) throw;
+        throw RollbackError{
+            fmt::format("{}; going back failed too: {}", error.what(), fmt::join(faults, "; "))};
     }
     config_ = config;
     needs_ = draft.needs;
     return draft.changes;
 }
 
-void Supervisor::go_back() {
-    log::warning("going back to the config that ran before");
+/// Each step is taken whatever became of the others. Returns what went wrong, leaving out the
+/// sources of the pipelines that were `unwell` anyway.
+std::vector<std::string> Supervisor::go_back(const Runners& before, const Runners& unwell) {
+    std::vector<std::string> faults;
+    const auto attempt = [&](auto step) {
+        try {
+            step();
+        } catch (const std::exception& error) {
+            faults.emplace_back(error.what());
+        }
+    };
+    const auto present = runners();
+    if (present != before) log::warning("going back to the config that ran before");
+    auto newcomers = present;
+    std::erase_if(newcomers, [&](const auto& runner) { return is_among(before, runner); });
+    retire(newcomers);
+    attempt([&] { publisher_.settle(needs_); });
+    attempt([&] { hooks_.listen(*config_); });
+
+    auto after = before;
+    for (std::size_t i = 0; i < before.size(); ++i)
+        if (!is_among(present, before[i]))
+            attempt([&] { after[i] = bring_back(config_->pipelines.at(i), *before[i]); });
+    {
+        const std::lock_guard lock{mutex_};
+        runners_ = after;
+    }
+    const auto deadline = SteadyClock::now() + patience;
+    for (std::size_t i = 0; i < before.size(); ++i) {
+        if (after[i] == before[i] || is_among(unwell, before[i])) continue;
+        if (const auto refusal = refusal_of(*after[i], deadline)) faults.push_back(*refusal);
+    }
+    return faults;
+}
+
+/// Starts a new run in the place of `stopped`. If that throws, `stopped` stands for it as `failed`.
+std::shared_ptr<Runner> Supervisor::bring_back(const config::PipelineConfig& config,
+                                               Runner& stopped) {
     try {
-        auto draft = draft_for(config_);
-        make_engines(draft);
-        commit(draft);
-        hooks_.listen(*config_);
+        const auto retuned = stopped.pipeline().retuned();
+        Entry entry{.prepared = prepare_one(config, config_->compute.cpu, retuned),
+                    .retuned = retuned};
+        entry.engine = select_engine(config_->compute, entry.prepared.plan.job, stop_.get_token());
+        auto runner = make_runner(config_, entry);
+        const std::lock_guard lock{mutex_};
+        if (stop_.stop_requested()) throw std::runtime_error{"the daemon is stopping"};
+        runner->start(hooks_.ended);
+        runners_.push_back(runner);
+        return runner;
     } catch (const std::exception& error) {
-        log::error("cannot go back: {}", error.what());
+        if (!stop_.stop_requested()) stopped.fail_afterwards(error.what());
+        throw std::runtime_error{fmt::format("{}: {}", config.settings.name, error.what())};
     }
 }
 
 Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
     Draft draft{.config = config, .leaving = runners()};
-    auto pipelines = prepare(*config);
+    const auto serving = [&](const config::PipelineConfig& wanted) {
+        return std::ranges::find_if(
+            draft.leaving, [&](const auto& runner) { return runner->serves(*config, wanted); });
+    };
+    auto pipelines = prepare(*config, [&](const config::PipelineConfig& wanted) {
+        const auto same = serving(wanted);
+        return same == draft.leaving.end() || has_failed(**same) ? nullptr : &(*same)->plan();
+    });
     for (const auto& pipeline : config->pipelines)
         for (const auto& output : pipeline.outputs)
             draft.needs.push_back({output.settings, most_bins_on(output.settings, pipelines)});
@@ -97,11 +175,10 @@ Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
     for (auto& pipeline : pipelines) {
         const auto& wanted = *pipeline.config;
         const auto& name = wanted.settings.name;
-        auto& entry = draft.entries.emplace_back(Draft::Entry{std::move(pipeline)});
-        const auto same = std::ranges::find_if(
-            draft.leaving, [&](const auto& runner) { return runner->serves(*config, wanted); });
+        auto& entry = draft.entries.emplace_back(Entry{std::move(pipeline)});
+        const auto same = serving(wanted);
         entry.differs = same == draft.leaving.end();
-        if (!entry.differs && !has_failed(**same)) {
+        if (!entry.prepared.source) {
             entry.kept = *same;
             draft.leaving.erase(same);
         }
@@ -126,8 +203,8 @@ Supervisor::Runners Supervisor::commit(Draft& draft) {
     publisher_.settle(draft.needs);
     Runners runners;
     runners.reserve(draft.entries.size());
-    for (std::size_t i = 0; i < draft.entries.size(); ++i)
-        runners.push_back(draft.entries[i].kept ? draft.entries[i].kept : make_runner(draft, i));
+    for (auto& entry : draft.entries)
+        runners.push_back(entry.kept ? entry.kept : make_runner(draft.config, entry));
 
     const std::lock_guard lock{mutex_};
     if (stop_.stop_requested()) throw std::runtime_error{"the daemon is stopping"};
@@ -151,14 +228,15 @@ void Supervisor::retire(const Runners& runners) {
         }
         const std::lock_guard lock{mutex_};
         std::erase(runners_, runner);
+        abandoned_.push_back(runner);
+        std::erase_if(abandoned_, [](const auto& one) { return one->ending().has_value(); });
     }
 }
 
-std::shared_ptr<Runner> Supervisor::make_runner(Draft& draft, std::size_t index) {
-    auto& entry = draft.entries[index];
+std::shared_ptr<Runner> Supervisor::make_runner(const ConfigPointer& whole, Entry& entry) {
     const auto& config = *entry.prepared.config;
     const auto& settings = config.settings;
-    const Identity identity{draft.config->node, settings.name, new_run_id()};
+    const Identity identity{whole->node, settings.name, new_run_id()};
     std::vector<std::unique_ptr<Output>> outputs;
     for (const auto& output : config.outputs) {
         outputs.push_back(publisher_.open(output.settings, identity, settings.spectrum.traces));
@@ -168,37 +246,32 @@ std::shared_ptr<Runner> Supervisor::make_runner(Draft& draft, std::size_t index)
     }
     for (const auto& warning : entry.prepared.warnings) log::warning("{}", warning);
 
-    const auto make_engine = [compute = draft.config->compute,
+    const auto make_engine = [compute = whole->compute,
                               ready = std::make_shared<std::unique_ptr<Engine>>(std::move(
                                   entry.engine))](const Job& job, const std::stop_token& stop) {
         return *ready ? std::move(*ready) : select_engine(compute, job, stop);
     };
-    return std::make_shared<Runner>(
-        draft.config, config, identity,
-        std::make_unique<Pipeline>(settings, std::move(entry.prepared.source), make_engine,
-                                   std::move(outputs)));
+    auto pipeline = std::make_unique<Pipeline>(settings, std::move(entry.prepared.source),
+                                               make_engine, std::move(outputs));
+    pipeline->note_retune(entry.retuned);
+    return std::make_shared<Runner>(whole, config, identity, entry.prepared.plan,
+                                    std::move(pipeline));
 }
 
-/// A radio that is absent may yet come, as at the start. One that refuses its settings will not.
 void Supervisor::require_sources(const Draft& draft, const Runners& runners) const {
     const auto deadline = SteadyClock::now() + patience;
     for (std::size_t i = 0; i < runners.size(); ++i) {
         if (!draft.entries[i].differs) continue;
-        auto& runner = *runners[i];
-        const auto tried = [](const Snapshot& now) {
-            return now.opens + now.outages > 0 || now.status.state == State::waiting_for_subscriber;
-        };
-        while (!tried(runner.pipeline().snapshot()) && SteadyClock::now() < deadline &&
-               !runner.await_end(SteadyClock::now() + 10ms))
-            continue;
-
-        const auto now = runner.pipeline().snapshot();
-        const bool port_refused =
-            std::holds_alternative<UdpSettings>(runner.config().source.kind) && now.outages > 0;
-        if (now.opens == 0 && (now.status.state == State::failed || port_refused))
-            throw std::runtime_error{fmt::format("{}: {}", runner.identity().pipeline,
-                                                 now.status.reason.value_or("it did not start"))};
+        if (const auto refusal = refusal_of(*runners[i], deadline))
+            throw std::runtime_error{*refusal};
     }
+}
+
+bool Supervisor::is_held_by_earlier_run(const std::string& pipeline) const {
+    const std::lock_guard lock{mutex_};
+    return std::ranges::any_of(abandoned_, [&](const auto& runner) {
+        return runner->identity().pipeline == pipeline && runner->pipeline().snapshot().driver_hung;
+    });
 }
 
 Supervisor::Runners Supervisor::runners() const {

@@ -9,6 +9,12 @@ struct Changes {
     std::vector<std::string> kept, restarted, started, stopped;
 };
 
+/// A reload was refused, and not all that ran before it could be brought back.
+class RollbackError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 /// Keeps the running pipelines and their endpoints in step with the config.
 class Supervisor {
 public:
@@ -29,28 +35,34 @@ public:
     /// Opens all that the first config needs, but starts no thread of a pipeline. Throws.
     void set_up(const ConfigPointer& config);
     void start();
-    /// Throws if the config cannot be applied, and the one before then holds.
+    /// Throws if the config cannot be applied, and the one before then holds, but for what a
+    /// RollbackError names.
     Changes reload(const ConfigPointer& config);
 
     // Any thread.
 
     /// In the config's order. Never waits.
     Runners runners() const;
+    /// Whether a hung driver still holds the source of an earlier run of that pipeline. Never
+    /// waits.
+    bool is_held_by_earlier_run(const std::string& pipeline) const;
     /// Asks every pipeline to stop, and lets no other start. Never waits.
     void stop();
     /// See ZmqPublisher::close().
     void close_outputs() { publisher_.close(); }
 
 private:
+    struct Entry;
     struct Draft;
 
     Draft draft_for(const ConfigPointer& config) const;
     void make_engines(Draft& draft) const;
     Runners commit(Draft& draft);
     void retire(const Runners& runners);
-    std::shared_ptr<Runner> make_runner(Draft& draft, std::size_t index);
+    std::shared_ptr<Runner> make_runner(const ConfigPointer& whole, Entry& entry);
     void require_sources(const Draft& draft, const Runners& runners) const;
-    void go_back();
+    std::vector<std::string> go_back(const Runners& before, const Runners& unwell);
+    std::shared_ptr<Runner> bring_back(const config::PipelineConfig& config, Runner& stopped);
 
     const Hooks hooks_;
     ZmqPublisher publisher_;
@@ -60,6 +72,7 @@ private:
 
     mutable std::mutex mutex_;
     Runners runners_;
+    Runners abandoned_;
 };
 
 }  // namespace spectrad

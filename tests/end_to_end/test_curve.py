@@ -4,14 +4,16 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
 import zmq
 import zmq.auth
+from zmq.auth.thread import ThreadAuthenticator
 from zmq.utils.monitor import recv_monitor_message
 
-from harness import PATIENCE_S, free_endpoint, free_port
+from harness import PATIENCE_S, free_endpoint, free_port, wait_until
 from operator_rigs import Controller, Keys, Service, assert_unbroken, band, fetch, next_spectrum
 
 TURNED_AWAY = (
@@ -118,6 +120,62 @@ def test_a_reload_admits_new_keys_and_cuts_off_old_ones(host):
         assert old.receive()["time_ns"] < since
     assert_turned_away(host, zmq.SUB, service.endpoint, **friend)
     assert Controller(host, service.address, **stranger).ask("status")["ok"]
+
+
+@pytest.mark.parametrize("lossless", [False, True])
+def test_an_output_that_was_refused_connects_once_it_is_admitted(host, lossless):
+    node, proxy, endpoint = Keys(host, "node"), Keys(host, "proxy"), free_endpoint()
+    admitted = host.folder / "admitted"
+    admitted.mkdir()
+    gatekeeper = ThreadAuthenticator(host.context)
+    gatekeeper.start()
+    try:
+        gatekeeper.configure_curve(location=str(admitted))
+        server = {"curve_secretkey": proxy.secret, "curve_server": True}
+        subscriber = host.subscribe(endpoint, bind=True, **server)
+        curve = {"secret_key": node.secret_file, "server_key": proxy.public_file}
+        output = {"type": "zmq", "connect": endpoint, "curve": curve, "lossless": lossless}
+        daemon = Service(host, {**band("a", endpoint), "outputs": [output]}).daemon
+        daemon.await_log(f"{endpoint} does not admit this key")
+        assert not subscriber.socket.poll(2000)
+        shutil.copy(node.public_file, admitted)
+        gatekeeper.configure_curve(location=str(admitted))
+        subscriber.spectrum()
+        daemon.await_log("has accepted the connection")
+        daemon.stop()
+    finally:
+        gatekeeper.stop()
+
+
+def test_a_watch_that_was_refused_hears_once_it_is_admitted(host):
+    service, log = Guarded(host), host.folder / "watch.log"
+    flags = service.stranger.flags_for(service.node)
+    command = [*host.command, "watch", service.endpoint, "--json", "--count", "1", *flags]
+    with open(log, "w") as errors:
+        watch = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors)
+    try:
+        wait_until(lambda: "does not admit this key" in log.read_text(), "the refusal")
+        shutil.copy(service.stranger.public_file, service.clients)
+        assert service.hang_up().endswith("kept a")
+        assert json.loads(watch.communicate(timeout=PATIENCE_S)[0])["pipeline"] == "a"
+    finally:
+        watch.kill()
+
+
+def test_a_key_that_the_config_names_is_withdrawn_in_the_config(host):
+    node, old, new = (Keys(host, name) for name in ("node", "old", "new"))
+    endpoint = free_endpoint()
+
+    def admitting(*clients):
+        files = [client.public_file for client in clients]
+        return encrypted("a", endpoint, {"secret_key": node.secret_file, "allowed_clients": files})
+
+    service = Service(host, admitting(old, new))
+    os.remove(old.public_file)
+    assert "reload refused" in service.hang_up()
+    assert service.reload(admitting(new)).endswith("kept a")
+    host.subscribe(endpoint, **new.client_of(node)).spectrum()
+    assert_turned_away(host, zmq.SUB, endpoint, **old.client_of(node))
 
 
 def test_each_endpoint_has_its_own_list_and_pyzmq_certificates_serve(host):

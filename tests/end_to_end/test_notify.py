@@ -129,6 +129,36 @@ def test_a_stalled_pipeline_starves_the_watchdog_until_it_moves_again(host):
     daemon.stop()
 
 
+@pytest.mark.parametrize("call", ["open", "read", "read, before a reload"])
+def test_a_driver_call_that_never_returns_starves_the_watchdog(host, call):
+    manager = Manager(host, WATCHDOG_USEC="400000", SPECTRAD_DRIVER_TIMEOUT="4s")
+    radio, endpoint = SoapyRadio(host), free_endpoint()
+    if call == "open":
+        radio.fail("hang")
+    service = Service(host, pipeline(radio.source(), endpoint))
+    subscriber = host.subscribe(endpoint)
+    if call != "open":
+        subscriber.spectrum()
+        radio.fail("hang")
+    subscriber.status("waiting_for_source")
+    manager.until("STATUS=test: stalled")
+    service.daemon.await_log("a call to the radio's driver has not returned")
+    if "reload" in call:
+        busy = SoapyRadio(host, "busy")
+        busy.fail("absent")
+        assert service.reload(pipeline(busy.source(), endpoint)).endswith("restarted test")
+        manager.until("RELOADING=1")
+        manager.until("READY=1")
+    assert "WATCHDOG=1" not in manager.during(1)
+    service.daemon.stop()
+
+
+def test_a_wrong_driver_timeout_is_refused(host):
+    host.env["SPECTRAD_DRIVER_TIMEOUT"] = "0"
+    done = host.call("run", host.write_config(band("a", free_endpoint())))
+    assert done.returncode == 2 and "SPECTRAD_DRIVER_TIMEOUT" in done.stderr
+
+
 @pytest.mark.parametrize("is_journal", [True, False])
 def test_lines_for_the_journal_carry_priorities_and_no_time(host, is_journal):
     (host.folder / "odd").write_bytes(bytes(8193))

@@ -11,6 +11,7 @@ from harness import assert_accounted, file_source, free_endpoint, free_port, pip
 from live_rigs import SHAPE, SoapyRadio, assert_tone
 from operator_rigs import (
     REFUSED,
+    Controller,
     Service,
     assert_unbroken,
     band,
@@ -139,6 +140,64 @@ def test_a_radio_is_released_first_and_its_refusal_undoes_the_reload(host):
     assert spectrum["center_hz"] == 100.1e6
     assert_tone(spectrum, 100.05e6)
     assert_unbroken(subscriber, "other")
+
+
+def test_a_value_that_the_driver_refuses_undoes_the_reload_but_no_retune(host):
+    radio, endpoint, control = SoapyRadio(host), free_endpoint(), {"bind": free_endpoint()}
+
+    def tuned_to(hz):
+        source = radio.source(center_frequency=hz, frequency_offset="1M", gain=10)
+        return pipeline(source, endpoint, **SHAPE)
+
+    service = Service(host, tuned_to("101M"), control=control)
+    subscriber, client = host.subscribe(endpoint), Controller(host, control["bind"])
+    first_run = subscriber.spectrum()["run"]
+    wait_until(lambda: client.ask("tune", center_hz=101.1e6)["ok"], "the retune")
+    wait_until(lambda: client.ask("tune", gain=30)["ok"], "the retune")
+    for _ in range(2):
+        verdict = service.reload(tuned_to("433.92G"), control=control)
+        assert "the old config holds" in verdict and "does not lock" in verdict
+        assert_tone(next_spectrum(subscriber, "test"), 101.05e6)
+        assert "gain=30" in radio.calls()
+    assert {m["center_hz"] for m in subscriber.spectra() if m["run"] != first_run} == {101.1e6}
+    assert service.reload(tuned_to("101M"), control=control).endswith("kept test")
+
+    radio.fail("absent")
+    assert service.reload(tuned_to("433.92G"), control=control).endswith("restarted test")
+    radio.mend()
+    for _ in range(2):  # Outside a reload, it goes on trying.
+        opens = (radio.folder / "calls").read_text().count("open=1")
+        wait_until(lambda: (radio.folder / "calls").read_text().count("open=1") > opens, "a try")
+
+
+def test_a_recording_that_is_gone_spoils_only_its_own_way_back(host):
+    endpoint, control = free_endpoint(), {"bind": free_endpoint()}
+    path, elsewhere = host.folder / "recording", host.folder / "renamed"
+    path.write_bytes(bytes(20_000))
+    source = file_source(path, rate=10_000, loop=True, realtime=True)
+    playing = pipeline(source, endpoint, name="file", fft={"size": 64})
+    service = Service(host, playing, band("a", endpoint), control=control)
+    subscriber, client = host.subscribe(endpoint), Controller(host, control["bind"])
+    next_spectrum(subscriber, "file")
+    path.rename(elsewhere)
+    assert client.ask("reload")["kept"] == ["file", "a"]
+
+    with busy_port(socket.SOCK_DGRAM) as port:
+        udp = {"type": "udp", "listen": f"127.0.0.1:{port}", "format": "cu8", "sample_rate": 1e3}
+        refused = pipeline(udp, endpoint, name="a")
+        assert "the old config holds" in service.reload(playing, refused, control=control)
+        service.write(refused, control=control)
+        error = client.ask("reload")["error"]
+    assert "Address already in use" in error and "going back failed too: file: " in error
+    assert "holds" not in service.verdicts()[-1]
+    next_spectrum(subscriber, "a")
+    status = client.ask("status")
+    assert status["reload_error"] == error and not status["healthy"]
+    assert [one["state"] for one in status["pipelines"]] == ["failed", "running"]
+
+    elsewhere.rename(path)
+    verdict = service.reload(playing, band("a", endpoint), control=control)
+    assert verdict.endswith("kept a; restarted file")
 
 
 def test_a_udp_port_is_released_first_and_a_busy_one_refused(host):

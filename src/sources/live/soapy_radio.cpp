@@ -8,6 +8,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "sources/setting_refused.h"
 
 namespace spectrad::soapy {
 namespace {
@@ -81,6 +82,16 @@ void Radio::check(std::string_view what) const {
 
 Radio::Radio(const SoapySettings& settings, const Tuning& tuning) : channel_{settings.channel} {
     make(settings.device);
+    try {
+        set_up(settings, tuning);
+    } catch (const InputError&) {
+        throw;
+    } catch (const std::runtime_error& error) {
+        throw SettingRefused{error.what()};
+    }
+}
+
+void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
     const auto channels = api_.getNumChannels(device_.get(), SOAPY_SDR_RX);
     check("count the channels");
     if (channel_ >= channels)

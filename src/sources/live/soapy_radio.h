@@ -8,7 +8,8 @@ namespace spectrad::soapy {
 /// An open SoapySDR device with every setting applied and its stream running.
 class Radio {
 public:
-    /// Throws InputError if the radio lacks something that the settings name.
+    /// Throws InputError if the radio lacks something that the settings name, and
+    /// SettingRefused if it opens but cannot be set up.
     Radio(const SoapySettings& settings, const Tuning& tuning);
 
     /// What the device accepted.
@@ -50,6 +51,7 @@ private:
     void check(std::string_view what) const;
 
     void make(const std::string& device);
+    void set_up(const SoapySettings& settings, const Tuning& tuning);
     std::vector<std::string> setting_names() const;
     void write_settings(const SoapySettings& settings);
     void correct_crystal(double ppm);
