@@ -96,21 +96,18 @@ void ZmqEndpoint::admit(const std::optional<CurveSettings>& curve) const {
     if (settings_.role == EndpointRole::bind) context_.admit(settings_.address, curve);
 }
 
-/// A queue that is in use can grow, but one that shrank could stay full for ever: ZeroMQ's reader
-/// reports its progress only every half queue. So it is left too long, up to a point, rather than
+/// The length of an open socket's queues is never set: libzmq 4.3.4 then writes to the freed queue
+/// of a subscriber that is just leaving, and crashes. A length that will do is kept, rather than
 /// cut off the subscribers of pipelines that have not changed.
 void ZmqEndpoint::adapt(const ZmqOutputSettings& settings, std::size_t queue_length) {
-    constexpr int most_excess = 4;
+    constexpr int most_factor = 4, enough_for_bursts = 256;
     const int wanted = static_cast<int>(queue_length);
     std::unique_lock lock{socket_mutex_};
     const auto before = std::exchange(settings_, settings);
-    if (socket_ && keeps_links(before.curve, settings.curve) &&
-        queue_length_ <= most_excess * wanted) {
-        admit(settings.curve);
-        queue_grown_ = queue_grown_ || wanted > queue_length_;
-        queue_length_ = std::max(queue_length_, wanted);
-        return;
-    }
+    const bool will_do = queue_length_ <= most_factor * wanted &&
+                         queue_length_ >= std::min(wanted / most_factor, enough_for_bursts);
+    if (socket_ && keeps_links(before.curve, settings.curve) && will_do)
+        return admit(settings.curve);
     queue_length_ = wanted;
     lock.unlock();
     reopen();
@@ -143,7 +140,6 @@ void ZmqEndpoint::release_socket() {
     dialer_.reset();
     socket_.close();
     matching_subscriptions_.clear();
-    queue_grown_ = false;
 }
 
 Delivery ZmqEndpoint::await_subscriber() {
@@ -182,8 +178,6 @@ void ZmqEndpoint::post(Notice notice) {
         return;
     if (!socket_) return;
     tend_connection();
-    // A new subscriber gets the length that held when the socket was bound, until it is set again.
-    if (queue_grown_) socket_.set(zmq::sockopt::sndhwm, queue_length_);
     send_notices(zmq::send_flags::dontwait);
 }
 

@@ -64,7 +64,6 @@ private:
 
     std::mutex socket_mutex_;
     int queue_length_;
-    bool queue_grown_ = false;
     zmq::socket_t socket_;
     std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
     std::vector<std::string> topics_;

@@ -122,6 +122,14 @@ def test_queues_follow_the_longest_spectrum_on_an_endpoint(host):
     assert_unbroken(subscriber, "a")
 
 
+def test_a_queue_made_for_huge_spectra_is_replaced_when_they_go(host):
+    endpoint = free_endpoint()
+    service = Service(host, band("a", endpoint), band("b", endpoint, 65536))
+    assert "kept a" in service.reload(band("a", endpoint))
+    assert service.daemon.log.count("anew") == 1
+    next_spectrum(host.subscribe(endpoint), "a")
+
+
 def test_a_radio_is_released_first_and_its_refusal_undoes_the_reload(host):
     radio, endpoint = SoapyRadio(host), free_endpoint()
     other = band("other", endpoint)
