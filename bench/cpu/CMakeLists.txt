@@ -6,6 +6,7 @@ target_include_directories(fftw_chain PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(fftw_chain PRIVATE -O3 -ffast-math)
 if(NOT CMAKE_CROSSCOMPILING)
     target_compile_options(fftw_chain PRIVATE -march=native)
+    add_library(armcount_plugin MODULE armcount_plugin.c)
 endif()
 # So that FFTW's planner finds the program's own gettimeofday.
 set_target_properties(fftw_chain PROPERTIES ENABLE_EXPORTS ON)

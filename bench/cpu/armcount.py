@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -58,9 +57,8 @@ def vector_bytes(instruction: str) -> int:
 
 class Emulator:
     def __init__(self, sysroot: Path, folder: Path) -> None:
-        self.sysroot, self.plugin, self.log = sysroot, folder / "armcount.so", folder / "armcount"
-        source = Path(__file__).with_name("armcount_plugin.c")
-        subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", self.plugin], check=True)
+        self.sysroot, self.log = sysroot, folder / "armcount"
+        self.plugin = sysroot.with_name("host") / "bench/cpu/libarmcount_plugin.so"
 
     def prefix(self, trace: range = range(0)) -> list[str]:
         """What goes before the program on a command line."""
