@@ -7,6 +7,8 @@ target_compile_options(fftw_chain PRIVATE -O3 -ffast-math)
 if(NOT CMAKE_CROSSCOMPILING)
     target_compile_options(fftw_chain PRIVATE -march=native)
     add_library(armcount_plugin MODULE armcount_plugin.c)
+    # qemu fixes the callbacks' parameters.
+    target_compile_options(armcount_plugin PRIVATE -Wno-unused-parameter)
 endif()
 # So that FFTW's planner finds the program's own gettimeofday.
 set_target_properties(fftw_chain PROPERTIES ENABLE_EXPORTS ON)
