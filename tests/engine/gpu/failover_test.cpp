@@ -194,11 +194,14 @@ TEST_CASE_METHOD(Rig, "only a thread that serves counts as a user of the device"
     auto stream = start();
     CHECK(DriverThread::count_serving() == 1);
     moods->hangs_at_end = true;
-    SECTION("not one that has failed") {
+    const bool fails = GENERATE(true, false);
+    CAPTURE(fails);
+    if (fails) {
         moods->fails = true;
         steps(stream, 10);
+    } else {
+        engine.reset();  // Which leaves it stuck in its clean-up.
     }
-    SECTION("not one that is stuck in its clean-up") { engine.reset(); }
     CHECK(DriverThread::count() == 1);
     CHECK(DriverThread::count_serving() == 0);
 }

@@ -270,10 +270,10 @@ TEST_CASE("programs come from the cache while it fits the driver") {
     Device device = as_mali();
     make_opencl_engine(device, small_job(), &cache);
     REQUIRE(cache.stores == 1);
-    int stores_wanted = 2;
-    SECTION("the same driver") { stores_wanted = 1; }
-    SECTION("another version") { device.version += " and a patch"; }
-    SECTION("a binary that is refused") {
+    const std::string change = GENERATE("none", "another version", "a refused binary");
+    CAPTURE(change);
+    if (change == "another version") device.version += " and a patch";
+    if (change == "a refused binary") {
         device = with_calls(device, [](opencl::Library& cl) {
             cl.clCreateProgramWithBinary = [](cl_context, cl_uint, const cl_device_id*,
                                               const std::size_t*, const unsigned char**, cl_int*,
@@ -284,7 +284,7 @@ TEST_CASE("programs come from the cache while it fits the driver") {
         });
     }
     CHECK(engine_fault(*make_opencl_engine(device, small_job(), &cache), 50, 1).empty());
-    CHECK(cache.stores == stores_wanted);
+    CHECK(cache.stores == (change == "none" ? 1 : 2));
 }
 
 TEST_CASE("a library that is missing or is not OpenCL is named") {
