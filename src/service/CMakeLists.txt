@@ -24,3 +24,8 @@ spectrad_library(service
 target_compile_options(spectrad_service PRIVATE -O1)
 set_source_files_properties(control_commands.cpp metrics.cpp PROPERTIES
     COMPILE_DEFINITIONS SPECTRAD_VERSION="${PROJECT_VERSION}")
+
+if(SPECTRAD_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # The sanitizer ignores Asio's fences, and says so. Asio's locks give it the same ordering.
+    set_source_files_properties(event_loop.cpp http_server.cpp PROPERTIES COMPILE_OPTIONS -Wno-tsan)
+endif()
