@@ -154,6 +154,7 @@ def test_sigterm_ends_it_in_every_state(host, tmp_path, state):
     daemon.stop()
 
 
+@pytest.mark.unsanitized  # ThreadSanitizer holds a signal back until the blocked write returns.
 def test_sigterm_ends_it_while_nobody_reads_its_log(host):
     endpoint = free_endpoint()
     reader, writer = os.pipe()

@@ -136,6 +136,7 @@ def test_lossless_delivers_the_end_to_a_subscriber_that_is_behind(host, tmp_path
     assert daemon.wait() == 0
 
 
+@pytest.mark.unsanitized  # Under one, the slots in flight take longer than a stop allows.
 @pytest.mark.parametrize("topic", ["spectrum/", ""])
 def test_a_signal_ends_a_held_up_lossless_pipeline_in_good_order(host, noise_file, topic):
     endpoint = free_endpoint()
