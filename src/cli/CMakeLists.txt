@@ -11,9 +11,13 @@ spectrad_library(cli
         keygen.cpp
         run.cpp
         standard_output.cpp
-        watch.cpp
-    USES core config diagnosis engine outputs pipeline service sources
+    USES core analysis config diagnosis engine outputs pipeline report service sources
     LINKS CLI11::CLI11 cppzmq nlohmann_json::nlohmann_json)
+add_subdirectory(analyze)
+add_subdirectory(calibrate)
+add_subdirectory(power)
+add_subdirectory(watch)
+
 # The parser is large, slow to compile, and runs once.
 set_source_files_properties(command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS SPECTRAD_VERSION="${PROJECT_VERSION}"

@@ -35,10 +35,14 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     row("memory", format_bytes(pipeline.memory_bytes) + " of buffers");
     for (const auto& output : pipeline.config->outputs) {
         const auto& settings = output.settings;
-        row("output", fmt::format("{}, {}queueing up to {} messages for each subscriber",
-                                  settings.address, settings.lossless ? "lossless, " : "",
-                                  queue_length(settings, most_bins_on(settings, all))));
+        row("output",
+            fmt::format(
+                "{}, {}{}queueing up to {} messages for each subscriber", settings.address,
+                settings.raw_trace ? fmt::format("raw {}, ", name_of(*settings.raw_trace)) : "",
+                settings.lossless ? "lossless, " : "",
+                queue_length(settings, most_bins_on(settings, all))));
     }
+    for (const auto& log : pipeline.config->logs) row("output", log.settings.description());
     return text;
 }
 

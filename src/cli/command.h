@@ -29,6 +29,9 @@ struct Command {
 Command run_command();
 Command check_command();
 Command watch_command();
+Command analyze_command();
+Command power_command();
+Command calibrate_command();
 Command ctl_command();
 Command keygen_command();
 Command doctor_command();

@@ -10,13 +10,15 @@ spectrad_library(config
     SOURCES
         access_config.cpp
         config.cpp
+        detect_config.cpp
         file_source_config.cpp
         keys.cpp
         live_source_config.cpp
+        output_config.cpp
         overrides.cpp
         pipeline_config.cpp
         section.cpp
         source_config.cpp
         yaml_reader.cpp
-    USES core engine outputs pipeline sources
+    USES core analysis engine outputs pipeline sources
     LINKS ${yaml})

@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <map>
-
 #include "config/access_config.h"
+#include "config/output_config.h"
 #include "config/overrides.h"
 #include "config/pipeline_config.h"
 #include "config/yaml_reader.h"
@@ -63,31 +62,6 @@ ComputeSettings read_compute(const Section& section, const std::filesystem::path
     return compute;
 }
 
-void check_endpoints(const std::vector<PipelineConfig>& pipelines) {
-    struct Use {
-        const PipelineConfig* pipeline;
-        const OutputConfig* output;
-    };
-    std::map<std::pair<EndpointRole, std::string>, Use> last_use;
-    for (const auto& pipeline : pipelines) {
-        for (const auto& output : pipeline.outputs) {
-            auto& use = last_use[output.settings.endpoint()];
-            const auto& address = output.settings.address;
-            if (use.pipeline == &pipeline)
-                throw output.origin.error(fmt::format("this pipeline names {} twice", address));
-            if (use.output && (use.output->settings.lossless || output.settings.lossless))
-                throw output.origin.error(fmt::format(
-                    "'lossless' needs an endpoint of its own, but {} is shared with pipeline '{}'",
-                    address, use.pipeline->settings.name));
-            if (use.output && use.output->settings.curve != output.settings.curve)
-                throw output.origin.error(
-                    fmt::format("{} is shared with pipeline '{}', so 'curve' must be the same",
-                                address, use.pipeline->settings.name));
-            use = {&pipeline, &output};
-        }
-    }
-}
-
 bool reads_stdin(const PipelineConfig& pipeline) {
     const auto* file = std::get_if<FileSettings>(&pipeline.source.kind);
     return file && file->path == "-";
@@ -111,7 +85,7 @@ std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesys
         }
         pipelines.push_back(std::move(pipeline));
     }
-    check_endpoints(pipelines);
+    check_outputs(pipelines);
     return pipelines;
 }
 

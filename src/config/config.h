@@ -5,6 +5,7 @@
 
 #include "config/node.h"
 #include "engine/compute_settings.h"
+#include "outputs/logs/settings.h"
 #include "outputs/zmq_output.h"
 #include "pipeline/pipeline_settings.h"
 #include "sources/source_settings.h"
@@ -16,11 +17,17 @@ struct OutputConfig {
     Origin origin;
 };
 
+struct LogConfig {
+    LogSettings settings;
+    Origin origin;
+};
+
 /// The origins are for faults that show only once the source has been looked at.
 struct PipelineConfig {
     PipelineSettings settings;
     SourceSettings source;
-    std::vector<OutputConfig> outputs;
+    std::vector<OutputConfig> outputs;  ///< Those of type `zmq`.
+    std::vector<LogConfig> logs;
     Origin source_origin, size_origin;
 };
 
@@ -35,6 +42,7 @@ struct Config {
     std::vector<PipelineConfig> pipelines;
     std::optional<ControlSettings> control;
     std::optional<std::string> http_address;  ///< tcp://HOST:PORT
+    bool http_optional = false;  ///< The demo runs without its page if the port is busy.
 };
 
 /// Each `KEY=VALUE` of `--set`.

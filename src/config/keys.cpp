@@ -1,9 +1,13 @@
 #include "config/keys.h"
 
-namespace spectrad::config {
+#include "config/detect_config.h"
+#include "config/output_config.h"
 
-std::span<const KeyGroup> key_groups() {
-    static const std::vector<KeyGroup> groups{
+namespace spectrad::config {
+namespace {
+
+std::vector<KeyGroup> all_keys() {
+    std::vector<KeyGroup> groups{
         {"top", "at the top level", {"node", "compute", "pipelines", "control", "http"}},
         {"compute",
          "under 'compute'",
@@ -14,7 +18,6 @@ std::span<const KeyGroup> key_groups() {
         {"source",
          "under 'source'",
          {"type", "sample_rate", "center_frequency", "frequency_offset", "swap_iq", "remove_dc"}},
-        {"output", "in an output", {"type", "bind", "connect", "lossless", "curve"}},
         {"control", "under 'control'", {"bind", "curve"}},
         {"curve", "under 'curve'", {"secret_key", "allowed_clients", "server_key"}},
         {"file",
@@ -37,6 +40,15 @@ std::span<const KeyGroup> key_groups() {
         {"udp", "to a source of type 'udp'", {"listen", "format"}},
         {"http", "under 'http'", {"listen"}},
     };
+    for (const auto& more : {output_keys(), detect_keys()})
+        groups.insert(groups.end(), more.begin(), more.end());
+    return groups;
+}
+
+}  // namespace
+
+std::span<const KeyGroup> key_groups() {
+    static const auto groups = all_keys();
     return groups;
 }
 

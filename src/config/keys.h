@@ -7,7 +7,7 @@
 
 namespace spectrad::config {
 
-/// The keys that one part of a config may have.
+/// The keys that one part of a config may have. Groups of one name add up.
 struct KeyGroup {
     std::string_view name;
     std::string_view place;  ///< Completes "it belongs ...".

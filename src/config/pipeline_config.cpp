@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "config/access_config.h"
+#include "config/detect_config.h"
+#include "config/output_config.h"
 #include "config/source_config.h"
 #include "pipeline/plan.h"
 
@@ -74,20 +75,6 @@ SpectrumSettings read_spectrum(const Section& section) {
     return spectrum;
 }
 
-OutputConfig read_output(const Section& section, const std::filesystem::path& folder) {
-    constexpr std::array<std::string_view, 1> types{"zmq"};
-    section.require("type").choice(types);
-    const auto bind = section.find("bind"), connect = section.find("connect");
-    if (!bind && !connect) throw section.origin().error("a zmq output needs 'bind' or 'connect'");
-    const auto& address = bind ? *bind : *connect;
-    const auto& text = address.text();
-    const auto role = bind ? EndpointRole::bind : EndpointRole::connect;
-    const bool lossless = section.flag("lossless");
-    return {{role, address.origin().blamed_for([&] { return checked_endpoint(text, role); }),
-             lossless, read_curve(section, role, folder)},
-            lossless ? section.require("lossless").origin() : address.origin()};
-}
-
 }  // namespace
 
 PipelineConfig read_pipeline(const Section& section, const std::filesystem::path& folder) {
@@ -99,8 +86,9 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
         pipeline.settings.fft = read_fft({*fft, "fft"}, pipeline.size_origin);
     if (const auto spectrum = section.find("spectrum"))
         pipeline.settings.spectrum = read_spectrum({*spectrum, "spectrum"});
+    read_detect(section, pipeline);
     for (const auto& output : section.require("outputs").items())
-        pipeline.outputs.push_back(read_output({output, "output"}, folder));
+        read_output(output, folder, pipeline);
     return pipeline;
 }
 

@@ -45,6 +45,13 @@ struct Axis {
     bool operator==(const Axis&) const = default;
 };
 
+/// Where a swept spectrum belongs. A sweep's ranges come in order, each with all of its traces.
+struct SweepPlace {
+    std::uint64_t sweep = 0;
+    std::uint32_t range = 0;
+    std::uint32_t ranges = 1;  ///< In each sweep.
+};
+
 /// One trace of one spectrum. `values` lasts only for the call that is given it.
 struct Spectrum {
     Trace trace = Trace::mean;
@@ -56,6 +63,7 @@ struct Spectrum {
     Axis axis;
     std::string_view backend;
     std::span<const float> values;
+    std::optional<SweepPlace> swept;
 };
 
 enum class State { running, waiting_for_source, waiting_for_subscriber, finished, failed };
@@ -69,6 +77,29 @@ inline constexpr std::array<Named<State>, 5> state_names{{
 }};
 
 constexpr std::string_view name_of(State state) { return name_in(state_names, state); }
+
+/// A named channel. It has no figures until a spectrum has covered it.
+struct ChannelStatus {
+    std::string name;
+    std::optional<double> power_db;
+    std::optional<double> occupancy;
+};
+
+struct DetectionStatus {
+    std::uint64_t signals = 0;
+    std::uint64_t signals_open = 0;
+    std::uint64_t signals_dropped = 0;  ///< For want of room among the open ones.
+    std::string_view power_unit;        ///< Of the channels.
+    std::vector<ChannelStatus> channels;
+};
+
+/// A `csv` or `jsonl` output. A record is a sweep's rows, or an event.
+struct LogStatus {
+    std::string path;
+    std::uint64_t records_written = 0;
+    std::uint64_t records_dropped = 0;
+    std::optional<std::string> problem;  ///< Why it cannot write just now.
+};
 
 struct Status {
     std::int64_t time_ns = 0;
@@ -85,6 +116,8 @@ struct Status {
     std::uint64_t spectra_withheld = 0;
     double load = 0;
     double clipped_fraction = 0;
+    std::optional<DetectionStatus> detection;
+    std::vector<LogStatus> logs;
 };
 
 struct Event {

@@ -10,3 +10,4 @@ spectrad_library(outputs
         zmq_output.cpp
     USES core
     LINKS cppzmq)
+add_subdirectory(logs)

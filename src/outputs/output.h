@@ -22,6 +22,8 @@ public:
     /// Any thread; never waits.
     virtual void publish(const Status& status) = 0;
     virtual void publish(const Event& event) = 0;
+    /// Likewise. Adds its own figures to a status that is being made.
+    virtual void describe(Status&) const {}
 };
 
 }  // namespace spectrad

@@ -99,6 +99,11 @@ std::string_view WireEncoder::header(const Spectrum& spectrum) {
     append(json, "frames", spectrum.frames);
     append(json, "lost_samples", spectrum.lost_samples);
     append_word(json, "backend", spectrum.backend);
+    if (spectrum.swept) {
+        append(json, "sweep", spectrum.swept->sweep);
+        append(json, "range", spectrum.swept->range);
+        append(json, "ranges", spectrum.swept->ranges);
+    }
     return json += '}';
 }
 

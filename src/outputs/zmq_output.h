@@ -18,6 +18,7 @@ struct ZmqOutputSettings {
     std::string address;  ///< From checked_endpoint().
     bool lossless = false;
     std::optional<CurveSettings> curve;
+    std::optional<Trace> raw_trace;  ///< With `framing: raw`, all that it sends.
 
     auto endpoint() const { return std::pair{role, address}; }
 };

@@ -74,7 +74,7 @@ Pipeline::Pipeline(PipelineSettings settings, std::unique_ptr<Source> source,
                    EngineMaker make_engine, std::vector<std::unique_ptr<Output>> outputs)
     : settings_{std::move(settings)},
       make_engine_{std::move(make_engine)},
-      reporter_{settings_.name, std::move(outputs), source->pace() == Pace::live},
+      reporter_{settings_.name, std::move(outputs), source->pace() == Pace::live, settings_},
       source_{conditioned(std::move(source), settings_, reporter_.counters())},
       capture_{*source_, reporter_, clocks_} {}
 

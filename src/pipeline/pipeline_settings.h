@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/detection/settings.h"
 #include "core/messages.h"
 #include "core/window.h"
 
@@ -49,6 +50,7 @@ struct PipelineSettings {
     Conditioning conditioning;
     FftSettings fft;
     SpectrumSettings spectrum;
+    std::optional<DetectSettings> detect;
 
     bool operator==(const PipelineSettings&) const = default;
 };

@@ -18,7 +18,8 @@ constexpr std::array<Named<EngineChange::Cause>, 3> failure_names{{
 
 }  // namespace
 
-Reporter::Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live)
+Reporter::Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live,
+                   const PipelineSettings&)
     : name_{std::move(pipeline)},
       outputs_{std::move(outputs)},
       live_{live},
@@ -256,6 +257,7 @@ Status Reporter::status() const {
     if (abandoned_)
         status.samples_discarded =
             status.position - std::min(status.position, status.samples_used + status.samples_lost);
+    for (const auto& output : outputs_) output->describe(status);
     return status;
 }
 

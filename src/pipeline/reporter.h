@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "outputs/output.h"
 #include "pipeline/counters.h"
+#include "pipeline/pipeline_settings.h"
 #include "pipeline/snapshot.h"
 #include "sources/retune.h"
 
@@ -19,7 +20,8 @@ inline constexpr std::int64_t stall_ns = 2'000'000'000;
 /// Any thread may call anything, but only one at a time the calls that wait.
 class Reporter {
 public:
-    Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live);
+    Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live,
+             const PipelineSettings& settings = {});
 
     Counters& counters() noexcept { return counters_; }
     const std::string& name() const noexcept { return name_; }

@@ -18,7 +18,7 @@ spectrad_library(service
         runner.cpp
         sensors.cpp
         supervisor.cpp
-    USES core config engine outputs pipeline sources
+    USES core analysis config engine outputs pipeline sources
     LINKS Boost::headers cppzmq nlohmann_json::nlohmann_json)
 # No sample passes through here, so size and build time count for more than speed.
 target_compile_options(spectrad_service PRIVATE -O1)

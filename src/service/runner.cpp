@@ -45,7 +45,8 @@ void Runner::fail_afterwards(const std::string& reason) {
 bool Runner::serves(const config::Config& whole, const config::PipelineConfig& config) const {
     // An endpoint's other settings can change under a running pipeline.
     const auto destination = [](const config::OutputConfig& output) {
-        return std::pair{output.settings.endpoint(), output.settings.lossless};
+        const auto& settings = output.settings;
+        return std::tuple{settings.endpoint(), settings.lossless, settings.raw_trace};
     };
     return whole.node == whole_->node && whole.compute == whole_->compute &&
            config.settings == config_.settings && config.source == config_.source &&

@@ -244,6 +244,8 @@ std::shared_ptr<Runner> Supervisor::make_runner(const ConfigPointer& whole, Entr
                   output.settings.role == EndpointRole::bind ? "on" : "to",
                   output.settings.address);
     }
+    if (auto tap = hooks_.tap ? hooks_.tap(identity, settings) : nullptr)
+        outputs.push_back(std::move(tap));
     for (const auto& warning : entry.prepared.warnings) log::warning("{}", warning);
 
     const auto make_engine = [compute = whole->compute,

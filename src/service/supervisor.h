@@ -26,6 +26,8 @@ public:
         std::function<void(const config::Config&)> listen;
         /// From any thread: a pipeline has ended.
         std::function<void()> ended;
+        /// From the thread that makes a run: its output to the page. May be empty, or give null.
+        std::function<std::unique_ptr<Output>(const Identity&, const PipelineSettings&)> tap;
     };
 
     explicit Supervisor(Hooks hooks) : hooks_{std::move(hooks)} {}

@@ -287,7 +287,8 @@ def test_each_example_is_valid(host, tmp_path, example):
 
 
 def test_every_key_is_documented():
-    table = (ROOT / "src/config/keys.cpp").read_text().partition("return groups")[0]
+    code = "".join(path.read_text() for path in (ROOT / "src/config").glob("*.cpp"))
+    table = "".join(re.findall(r"^std::vector<KeyGroup> \w+\(\) \{.*?^\}", code, re.M | re.S))
     keys = {
         key
         for keys in re.findall(r",\s+\{([^{}]*)\}\}", table)

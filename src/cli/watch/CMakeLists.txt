@@ -1,0 +1,2 @@
+target_sources(spectrad_cli PRIVATE
+    watch.cpp)

@@ -1,0 +1,1 @@
+add_library(spectrad_report INTERFACE)
