@@ -117,6 +117,21 @@ std::string words(const Json& value) {
     return printable(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
+std::string describe_channel(const Json& channel, const Json& unit) {
+    const auto name = words(channel.at("name"));
+    const auto &power = channel.at("power_db"), &occupancy = channel.at("occupancy");
+    if (power.is_null() || occupancy.is_null()) return name + ": not observed";
+    return fmt::format("{}: {:.1f} {}, {:.1f}% occupied", name, power.get<double>(), words(unit),
+                       100 * occupancy.get<double>());
+}
+
+std::string describe_log(const Json& log) {
+    const auto& problem = log.at("problem");
+    return fmt::format("{}: {} written, {} dropped{}", words(log.at("path")),
+                       words(log.at("records_written")), words(log.at("records_dropped")),
+                       problem.is_null() ? "" : "; " + words(problem));
+}
+
 std::string describe_pipeline(const Json& pipeline) {
     const auto field = [&](const char* key) { return words(pipeline.at(key)); };
     const auto number = [&](const char* key) { return pipeline.at(key).get<double>(); };
@@ -135,6 +150,12 @@ std::string describe_pipeline(const Json& pipeline) {
                                field("samples_lost"), field("samples_discarded"),
                                100 * number("clipped_fraction")));
     row("spectra", fmt::format("{} in run {}", field("spectra"), field("run")));
+    if (pipeline.contains("signals"))
+        row("signals", fmt::format("{} ended, {} open, {} dropped", field("signals"),
+                                   field("signals_open"), field("signals_dropped")));
+    for (const auto& channel : pipeline.value("channels", Json::array()))
+        row("channel", describe_channel(channel, pipeline.at("channel_unit")));
+    for (const auto& log : pipeline.value("logs", Json::array())) row("log", describe_log(log));
     row("so far",
         fmt::format("{} reconnect(s), {} failover(s)", field("reconnects"), field("failovers")));
     return text;

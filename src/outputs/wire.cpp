@@ -25,13 +25,6 @@ void append_value(std::string& json, const std::string& text) {
     append_value(json, std::string_view{text});
 }
 
-void append_value(std::string& json, const std::optional<std::string>& text) {
-    if (text)
-        append_value(json, *text);
-    else
-        json += "null";
-}
-
 void append_value(std::string& json, std::integral auto number) {
     const fmt::format_int digits{number};
     json.append(digits.data(), digits.size());
@@ -45,6 +38,14 @@ void append_value(std::string& json, double number) {
 }
 
 template <class Value>
+void append_value(std::string& json, const std::optional<Value>& value) {
+    if (value)
+        append_value(json, *value);
+    else
+        json += "null";
+}
+
+template <class Value>
 void append(std::string& json, std::string_view key, const Value& value) {
     json.append(",\"").append(key).append("\":");
     append_value(json, value);
@@ -53,6 +54,40 @@ void append(std::string& json, std::string_view key, const Value& value) {
 /// For our own words, which need no escaping.
 void append_word(std::string& json, std::string_view key, std::string_view word) {
     json.append(",\"").append(key).append("\":\"").append(word) += '"';
+}
+
+void append_fields(std::string& json, const ChannelStatus& channel) {
+    append(json, "name", channel.name);
+    append(json, "power_db", channel.power_db);
+    append(json, "occupancy", channel.occupancy);
+}
+
+void append_fields(std::string& json, const LogStatus& log) {
+    append(json, "path", log.path);
+    append(json, "records_written", log.records_written);
+    append(json, "records_dropped", log.records_dropped);
+    append(json, "problem", log.problem);
+}
+
+template <class Item>
+void append_list(std::string& json, std::string_view key, const std::vector<Item>& items) {
+    json.append(",\"").append(key).append("\":[");
+    for (const auto& item : items) {
+        if (&item != items.data()) json += ',';
+        const auto opening = json.size();
+        append_fields(json, item);
+        json[opening] = '{';  // In place of the first field's comma.
+        json += '}';
+    }
+    json += ']';
+}
+
+void append_fields(std::string& json, const DetectionStatus& detection) {
+    append(json, "signals", detection.signals);
+    append(json, "signals_open", detection.signals_open);
+    append(json, "signals_dropped", detection.signals_dropped);
+    append_word(json, "channel_unit", detection.power_unit);
+    append_list(json, "channels", detection.channels);
 }
 
 }  // namespace
@@ -124,6 +159,8 @@ std::string WireEncoder::header(const Status& status) const {
     append(json, "spectra_withheld", status.spectra_withheld);
     append(json, "load", status.load);
     append(json, "clipped_fraction", status.clipped_fraction);
+    if (status.detection) append_fields(json, *status.detection);
+    if (!status.logs.empty()) append_list(json, "logs", status.logs);
     return json + '}';
 }
 

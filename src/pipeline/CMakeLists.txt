@@ -9,6 +9,7 @@ spectrad_library(pipeline
         pipeline.cpp
         plan.cpp
         reporter.cpp
+        signal_watch.cpp
         slot_ring.cpp
         stream_clock.cpp
     USES core analysis engine outputs sources)

@@ -26,6 +26,9 @@ std::string status_line(const DaemonReport& report) {
         else
             line += fmt::format("{} on {}", name_of(status.state), status.backend);
         if (status.samples_lost > 0) line += fmt::format(", {} samples lost", status.samples_lost);
+        for (const auto& log : status.logs)
+            if (log.problem)
+                line += fmt::format(", log {}: {}", printable(log.path), printable(*log.problem));
     }
     if (report.reload_error)
         line = fmt::format("reload refused: {}; {}", *report.reload_error, line);

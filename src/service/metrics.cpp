@@ -102,6 +102,57 @@ void add_names(Exposition& out, const std::vector<PipelineReport>& pipelines) {
                       1);
 }
 
+void add_signals(Exposition& out, const std::vector<PipelineReport>& pipelines) {
+    const auto add = [&](std::string_view name, std::string_view help, auto figure) {
+        out.metric(name, help);
+        for (const auto& [identity, snapshot] : pipelines)
+            if (const auto& detection = snapshot.status.detection)
+                out.value({{"pipeline", identity.pipeline}},
+                          static_cast<double>((*detection).*figure));
+    };
+    add("signals_total", "Signals that have ended.", &DetectionStatus::signals);
+    add("signals_open", "Signals that are on the air.", &DetectionStatus::signals_open);
+    add("signals_dropped_total", "Signals that found no room among the open ones.",
+        &DetectionStatus::signals_dropped);
+}
+
+void add_channels(Exposition& out, const std::vector<PipelineReport>& pipelines) {
+    const auto for_each_channel = [&](auto action) {
+        for (const auto& [identity, snapshot] : pipelines)
+            if (const auto& detection = snapshot.status.detection)
+                for (const auto& channel : detection->channels)
+                    action(identity.pipeline, detection->power_unit, channel);
+    };
+    out.metric("channel_power_decibels", "The mean power in a named channel, of late.");
+    for_each_channel([&](auto& pipeline, auto unit, const ChannelStatus& channel) {
+        if (channel.power_db)
+            out.value({{"pipeline", pipeline}, {"channel", channel.name}, {"unit", unit}},
+                      *channel.power_db);
+    });
+    out.metric("channel_occupancy_ratio", "The share of recent time with a signal in a channel.");
+    for_each_channel([&](auto& pipeline, auto, const ChannelStatus& channel) {
+        if (channel.occupancy)
+            out.value({{"pipeline", pipeline}, {"channel", channel.name}}, *channel.occupancy);
+    });
+}
+
+void add_logs(Exposition& out, const std::vector<PipelineReport>& pipelines) {
+    const auto add = [&](std::string_view name, std::string_view help, auto figure) {
+        out.metric(name, help);
+        for (const auto& [identity, snapshot] : pipelines)
+            for (const auto& log : snapshot.status.logs)
+                out.value({{"pipeline", identity.pipeline}, {"path", log.path}},
+                          static_cast<double>(figure(log)));
+    };
+    using Of = const LogStatus&;
+    add("log_records_written_total", "Records that a log has written.",
+        [](Of log) { return log.records_written; });
+    add("log_records_dropped_total", "Records that a log could not write.",
+        [](Of log) { return log.records_dropped; });
+    add("log_failing", "1 while a log cannot write.",
+        [](Of log) { return log.problem.has_value(); });
+}
+
 void add_sensors(Exposition& out, const Sensors& sensors) {
     out.metric("temperature_celsius", "The temperature of a thermal zone.");
     for (const auto& each : sensors.temperatures)
@@ -119,6 +170,9 @@ std::string metrics_text(const DaemonReport& report, const Sensors& sensors) {
     add_daemon(out, report);
     add_figures(out, report.pipelines);
     add_names(out, report.pipelines);
+    add_signals(out, report.pipelines);
+    add_channels(out, report.pipelines);
+    add_logs(out, report.pipelines);
     add_sensors(out, sensors);
     return out.text;
 }

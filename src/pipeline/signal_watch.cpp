@@ -1,0 +1,1 @@
+// Joins the detector to a pipeline.
