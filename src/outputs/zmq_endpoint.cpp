@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/log.h"
+#include "core/zmq_options.h"
 
 namespace spectrad {
 namespace {
@@ -36,6 +37,7 @@ ZmqEndpoint::ZmqEndpoint(ZmqContext& context, const ZmqOutputSettings& settings,
     : context_{context},
       settings_{settings},
       lossless_{settings.lossless},
+      raw_{settings.raw_trace.has_value()},
       queue_length_{static_cast<int>(queue_length)} {
     open(port_was_ours);
 }
@@ -57,7 +59,7 @@ zmq::socket_t ZmqEndpoint::make_socket() const {
     // Frees the queue of a subscriber that lost power while nothing was being sent to it.
     socket.set(zmq::sockopt::tcp_keepalive, 1);
     socket.set(zmq::sockopt::tcp_keepalive_idle, 60);
-    socket.set(zmq::sockopt::ipv6, settings_.address.starts_with("tcp://["));
+    allow_ipv6_for(socket, settings_.address);
     return socket;
 }
 
@@ -170,6 +172,10 @@ void ZmqEndpoint::post(Notice notice) {
         if (notices_.size() == most_held_notices) notices_.pop_front();
         notices_.push_back(std::move(notice));
     }
+    tend();
+}
+
+void ZmqEndpoint::tend() {
     // On a lossless endpoint the lock's holder may be waiting for a subscriber.
     std::unique_lock lock{socket_mutex_, std::defer_lock};
     if (!lossless_)
@@ -207,6 +213,7 @@ bool ZmqEndpoint::send_parts(std::string_view topic, std::string_view header,
     const auto send = [&](const void* data, std::size_t size, zmq::send_flags flags) {
         return despite_signals([&] { return socket_.send(zmq::const_buffer{data, size}, flags); });
     };
+    if (raw_) return send(values.data(), values.size_bytes(), wait).has_value();
     // Queues count whole messages, so only the first part can find one full.
     if (!send(topic.data(), topic.size(), wait | zmq::send_flags::sndmore)) return false;
     if (!send(header.data(), header.size(), zmq::send_flags::sndmore) ||

@@ -27,7 +27,10 @@ public:
 
     // One thread at a time calls these four, which may wait for the port to be released.
 
-    bool lossless() const { return lossless_; }
+    /// Whether adapt() can take those settings.
+    bool is_like(const ZmqOutputSettings& settings) const {
+        return settings.lossless == lossless_ && settings.raw_trace.has_value() == raw_;
+    }
     /// Takes new settings for the same address, with a new socket if the old one cannot serve them.
     void adapt(const ZmqOutputSettings& settings, std::size_t queue_length);
     /// Names the topics of spectra. A lossless endpoint waits until one of them is subscribed to.
@@ -36,9 +39,12 @@ public:
     void retire();
 
     Delivery await_subscriber();
+    /// A raw endpoint sends only the values.
     Delivery send(std::string_view topic, std::string_view header, std::span<const float> values);
     /// Never waits: a notice that cannot go now goes ahead of the next spectrum, or with flush().
     void post(Notice notice);
+    /// What post() does besides: looks after a connection that it dials. Never waits.
+    void tend();
     Delivery flush();
     void close();
     /// After close() and the context's end: see SubscriberLinks.
@@ -59,7 +65,7 @@ private:
 
     ZmqContext& context_;
     ZmqOutputSettings settings_;
-    const bool lossless_;
+    const bool lossless_, raw_;
     std::atomic<bool> closing_ = false;
 
     std::mutex socket_mutex_;

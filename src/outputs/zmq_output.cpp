@@ -37,6 +37,27 @@ private:
     WireEncoder wire_;
 };
 
+/// One trace's values alone. A GNU Radio block would take any other message for samples.
+class RawOutput final : public Output {
+public:
+    RawOutput(std::shared_ptr<ZmqEndpoint> endpoint, Trace trace)
+        : endpoint_{std::move(endpoint)}, trace_{trace} {
+        endpoint_->expect_topics({""});
+    }
+
+    Delivery await_subscriber() override { return endpoint_->await_subscriber(); }
+
+    Delivery publish(const Spectrum& spectrum) override {
+        return spectrum.trace == trace_ ? endpoint_->send({}, {}, spectrum.values) : Delivery::done;
+    }
+    void publish(const Status&) override { endpoint_->tend(); }
+    void publish(const Event&) override {}
+
+private:
+    std::shared_ptr<ZmqEndpoint> endpoint_;
+    const Trace trace_;
+};
+
 }  // namespace
 
 std::size_t queue_length(const ZmqOutputSettings& settings, std::uint32_t most_bins) {
@@ -61,8 +82,7 @@ void ZmqPublisher::settle(std::span<const EndpointNeed> needs) {
     const std::lock_guard lock{mutex_};
     const auto retired = std::erase_if(endpoints_, [&](const auto& entry) {
         const auto wanted = std::ranges::any_of(needs, [&](const EndpointNeed& need) {
-            return need.settings.endpoint() == entry.first &&
-                   need.settings.lossless == entry.second->lossless();
+            return need.settings.endpoint() == entry.first && entry.second->is_like(need.settings);
         });
         if (!wanted) entry.second->retire();
         return !wanted;
@@ -102,6 +122,7 @@ std::unique_ptr<Output> ZmqPublisher::open(const ZmqOutputSettings& settings,
     const std::lock_guard lock{mutex_};
     const auto found = endpoints_.find(settings.endpoint());
     if (found == endpoints_.end()) throw std::runtime_error{settings.address + " is not open"};
+    if (settings.raw_trace) return std::make_unique<RawOutput>(found->second, *settings.raw_trace);
     return std::make_unique<ZmqOutput>(found->second, identity, traces);
 }
 
