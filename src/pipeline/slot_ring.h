@@ -17,6 +17,8 @@ struct SlotStamp {
     std::int64_t time_ns = 0;
     std::int64_t utc_offset_ns = 0;  ///< What makes `time_ns` UTC.
     double center_hz = 0;
+    std::uint32_t hop = 0;          ///< Of a sweep.
+    std::optional<double> gain_db;  ///< As it was asked for.
 };
 
 struct FilledSlot {
