@@ -15,6 +15,7 @@ struct Argument {
     std::variant<bool*, std::string*, std::vector<std::string>*> target;
     std::string value_name = {};
     bool required = false;
+    bool several = false;  ///< A vector takes all the words that follow, as in -o A B.
 };
 
 /// One command, described so that only command_line.cpp has to include the parser.
@@ -24,6 +25,9 @@ struct Command {
     std::vector<Argument> arguments;
     /// Owns the arguments' targets. Returns the exit status, or throws.
     std::function<int()> run;
+    /// For a command with another program's syntax: fills the targets in the parser's place, from
+    /// the words that start with its name. False if they ask for the help.
+    bool (*parse)(const Command&, int argc, char** argv) = nullptr;
 };
 
 Command run_command();

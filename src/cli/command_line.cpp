@@ -26,7 +26,7 @@ void declare(CLI::App& parser, const Argument& argument) {
         } else {
             parser.add_option(argument.name, *target, argument.help)
                 ->type_name(argument.value_name)
-                ->allow_extra_args(false)
+                ->allow_extra_args(argument.several)
                 ->required(argument.required);
         }
     };
@@ -63,6 +63,12 @@ int parse_and_run(int argc, char** argv) {
     }
 
     if (argc > 1 && argv[1][0] != '-') refuse_unknown_command(argv[1], commands);
+    for (const auto& command : commands) {
+        if (!command.parse || argc < 2 || command.name != argv[1]) continue;
+        if (command.parse(command, argc - 1, argv + 1)) return command.run();
+        std::cout << parser.get_subcommand(command.name)->help(parser.get_name());
+        return 0;
+    }
     try {
         parser.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

@@ -6,9 +6,21 @@
 #include <map>
 
 #include "config/access_config.h"
+#include "config/log_config.h"
 
 namespace spectrad::config {
 namespace {
+
+Trace read_trace(const Section& section, const PipelineSettings& settings) {
+    const auto named = section.find("trace");
+    const auto& traces = settings.spectrum.traces;
+    if (!named) return traces.front();
+    const auto trace = named->choice_in(trace_names);
+    if (std::ranges::count(traces, trace) == 0)
+        throw named->error(
+            fmt::format("is '{}', which is not among 'spectrum.traces'", name_of(trace)));
+    return trace;
+}
 
 std::optional<Trace> read_raw_trace(const Section& section, const PipelineSettings& settings) {
     constexpr std::array framings{Named<bool>{"json", false}, Named<bool>{"raw", true}};
@@ -18,13 +30,7 @@ std::optional<Trace> read_raw_trace(const Section& section, const PipelineSettin
             throw named->error("is only for 'framing: raw'; other subscribers choose by topic");
         return std::nullopt;
     }
-    const auto& traces = settings.spectrum.traces;
-    if (!named) return traces.front();
-    const auto trace = named->choice_in(trace_names);
-    if (std::ranges::count(traces, trace) == 0)
-        throw named->error(
-            fmt::format("is '{}', which is not among 'spectrum.traces'", name_of(trace)));
-    return trace;
+    return read_trace(section, settings);
 }
 
 OutputConfig read_zmq_output(const Section& section, const std::filesystem::path& folder,
@@ -73,20 +79,43 @@ void check_endpoints(const std::vector<PipelineConfig>& pipelines) {
 
 std::vector<KeyGroup> output_keys() {
     return {
-        {"output",
-         "in an output",
-         {"type", "bind", "connect", "lossless", "curve", "framing", "trace"}},
+        {"output", "in an output", {"type"}},
+        {"zmq output",
+         "to an output of type 'zmq'",
+         {"bind", "connect", "lossless", "curve", "framing", "trace"}},
+        {"log",
+         "to an output of type 'csv' or 'jsonl'",
+         {"path", "utc", "rotate_every", "rotate_size", "max_size", "sync_every"}},
+        {"csv", "to an output of type 'csv'", {"trace"}},
     };
 }
 
 void read_output(const Value& value, const std::filesystem::path& folder,
                  PipelineConfig& pipeline) {
-    const Section section{value, "output"};
-    constexpr std::array<std::string_view, 1> types{"zmq"};
-    section.require("type").choice(types);
-    pipeline.outputs.push_back(read_zmq_output(section, folder, pipeline.settings));
+    // Which keys are allowed depends on the type, but a misspelt `type` is an unknown key.
+    constexpr std::array<std::string_view, 3> types{"zmq", "csv", "jsonl"};
+    const auto* named = value.node().find("type");
+    const auto type = named ? types[Value{*named, "type"}.choice(types)] : "";
+    std::vector<std::string_view> groups{"output"};
+    if (type == "zmq" || !named) groups.emplace_back("zmq output");
+    if (type != "zmq") groups.emplace_back("log");
+    if (type == "csv") groups.emplace_back("csv");
+    const Section section{value, groups};
+    section.require("type");
+
+    if (type == "zmq") {
+        pipeline.outputs.push_back(read_zmq_output(section, folder, pipeline.settings));
+    } else if (type == "csv") {
+        pipeline.logs.push_back(read_log(section, LogFormat::csv, folder));
+        pipeline.logs.back().settings.trace = read_trace(section, pipeline.settings);
+    } else {
+        pipeline.logs.push_back(read_log(section, LogFormat::jsonl, folder));
+    }
 }
 
-void check_outputs(const std::vector<PipelineConfig>& pipelines) { check_endpoints(pipelines); }
+void check_outputs(const std::vector<PipelineConfig>& pipelines) {
+    check_endpoints(pipelines);
+    check_logs(pipelines);
+}
 
 }  // namespace spectrad::config

@@ -51,7 +51,9 @@ bool Runner::serves(const config::Config& whole, const config::PipelineConfig& c
     return whole.node == whole_->node && whole.compute == whole_->compute &&
            config.settings == config_.settings && config.source == config_.source &&
            std::ranges::is_permutation(config.outputs, config_.outputs, {}, destination,
-                                       destination);
+                                       destination) &&
+           std::ranges::is_permutation(config.logs, config_.logs, {}, &config::LogConfig::settings,
+                                       &config::LogConfig::settings);
 }
 
 }  // namespace spectrad

@@ -24,6 +24,13 @@ bool is_among(const Supervisor::Runners& runners, const std::shared_ptr<Runner>&
     return std::ranges::find(runners, runner) != runners.end();
 }
 
+std::vector<LogSettings> logs_of(const config::Config& config) {
+    std::vector<LogSettings> logs;
+    for (const auto& pipeline : config.pipelines)
+        for (const auto& log : pipeline.logs) logs.push_back(log.settings);
+    return logs;
+}
+
 /// Waits for a new run's first try at its source, and says why that was refused, if it was.
 /// A radio that is absent may yet come, as at the start. One that refuses its settings will not.
 std::optional<std::string> refusal_of(Runner& runner, SteadyClock::time_point deadline) {
@@ -84,6 +91,7 @@ Changes Supervisor::reload(const ConfigPointer& config) {
     });
     try {
         publisher_.reserve(draft.needs);
+        for (const auto& log : logs_of(*config)) logs_.reserve(log);
         make_engines(draft);
         hooks_.listen(*config);
         // What a radio makes of its settings is known only once the old pipeline has let go of it.
@@ -98,6 +106,7 @@ Changes Supervisor::reload(const ConfigPointer& config) {
     }
     config_ = config;
     needs_ = draft.needs;
+    logs_.keep_only(logs_of(*config));
     return draft.changes;
 }
 
@@ -117,6 +126,7 @@ std::vector<std::string> Supervisor::go_back(const Runners& before, const Runner
     auto newcomers = present;
     std::erase_if(newcomers, [&](const auto& runner) { return is_among(before, runner); });
     retire(newcomers);
+    logs_.keep_only(logs_of(*config_));
     attempt([&] { publisher_.settle(needs_); });
     attempt([&] { hooks_.listen(*config_); });
 
@@ -244,6 +254,11 @@ std::shared_ptr<Runner> Supervisor::make_runner(const ConfigPointer& whole, Entr
                   output.settings.role == EndpointRole::bind ? "on" : "to",
                   output.settings.address);
     }
+    for (const auto& log : config.logs) {
+        outputs.push_back(
+            logs_.open(log.settings, identity, entry.prepared.plan.pace == Pace::unpaced));
+        log::info("{}: logging to {}", settings.name, log.settings.description());
+    }
     if (auto tap = hooks_.tap ? hooks_.tap(identity, settings) : nullptr)
         outputs.push_back(std::move(tap));
     for (const auto& warning : entry.prepared.warnings) log::warning("{}", warning);
@@ -279,6 +294,12 @@ bool Supervisor::is_held_by_earlier_run(const std::string& pipeline) const {
 Supervisor::Runners Supervisor::runners() const {
     const std::lock_guard lock{mutex_};
     return runners_;
+}
+
+void Supervisor::close_outputs() {
+    logs_.keep_only({});  // They finish while subscribers are waited for.
+    publisher_.close();
+    logs_.close();
 }
 
 void Supervisor::stop() {

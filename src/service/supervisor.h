@@ -1,5 +1,6 @@
 #pragma once
 
+#include "outputs/logs/log_keeper.h"
 #include "service/runner.h"
 
 namespace spectrad {
@@ -50,8 +51,8 @@ public:
     bool is_held_by_earlier_run(const std::string& pipeline) const;
     /// Asks every pipeline to stop, and lets no other start. Never waits.
     void stop();
-    /// See ZmqPublisher::close().
-    void close_outputs() { publisher_.close(); }
+    /// See ZmqPublisher::close() and LogKeeper::close().
+    void close_outputs();
 
 private:
     struct Entry;
@@ -68,6 +69,7 @@ private:
 
     const Hooks hooks_;
     ZmqPublisher publisher_;
+    LogKeeper logs_;
     std::stop_source stop_;
     ConfigPointer config_;
     std::vector<EndpointNeed> needs_;

@@ -1,0 +1,152 @@
+#include "outputs/logs/file_index.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "core/log.h"
+#include "outputs/logs/file_io.h"
+
+// The index is text. Later versions may add words to a line, and kinds of line.
+//
+//   spectrad-log-index 1
+//   current HEAD_IN_HEX DELETABLE FIRST SINCE ROWS
+//   old TAG BYTES DIGEST
+
+namespace spectrad::logs {
+namespace {
+
+constexpr std::string_view heading = "spectrad-log-index 1";
+
+/// 64-bit FNV-1a of the first and last 4 KiB.
+std::uint64_t digest_of(int file) {
+    constexpr std::size_t part = 4096;
+    const auto size = size_of(file);
+    const auto ends =
+        read_at(file, 0, part) + read_at(file, size - std::min<std::uint64_t>(size, part), part);
+    std::uint64_t digest = 0xcbf29ce484222325;
+    for (const unsigned char byte : ends) digest = (digest ^ byte) * 0x100000001b3;
+    return digest;
+}
+
+std::string to_hex(std::string_view bytes) {
+    std::string hex;
+    for (const unsigned char byte : bytes) hex += fmt::format("{:02x}", byte);
+    return hex;
+}
+
+std::string from_hex(std::string_view hex) {
+    std::string bytes;
+    for (; hex.size() >= 2; hex.remove_prefix(2)) {
+        unsigned char byte = 0;
+        std::from_chars(hex.data(), hex.data() + 2, byte, 16);
+        bytes += static_cast<char>(byte);
+    }
+    return bytes;
+}
+
+}  // namespace
+
+bool FileIndex::Current::matches(std::string_view start) const {
+    start = start.substr(0, head.size());
+    const auto written = start.find_last_not_of('\0') + 1;
+    return head.starts_with(start.substr(0, written));
+}
+
+FileIndex::FileIndex(std::filesystem::path path)
+    : path_{std::move(path)},
+      index_path_{path_.parent_path() / ("." + path_.filename().string() + ".index")} {
+    if (!std::filesystem::exists(index_path_)) return;
+    constexpr std::uint64_t largest = 64 << 20;
+    const auto file = open_file(index_path_, O_RDONLY | O_NONBLOCK);
+    parse(read_at(file.get(), 0, static_cast<std::size_t>(std::min(size_of(file.get()), largest))));
+}
+
+void FileIndex::parse(const std::string& text) {
+    std::istringstream lines{text};
+    std::string line;
+    if (!std::getline(lines, line) || line != heading)
+        return log::warning("{} is damaged, so the log's earlier files will never be deleted",
+                            index_path_.string());
+    while (std::getline(lines, line)) {
+        std::istringstream words{line};
+        std::string kind, word;
+        words >> kind >> word;
+        if (Current now{from_hex(word)};
+            kind == "current" && words >> now.deletable >> now.first >> now.since >> now.rows)
+            current_ = now;
+        if (Old old{word}; kind == "old" && words >> old.bytes >> old.digest &&
+                           word.find_first_not_of("0123456789-_") == std::string::npos)
+            old_.push_back(old);
+    }
+}
+
+void FileIndex::save(const std::optional<Current>& current) const {
+    auto text = fmt::format("{}\n", heading);
+    if (current)
+        text += fmt::format("current {} {:d} {} {} {}\n", to_hex(current->head), current->deletable,
+                            current->first, current->since, current->rows);
+    for (const auto& old : old_)
+        text += fmt::format("old {} {} {}\n", old.tag, old.bytes, old.digest);
+
+    const auto draft = index_path_.string() + ".new";
+    const auto file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    write_all(file.get(), text);
+    sync_data(file.get());
+    if (::rename(draft.c_str(), index_path_.c_str()) != 0) fail_to("replace the log's index");
+    sync_folder(path_.parent_path());
+}
+
+void FileIndex::set_current(const Current& current) {
+    save(current);
+    current_ = current;
+}
+
+void FileIndex::add_old(const std::string& tag, int file) {
+    forget_missing();
+    old_.push_back({tag, size_of(file), digest_of(file)});
+    save(current_);
+}
+
+std::filesystem::path FileIndex::old_path(std::string_view tag) const {
+    return path_.parent_path() /
+           fmt::format("{}-{}{}", path_.stem().string(), tag, path_.extension().string());
+}
+
+void FileIndex::forget_missing() {
+    std::erase_if(old_, [this](const Old& old) {
+        struct stat facts {};
+        if (::lstat(old_path(old.tag).c_str(), &facts) != 0) return errno == ENOENT;
+        return !S_ISREG(facts.st_mode) || static_cast<std::uint64_t>(facts.st_size) != old.bytes;
+    });
+}
+
+bool FileIndex::is_unchanged(const Old& old) const {
+    const auto file = open_file(old_path(old.tag), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    return digest_of(file.get()) == old.digest;
+}
+
+void FileIndex::trim_to(std::uint64_t bytes) {
+    const auto total = [this] {
+        std::uint64_t sum = 0;
+        for (const auto& old : old_) sum += old.bytes;
+        return sum;
+    };
+    if (total() <= bytes) return;
+    forget_missing();
+    // The index is not saved here, which a full disk would prevent. Missing files do it no harm.
+    for (auto left = total(); left > bytes; old_.erase(old_.begin())) {
+        const auto path = old_path(old_.front().tag);
+        if (!is_unchanged(old_.front()))
+            log::warning("{} has been changed, so it is kept and not counted", path.string());
+        else if (::unlink(path.c_str()) != 0)
+            fail_to("delete " + path.filename().string());
+        left -= old_.front().bytes;
+    }
+}
+
+}  // namespace spectrad::logs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "core/file_descriptor.h"
+
+// System calls on files. Each throws std::system_error.
+
+namespace spectrad::logs {
+
+/// Throws "cannot WHAT: " and the words for errno.
+[[noreturn]] void fail_to(std::string_view what);
+
+FileDescriptor open_file(const std::filesystem::path& path, int flags);
+std::uint64_t size_of(int file);
+/// Shorter than `bytes` only at the file's end.
+std::string read_at(int file, std::uint64_t offset, std::size_t bytes);
+void write_all(int file, std::string_view text);
+void cut_to(int file, std::uint64_t bytes);
+void sync_data(int file);
+/// Makes the names in a folder outlast a power cut, on a file system that can.
+void sync_folder(const std::filesystem::path& folder);
+/// Keeps other logs and `spectrad power` off the file while it is open. False if one has it.
+bool try_lock(int file);
+
+}  // namespace spectrad::logs

@@ -1,0 +1,235 @@
+#include "outputs/logs/log_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "core/units.h"
+#include "outputs/logs/file_io.h"
+#include "outputs/logs/file_tail.h"
+
+namespace spectrad::logs {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Stream final : public LogFile {
+public:
+    explicit Stream(FileDescriptor file) : file_{std::move(file)} {}
+
+    void append(const Record& record, const LogSettings&,
+                const std::function<void()>& progress) override {
+        record.print([&](std::string_view text) {
+            write_all(file_.get(), text);
+            progress();
+        });
+    }
+
+private:
+    FileDescriptor file_;
+};
+
+FileDescriptor open_locked(const fs::path& path) {
+    auto file = open_file(path, O_RDWR | O_CREAT | O_APPEND);
+    if (!try_lock(file.get())) throw PathInUse{};
+    return file;
+}
+
+/// `tag`, or `tag_2` and so on if `path_of` that exists.
+template <class PathOf>
+std::string unused_tag(const std::string& tag, PathOf path_of) {
+    auto tried = tag;
+    for (int n = 2; fs::exists(fs::symlink_status(path_of(tried))); ++n)
+        tried = fmt::format("{}_{}", tag, n);
+    return tried;
+}
+
+void rename_without_replacing(const fs::path& from, const fs::path& to) {
+    if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return;
+    // NFS and old kernels lack the flag. The name was free a moment ago.
+    if ((errno != EINVAL && errno != ENOSYS) || ::rename(from.c_str(), to.c_str()) != 0)
+        fail_to("rename it to " + to.filename().string());
+}
+
+class RotatingFile final : public LogFile {
+public:
+    explicit RotatingFile(const LogSettings& settings)
+        : file_{open_locked(settings.path)}, path_{fs::canonical(settings.path)}, index_{path_} {
+        const auto head = read_at(file_.get(), 0, FileIndex::head_bytes);
+        const auto& noted = index_.current();
+        const bool is_csv = settings.format == LogFormat::csv;
+        const bool known = noted && (noted->rows > 0) == is_csv && noted->matches(head);
+        const auto tail = examine_tail(file_.get(), settings.format, known ? &*noted : nullptr);
+        if (!known && tail.data_bytes > tail.whole_bytes) set_aside(tail);
+        size_ = tail.whole_bytes;
+        last_ = tail.last;
+        if (known) {
+            current_ = *noted;
+        } else {
+            current_ = {.head = head, .deletable = false};
+            current_.first = parse_row_stamp(head).value_or(time_of_change(settings.utc));
+        }
+        noted_ = known && current_.since <= size_;
+        if (const auto cut = size_of(file_.get()) - size_; cut > 0) {
+            cut_to(file_.get(), size_);
+            log::warning("{}: cut off {} of an unfinished record", settings.path,
+                         format_bytes(cut));
+        }
+        if (size_ > 0) sync_data(file_.get());  // A killed run leaves data unsynced.
+    }
+
+    void append(const Record& record, const LogSettings& settings,
+                const std::function<void()>& progress) override {
+        std::uint64_t bytes = 0;
+        std::string head;
+        record.print([&](std::string_view text) {
+            if (bytes == 0) head = text.substr(0, FileIndex::head_bytes);
+            bytes += text.size();
+        });
+        if (settings.most_bytes && bytes > *settings.most_bytes)
+            throw RecordRefused{
+                fmt::format("one record takes {}, more than 'max_size'", format_bytes(bytes))};
+
+        make_room(bytes, settings);  // Before rotating too, which needs space for the index.
+        if (size_ > 0 && needs_new_file(record, bytes, settings)) {
+            rotate();
+            make_room(bytes, settings);
+        }
+        note(record, head);
+        write(record, progress);
+        size_ += bytes;
+        if (!record.rows.empty()) last_ = record.stamp;
+    }
+
+    void sync() override {
+        if (unsynced_ > 0) sync_data(file_.get());
+        unsynced_ = 0;
+    }
+
+    bool in_place() const override {
+        struct stat named {};
+        struct stat held {};
+        return ::stat(path_.c_str(), &named) == 0 && ::fstat(file_.get(), &held) == 0 &&
+               named.st_dev == held.st_dev && named.st_ino == held.st_ino &&
+               static_cast<std::uint64_t>(held.st_size) == size_;
+    }
+
+    std::optional<Stamp> last_stamp() const override { return last_; }
+
+private:
+    Stamp time_of_change(bool utc) const {
+        const auto time = std::chrono::file_clock::to_sys(fs::last_write_time(path_));
+        return stamp_at(std::chrono::nanoseconds{time.time_since_epoch()}.count(), utc);
+    }
+
+    /// What another program wrote is not ours to throw away, even if it is unfinished.
+    void set_aside(const Tail& tail) const {
+        const auto name = unused_tag(path_.string() + ".unfinished", std::identity{});
+        const auto copy = open_file(name, O_WRONLY | O_CREAT | O_EXCL);
+        try {
+            constexpr std::uint64_t piece = 1 << 16;
+            for (auto at = tail.whole_bytes; at < tail.data_bytes; at += piece) {
+                const auto bytes = static_cast<std::size_t>(std::min(piece, tail.data_bytes - at));
+                write_all(copy.get(), read_at(file_.get(), at, bytes));
+            }
+            sync_data(copy.get());
+        } catch (const std::exception&) {
+            ::unlink(name.c_str());
+            throw;
+        }
+        log::warning("{}: its unfinished end is now in {}", path_.string(), name);
+    }
+
+    void make_room(std::uint64_t bytes, const LogSettings& settings) {
+        const auto needed = bytes + (current_.deletable ? size_ : 0);
+        if (const auto most = settings.most_bytes) index_.trim_to(*most - std::min(*most, needed));
+    }
+
+    bool needs_new_file(const Record& record, std::uint64_t bytes,
+                        const LogSettings& settings) const {
+        if (last_ && record.stamp <= *last_) {
+            // heatmap.py would draw the new sweeps over those that have the same stamps.
+            log::info("{}: the time went back from {} to {}, so a new file starts", settings.path,
+                      row_stamp(*last_), row_stamp(record.stamp));
+            return true;
+        }
+        if (settings.rotate_bytes && size_ + bytes > *settings.rotate_bytes) return true;
+        const auto period = settings.rotate_every_s;
+        return period && period_of(record.stamp, *period) > period_of(current_.first, *period);
+    }
+
+    void rotate() {
+        sync();
+        const auto path_of = [this](const std::string& tag) { return index_.old_path(tag); };
+        const auto tag = unused_tag(name_stamp(current_.first), path_of);
+        if (current_.deletable) index_.add_old(tag, file_.get());
+        rename_without_replacing(path_, path_of(tag));
+        file_ = open_locked(path_);
+        if (size_of(file_.get()) > 0) throw PathInUse{};
+        size_ = 0;
+        last_.reset();
+    }
+
+    /// The index learns of a new file, or a new number of rows, before any of it is written.
+    void note(const Record& record, const std::string& head) {
+        if (noted_ && size_ > 0 && current_.rows == record.rows.size()) return;
+        noted_ = false;
+        sync();
+        if (size_ == 0) current_ = {.head = head, .first = record.stamp};
+        current_.since = size_;
+        current_.rows = record.rows.size();
+        index_.set_current(current_);
+        noted_ = true;
+    }
+
+    void write(const Record& record, const std::function<void()>& progress) {
+        try {
+            record.print([&](std::string_view text) {
+                if (unsynced_ + text.size() > most_unsynced_bytes) sync();
+                unsynced_ += text.size();
+                write_all(file_.get(), text);
+                progress();
+            });
+        } catch (const std::system_error& error) {
+            cut_to(file_.get(), size_);
+            // FAT ends a file at 4 GiB.
+            if (error.code() == std::errc::file_too_large && size_ > 0) rotate();
+            throw;
+        }
+    }
+
+    FileDescriptor file_;
+    const fs::path path_;
+    FileIndex index_;
+    FileIndex::Current current_;
+    bool noted_ = false;
+    std::uint64_t size_ = 0, unsynced_ = 0;
+    std::optional<Stamp> last_;
+};
+
+}  // namespace
+
+std::unique_ptr<LogFile> open_log_file(const LogSettings& settings) {
+    if (settings.path == "-")
+        return std::make_unique<Stream>(FileDescriptor{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)});
+
+    const fs::path path{settings.path};
+    std::error_code error;
+    const auto kind = fs::status(path, error).type();
+    if (kind == fs::file_type::fifo || kind == fs::file_type::character) {
+        if (settings.rotate_every_s || settings.rotate_bytes)
+            throw InputError{"it is a pipe or a device, which cannot be rotated or capped"};
+        return std::make_unique<Stream>(open_file(path, O_WRONLY | O_NONBLOCK));
+    }
+    if (kind == fs::file_type::not_found) fs::create_directories(path.parent_path(), error);
+    if (error) throw std::system_error{error, "cannot make or enter its folder"};
+    if (kind != fs::file_type::not_found && kind != fs::file_type::regular)
+        throw InputError{kind == fs::file_type::directory ? "it is a folder" : "it is not a file"};
+    return std::make_unique<RotatingFile>(settings);
+}
+
+}  // namespace spectrad::logs

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "outputs/logs/record.h"
+#include "outputs/logs/settings.h"
+
+namespace spectrad::logs {
+
+/// No later try would write this record either.
+class RecordRefused : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Another log has the path.
+class PathInUse : public std::runtime_error {
+public:
+    PathInUse() : std::runtime_error{"another log or process is writing it"} {}
+};
+
+/// Where a log's records go. Any call may block or throw, and may then be tried again.
+class LogFile {
+public:
+    virtual ~LogFile() = default;
+
+    /// Writes it whole or not at all, and calls `progress` as parts of it are done.
+    virtual void append(const Record& record, const LogSettings& settings,
+                        const std::function<void()>& progress) = 0;
+    virtual void sync() {}
+    /// False once it has been moved, deleted or changed by someone else.
+    virtual bool in_place() const { return true; }
+    /// Of the last sweep in it.
+    virtual std::optional<Stamp> last_stamp() const { return std::nullopt; }
+};
+
+/// A file is locked, and loses what a crash left unfinished. A pipe or a device is just written to.
+/// Throws InputError if the path is no place for this log.
+std::unique_ptr<LogFile> open_log_file(const LogSettings& settings);
+
+}  // namespace spectrad::logs

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "core/log.h"
+#include "outputs/logs/log_file.h"
+
+namespace spectrad::logs {
+
+/// A log's queue, and the one thread that touches its disk. A disk can hold that thread for ever,
+/// so it owns the writer and is never joined. Any thread may call anything.
+class LogWriter {
+public:
+    using Opener = std::function<std::unique_ptr<LogFile>(const LogSettings&)>;
+
+    struct Limits {
+        std::size_t queue_bytes = 4 << 20;  ///< There is always room for two records.
+        /// A disk that finishes nothing for this long is waited for no more.
+        SteadyClock::duration patience = std::chrono::seconds{5};
+        SteadyClock::duration retry_pause = std::chrono::milliseconds{500};
+    };
+
+    LogWriter(LogSettings settings, Limits limits, Opener open);
+    static std::shared_ptr<LogWriter> start(const LogSettings& settings, const Limits& limits,
+                                            Opener open = open_log_file);
+
+    // These never wait for the disk.
+
+    /// For a new run. The path and format stay.
+    void configure(const LogSettings& settings);
+    /// Drops and counts the record if the queue is full.
+    void push(Record record);
+    void count_dropped();
+    LogStatus status() const;
+    /// Of the last sweep that was pushed, or else found in the file.
+    std::optional<Stamp> last_stamp() const;
+    /// Logs a disk that hangs or lags, which the writer's own thread cannot do.
+    void report_delay();
+    /// The thread writes what is queued, syncs and ends.
+    void finish();
+
+    // These wait, but not for a disk that is failing or has outlasted `patience`.
+
+    /// Throws what the first try at opening met, unless that may pass by itself.
+    void await_open();
+    /// False if the queue is still over half full after `most`.
+    bool await_room(SteadyClock::duration most);
+    /// After finish(). Logs how many records were left unwritten.
+    void await_end();
+
+private:
+    using Lock = std::unique_lock<std::mutex>;
+
+    void run();
+    void open_first(Lock& lock);
+    void write_next(Lock& lock);
+    void pause_after_failure(Lock& lock);
+    std::exception_ptr on_disk(Lock& lock, const std::function<void(const LogSettings&)>& action);
+    void set_problem(Lock& lock, std::optional<std::string> problem);
+    void pop();
+    bool hangs() const;
+    std::optional<std::string> delay() const;
+    template <class Done>
+    bool await(Lock& lock, SteadyClock::time_point deadline, Done done);
+
+    const Limits limits_;
+    const Opener open_;
+    const std::string path_;
+
+    // The writer's thread only.
+    std::unique_ptr<LogFile> file_;
+    std::optional<SteadyClock::time_point> sync_due_;
+    log::RateLimit problem_warning_;
+    bool problem_logged_ = false;
+
+    mutable std::mutex mutex_;
+    std::condition_variable work_, progress_;
+    LogSettings settings_;
+    std::deque<Record> queue_;  ///< Its first record stays there while it is being written.
+    std::size_t queued_bytes_ = 0;
+    std::uint64_t written_ = 0, dropped_ = 0;
+    std::optional<Stamp> last_stamp_;
+    std::optional<std::string> problem_;
+    std::optional<SteadyClock::time_point> busy_since_;
+    std::exception_ptr refusal_;
+    log::RateLimit delay_warning_;
+    bool opened_ = false, overflowing_ = false, finishing_ = false, ended_ = false;
+};
+
+}  // namespace spectrad::logs
