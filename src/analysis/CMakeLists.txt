@@ -1,5 +1,5 @@
 spectrad_library(analysis
-    SOURCES averager.cpp decibels.cpp
+    SOURCES averager.cpp calibration.cpp corrector.cpp decibels.cpp
     USES core)
 
 if(SPECTRAD_ARCH STREQUAL armv7)

@@ -8,11 +8,38 @@
 namespace spectrad::cli {
 namespace {
 
+using Row = std::function<void(std::string_view label, const std::string& value)>;
+
+std::string hz(double value) { return format_si(value, "Hz"); }
+
+std::string describe_bins(const Axis& axis) {
+    return fmt::format("{}, from {} to {}", axis.bins, hz(axis.start_hz),
+                       hz(axis.start_hz + (axis.bins - 1) * axis.step_hz));
+}
+
+void describe_hops(const Plan& plan, const SweepPlan& sweep, const Source& source, const Row& row) {
+    const auto hops = sweep.hops.size();
+    const double settle_s = hops > 1 ? source.info().settle_s : 0;
+    const auto frames = plan.frames_per_hop(settle_s);
+    const double dwell_s = plan.dwell_s(frames), asked_s = sweep.interval_s.value_or(0);
+    const double revisit_s = std::max(static_cast<double>(hops) * (dwell_s + settle_s), asked_s);
+    row("hops",
+        fmt::format(
+            "{}, each of {} frame(s) in {:.4g} ms{}", hops, frames, dwell_s * 1e3,
+            settle_s > 0 ? fmt::format(", after about {:.0f} ms to settle", settle_s * 1e3) : ""));
+    row("revisit time", fmt::format("{:.4g} s{}{}", revisit_s,
+                                    asked_s > 0 && revisit_s > asked_s
+                                        ? fmt::format(" (not the {:g} s asked for)", asked_s)
+                                        : "",
+                                    settle_s > 0 ? ", if the radio tunes at once" : ""));
+    row("observed",
+        fmt::format("{:.3g}% of the time, at each frequency", 100 * dwell_s / revisit_s));
+}
+
 std::string describe(const PreparedPipeline& pipeline, const std::vector<PreparedPipeline>& all) {
     const auto& plan = pipeline.plan;
     const auto& stream = pipeline.source->info();
     const auto axis = plan.axis_at(stream.center_hz);
-    const auto hz = [](double value) { return format_si(value, "Hz"); };
 
     auto text = fmt::format("pipeline {}\n", pipeline.config->settings.name);
     const auto row = [&](std::string_view label, const std::string& value) {
@@ -25,13 +52,19 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     row("source", fmt::format("{}, {} at {}", pipeline.source->name(),
                               stream.real ? "real samples" : name_of(stream.format),
                               format_si(axis.sample_rate_hz, "S/s")));
-    row("bins", fmt::format("{}, from {} to {}", axis.bins, hz(axis.start_hz),
-                            hz(axis.start_hz + (axis.bins - 1) * axis.step_hz)));
+    for (const auto& range : plan.sweep ? plan.sweep->axes : std::vector{axis})
+        row("bins", describe_bins(range));
     row("bin width", fmt::format("{} (noise bandwidth {} with the {} window)", hz(axis.step_hz),
                                  hz(axis.rbw_hz), axis.window));
-    row("spectra per second",
-        fmt::format("{:.6g}, each of {} frame(s) {} samples apart", plan.spectra_per_second(),
-                    plan.job.average, plan.job.hop));
+    if (plan.sweep)
+        describe_hops(plan, *plan.sweep, *pipeline.source, row);
+    else
+        row("spectra per second",
+            fmt::format("{:.6g}, each of {} frame(s) {} samples apart", plan.spectra_per_second(),
+                        plan.job.average, plan.job.hop));
+    if (const auto& calibration = plan.calibration)
+        row("levels", fmt::format("{}, {} a baseline", axis.unit,
+                                  calibration->baselines.empty() ? "without" : "with"));
     row("memory", format_bytes(pipeline.memory_bytes) + " of buffers");
     for (const auto& output : pipeline.config->outputs) {
         const auto& settings = output.settings;

@@ -19,6 +19,7 @@ spectrad_library(config
         pipeline_config.cpp
         section.cpp
         source_config.cpp
+        sweep_config.cpp
         yaml_reader.cpp
     USES core analysis engine outputs pipeline sources
     LINKS ${yaml})

@@ -28,7 +28,11 @@ struct PipelineConfig {
     SourceSettings source;
     std::vector<OutputConfig> outputs;  ///< Those of type `zmq`.
     std::vector<LogConfig> logs;
-    Origin source_origin, size_origin;
+    Origin source_origin, size_origin, sweep_origin, calibration_origin;
+    std::filesystem::path calibration_file;  ///< Empty if it names none.
+    /// Why its `calibration` will not do. Only `calibrate`, which may mend that, goes on
+    /// regardless.
+    std::optional<std::string> calibration_problem;
 };
 
 struct ControlSettings {

@@ -15,6 +15,7 @@ struct Origin {
 
     std::string text() const { return line > 0 ? *name + ':' + std::to_string(line) : *name; }
     InputError error(std::string_view cause) const {
+        if (!name) return InputError{std::string{cause}};  // It was not read from anywhere.
         return InputError{text().append(": ").append(cause)};
     }
 

@@ -8,6 +8,7 @@
 #include "config/detect_config.h"
 #include "config/output_config.h"
 #include "config/source_config.h"
+#include "config/sweep_config.h"
 #include "pipeline/plan.h"
 
 namespace spectrad::config {
@@ -86,6 +87,7 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
         pipeline.settings.fft = read_fft({*fft, "fft"}, pipeline.size_origin);
     if (const auto spectrum = section.find("spectrum"))
         pipeline.settings.spectrum = read_spectrum({*spectrum, "spectrum"});
+    read_sweep(section, pipeline);
     read_detect(section, pipeline);
     for (const auto& output : section.require("outputs").items())
         read_output(output, folder, pipeline);

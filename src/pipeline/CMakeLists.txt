@@ -13,3 +13,4 @@ spectrad_library(pipeline
         slot_ring.cpp
         stream_clock.cpp
     USES core analysis engine outputs sources)
+add_subdirectory(sweep)

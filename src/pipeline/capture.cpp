@@ -33,6 +33,23 @@ void Capture::attach(const Job& job, SlotRing& ring) {
     opened_ns_ = steady_now_ns();
 }
 
+void Capture::sweep(const Plan& plan) {
+    constexpr std::size_t least_spill_bytes = 64 << 10;
+    spill_.resize(std::max(spill_.size(), least_spill_bytes));
+    framer_->begin_hop(hopper_.emplace(plan, reporter_.name(), source_.info().settle_s).frames());
+}
+
+void Capture::gain_changed(GainKey gain_db) {
+    next_gain_db_ = gain_db;
+    restart_sweep();
+}
+
+void Capture::restart_sweep() {
+    if (!hopper_) return;
+    close_run();
+    hopper_->restart();
+}
+
 bool Capture::detach() {
     if (!framer_) return false;
     close_run();
@@ -49,6 +66,7 @@ Capture::Step Capture::source_opened() {
 Capture::Step Capture::adopt_stream() {
     const bool outdated = !same_plan(stream_, source_.info());
     stream_ = source_.info();
+    gain_db_ = next_gain_db_;
     counters_.center_hz = stream_.center_hz;
     counters_.sample_rate_hz = stream_.sample_rate_hz;
     const std::uint64_t position = counters_.position;
@@ -62,6 +80,8 @@ Capture::Step Capture::adopt_stream() {
 }
 
 Capture::Step Capture::step() {
+    if (hopper_)
+        if (const auto instead = prepare_hop()) return *instead;
     const bool has_room = make_room();
     if (!has_room && (!live_ || ring_->closed())) return Step::ended;
     const auto timeout = has_room && framer_->completes_spectrum() ? shortest_batch : longest_read;
@@ -75,6 +95,34 @@ Capture::Step Capture::step() {
         if (due || ring_->backlog() + 2 >= ring_->size()) trust_time();
     }
     return next;
+}
+
+/// None if it is time to read samples for the hop.
+std::optional<Capture::Step> Capture::prepare_hop() {
+    if (last_sweep_ && hopper_->between_sweeps()) return Step::ended;
+    if (hopper_->needs_tuning())
+        if (auto problem = hopper_->tune(source_))
+            return lose_source(Step::source_lost, std::move(*problem));
+    if (const auto pause = hopper_->pause(counters_.position)) return await_sweep(pause);
+    return std::nullopt;
+}
+
+Capture::Step Capture::await_sweep(std::uint64_t samples) {
+    const auto bytes = static_cast<std::size_t>(
+        std::min<std::uint64_t>(samples * bytes_per_sample(stream_.format), spill_.size()));
+    auto result = source_.read(std::span{spill_}.first(bytes), longest_read);
+    now_ns_ = clocks_.steady_ns();
+    if (result.status == ReadStatus::ok) result.status = ReadStatus::settling;
+    return handle(result, true);
+}
+
+void Capture::take_for_hop(std::uint64_t samples) {
+    hopper_->capturing(counters_.position);
+    framer_->accept(samples);
+    if (!framer_->completes_spectrum()) return;
+    close_run();
+    hopper_->advance(counters_.position);
+    framer_->begin_hop(hopper_->frames());
 }
 
 /// A live source cannot wait for a slot. Its last one is kept, full, until another is free or
@@ -95,7 +143,7 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
         return Step::going;
     }
     if (result.status == ReadStatus::timeout) {
-        submit_if_due(true);
+        if (!hopper_) submit_if_due(true);
         const auto heard_ns = std::max<std::int64_t>(counters_.last_heard_ns, opened_ns_);
         if (steady_now_ns() - heard_ns <= stall_ns) return Step::going;
         auto problem = fmt::format("{} gave no samples for 2 s", source_.name());
@@ -104,7 +152,7 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
         return Step::going;
     }
 
-    close_run();
+    break_run();
     switch (result.status) {
         case ReadStatus::gap:
             gap_unmeasured_ = live_ && result.samples == 0;
@@ -125,17 +173,19 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
 
 Capture::Step Capture::lose_source(Step how, std::string problem) {
     close_run();
+    restart_sweep();
     problem_ = std::move(problem);
     gap_unmeasured_ = after_outage_ = clock_.anchored();
     return how;
 }
 
 void Capture::take(std::uint64_t samples, bool spilled) {
-    if (spilled) close_run();
+    if (spilled) break_run();
     if (live_) note_arrival(samples);
     if (!stream_.samples) warn_of_clipping();  // It is too late to lower a recording's gain.
     reporter_.source_running();
     if (!spilled) {
+        if (hopper_) return take_for_hop(samples);
         framer_->accept(samples);
         return submit_if_due(false);
     }
@@ -216,8 +266,17 @@ void Capture::close_run() {
     if (clock_.anchored()) framer_->close_run(stamp());
 }
 
+/// A hop outlasts a gap. Were it given up, a radio that overflows now and then would never finish
+/// a long sweep.
+void Capture::break_run() {
+    if (!hopper_) return close_run();
+    trust_time();
+    if (clock_.anchored()) framer_->break_run(stamp());
+}
+
 SlotStamp Capture::stamp() const {
-    return {clock_.time_ns(framer_->first_sample()), utc_offset_ns_.value_or(0), stream_.center_hz};
+    return {clock_.time_ns(framer_->first_sample()), utc_offset_ns_.value_or(0), stream_.center_hz,
+            hopper_ ? hopper_->hop() : 0, gain_db_};
 }
 
 }  // namespace spectrad

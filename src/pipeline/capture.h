@@ -3,6 +3,7 @@
 #include "pipeline/framer.h"
 #include "pipeline/reporter.h"
 #include "pipeline/stream_clock.h"
+#include "pipeline/sweep/hopper.h"
 
 namespace spectrad {
 
@@ -22,6 +23,8 @@ public:
 
     /// The ring to fill from now on, whose job suits the source's present format and rate.
     void attach(const Job& job, SlotRing& ring);
+    /// Call after attach(), for a plan that has a sweep.
+    void sweep(const Plan& plan);
     /// Closes the open spectrum and lets go of the ring. False if there was none.
     bool detach();
 
@@ -30,9 +33,18 @@ public:
     /// One read, of at most 100 ms. Throws if the source has failed for good.
     Step step();
 
+    /// The source has been given this gain. A sweep starts again, so that it has only one.
+    void gain_changed(GainKey gain_db);
+    /// Any thread. The stream ends once a sweep has been captured, and no other has begun.
+    void end_after_sweep() noexcept { last_sweep_ = true; }
+
     const std::string& problem() const noexcept { return problem_; }
 
 private:
+    std::optional<Step> prepare_hop();
+    Step await_sweep(std::uint64_t samples);
+    void take_for_hop(std::uint64_t samples);
+    void restart_sweep();
     Step handle(const ReadResult& result, bool spilled);
     Step adopt_stream();
     Step lose_source(Step how, std::string problem);
@@ -45,6 +57,7 @@ private:
     void warn_of_clipping();
     void submit_if_due(bool idle);
     void close_run();
+    void break_run();
     SlotStamp stamp() const;
 
     Source& source_;
@@ -58,6 +71,10 @@ private:
     StreamInfo stream_;
     StreamClock clock_;
     std::int64_t now_ns_ = 0, submitted_ns_ = 0;
+
+    GainKey gain_db_, next_gain_db_;
+    std::optional<Hopper> hopper_;
+    std::atomic<bool> last_sweep_ = false;
 
     // For live sources.
     std::optional<std::int64_t> utc_offset_ns_;

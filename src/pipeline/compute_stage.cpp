@@ -1,5 +1,7 @@
 #include "pipeline/compute_stage.h"
 
+#include <cmath>
+
 namespace spectrad {
 
 ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Reporter& reporter,
@@ -11,7 +13,11 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
       counters_{reporter.counters()},
       progress_{progress},
       averager_{plan.averaging},
-      first_unchecked_sequence_{counters_.spectra} {}
+      first_unchecked_sequence_{counters_.spectra} {
+    if (plan.calibration) corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins);
+    if (plan.sweep)
+        sweeping_.emplace(Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{plan}});
+}
 
 bool ComputeStage::step(bool wait) {
     const bool submitted = ahead_.has_value();
@@ -20,9 +26,9 @@ bool ComputeStage::step(bool wait) {
 
     const auto start_ns = steady_now_ns();
     counters_.computing_since_ns = start_ns;
-    if (!submitted) engine_.submit(slot->index, slot->batch);
+    if (!submitted) submit(*slot);
     ahead_ = ring_.take(false);
-    if (ahead_) engine_.submit(ahead_->index, ahead_->batch);
+    if (ahead_) submit(*ahead_);
     collect(*slot);
     ring_.give_back(engine_.slot(slot->index));
     counters_.computing_since_ns = 0;
@@ -33,6 +39,25 @@ bool ComputeStage::step(bool wait) {
     return true;
 }
 
+void ComputeStage::submit(const FilledSlot& slot) {
+    if (sweeping_) condition(slot);
+    engine_.submit(slot.index, slot.batch);
+}
+
+void ComputeStage::condition(const FilledSlot& slot) {
+    if (std::exchange(sweeping_->hop_begins, slot.batch.closes)) {
+        constexpr double negligible_bins = 1e-3;
+        const auto& sweep = *plan_.sweep;
+        const auto mistuning = sweep.mistuning(sweep.hops[slot.stamp.hop], slot.stamp.center_hz);
+        double shift = mistuning ? mistuning->rest_hz / plan_.sample_rate_hz() : 0;
+        if (std::abs(shift) * plan_.job.size < negligible_bins) shift = 0;
+        sweeping_->conditioner.begin_hop(plan_.averaging.order == BinOrder::mirrored ? -shift
+                                                                                     : shift);
+    }
+    sweeping_->conditioner.condition(engine_.slot(slot.index),
+                                     plan_.job.samples_in(slot.batch.frames));
+}
+
 void ComputeStage::collect(const FilledSlot& slot) {
     current_ = slot;
     progress_.unreported_loss +=
@@ -41,7 +66,9 @@ void ComputeStage::collect(const FilledSlot& slot) {
     if (!is_open_ && slot.batch.frames > 0) open_spectrum(0, slot.batch.lead);
 
     const auto outcome = engine_.collect(slot.index, *this);
+    if (outcome == BatchOutcome::lost) spoil_sweep();
     if (outcome == BatchOutcome::lost || slot.batch.closes) close_early();
+    if (sweeping_ && slot.batch.closes) sweeping_->hop_spoiled = false;
     account_for(slot, outcome);
 }
 
@@ -71,6 +98,7 @@ void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames
     open_.time_ns = later_by(time_ns, current_.stamp.utc_offset_ns);
     open_.first_sample = current_.first_sample + offset;
     open_.axis = plan_.axis_at(current_.stamp.center_hz);
+    open_stamp_ = current_.stamp;
     is_open_ = true;
     frames_wanted_ = frames;
     end_frame_ = first_frame + frames;
@@ -96,32 +124,62 @@ void ComputeStage::close_early() {
 void ComputeStage::publish(bool finite, std::uint64_t frames) {
     is_open_ = false;
     if (!finite) {
+        spoil_sweep();
         ++counters_.withheld;
         if (withheld_warning_.allow())
             log::warning(
-                "{}: withheld the spectrum at sample {}, whose input is NaN, infinite or too large "
-                "to square; "
-                "if this goes on, is 'format' right?",
-                reporter_.name(), open_.first_sample);
+                "{}: withheld the {} at sample {}, whose input is NaN, infinite or too large "
+                "to square; if this goes on, is 'format' right?",
+                reporter_.name(), sweeping_ ? "sweep" : "spectrum", open_.first_sample);
         return;
     }
     const auto start_ns = steady_now_ns();
-    open_.sequence = counters_.spectra;
     open_.frames = frames;
+    if (corrector_) corrector_->tune(open_.axis, open_stamp_.gain_db);
+    if (sweeping_)
+        stitch_hop();
+    else
+        publish_spectrum();
+    publishing_ns_ += steady_now_ns() - start_ns;
+}
+
+std::span<const float> ComputeStage::values(Trace trace) {
+    return corrector_ ? corrector_->corrected(averager_.values(trace)) : averager_.values(trace);
+}
+
+void ComputeStage::publish_spectrum() {
+    open_.sequence = counters_.spectra;
     open_.lost_samples = std::exchange(progress_.unreported_loss, 0);
     for (const auto trace : plan_.traces) {
         open_.trace = trace;
-        open_.values = averager_.values(trace);
+        open_.values = values(trace);
         reporter_.publish(open_);
     }
     ++counters_.spectra;
-    publishing_ns_ += steady_now_ns() - start_ns;
+}
+
+void ComputeStage::stitch_hop() {
+    if (sweeping_->hop_spoiled || open_.frames < frames_wanted_) return spoil_sweep();
+    auto& stitcher = sweeping_->stitcher;
+    if (!stitcher.begin_hop(open_stamp_.hop, open_, open_stamp_.center_hz)) return;
+    for (std::size_t index = 0; index < plan_.traces.size(); ++index)
+        stitcher.add(index, values(plan_.traces[index]));
+    if (stitcher.whole())
+        stitcher.publish(reporter_, progress_.sweeps++,
+                         std::exchange(progress_.unreported_loss, 0));
+}
+
+void ComputeStage::spoil_sweep() {
+    if (!sweeping_) return;
+    sweeping_->hop_spoiled = true;
+    sweeping_->stitcher.spoil();
 }
 
 void ComputeStage::spot_check_passed() { first_unchecked_sequence_ = counters_.spectra; }
 
 void ComputeStage::engine_changed(const EngineChange& change) {
     if (change.cause == EngineChange::Cause::recovered) spot_check_passed();
+    if (change.cause == EngineChange::Cause::wrong_result) spoil_sweep();
     if (change.cause == EngineChange::Cause::wrong_result && averager_.frames() > 0) {
         // Its sums are suspect, so it goes out before the event. The batch that failed has given
         // nothing yet, and starts a spectrum that ends where this one would have.

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "analysis/corrector.h"
 #include "pipeline/plan.h"
 #include "pipeline/reporter.h"
 #include "pipeline/slot_ring.h"
+#include "pipeline/sweep/hop_conditioner.h"
+#include "pipeline/sweep/stitcher.h"
 
 namespace spectrad {
 
@@ -11,6 +14,7 @@ struct RunProgress {
     std::uint64_t lost_in_capture = 0;
     std::uint64_t unreported_loss = 0;
     std::int64_t last_live_time_ns = INT64_MIN;
+    std::uint64_t sweeps = 0;
 };
 
 /// Feeds filled slots to the engine, and publishes the spectra. Compute thread only.
@@ -27,11 +31,17 @@ private:
     void spot_check_passed() override;
     void engine_changed(const EngineChange& change) override;
 
+    void submit(const FilledSlot& slot);
+    void condition(const FilledSlot& slot);
     void collect(const FilledSlot& slot);
     void account_for(const FilledSlot& slot, BatchOutcome outcome);
     void open_spectrum(std::uint64_t first_frame, std::uint64_t frames);
     void close_early();
     void publish(bool finite, std::uint64_t frames);
+    void publish_spectrum();
+    void stitch_hop();
+    void spoil_sweep();
+    std::span<const float> values(Trace trace);
 
     const Plan plan_;
     Engine& engine_;
@@ -40,11 +50,21 @@ private:
     Counters& counters_;
     RunProgress& progress_;
     Averager averager_;
+    std::optional<Corrector> corrector_;
+
+    struct Sweeping {
+        HopConditioner conditioner;
+        Stitcher stitcher;
+        bool hop_begins = true;    ///< With the next slot to be submitted.
+        bool hop_spoiled = false;  ///< That of the slot being collected.
+    };
+    std::optional<Sweeping> sweeping_;
 
     std::optional<FilledSlot> ahead_;  ///< Submitted, so that a GPU has work while we publish.
     FilledSlot current_;
     /// The open spectrum's header, the frames that complete it, and where in the slot it ends.
     Spectrum open_;
+    SlotStamp open_stamp_;
     bool is_open_ = false;
     std::uint64_t frames_wanted_ = 0, end_frame_ = 0;
 

@@ -13,7 +13,21 @@ Framer::Framer(const Job& job, SlotRing& ring, Counters& counters)
       ring_{ring},
       counters_{counters},
       tail_(job.size * width_),
+      whole_{job.average},
       lead_{job.average} {}
+
+void Framer::begin_hop(std::uint64_t frames) {
+    hopping_ = true;
+    whole_ = frames;
+    set_lead(frames);
+}
+
+void Framer::set_lead(std::uint64_t frames) {
+    lead_ = frames;
+    if (hopping_)
+        capacity_ = job_.samples_in(
+            static_cast<std::uint32_t>(std::min<std::uint64_t>(frames, job_.slot_frames)));
+}
 
 bool Framer::hold_slot(bool wait) {
     if (lease_) return true;
@@ -51,12 +65,22 @@ std::uint32_t Framer::frames() const noexcept {
 void Framer::submit(const SlotStamp& stamp) { submit(stamp, false); }
 
 void Framer::close_run(const SlotStamp& stamp) {
-    if (!std::exchange(run_open_, false)) return;
-    const bool spectrum_open = lead_ < job_.average;
+    const bool spectrum_open = lead_ < whole_;
+    if (!run_open_ && !spectrum_open) return;
     if ((frames() > 0 || spectrum_open) && hold_slot(true)) submit(stamp, true);
+    discard_rest();
+    set_lead(whole_);
+}
+
+void Framer::break_run(const SlotStamp& stamp) {
+    if (frames() > 0) submit(stamp, false);
+    discard_rest();
+}
+
+void Framer::discard_rest() {
     counters_.discarded += held_ - covered_;
     held_ = covered_ = 0;
-    lead_ = job_.average;
+    run_open_ = false;
 }
 
 void Framer::submit(const SlotStamp& stamp, bool closes) {
@@ -70,7 +94,7 @@ void Framer::submit(const SlotStamp& stamp, bool closes) {
     held_ -= passed;
     std::copy_n(lease_->memory().data() + passed * width_, held_ * width_, tail_.begin());
     if (count > 0) covered_ = job_.size - job_.hop;
-    lead_ = count < lead_ ? lead_ - count : job_.average - (count - lead_) % job_.average;
+    set_lead(count < lead_ ? lead_ - count : whole_ - (count - lead_) % whole_);
     // A batch that is never taken up is a standstill too.
     if (counters_.computing_since_ns == 0) counters_.computing_since_ns = steady_now_ns();
     ring_.submit(*std::exchange(lease_, std::nullopt), filled);

@@ -14,6 +14,9 @@ class Framer {
 public:
     Framer(const Job& job, SlotRing& ring, Counters& counters);
 
+    /// Between spectra. The next has that many frames, and no sample beyond them is read.
+    void begin_hop(std::uint64_t frames);
+
     /// Takes a slot if none is held. False if there is none to be had.
     bool hold_slot(bool wait);
 
@@ -36,20 +39,25 @@ public:
     /// At a gap, a retune or the end: submits what there is, closes the open spectrum, and discards
     /// the samples that fill no frame. Waits for a slot if it has to.
     void close_run(const SlotStamp& stamp);
+    /// Likewise, but the spectrum stays open, and the frames after the gap complete it.
+    void break_run(const SlotStamp& stamp);
 
 private:
     void submit(const SlotStamp& stamp, bool closes);
+    void discard_rest();
+    void set_lead(std::uint64_t frames);
 
     const Job job_;
-    const std::size_t width_, capacity_;
+    const std::size_t width_;
+    std::size_t capacity_;
     SlotRing& ring_;
     Counters& counters_;
     std::optional<SlotLease> lease_;
     std::vector<std::byte> tail_;
-    std::size_t held_ = 0;     ///< Samples in the slot, or in the tail while no slot is held.
-    std::size_t covered_ = 0;  ///< How many of them were in a frame that is already submitted.
-    std::uint64_t lead_;
-    bool run_open_ = false;
+    std::size_t held_ = 0;        ///< Samples in the slot, or in the tail while no slot is held.
+    std::size_t covered_ = 0;     ///< How many of them were in a frame that is already submitted.
+    std::uint64_t whole_, lead_;  ///< The frames of a spectrum, and those that it still lacks.
+    bool run_open_ = false, hopping_ = false;
 };
 
 }  // namespace spectrad

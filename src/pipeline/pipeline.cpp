@@ -88,26 +88,52 @@ void Pipeline::stop() noexcept {
 Snapshot Pipeline::snapshot() {
     auto now = reporter_.snapshot();
     now.center_hz += settings_.conditioning.frequency_offset_hz;
+    if (const auto& sweep = settings_.sweep)
+        now.center_hz = (sweep->ranges.front().start_hz + sweep->ranges.back().stop_hz) / 2;
     return now;
 }
 
 Tuned Pipeline::retune(Retune change) {
     if (!source_->tunable())
-        throw InputError{name() + " has no radio to tune; only soapy and rtl_tcp sources have"};
+        throw InputError{name() +
+                         " has no radio to tune; only soapy, rtl_tcp and simulated sources have"};
+    if (settings_.sweep && change.center_hz)
+        throw InputError{
+            name() + " sweeps, so it has no one frequency to tune; change its 'ranges' and reload"};
     if (const auto now = snapshot().status; now.state != State::running)
         throw std::runtime_error{fmt::format("{} cannot be tuned in the state {}{}", name(),
                                              name_of(now.state),
                                              now.reason ? ": " + *now.reason : "")};
     const double offset_hz = settings_.conditioning.frequency_offset_hz;
     if (change.center_hz) *change.center_hz -= offset_hz;
-    return retunes_.call([this, change, offset_hz] {
+    return retunes_.call([this, change] {
+        check_calibration(change);
         auto tuned = source_->retune(change);
         note_retune(change);
+        capture_.gain_changed(calibrated_gain(change));
         reporter_.counters().center_hz = tuned.center_hz;
-        tuned.center_hz += offset_hz;
+        tuned.center_hz = snapshot().center_hz;
         reporter_.tuned(tuned);
         return tuned;
     });
+}
+
+GainKey Pipeline::calibrated_gain(const Retune& change) const {
+    if (!settings_.calibration) return std::nullopt;
+    const auto gain = change.gain ? change.gain : retuned().gain;
+    return gain ? gain->db : settings_.calibration->gain_db;
+}
+
+void Pipeline::check_calibration(const Retune& change) const {
+    if (!settings_.calibration) return;
+    if (change.gain && change.gain->automatic)
+        throw InputError{name() + " is calibrated, so its gain cannot be automatic"};
+    if (change.gain && settings_.calibration->staged_gain)
+        throw InputError{
+            name() + " is calibrated for the stages in its 'gains', which a new gain would undo"};
+    const auto& stream = source_->info();
+    require_calibrated(settings_, change.center_hz.value_or(stream.center_hz),
+                       stream.sample_rate_hz, calibrated_gain(change));
 }
 
 Retune Pipeline::retuned() const {
@@ -161,7 +187,11 @@ void Pipeline::start_stage() {
     auto engine = make_engine_(plan.job, stop_.get_token());
     reporter_.engine_ready(engine->status());
     stage_ = std::make_unique<Stage>(plan, std::move(engine), reporter_, progress_);
-    capture_.attach(stage_->engine().job(), stage_->ring());
+    auto job = stage_->engine().job();
+    if (plan.sweep) job.format = plan.raw_format;
+    capture_.attach(job, stage_->ring());
+    if (plan.sweep) capture_.sweep(plan);
+    capture_.gain_changed(calibrated_gain({}));
 }
 
 void Pipeline::end_stage() {

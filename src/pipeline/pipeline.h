@@ -32,6 +32,9 @@ public:
 
     /// Any thread. run() closes the open spectrum, and returns.
     void stop() noexcept;
+    /// Any thread. run() returns once the sweep under way is whole, or the first if none has been.
+    /// That does not end a wait for the radio.
+    void stop_after_sweep() noexcept { capture_.end_after_sweep(); }
     /// Any thread, when run() has not returned soon after stop(): says `finished` in its place.
     void abandon() { reporter_.conclude_abandoned(); }
     /// Any thread, once it has ended or been abandoned: says `failed` from now on.
@@ -53,6 +56,8 @@ public:
 private:
     class Stage;
 
+    void check_calibration(const Retune& change) const;
+    GainKey calibrated_gain(const Retune& change) const;
     void start_stage();
     void end_stage();
     void stream();

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/calibration.h"
 #include "analysis/detection/settings.h"
+#include "core/frequency_range.h"
 #include "core/messages.h"
 #include "core/window.h"
 
@@ -45,12 +47,24 @@ struct SpectrumSettings {
     bool operator==(const SpectrumSettings&) const = default;
 };
 
+struct SweepSettings {
+    std::vector<FrequencyRange> ranges;  ///< At the antenna. They ascend, and do not overlap.
+    double crop = 0.25;
+    /// From the start of one sweep to the next. It takes the place of the spectrum's own length.
+    std::optional<double> interval_s;
+    bool remove_dc = true;
+
+    bool operator==(const SweepSettings&) const = default;
+};
+
 struct PipelineSettings {
     std::string name;
     Conditioning conditioning;
     FftSettings fft;
     SpectrumSettings spectrum;
     std::optional<DetectSettings> detect;
+    std::optional<SweepSettings> sweep;
+    std::optional<Calibration> calibration;
 
     bool operator==(const PipelineSettings&) const = default;
 };

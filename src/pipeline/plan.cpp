@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/corrector.h"
 #include "core/errors.h"
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
@@ -46,7 +47,8 @@ Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pac
         return std::ranges::count(settings.spectrum.traces, trace) > 0;
     };
     Job job;
-    job.format = settings.conditioning.remove_dc ? SampleFormat::cf32 : stream.format;
+    const bool converted = settings.conditioning.remove_dc || settings.sweep;
+    job.format = converted ? SampleFormat::cf32 : stream.format;
     job.size = fft_size_for(settings.fft, stream.sample_rate_hz);
     job.hop = job.size - static_cast<std::uint32_t>(std::floor(job.size * settings.fft.overlap));
     job.window = settings.fft.window;
@@ -57,6 +59,21 @@ Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pac
         static_cast<std::uint64_t>(std::clamp(std::floor(frames + 0.5), 1.0, 1e18)));
     size_ring(job, pace, stream.sample_rate_hz);
     return job;
+}
+
+/// The frames that make a sweep last its interval. Where retunes leave no time for them, the dwell
+/// is a tenth of a retune's time: that slows the sweep little, and steadies its levels much.
+std::uint64_t frames_in_interval(const Plan& plan, const SweepPlan& sweep, double overhead_s) {
+    const double share_s = sweep.interval_s.value_or(0) / static_cast<double>(sweep.hops.size());
+    const double dwell_s = std::max(share_s - overhead_s, overhead_s / 10);
+    const double frames = (dwell_s * plan.sample_rate_hz() - plan.job.size) / plan.job.hop + 1;
+    return static_cast<std::uint64_t>(std::clamp(frames, 1.0, 1e18));
+}
+
+std::string_view unit_of(const PipelineSettings& settings) {
+    const bool dbm = settings.calibration && settings.calibration->gives_dbm();
+    if (settings.spectrum.scale == Scale::density) return dbm ? "dBm/Hz" : "dBFS/Hz";
+    return dbm ? "dBm" : "dBFS";
 }
 
 }  // namespace
@@ -73,10 +90,25 @@ double Plan::spectra_per_second() const {
     return sample_rate_hz() / job.hop / static_cast<double>(job.average);
 }
 
+std::uint32_t Plan::most_bins() const {
+    return sweep ? std::ranges::max(sweep->axes, {}, &Axis::bins).bins : axis_at_zero.bins;
+}
+
+double Plan::dwell_s(std::uint64_t frames) const {
+    return (static_cast<double>(frames - 1) * job.hop + job.size) / sample_rate_hz();
+}
+
+std::uint64_t Plan::frames_per_hop(double overhead_s) const {
+    if (!sweep || !sweep->interval_s) return job.average;
+    return std::min(frames_in_interval(*this, *sweep, overhead_s), job.average);
+}
+
 std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
     const std::uint64_t tail = job.samples_in(1) * bytes_per_sample(job.format);
     const std::uint64_t spill = pace == Pace::live ? job.slot_bytes() : 0;
-    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill;
+    const std::uint64_t stitched = sweep ? std::uint64_t{sweep->total_bins()} * traces.size() : 0;
+    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill +
+           stitched * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0);
 }
 
 std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz) {
@@ -99,18 +131,37 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
     const double rbw_hz = step_hz * noise_bandwidth_bins(job.window, job.size);
     const double offset_db =
         -20 * std::log10(stream.full_scale) - (density ? 10 * std::log10(rbw_hz) : 0);
-    return {.job = job,
-            .averaging = {job.size, job.with_max, job.with_min, order, offset_db},
-            .traces = settings.spectrum.traces,
-            .axis_at_zero = {.center_hz = settings.conditioning.frequency_offset_hz,
-                             .sample_rate_hz = stream.sample_rate_hz,
-                             .step_hz = step_hz,
-                             .bins = bin_count(order, job.size),
-                             .fft_size = job.size,
-                             .window = name_of(job.window.kind),
-                             .rbw_hz = rbw_hz,
-                             .unit = density ? "dBFS/Hz" : "dBFS"},
-            .pace = pace};
+    Plan plan{.job = job,
+              .averaging = {job.size, job.with_max, job.with_min, order, offset_db},
+              .traces = settings.spectrum.traces,
+              .axis_at_zero = {.center_hz = settings.conditioning.frequency_offset_hz,
+                               .sample_rate_hz = stream.sample_rate_hz,
+                               .step_hz = step_hz,
+                               .bins = bin_count(order, job.size),
+                               .fft_size = job.size,
+                               .window = name_of(job.window.kind),
+                               .rbw_hz = rbw_hz,
+                               .unit = unit_of(settings)},
+              .pace = pace,
+              .raw_format = stream.format,
+              .calibration = settings.calibration};
+    if (!settings.sweep) return plan;
+    const auto& sweep = plan.sweep.emplace(plan_sweep(*settings.sweep, plan.axis_at_zero));
+    if (sweep.interval_s)
+        plan.job.average = std::max(frames_in_interval(plan, sweep, 0),
+                                    frames_in_interval(plan, sweep, stream.settle_s));
+    return plan;
+}
+
+void require_calibrated(const PipelineSettings& settings, double radio_hz, double rate_hz,
+                        GainKey gain_db) {
+    const auto& calibration = settings.calibration;
+    if (!calibration) return;
+    if (!settings.sweep)
+        return calibration->require_tuning(radio_hz + settings.conditioning.frequency_offset_hz,
+                                           rate_hz, gain_db);
+    calibration->require_tuning(settings.sweep->ranges.front().start_hz, rate_hz, gain_db);
+    calibration->require_tuning(settings.sweep->ranges.back().stop_hz, rate_hz, gain_db);
 }
 
 bool same_plan(const StreamInfo& a, const StreamInfo& b) {

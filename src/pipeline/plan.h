@@ -4,6 +4,7 @@
 #include "engine/compute_settings.h"
 #include "engine/job.h"
 #include "pipeline/pipeline_settings.h"
+#include "pipeline/sweep/sweep_plan.h"
 #include "sources/source.h"
 
 namespace spectrad {
@@ -15,10 +16,20 @@ struct Plan {
     std::vector<Trace> traces;
     Axis axis_at_zero;  ///< For a radio tuned to 0 Hz.
     Pace pace;
+    /// The source's own, which a sweep's slots hold until the engine is due to have them.
+    SampleFormat raw_format;
+    std::optional<SweepPlan> sweep;  ///< With it, the members above describe one hop.
+    std::optional<Calibration> calibration;
 
     Axis axis_at(double center_hz) const;
     double sample_rate_hz() const { return axis_at_zero.sample_rate_hz; }
     double spectra_per_second() const;
+    /// Of the longest spectrum that it publishes.
+    std::uint32_t most_bins() const;
+    /// How long that many frames last.
+    double dwell_s(std::uint64_t frames) const;
+    /// For a sweep whose retunes each take `overhead_s`. At most the job's `average`.
+    std::uint64_t frames_per_hop(double overhead_s) const;
     /// With the CPU engine, and without subscribers' queues.
     std::uint64_t memory_bytes(const CpuSettings& cpu) const;
 };
@@ -26,8 +37,14 @@ struct Plan {
 /// Throws InputError if `bin_width` asks for a size outside the limits.
 std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz);
 
-/// `stream` is the source's own; DC removal is allowed for here. Throws as fft_size_for() does.
+/// `stream` is the source's own; DC removal is allowed for here. Throws as fft_size_for() and
+/// plan_sweep() do.
 Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace);
+
+/// Throws InputError if the settings have a calibration that does not cover this tuning of the
+/// radio or, where they sweep, each of their ranges.
+void require_calibrated(const PipelineSettings& settings, double radio_hz, double rate_hz,
+                        GainKey gain_db);
 
 /// Whether the plan made for one stream serves the other.
 bool same_plan(const StreamInfo& a, const StreamInfo& b);

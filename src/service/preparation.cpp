@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
 #include "pipeline/memory_limit.h"
@@ -33,6 +35,54 @@ SourceSettings with_retune(SourceSettings source, const Retune& change) {
     return source;
 }
 
+SourceSettings with_sweep(SourceSettings source, const PipelineSettings& settings) {
+    if (!settings.sweep) return source;
+    const double offset_hz = settings.conditioning.frequency_offset_hz;
+    auto& ranges = source.tuning.sweep;
+    for (const auto& range : settings.sweep->ranges)
+        ranges.push_back({range.start_hz - offset_hz, range.stop_hz - offset_hz});
+    source.tuning.center_hz = std::round(ranges.front().start_hz);
+    return source;
+}
+
+void check_sweep_outputs(PreparedPipeline& prepared, const SweepPlan& sweep) {
+    const auto messages = sweep.axes.size() * prepared.plan.traces.size();
+    for (const auto& output : prepared.config->outputs) {
+        if (output.settings.raw_trace && sweep.axes.size() > 1)
+            throw output.origin.error(
+                "'framing: raw' is not for a sweep of several ranges, which its readers could not "
+                "tell apart");
+        const auto queue = queue_length(output.settings, prepared.plan.most_bins());
+        if (!output.settings.lossless && messages > queue)
+            prepared.warnings.push_back(fmt::format(
+                "{}: a sweep is {} messages at once, but a subscriber's queue holds {}, so some "
+                "may be dropped; take fewer ranges or traces",
+                output.origin.text(), messages, queue));
+    }
+}
+
+void check_calibration(const config::PipelineConfig& config, const Source& source,
+                       const Retune& retuned) {
+    if (config.calibration_problem) throw InputError{*config.calibration_problem};
+    const auto& calibration = config.settings.calibration;
+    const auto& stream = source.info();
+    if (!calibration || stream.rate_pending) return;
+    config.calibration_origin.blamed_for([&] {
+        // A radio may yet take another rate than it is asked for, as it did when it was measured.
+        if (source.pace() != Pace::live) calibration->require_rate(stream.sample_rate_hz);
+        require_calibrated(config.settings, stream.center_hz, stream.sample_rate_hz,
+                           retuned.gain ? retuned.gain->db : calibration->gain_db);
+    });
+}
+
+/// Each output has a copy of a whole sweep while it sends or writes it.
+std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
+                        const CpuSettings& cpu) {
+    const std::uint64_t bins = plan.sweep ? plan.sweep->total_bins() : 0;
+    const auto copies = config.outputs.size() + config.logs.size();
+    return plan.memory_bytes(cpu) + bins * sizeof(float) * plan.traces.size() * copies;
+}
+
 void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {
     // Each pipeline has a capture thread too, and ZeroMQ and the service have a few.
     const auto threads =
@@ -43,24 +93,34 @@ void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSetti
         total += pipeline.memory_bytes;
         if (pipeline.memory_bytes > largest->memory_bytes) largest = &pipeline;
     }
-    if (const auto limit = memory_limit(threads); total > limit.bytes)
-        throw largest->config->size_origin.error(fmt::format(
-            "the buffers would need {}, of which {} for this FFT size of {}, but only {} {}",
-            format_bytes(total), format_bytes(largest->memory_bytes), largest->plan.job.size,
-            format_bytes(limit.bytes), limit.what));
+    const auto limit = memory_limit(threads);
+    if (total <= limit.bytes) return;
+    const auto& sweep = largest->plan.sweep;
+    const auto cause = sweep ? fmt::format("sweep of {} bins", sweep->total_bins())
+                             : fmt::format("FFT size of {}", largest->plan.job.size);
+    throw largest->config->size_origin.error(fmt::format(
+        "the buffers would need {}, of which {} for this {}, but only {} {}", format_bytes(total),
+        format_bytes(largest->memory_bytes), cause, format_bytes(limit.bytes), limit.what));
 }
 
 }  // namespace
 
 PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,
                              const Retune& retuned) {
-    auto source = config.source_origin.blamed_for(
-        [&] { return make_source(with_retune(config.source, retuned)); });
+    auto source = config.source_origin.blamed_for([&] {
+        return make_source(with_sweep(with_retune(config.source, retuned), config.settings));
+    });
+    if (config.settings.sweep && !source->tunable())
+        throw config.sweep_origin.error(
+            "'sweep' needs a source that can be tuned: soapy, rtl_tcp or simulated");
+    check_calibration(config, *source, retuned);
     const auto& stream = source->info();
     if (stream.rate_pending && config.settings.fft.bin_width_hz)
         throw config.size_origin.error(fmt::format(
             "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source->name()));
-    const auto plan = config.size_origin.blamed_for(
+    config.size_origin.blamed_for(
+        [&] { fft_size_for(config.settings.fft, stream.sample_rate_hz); });
+    const auto plan = config.sweep_origin.blamed_for(
         [&] { return make_plan(config.settings, stream, source->pace()); });
     if (stream.samples)
         config.source_origin.blamed_for(
@@ -69,7 +129,8 @@ PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSett
         if (output.settings.lossless && source->pace() == Pace::live)
             throw output.origin.error("'lossless' is not for a live source, which cannot wait");
 
-    PreparedPipeline prepared{&config, std::move(source), plan, plan.memory_bytes(cpu)};
+    PreparedPipeline prepared{&config, std::move(source), plan, memory_of(config, plan, cpu)};
+    if (plan.sweep) check_sweep_outputs(prepared, *plan.sweep);
     if (!is_fast_size(plan.job.size))
         prepared.warnings.push_back(config.size_origin.text() + ": " + slow_size_warning(plan));
     return prepared;
@@ -82,7 +143,7 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
     bool any_new = false;
     for (const auto& pipeline : config.pipelines) {
         if (const auto* const plan = running ? running(pipeline) : nullptr) {
-            pipelines.push_back({&pipeline, nullptr, *plan, plan->memory_bytes(cpu)});
+            pipelines.push_back({&pipeline, nullptr, *plan, memory_of(pipeline, *plan, cpu)});
         } else {
             pipelines.push_back(prepare_one(pipeline, cpu));
             any_new = true;
@@ -98,7 +159,7 @@ std::uint32_t most_bins_on(const ZmqOutputSettings& output,
     for (const auto& pipeline : pipelines)
         for (const auto& other : pipeline.config->outputs)
             if (other.settings.endpoint() == output.endpoint())
-                most = std::max(most, pipeline.plan.axis_at_zero.bins);
+                most = std::max(most, pipeline.plan.most_bins());
     return most;
 }
 

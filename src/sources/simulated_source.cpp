@@ -5,6 +5,7 @@
 #include <complex>
 #include <numbers>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "sources/paced_source.h"
@@ -16,6 +17,8 @@ namespace {
 using Complex = std::complex<float>;
 
 constexpr double default_rate_hz = 2.4e6;
+/// Where the band is for a sweep, which has no centre to put it at. The demo has it there too.
+constexpr double sweep_home_hz = 100e6;
 
 float amplitude_of(double dbfs) { return static_cast<float>(std::pow(10.0, dbfs / 20)); }
 
@@ -27,7 +30,7 @@ std::uint32_t phase_step(double cycles) {
 /// The signals, placed by their share of the sample rate so that the band looks alike at any rate.
 class Band {
 public:
-    Band(std::uint32_t seed, double rate_hz) : random_{seed}, rate_hz_{rate_hz} {
+    Band(std::uint32_t seed, double rate_hz) : random_{seed}, seed_{seed}, rate_hz_{rate_hz} {
         for (std::size_t k = 0; k < table_size; ++k)
             circle_.emplace_back(std::polar(1.0, 2 * std::numbers::pi * double(k) / table_size));
         emitters_[strong_carrier] = {phase_step(0.125), amplitude_of(-20)};
@@ -37,13 +40,24 @@ public:
         emitters_[drifter].amplitude = amplitude_of(-40);
     }
 
+    /// Listens that many sample rates above the band's home. Each emitter is heard in just one of
+    /// the band's copies, and its phase step wraps round to that copy's by itself.
+    void tune(double distance) {
+        constexpr std::array<double, roles> places{0.125, 0.171875, -0.4375, -0.2, 0.02, 0.35};
+        tuning_step_ = static_cast<std::uint32_t>(
+            std::llround((distance - std::floor(distance)) * 4294967296.0));
+        for (std::size_t role = 0; role < roles; ++role)
+            emitters_[role].reception = reception(std::llround(distance - places[role]), role);
+    }
+
     Complex next() {
         if (position_++ % samples_per_change == 0) change();
         modulate();
         Complex sum{noise(), noise()};
         for (auto& emitter : emitters_) {
-            emitter.phase += emitter.step;
-            sum += emitter.amplitude * circle_[emitter.phase / phases_per_entry];
+            emitter.phase += emitter.step - tuning_step_;
+            sum +=
+                emitter.amplitude * emitter.reception * circle_[emitter.phase / phases_per_entry];
         }
         return sum;
     }
@@ -54,11 +68,22 @@ private:
         std::uint32_t step = 0;
         float amplitude = 0;
         std::uint32_t phase = 0;
+        float reception = 1;
     };
     /// Puts the table's spurs 72 dB under a carrier, which is under the noise.
     static constexpr std::size_t table_size = 4096;
     static constexpr std::uint32_t phases_per_entry = (1ULL << 32) / table_size;
     static constexpr std::uint64_t samples_per_change = 64;
+
+    float reception(std::int64_t copy, std::size_t role) const {
+        if (copy == 0) return 1;
+        std::seed_seq seeds{seed_, static_cast<std::uint32_t>(copy),
+                            static_cast<std::uint32_t>(role)};
+        std::array<std::uint32_t, 2> draws{};
+        seeds.generate(draws.begin(), draws.end());
+        const bool present = role == strong_carrier || draws[0] % 5 < 2;
+        return present ? amplitude_of(-3.0 - draws[1] % 22) : 0;
+    }
 
     double uniform() { return static_cast<double>(random_()) / 4294967296.0; }
 
@@ -94,6 +119,7 @@ private:
     }
 
     std::mt19937 random_;
+    std::uint32_t seed_, tuning_step_ = 0;
     double rate_hz_;
     std::vector<Complex> circle_;
     std::array<Emitter, roles> emitters_{};
@@ -109,6 +135,7 @@ public:
         : info_{.format = settings.format,
                 .sample_rate_hz = tuning.sample_rate_hz.value_or(default_rate_hz),
                 .center_hz = tuning.center_hz.value_or(0)},
+          home_hz_{tuning.sweep.empty() ? info_.center_hz : sweep_home_hz},
           band_{settings.seed, info_.sample_rate_hz} {
         if (settings.duration_s) {
             const double samples = std::round(*settings.duration_s * info_.sample_rate_hz);
@@ -120,7 +147,18 @@ public:
     std::string name() const override { return "the simulated band"; }
     const StreamInfo& info() const noexcept override { return info_; }
 
+    bool tunable() const noexcept override { return true; }
+
+    Tuned retune(const Retune& change) override {
+        if (change.gain) throw InputError{name() + " has no gain to set"};
+        info_.center_hz = change.center_hz.value_or(info_.center_hz);
+        band_.tune((info_.center_hz - home_hz_) / info_.sample_rate_hz);
+        retuned_ = true;
+        return {.center_hz = info_.center_hz, .confirmed = true};
+    }
+
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds) override {
+        if (std::exchange(retuned_, false)) return {ReadStatus::changed};
         constexpr std::size_t most_at_once = 65'536;  // Keeps a call short enough for shutdown.
         auto count = std::min(into.size() / bytes_per_sample(info_.format), most_at_once);
         if (info_.samples) count = std::min<std::uint64_t>(count, *info_.samples - given_);
@@ -147,7 +185,9 @@ public:
 
 private:
     StreamInfo info_;
+    double home_hz_;
     Band band_;
+    bool retuned_ = false;
     std::uint64_t given_ = 0;
 };
 

@@ -16,7 +16,8 @@ struct SimulatedSettings {
 };
 
 /// A band with noise, carriers, wide FM, bursts and a drifting tone. A seed always gives the same
-/// samples, however they are read.
+/// samples, however they are read. The band repeats above and below, with some of its signals at
+/// other levels, so that it can be tuned anywhere.
 std::unique_ptr<Source> make_source(const SimulatedSettings& settings, const Tuning& tuning);
 
 }  // namespace spectrad

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/errors.h"
+#include "core/frequency_range.h"
 #include "core/sample_format.h"
 #include "sources/retune.h"
 
@@ -19,6 +20,8 @@ namespace spectrad {
 struct Tuning {
     std::optional<double> sample_rate_hz;
     std::optional<double> center_hz;  ///< At the radio's input, after any converter.
+    std::vector<FrequencyRange>
+        sweep;  ///< Likewise: what it will be swept over, in ascending order.
 
     bool operator==(const Tuning&) const = default;
 };
@@ -39,6 +42,8 @@ struct StreamInfo {
     std::optional<std::uint64_t> samples;
     /// The rate only stands in for the one in a pipe's header, which has not come yet.
     bool rate_pending = false;
+    /// About how much is discarded after a retune.
+    double settle_s = 0;
 };
 
 enum class Pace {

@@ -141,6 +141,10 @@ void check_limits(const RtlTcpSettings& settings, const Tuning& tuning) {
                 "'{}' asks rtl_tcp for {:.0f} Hz, but its commands carry only 0 to 4294967295", key,
                 *hz)};
     };
+    for (const auto& range : tuning.sweep) {
+        check("start", range.start_hz);
+        check("stop", range.stop_hz);
+    }
     check("center_frequency", tuning.center_hz);
     check("sample_rate", tuning.sample_rate_hz);
     check("rtl_crystal", settings.rtl_crystal_hz);
@@ -162,10 +166,15 @@ std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const T
         settings.direct_sampling.value_or(DirectSampling::off) != DirectSampling::off;
     const double lowest = direct ? 0 : facts.lowest_hz;
     const double highest = direct ? 28.8e6 : facts.highest_hz;
-    if (tuning.center_hz && (*tuning.center_hz < lowest || *tuning.center_hz > highest))
+    const auto beyond = [&](double hz) { return hz < lowest || hz > highest; };
+    auto farthest_hz = tuning.center_hz;
+    if (const auto& sweep = tuning.sweep; !sweep.empty())
+        farthest_hz =
+            beyond(sweep.front().start_hz) ? sweep.front().start_hz : sweep.back().stop_hz;
+    if (farthest_hz && beyond(*farthest_hz))
         warnings.push_back(fmt::format(
             "an RTL stick's {} cannot tune to {}, only from {} to {}; other servers may",
-            direct ? "direct sampling" : facts.name, format_si(*tuning.center_hz, "Hz"),
+            direct ? "direct sampling" : facts.name, format_si(*farthest_hz, "Hz"),
             format_si(lowest, "Hz"), format_si(highest, "Hz")));
     return warnings;
 }

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "sources/live/arrears.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
 #include "sources/live/rate_check.h"
@@ -30,6 +31,8 @@ public:
           resolver_{network::parse_address(settings.address)},
           rate_check_{info_.sample_rate_hz, rtl_tcp::buffer_samples} {
         rtl_tcp::check_limits(settings, tuning);
+        info_.settle_s =
+            StaleSamples::usual_cost_s(info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s());
     }
 
     std::vector<std::string> doubts() const override {
@@ -49,6 +52,7 @@ public:
         // The server streams from the moment it accepts, with the last client's settings.
         unsettled_ = std::llround(settle_s() * info_.sample_rate_hz);
         stale_ = {};
+        arrears_ = Arrears{info_.sample_rate_hz};
         retuned_ = false;
         rate_check_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples};
     }
@@ -73,7 +77,9 @@ public:
         tuning_ = tuning;
         info_.center_hz = tuning.center_hz.value_or(0);
         if (change.gain) gain_db_ = setup.gain_db;
-        stale_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s(), SteadyClock::now()};
+        const auto now = SteadyClock::now();
+        stale_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s(), now,
+                  arrears_.samples(now)};
         unsettled_ = 0;
         retuned_ = true;
         return {.center_hz = info_.center_hz,
@@ -92,13 +98,14 @@ public:
             return disconnected("the server closed the connection");
         if (result.status == ReadStatus::timeout) stale_.queue_is_empty(SteadyClock::now());
         if (result.status != ReadStatus::ok) return result;
+        const auto now = SteadyClock::now();
+        arrears_.note(result.samples, now);
         if (unsettled_ > 0) {
             unsettled_ -= result.samples;
             return {ReadStatus::settling, result.samples};
         }
-        check_rate(result.samples);
-        if (stale_.take(result.samples, SteadyClock::now()))
-            return {ReadStatus::settling, result.samples};
+        check_rate(result.samples, now);
+        if (stale_.take(result.samples, now)) return {ReadStatus::settling, result.samples};
         return result;
     }
 
@@ -165,8 +172,7 @@ private:
         return result;
     }
 
-    void check_rate(std::uint64_t samples) {
-        const auto now = SteadyClock::now();
+    void check_rate(std::uint64_t samples, SteadyClock::time_point now) {
         const auto measured = rate_check_.add(samples, now);
         if (!measured || !rate_warning_.allow(now)) return;
         log::warning(
@@ -184,6 +190,7 @@ private:
     rtl_tcp::Greeting greeting_;
     std::uint64_t unsettled_ = 0;  ///< Of a new connection, which has no backlog.
     StaleSamples stale_;
+    Arrears arrears_;
     bool retuned_ = false;  ///< And no read has said so yet.
     RateCheck rate_check_;
     log::RateLimit rate_warning_{std::chrono::minutes{10}};

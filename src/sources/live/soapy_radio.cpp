@@ -58,6 +58,25 @@ std::string known_name(std::string_view kind, std::string_view wanted,
         fmt::format("the radio has no {} '{}'; it has {}", kind, printable(wanted), listed(names))};
 }
 
+std::string spelled(const FrequencyRange& range) {
+    return format_si(range.start_hz, "Hz") + " to " + format_si(range.stop_hz, "Hz");
+}
+
+bool is_within(const std::vector<FrequencyRange>& reach, const FrequencyRange& wanted) {
+    return reach.empty() || std::ranges::any_of(reach, [&](const FrequencyRange& range) {
+               return wanted.start_hz >= range.start_hz && wanted.stop_hz <= range.stop_hz;
+           });
+}
+
+/// SoapyRTLSDR goes on reporting the tuner's range when the tuner is bypassed.
+bool samples_directly(const SoapySettings& settings) {
+    const auto bypasses = [](const auto& setting) {
+        return lower_case(setting.first) == "direct_samp" && setting.second != "0";
+    };
+    return std::ranges::any_of(settings.driver_settings, bypasses) ||
+           settings.device.find("direct_samp=") != std::string::npos;
+}
+
 }  // namespace
 
 /// Calls a function on the receiving channel, and throws if the driver did.
@@ -105,6 +124,7 @@ void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
         call("set the antenna", api_.setAntenna,
              known_name("antenna", *settings.antenna, antennas).c_str());
     }
+    if (!samples_directly(settings)) require_reach(tuning.sweep);
     if (settings.radio.ppm) correct_crystal(*settings.radio.ppm);
     set_rate(tuning.sample_rate_hz.value());
     if (settings.bandwidth_hz) call("set the bandwidth", api_.setBandwidth, *settings.bandwidth_hz);
@@ -186,6 +206,35 @@ double Radio::frequency_hz() const {
     return sum_hz;
 }
 
+/// In ascending order, with those that touch joined. Empty if the driver does not say.
+std::vector<FrequencyRange> Radio::reach() const {
+    std::size_t count = 0;
+    const std::unique_ptr<SoapySDRRange, void (*)(void*)> given{
+        call("read the frequency range", api_.getFrequencyRange, &count), std::free};
+    const std::span parts{given.get(), count};
+    std::ranges::sort(parts, {}, &SoapySDRRange::minimum);
+    std::vector<FrequencyRange> ranges;
+    for (const auto& part : parts) {
+        if (!ranges.empty() && part.minimum <= ranges.back().stop_hz)
+            ranges.back().stop_hz = std::max(ranges.back().stop_hz, part.maximum);
+        else
+            ranges.push_back({part.minimum, part.maximum});
+    }
+    return ranges;
+}
+
+void Radio::require_reach(const std::vector<FrequencyRange>& sweep) const {
+    if (sweep.empty()) return;
+    const auto ranges = reach();
+    std::vector<std::string> names(ranges.size());
+    std::ranges::transform(ranges, names.begin(), spelled);
+    for (const auto& wanted : sweep)
+        if (!is_within(ranges, wanted))
+            throw InputError{
+                fmt::format("the sweep needs the radio from {}, but it tunes only from {}",
+                            spelled(wanted), listed(names))};
+}
+
 void Radio::tune(std::optional<double> wanted_hz) {
     const CArguments keep_correction{SoapySettings::Pairs{{correction_part, "IGNORE"}}};
     if (wanted_hz)
@@ -199,13 +248,7 @@ void Radio::tune(std::optional<double> wanted_hz) {
                                         format_si(*wanted_hz, "Hz")));
 
     // Some drivers repeat whatever they were told, although the tuner has not locked.
-    std::size_t count = 0;
-    const std::unique_ptr<SoapySDRRange, void (*)(void*)> ranges{
-        call("read the frequency range", api_.getFrequencyRange, &count), std::free};
-    const auto covers = [&](auto range) {
-        return accepted >= range.minimum && accepted <= range.maximum;
-    };
-    if (count > 0 && std::none_of(ranges.get(), ranges.get() + count, covers))
+    if (!is_within(reach(), {accepted, accepted}))
         warnings_.push_back(fmt::format("{} is outside the range that the driver gives",
                                         format_si(accepted, "Hz")));
 }

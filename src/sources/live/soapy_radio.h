@@ -57,6 +57,8 @@ private:
     void correct_crystal(double ppm);
     void set_rate(double wanted_hz);
     double frequency_hz() const;
+    std::vector<FrequencyRange> reach() const;
+    void require_reach(const std::vector<FrequencyRange>& sweep) const;
     void tune(std::optional<double> wanted_hz);
     void set_gains(const SoapySettings& settings);
     std::string choose_format();

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "core/log.h"
+#include "sources/live/arrears.h"
 #include "sources/live/live_source.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_radio.h"
@@ -20,18 +21,41 @@ SampleFormat likely_format(std::string_view device) {
     return names("rtlsdr") || names("hackrf") ? SampleFormat::cs8 : SampleFormat::cs16;
 }
 
+/// An RTL stick's buffers last 55 ms, and two are lost to each retune. A sweep asks for smaller
+/// ones, and for more of them, so that the driver can still hold a second.
+constexpr std::size_t rtl_usual_buffer = 131'072, rtl_sweep_buffer = 16'384;
+
+bool sweeps_local_rtl(const SoapySettings& settings, const Tuning& tuning) {
+    const auto names = [&](std::string_view word) {
+        return settings.device.find(word) != std::string::npos;
+    };
+    return !tuning.sweep.empty() && names("driver=rtlsdr") && !names("remote");
+}
+
+SoapySettings fitted(SoapySettings settings, const Tuning& tuning) {
+    if (sweeps_local_rtl(settings, tuning) && settings.stream_args.empty())
+        settings.stream_args = {{"bufflen", std::to_string(2 * rtl_sweep_buffer)},
+                                {"buffers", "120"},
+                                {"asyncBuffs", "60"}};
+    return settings;
+}
+
 class SoapySource final : public LiveSource {
 public:
     SoapySource(const SoapySettings& settings, const Tuning& tuning)
         : LiveSource{settings.device.empty() ? "the first SoapySDR radio"
                                              : "SoapySDR radio '" + settings.device + "'",
                      likely_format(settings.device), tuning},
-          settings_{settings},
-          tuning_{tuning} {}
+          settings_{fitted(settings, tuning)},
+          tuning_{tuning} {
+        expect_buffers(sweeps_local_rtl(settings, tuning) ? rtl_sweep_buffer : rtl_usual_buffer);
+    }
 
     void open() override {
         radio_.emplace(settings_, tuning_);
         info_ = radio_->info();
+        expect_buffers(std::min<std::size_t>(radio_->buffer_samples(), 1 << 22));
+        arrears_ = Arrears{info_.sample_rate_hz};
         loss_ = LossTracker{radio_->nominal_rate_hz()};
         held_ = {};
         empty_reads_ = 0;
@@ -61,10 +85,8 @@ public:
             settings_.radio.gain = change.gain;
             settings_.gains_db.clear();
         }
-        const auto burst = std::min<std::size_t>(radio_->buffer_samples(), 1 << 22);
-        const double rate_hz = info_.sample_rate_hz;
-        const double usual_s = 0.05 + 2 * static_cast<double>(burst) / rate_hz;
-        stale_ = {rate_hz, burst, settings_.settle_s.value_or(usual_s), SteadyClock::now()};
+        const auto now = SteadyClock::now();
+        stale_ = {info_.sample_rate_hz, burst_, settle_s_, now, arrears_.samples(now)};
         info_.center_hz = tuned.center_hz;
         if (!after_retune_) after_retune_ = {ReadStatus::changed};
         return tuned;
@@ -73,12 +95,25 @@ public:
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
         if (after_retune_) return *std::exchange(after_retune_, std::nullopt);
         const auto result = held_.empty() ? receive(into, timeout) : hand_over(held_, into);
-        if (result.status == ReadStatus::ok && stale_.take(result.samples, SteadyClock::now()))
-            return {ReadStatus::settling, result.samples};
-        return result;
+        if (result.status == ReadStatus::gap) arrears_ = Arrears{info_.sample_rate_hz};
+        if (result.status != ReadStatus::ok) return result;
+        const auto now = SteadyClock::now();
+        arrears_.note(result.samples, now);
+        return stale_.take(result.samples, now) ? ReadResult{ReadStatus::settling, result.samples}
+                                                : result;
     }
 
 private:
+    void expect_buffers(std::size_t samples) {
+        // librtlsdr returns from a retune when it has written the tuner, which locks within 5 ms.
+        const double margin_s = sweeps_local_rtl(settings_, tuning_) ? 0.01 : 0.05;
+        const double rate_hz = info_.sample_rate_hz;
+        burst_ = samples;
+        settle_s_ =
+            settings_.settle_s.value_or(margin_s + 2 * static_cast<double>(samples) / rate_hz);
+        info_.settle_s = StaleSamples::usual_cost_s(rate_hz, burst_, settle_s_);
+    }
+
     ReadResult receive(std::span<std::byte> into, std::chrono::milliseconds timeout) {
         if (stale_.draining()) timeout = {};
         into = into.first(std::min(into.size(), longest_read));
@@ -123,7 +158,10 @@ private:
     std::vector<std::byte> spare_ = std::vector<std::byte>(longest_read);
     std::span<const std::byte> held_;
     int empty_reads_ = 0;
+    std::size_t burst_ = 0;
+    double settle_s_ = 0;
     StaleSamples stale_;
+    Arrears arrears_;
     std::optional<ReadResult> after_retune_;  ///< What the next read has to say.
     std::vector<std::string> warnings_;
 };

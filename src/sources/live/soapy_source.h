@@ -21,7 +21,8 @@ struct SoapySettings {
     std::vector<std::pair<std::string, double>> gains_db;  ///< By stage, after the overall gain.
     Pairs driver_settings;
     Pairs stream_args;
-    /// How much is discarded after a retune. The default is two of the driver's buffers plus 50 ms.
+    /// How much is discarded after a retune. The default is two of the driver's buffers plus 50 ms,
+    /// or plus 10 ms in a sweep of an RTL stick.
     std::optional<double> settle_s;
 
     bool operator==(const SoapySettings&) const = default;

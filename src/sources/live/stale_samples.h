@@ -15,11 +15,13 @@ class StaleSamples {
 public:
     /// None are stale.
     StaleSamples() = default;
-    /// The radio delivers `burst` samples at a time.
-    StaleSamples(double rate_hz, std::uint64_t burst, double settle_s, SteadyClock::time_point now)
+    /// The radio delivers `burst` samples at a time, and is `arrears` behind: see Arrears.
+    StaleSamples(double rate_hz, std::uint64_t burst, double settle_s, SteadyClock::time_point now,
+                 double arrears = 0)
         : rate_hz_{rate_hz},
           burst_{static_cast<double>(burst)},
           settle_s_{settle_s},
+          still_stale_{arrears + settle_s * rate_hz - burst_},
           retuned_{now},
           counting_since_{now},
           phase_{Phase::draining} {}
@@ -36,7 +38,9 @@ public:
         if (phase_ == Phase::fresh) return false;
         const double since_retune_s = seconds_in(now - retuned_);
         const double counting_s = seconds_in(now - counting_since_);
-        const bool settled = counted_ >= settle_s_ * rate_hz_ && since_retune_s >= settle_s_;
+        const bool settled =
+            counted_ >= settle_s_ * rate_hz_ && since_retune_s >= settle_s_ && still_stale_ <= 0;
+        still_stale_ -= static_cast<double>(samples);
         counted_ += static_cast<double>(samples);
         // A radio that runs faster than it was asked to would seem to have a backlog for ever.
         const bool backlog =
@@ -48,6 +52,11 @@ public:
         else if (!draining() && settled)
             phase_ = Phase::fresh;
         return phase_ != Phase::fresh;
+    }
+
+    /// What a retune costs on average: the settling time, in whole bursts, and what was queued.
+    static double usual_cost_s(double rate_hz, std::uint64_t burst, double settle_s) noexcept {
+        return settle_s + static_cast<double>(burst) / rate_hz;
     }
 
 private:
@@ -63,6 +72,7 @@ private:
     }
 
     double rate_hz_ = 0, burst_ = 0, settle_s_ = 0, counted_ = 0;
+    double still_stale_ = 0;  ///< At least, whatever the other signs say.
     SteadyClock::time_point retuned_, counting_since_;
     Phase phase_ = Phase::fresh;
 };

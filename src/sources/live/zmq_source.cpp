@@ -7,6 +7,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "core/zmq_options.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
 #include "sources/live/rate_watch.h"
@@ -52,7 +53,7 @@ public:
         socket_.set(zmq::sockopt::linger, 0);
         socket_.set(zmq::sockopt::maxmsgsize, longest_message);
         socket_.set(zmq::sockopt::rcvhwm, queued_messages);
-        socket_.set(zmq::sockopt::ipv6, settings_.connect.starts_with("tcp://["));
+        allow_ipv6_for(socket_, settings_.connect);
         socket_.set(zmq::sockopt::subscribe, settings_.key);
         hang_up_.start(context_, socket_);
         if (::zmq_connect(socket_.handle(), settings_.connect.c_str()))

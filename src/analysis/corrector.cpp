@@ -1,0 +1,62 @@
+#include "analysis/corrector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/decibels.h"
+
+namespace spectrad {
+
+Corrector::Corrector(Calibration calibration, std::uint32_t bins)
+    : calibration_{std::move(calibration)}, correction_db_(bins), values_(bins) {
+    points_.reserve(calibration_.table.size());
+}
+
+void Corrector::tune(const Axis& axis, GainKey gain_db) {
+    if (axis == axis_ && gain_db == gain_db_) return;
+    calibration_.require_rate(axis.sample_rate_hz);
+    calibration_.require_tuning(axis.center_hz, axis.sample_rate_hz, gain_db);
+    axis_ = axis;
+    gain_db_ = gain_db;
+    choose_entries(gain_db);
+
+    const auto* const baseline = calibration_.baseline_for(gain_db);
+    for (std::uint32_t bin = 0; bin < axis.bins; ++bin) {
+        const double hz = axis.start_hz + bin * axis.step_hz;
+        const double response_db =
+            baseline ? baseline->at((hz - axis.center_hz) / axis.sample_rate_hz) : 0;
+        correction_db_[bin] =
+            static_cast<float>(calibration_.offset_db.value_or(0) + offset_at(hz) - response_db);
+    }
+}
+
+void Corrector::choose_entries(GainKey gain_db) {
+    const auto* const baseline = calibration_.baseline_for(gain_db);
+    points_.clear();
+    // A measured offset has the passband's loss at its position in it, as the baseline has too.
+    for (const auto& entry : calibration_.table)
+        if (same_gain(entry.gain_db, gain_db))
+            points_.push_back({entry.frequency_hz,
+                               entry.offset_db + (baseline ? baseline->at(entry.position) : 0)});
+}
+
+double Corrector::offset_at(double frequency_hz) const {
+    if (points_.empty()) return 0;
+    const auto above = std::ranges::upper_bound(points_, frequency_hz, {}, &Point::frequency_hz);
+    if (above == points_.begin()) return above->offset_db;
+    const auto& below = *std::prev(above);
+    if (above == points_.end()) return below.offset_db;
+    return below.offset_db + (above->offset_db - below.offset_db) *
+                                 (frequency_hz - below.frequency_hz) /
+                                 (above->frequency_hz - below.frequency_hz);
+}
+
+std::span<const float> Corrector::corrected(std::span<const float> values) noexcept {
+    // The floor stands for no power at all, in any unit.
+    for (std::size_t k = 0; k < values.size(); ++k)
+        values_[k] =
+            values[k] > floor_db ? std::max(values[k] + correction_db_[k], floor_db) : floor_db;
+    return values_;
+}
+
+}  // namespace spectrad

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/calibration.h"
+#include "core/messages.h"
+
+namespace spectrad {
+
+/// Applies a calibration to one spectrum after another.
+class Corrector {
+public:
+    Corrector(Calibration calibration, std::uint32_t bins);
+    static std::uint64_t memory_bytes(std::uint32_t bins) { return 2 * sizeof(float) * bins; }
+
+    /// Says how the next values were taken. Throws InputError if the calibration does not cover it.
+    void tune(const Axis& axis, GainKey gain_db);
+    /// The result lasts until the next call.
+    std::span<const float> corrected(std::span<const float> values) noexcept;
+
+private:
+    struct Point {
+        double frequency_hz, offset_db;
+    };
+
+    void choose_entries(GainKey gain_db);
+    double offset_at(double frequency_hz) const;
+
+    const Calibration calibration_;
+    Axis axis_;
+    GainKey gain_db_;
+    std::vector<Point> points_;
+    std::vector<float> correction_db_, values_;
+};
+
+}  // namespace spectrad

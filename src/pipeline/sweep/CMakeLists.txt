@@ -1,0 +1,9 @@
+target_sources(spectrad_pipeline PRIVATE
+    hop_conditioner.cpp
+    hopper.cpp
+    stitcher.cpp
+    sweep_plan.cpp)
+
+# Its sums are vectorised only if they may be reordered. NaN and infinity still pass through.
+set_source_files_properties(hop_conditioner.cpp TARGET_DIRECTORY spectrad_pipeline
+    PROPERTIES COMPILE_OPTIONS -funsafe-math-optimizations)

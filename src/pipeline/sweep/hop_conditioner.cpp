@@ -1,0 +1,97 @@
+#include "pipeline/sweep/hop_conditioner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "sources/stored_sample.h"
+
+namespace spectrad {
+namespace {
+
+/// The offset drifts, so slots count for less as they age.
+constexpr double memory = 0.9;
+
+std::complex<double> turn(double cycles) { return std::polar(1.0, 2 * std::numbers::pi * cycles); }
+
+}  // namespace
+
+void HopConditioner::begin_hop(double shift) noexcept {
+    offset_ = {zero_level(raw_), zero_level(raw_)};
+    weight_ = 0;
+    shift_ = shift;
+    if (shift == 0) return;
+    for (std::size_t n = 0; n < block; ++n) {
+        const std::complex<float> phasor{turn(shift * static_cast<double>(n))};
+        turns_[2 * n] = phasor.real();
+        turns_[2 * n + 1] = phasor.imag();
+    }
+}
+
+void HopConditioner::condition(std::span<std::byte> slot, std::size_t samples) noexcept {
+    if (samples == 0) return;
+    with_stored_type(raw_, [&]<class Stored>(Stored) {
+        if (remove_dc_) measure_offset<Stored>(slot.data(), samples);
+        convert<Stored>(slot.data(), samples);
+    });
+}
+
+/// The mean is tapered. A plain one is pulled by any strong signal, and would leave a false spike.
+template <class Stored>
+void HopConditioner::measure_offset(const std::byte* slot, std::size_t samples) noexcept {
+    const auto zero = static_cast<float>(zero_level(raw_));
+    const float step = 1 / static_cast<float>(samples);
+    std::complex<double> sum;
+    double weight = 0;
+    for (std::size_t first = 0; first < samples; first += block) {
+        const auto count = static_cast<int>(std::min(block, samples - first));
+        std::array<Stored, 2 * block> raw;
+        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), count * 2 * sizeof(Stored));
+        const float start = (static_cast<float>(first) + 0.5F) * step;
+        float real = 0, imag = 0, weights = 0;
+        for (int n = 0; n < count; ++n) {
+            const float along = start + static_cast<float>(n) * step, taper = along - along * along;
+            const float share = taper * taper * taper;
+            real += share * (static_cast<float>(raw[2 * n]) - zero);
+            imag += share * (static_cast<float>(raw[2 * n + 1]) - zero);
+            weights += share;
+        }
+        sum += std::complex<double>{real, imag};
+        weight += weights;
+    }
+    weight_ = memory * weight_ + weight;
+    offset_ += (sum / weight + std::complex<double>{zero, zero} - offset_) * (weight / weight_);
+}
+
+/// From the end, since each block grows over the raw samples after it.
+template <class Stored>
+void HopConditioner::convert(std::byte* slot, std::size_t samples) const noexcept {
+    const auto scale = static_cast<float>(1 / full_scale(raw_));
+    const std::complex<float> offset{offset_};
+    std::array<Stored, 2 * block> raw{};
+    Block values;
+    for (std::size_t end = samples; end > 0;) {
+        const std::size_t count = std::min(block, end), first = end -= count;
+        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), count * 2 * sizeof(Stored));
+        for (std::size_t n = 0; n < block; ++n) {
+            values[2 * n] = (static_cast<float>(raw[2 * n]) - offset.real()) * scale;
+            values[2 * n + 1] = (static_cast<float>(raw[2 * n + 1]) - offset.imag()) * scale;
+        }
+        if (shift_ != 0) shift(values, first);
+        std::memcpy(slot + first * 2 * sizeof(float), values.data(), count * 2 * sizeof(float));
+    }
+}
+
+/// No frame spans two slots, so the phase can start afresh in each.
+void HopConditioner::shift(Block& values, std::size_t first_sample) const noexcept {
+    const std::complex<float> start{turn(shift_ * static_cast<double>(first_sample))};
+    for (std::size_t n = 0; n < 2 * block; n += 2) {
+        const float cosine = turns_[n] * start.real() - turns_[n + 1] * start.imag();
+        const float sine = turns_[n] * start.imag() + turns_[n + 1] * start.real();
+        const float real = values[n], imag = values[n + 1];
+        values[n] = real * cosine - imag * sine;
+        values[n + 1] = real * sine + imag * cosine;
+    }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <span>
+
+#include "core/sample_format.h"
+
+namespace spectrad {
+
+/// Makes a hop's raw samples ready for the engine, where they lie: turns them into cf32, takes the
+/// radio's DC offset out, and moves them onto the range's grid if the radio could not tune to it.
+///
+/// The offset is the mean of the hop's samples. Unlike painting over the middle bins, that leaves
+/// every signal but one within about two cycles a slot of the tuning.
+class HopConditioner {
+public:
+    HopConditioner(SampleFormat raw, bool remove_dc) : raw_{raw}, remove_dc_{remove_dc} {}
+
+    /// Its signals will be moved up by `shift`, in cycles per sample.
+    void begin_hop(double shift) noexcept;
+    /// `slot` starts with that many raw samples, and has room for them as cf32.
+    void condition(std::span<std::byte> slot, std::size_t samples) noexcept;
+
+private:
+    /// Samples that are worked on at a time.
+    static constexpr std::size_t block = 256;
+    using Block = std::array<float, 2 * block>;
+
+    template <class Stored>
+    void measure_offset(const std::byte* slot, std::size_t samples) noexcept;
+    template <class Stored>
+    void convert(std::byte* slot, std::size_t samples) const noexcept;
+    void shift(Block& values, std::size_t first_sample) const noexcept;
+
+    SampleFormat raw_;
+    bool remove_dc_;
+    std::complex<double> offset_;  ///< In the raw format's units.
+    double weight_ = 0;            ///< Of the samples that it rests on.
+    double shift_ = 0;
+    Block turns_{};  ///< The shift's phasor at each sample of a block.
+};
+
+}  // namespace spectrad

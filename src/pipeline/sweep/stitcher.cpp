@@ -1,0 +1,59 @@
+#include "pipeline/sweep/stitcher.h"
+
+namespace spectrad {
+
+Stitcher::Stitcher(const Plan& plan)
+    : plan_{*plan.sweep}, traces_{plan.traces}, ranges_(plan_.axes.size()) {
+    for (std::size_t index = 0; index < ranges_.size(); ++index) {
+        ranges_[index].traces.resize(traces_.size());
+        for (auto& values : ranges_[index].traces) values.resize(plan_.axes[index].bins);
+    }
+}
+
+bool Stitcher::begin_hop(std::uint32_t index, const Spectrum& header, double center_hz) {
+    const auto& hop = plan_.hops[index];
+    const auto mistuning = plan_.mistuning(hop, center_hz);
+    if (!mistuning || (index != 0 && index != next_hop_)) {
+        spoil();
+        return false;
+    }
+    if (index == 0) header_ = header;
+    if (header.backend == "opencl") header_.backend = header.backend;
+    if (hop.first_bin == 0) ranges_[hop.range].first_sample = header.first_sample;
+    next_hop_ = index + 1;
+    shift_ = mistuning->bins;
+    return true;
+}
+
+void Stitcher::add(std::size_t trace, std::span<const float> values) noexcept {
+    const auto& hop = plan_.hops[next_hop_ - 1];
+    const auto size = static_cast<std::int32_t>(values.size());
+    // A radio that is a little off can put the first or last bins round the FFT's edge.
+    const auto first = static_cast<std::size_t>(
+        (static_cast<std::int32_t>(hop.first_fft_bin) - shift_ + size) % size);
+    const auto before_edge = std::min<std::size_t>(hop.bins, values.size() - first);
+    float* const into = ranges_[hop.range].traces[trace].data() + hop.first_bin;
+    std::ranges::copy(values.subspan(first, before_edge), into);
+    std::ranges::copy(values.first(hop.bins - before_edge), into + before_edge);
+}
+
+void Stitcher::publish(Reporter& reporter, std::uint64_t sweep, std::uint64_t lost_samples) {
+    auto& published = reporter.counters().spectra;
+    const auto ranges = static_cast<std::uint32_t>(ranges_.size());
+    for (std::uint32_t index = 0; index < ranges; ++index) {
+        header_.sequence = published;
+        header_.first_sample = ranges_[index].first_sample;
+        header_.lost_samples = std::exchange(lost_samples, 0);
+        header_.axis = plan_.axes[index];
+        header_.swept = {sweep, index, ranges};
+        for (std::size_t trace = 0; trace < traces_.size(); ++trace) {
+            header_.trace = traces_[trace];
+            header_.values = ranges_[index].traces[trace];
+            reporter.publish(header_);
+        }
+        ++published;
+    }
+    next_hop_ = 0;
+}
+
+}  // namespace spectrad
