@@ -1,99 +1,28 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <cstring>
-#include <nlohmann/json.hpp>
-#include <zmq_addon.hpp>
 
 #include "cli/curve_arguments.h"
 #include "cli/standard_output.h"
+#include "cli/watch/feed.h"
+#include "cli/watch/live_view.h"
+#include "cli/watch/terminal.h"
 #include "core/errors.h"
 #include "core/log.h"
-#include "core/text.h"
 #include "core/units.h"
 #include "outputs/endpoint_address.h"
-#include "outputs/zmq_context.h"
-#include "outputs/zmq_dialer.h"
 #include "service/process_exit.h"
 
 namespace spectrad::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Parts = std::vector<zmq::message_t>;
-
 struct WatchArguments {
     std::string endpoint = "tcp://127.0.0.1:5555";
-    bool json = false;
+    bool json = false, lines = false;
     std::string count;
     std::vector<std::string> topics;
     CurveArguments curve;
 };
-
-struct Message {
-    std::string topic;
-    Json header;
-    std::optional<std::vector<float>> values;  ///< A spectrum's.
-};
-
-/// None for anything that is not one of spectrad's messages.
-std::optional<Message> decode(const Parts& parts) {
-    constexpr std::size_t longest_header = 1 << 20;
-    if (parts.size() != 3 || parts[1].size() > longest_header ||
-        parts[2].size() % sizeof(float) != 0)
-        return std::nullopt;
-    bool too_deep = false;
-    const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-        too_deep = too_deep || depth > 32;
-        return !too_deep;
-    };
-    Message message{printable(parts[0].to_string_view()),
-                    Json::parse(parts[1].to_string_view(), limit_depth, false)};
-    if (too_deep || !message.header.is_object()) return std::nullopt;
-    if (message.topic.starts_with("spectrum/")) {
-        if (parts[2].empty()) return std::nullopt;
-        message.values.emplace(parts[2].size() / sizeof(float));
-        std::memcpy(message.values->data(), parts[2].data(), parts[2].size());
-    }
-    return message;
-}
-
-std::string json_line(Message message) {
-    message.header["topic"] = message.topic;
-    auto line = message.header.dump();
-    if (!message.values) return line + '\n';
-    // Written by hand, since the library would give each float the 17 digits of a double.
-    line.back() = ',';
-    line += R"("values":[)";
-    for (const float value : *message.values)
-        line += std::isfinite(value) ? fmt::format("{},", value) : "null,";
-    line.back() = ']';
-    return line + "}\n";
-}
-
-std::string summary_line(const Message& message) {
-    const auto field = [&](const char* key) {
-        const auto found = message.header.find(key);
-        if (found == message.header.end()) return std::string{"?"};
-        return printable(found->is_string() ? found->get<std::string>() : found->dump());
-    };
-    const auto number = [&](const char* key) {
-        const auto found = message.header.find(key);
-        return found != message.header.end() && found->is_number() ? found->get<double>() : 0;
-    };
-    if (message.values) {
-        const auto peak = std::ranges::max_element(*message.values);
-        const auto bin = static_cast<double>(peak - message.values->begin());
-        return fmt::format("{} #{}: peak {:.1f} {} at {}\n", message.topic, field("sequence"),
-                           *peak, field("unit"),
-                           format_si(number("start_hz") + bin * number("step_hz"), "Hz"));
-    }
-    if (message.topic.starts_with("status/"))
-        return fmt::format("{} {} on {}, load {:.1f}%, {} samples lost\n", message.topic,
-                           field("state"), field("backend"), 100 * number("load"),
-                           field("samples_lost"));
-    return fmt::format("{} {}\n", message.topic, field("kind"));
-}
 
 double count_of(const std::string& text) {
     if (text.empty()) return HUGE_VAL;
@@ -105,38 +34,40 @@ double count_of(const std::string& text) {
     }
 }
 
-int watch(const WatchArguments& given) {
-    double left = count_of(given.count);
+void print_lines(watch::Feed& feed, bool json, double left) {
+    log::RateLimit silence_note, stranger_note;
+    while (left > 0) {
+        const auto parts = feed.receive(std::chrono::seconds{3});
+        if (parts.empty() && silence_note.allow())
+            log::warning("nothing is coming from {}; still waiting", feed.endpoint());
+        if (const auto news = feed.tend()) log::write(news->level, news->text);
+        if (const auto line = json ? watch::json_line(parts) : watch::summary_line(parts)) {
+            print(*line);
+            --left;
+        } else if (!parts.empty() && stranger_note.allow()) {
+            log::warning("passing over messages from {} that are not spectrad's", feed.endpoint());
+        }
+    }
+}
+
+/// A count, or topics that leave out every spectrum, ask for messages and not for a picture.
+bool wants_a_picture(const WatchArguments& given) {
+    return !given.json && !given.lines && given.count.empty() &&
+           (given.topics.empty() || std::ranges::any_of(given.topics, watch::admits_spectra));
+}
+
+int run_watch(const WatchArguments& given) {
+    const double count = count_of(given.count);
     const auto endpoint = checked_endpoint(given.endpoint, EndpointRole::connect);
     exit_on_signals();
 
-    ZmqContext context;
-    auto socket = context.make_socket(zmq::socket_type::sub, given.curve.read());
-    socket.set(zmq::sockopt::linger, 0);
-    socket.set(zmq::sockopt::rcvtimeo, 3000);
-    socket.set(zmq::sockopt::rcvhwm, 64);
-    socket.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
-    if (given.topics.empty()) socket.set(zmq::sockopt::subscribe, "");
-    for (const auto& topic : given.topics) socket.set(zmq::sockopt::subscribe, topic);
-    ZmqDialer dialer{context.get(), socket, endpoint};
-
-    log::RateLimit silence_note, stranger_note;
-    while (left > 0) {
-        Parts parts;
-        try {
-            if (!zmq::recv_multipart(socket, std::back_inserter(parts)) && silence_note.allow())
-                log::warning("nothing is coming from {}; still waiting", endpoint);
-        } catch (const zmq::error_t& error) {
-            if (error.num() != EINTR) throw;  // Ctrl-Z and fg interrupt the wait.
-        }
-        if (const auto news = dialer.tend()) log::write(news->level, news->text);
-        if (auto message = decode(parts)) {
-            print(given.json ? json_line(std::move(*message)) : summary_line(*message));
-            --left;
-        } else if (!parts.empty() && stranger_note.allow()) {
-            log::warning("passing over messages from {} that are not spectrad's", endpoint);
-        }
-    }
+    const bool live = wants_a_picture(given) && watch::Terminal::is_at_hand();
+    watch::Feed feed{endpoint, given.curve.read(),
+                     live ? watch::with_status_and_events(given.topics) : given.topics};
+    if (live)
+        watch::run_live_view(feed);
+    else
+        print_lines(feed, given.json, count);
     return 0;
 }
 
@@ -144,13 +75,14 @@ int watch(const WatchArguments& given) {
 
 Command watch_command() {
     const auto given = std::make_shared<WatchArguments>();
-    return {"watch", "Subscribe to a daemon, and print a line for each message",
+    return {"watch", "Show a daemon's spectrum and waterfall, or print its messages",
             given->curve.declare_after(
                 {{"ENDPOINT", "By default tcp://127.0.0.1:5555", &given->endpoint},
+                 {"--lines", "Print a line for each message, even on a terminal", &given->lines},
                  {"--json", "Print each whole message as JSON", &given->json},
-                 {"--count", "Stop after this many messages", &given->count, "N"},
+                 {"--count", "Print this many messages, and stop", &given->count, "N"},
                  {"--topic", "Take only the topics that start so", &given->topics, "PREFIX"}}),
-            [given] { return watch(*given); }};
+            [given] { return run_watch(*given); }};
 }
 
 }  // namespace spectrad::cli
