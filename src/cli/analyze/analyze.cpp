@@ -1,9 +1,53 @@
-#include "cli/command.h"
+#include <fmt/core.h>
+
+#include "cli/analyze/analysis.h"
+#include "cli/analyze/flags.h"
+#include "cli/analyze/log_text.h"
+#include "core/text.h"
+#include "sources/recordings/describe.h"
 
 namespace spectrad::cli {
+namespace analyze {
+namespace {
+
+bool is_log(const Request& request, Input& input) {
+    const auto name = lower_case(input.path().filename().native());
+    const bool named_so = name.ends_with(".csv") || name.ends_with(".csv.gz");
+    return starts_like_log(input) || (named_so && !request.overrides.format);
+}
+
+int run_on_recording(const Request& request, Input& input, Results& results) {
+    if (request.files.size() > 1)
+        throw input.refusal("is not a log, and only logs can be drawn several at a time");
+    try {
+        return analyze_recording(request, input, results);
+    } catch (const InputError& error) {
+        throw InputError{naming_flags(error.what())};
+    }
+}
+
+int run(const Request& request) {
+    auto input = open_recording(request.files.front());
+    Results results{request};
+    if (!is_log(request, input)) {
+        if (const int status = run_on_recording(request, input, results)) return status;
+    } else if (request.recording_flag.empty()) {
+        analyze_logs(request, input, results);
+    } else {
+        throw input.refusal(fmt::format("is a log of finished spectra, and '{}' is for recordings",
+                                        request.recording_flag));
+    }
+    results.commit();
+    return 0;
+}
+
+}  // namespace
+}  // namespace analyze
 
 Command analyze_command() {
-    return {"analyze", "", {}, [] { return 2; }};
+    const auto flags = std::make_shared<analyze::Flags>();
+    return {"analyze", "Turn a recording or a log into a picture or a table", flags->declare(),
+            [flags] { return analyze::run(flags->read()); }};
 }
 
 }  // namespace spectrad::cli

@@ -37,6 +37,15 @@ Playback::Playback(Input& input, Recording recording, std::uint32_t channel, boo
 }
 
 ReadResult Playback::read(std::span<std::byte> into, std::chrono::milliseconds timeout) {
+    return advance([&] { return read_segment(into, timeout); }, timeout);
+}
+
+ReadResult Playback::skip(std::uint64_t samples, std::chrono::milliseconds timeout) {
+    return advance([&] { return skip_in_segment(samples); }, timeout);
+}
+
+template <class Take>
+ReadResult Playback::advance(Take take_from_segment, std::chrono::milliseconds timeout) {
     for (;;) {
         if (gap_to_report_ > 0) return {ReadStatus::gap, std::exchange(gap_to_report_, 0)};
         if (center_to_report_) {
@@ -48,7 +57,7 @@ ReadResult Playback::read(std::span<std::byte> into, std::chrono::milliseconds t
             return {ReadStatus::changed};
         }
         if (bytes_left_ >= record_bytes_ && !input_ended_) {
-            const auto result = read_segment(into, timeout);
+            const auto result = take_from_segment();
             if (result.status != ReadStatus::end_of_stream) return result;
             note_end_of_input();
         }
@@ -71,10 +80,24 @@ ReadResult Playback::read_segment(std::span<std::byte> into, std::chrono::millis
     if (!direct)
         convert_samples(type_, room.data() + channel_offset_, record_bytes_, result.samples,
                         into.data());
-    if (bytes_left_ != to_the_end) bytes_left_ -= result.samples * record_bytes_;
-    position_ += result.samples;
-    pass_gave_samples_ = true;
+    passed(result.samples);
     return result;
+}
+
+ReadResult Playback::skip_in_segment(std::uint64_t samples) {
+    if (input_.peek(record_bytes_).size() < record_bytes_) return {ReadStatus::end_of_stream};
+    // A pipe's end shows only when it is reached, so no leap may be long enough to overflow.
+    constexpr std::uint64_t longest_leap_bytes = std::uint64_t{1} << 40;
+    samples = std::min(samples, std::min(bytes_left_, longest_leap_bytes) / record_bytes_);
+    input_.seek(input_.position() + samples * record_bytes_);
+    passed(samples);
+    return {ReadStatus::ok, samples};
+}
+
+void Playback::passed(std::uint64_t samples) {
+    if (bytes_left_ != to_the_end) bytes_left_ -= samples * record_bytes_;
+    position_ += samples;
+    pass_gave_samples_ = true;
 }
 
 void Playback::note_end_of_input() {

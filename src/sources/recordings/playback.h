@@ -14,11 +14,18 @@ public:
 
     /// As Source::read(). Throws InputError if the system fails to read.
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout);
+    /// Like read(), but passes over at most `samples`, in a file without reading them. The count
+    /// may include samples that turn out to be beyond the end.
+    ReadResult skip(std::uint64_t samples, std::chrono::milliseconds timeout);
 
 private:
     enum class Step { entered, waiting, ended };
 
+    template <class Take>
+    ReadResult advance(Take take_from_segment, std::chrono::milliseconds timeout);
+    ReadResult skip_in_segment(std::uint64_t samples);
     ReadResult read_segment(std::span<std::byte> into, std::chrono::milliseconds timeout);
+    void passed(std::uint64_t samples);
     void note_end_of_input();
     Step next_segment(std::chrono::milliseconds timeout);
     Step next_wav_chunk(WavChunks& chunks, std::chrono::milliseconds timeout);

@@ -1,0 +1,119 @@
+#include "cli/analyze/log_set.h"
+
+#include "core/log.h"
+#include "core/units.h"
+
+namespace spectrad::cli::analyze {
+
+LogSet::LogSet(const std::vector<std::string>& paths, Input& first, const Results& results) {
+    add(first, results);
+    for (const auto& path : std::span{paths}.subspan(1)) {
+        Input input{path};
+        add(input, results);
+    }
+    if (logs_.empty())
+        throw InputError{(paths.size() > 1 ? "no log has a" : first.name() + " has no") +
+                         " whole row in rtl_power's format: date, time, low, high, step, samples, "
+                         "levels"};
+    std::ranges::stable_sort(logs_, {}, [](const Log& log) {
+        return std::pair{log.first_s, log.modified};
+    });
+    start_s_ = logs_.front().first_s;
+}
+
+void LogSet::add(Input& input, const Results& results) {
+    Log log{.path = input.path(), .name = input.name()};
+    if (!input.size()) {
+        log.scratch = copy_of(input, results);
+        log.path = fmt::format("/proc/self/fd/{}", log.scratch.get());
+    }
+    LogRows rows{log.path, log.name};
+    const auto row = rows.next();
+    // A log that was just rotated is empty, and must not spoil the day's picture.
+    if (!row) return log::warning("{} has no whole row", log.name);
+
+    log.bytes = input.size().value_or(input.position());
+    log.first_s = row->clock_s;
+    log.first_hz = row->band.start_hz;
+    std::error_code error;
+    log.modified = std::filesystem::last_write_time(log.path, error);
+    bytes_to_do_ += log.bytes * (results.wants_picture() ? 2 : 1);
+    logs_.push_back(std::move(log));
+}
+
+FileDescriptor LogSet::copy_of(Input& pipe, const Results& results) {
+    auto copy = report::scratch_file(results.folder());
+    for (std::string_view piece; !(piece = pipe.peek(Input::longest_peek)).empty();) {
+        if (!report::write_all(copy.get(), piece))
+            throw std::system_error{errno, std::generic_category(),
+                                    "cannot keep a copy of " + pipe.name() + " beside the output"};
+        pipe.seek(pipe.position() + piece.size());
+        meter_.show(std::nullopt, [&] { return "received: " + format_bytes(pipe.position()); });
+    }
+    return copy;
+}
+
+/// Stamps alone do not order the logs of a repeated hour, so the next is the one that starts
+/// soonest after the last has ended. Failing that it is the earliest: another radio's, perhaps.
+void LogSet::choose_next(std::size_t place) {
+    const auto last_s = clock_.last_stamp();
+    if (!last_s) return;
+    const auto wait_for = [&](const Log& log) {
+        if (log.first_s >= *last_s) return log.first_s - *last_s;
+        if (log.first_hz != logs_[place - 1].first_hz) return HUGE_VAL;
+        return wait_across_repeated_hour(*last_s, log.first_s).value_or(HUGE_VAL);
+    };
+    const auto rest = std::span{logs_}.subspan(place);
+    const auto next = std::ranges::min_element(rest, {}, wait_for);
+    if (std::isinf(wait_for(*next))) clock_.restart_at(next->first_s);
+    std::rotate(rest.begin(), next, next + 1);
+}
+
+void LogSet::read(const Visit& visit) {
+    for (std::size_t place = 0; place < logs_.size(); ++place) {
+        choose_next(place);
+        auto& log = logs_[place];
+        log.clock = clock_;
+        LogRows rows{log.path, log.name};
+        for (; const auto row = rows.next(); ++log.rows) {
+            visit(*row, clock_.even_time(row->clock_s, row->utc));
+            show_progress(rows);
+        }
+        bytes_done_ += log.bytes;
+        warn_of_damage(log, rows);
+    }
+    meter_.wipe();
+}
+
+void LogSet::read_again(const Visit& visit) {
+    for (const auto& log : logs_) {
+        auto clock = log.clock;
+        LogRows rows{log.path, log.name};
+        for (std::uint64_t count = 0; count < log.rows; ++count) {
+            const auto row = rows.next();
+            if (!row || (count == 0 && row->clock_s != log.first_s))
+                throw std::runtime_error{log.name + " was replaced while it was read; try again"};
+            visit(*row, clock.even_time(row->clock_s, row->utc));
+            show_progress(rows);
+        }
+        bytes_done_ += log.bytes;
+    }
+    meter_.wipe();
+}
+
+void LogSet::warn_of_damage(const Log& log, const LogRows& rows) {
+    skipped_ += rows.skipped();
+    if (rows.skipped() == 0 && !rows.text().truncated()) return;
+    meter_.wipe();
+    if (rows.text().truncated()) log::warning("{} is truncated: its gzip data break off", log.name);
+    if (rows.skipped() > 0)
+        log::warning("{}: skipped {}, starting with line {}", log.name,
+                     counted(rows.skipped(), "torn or damaged row"), rows.first_skipped());
+}
+
+void LogSet::show_progress(const LogRows& rows) {
+    const auto done = static_cast<double>(bytes_done_ + rows.text().bytes_read());
+    meter_.show(done / static_cast<double>(bytes_to_do_), [] { return "read"; });
+}
+
+}  // namespace spectrad::cli::analyze

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/analyze/log_clock.h"
+#include "cli/analyze/log_rows.h"
+#include "cli/analyze/meter.h"
+#include "cli/analyze/results.h"
+
+namespace spectrad::cli::analyze {
+
+/// The logs that were named, in any order, as one series of rows that can be read twice.
+class LogSet {
+public:
+    /// `time_s` runs evenly, and is the clock's own until that first changes.
+    using Visit = std::function<void(const LogRow& row, double time_s)>;
+
+    /// `first` is the first of `paths`, already open. A pipe is copied to a scratch file.
+    LogSet(const std::vector<std::string>& paths, Input& first, const Results& results);
+
+    /// Warns of what it skips.
+    void read(const Visit& visit);
+    /// Gives the same rows again, though a log may have grown meanwhile.
+    void read_again(const Visit& visit);
+
+    /// The earliest stamp.
+    double start_s() const noexcept { return start_s_; }
+    std::uint64_t skipped() const noexcept { return skipped_; }
+    const std::vector<report::ClockChange>& changes() const noexcept { return clock_.changes(); }
+
+private:
+    struct Log {
+        std::filesystem::path path;
+        std::string name;
+        FileDescriptor scratch;
+        std::uint64_t bytes = 0;
+        double first_s = 0, first_hz = 0;
+        std::filesystem::file_time_type modified;
+        LogClock clock;  ///< As it stood before the first row.
+        std::uint64_t rows = 0;
+    };
+
+    void add(Input& input, const Results& results);
+    FileDescriptor copy_of(Input& pipe, const Results& results);
+    void choose_next(std::size_t place);
+    void warn_of_damage(const Log& log, const LogRows& rows);
+    void show_progress(const LogRows& rows);
+
+    std::vector<Log> logs_;
+    LogClock clock_;
+    double start_s_ = 0;
+    std::uint64_t skipped_ = 0, bytes_done_ = 0, bytes_to_do_ = 0;
+    Meter meter_;
+};
+
+}  // namespace spectrad::cli::analyze

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/compute_settings.h"
+#include "pipeline/pipeline_settings.h"
+#include "report/frequency_scale.h"
+#include "sources/recordings/recording.h"
+
+namespace spectrad::cli::analyze {
+
+/// A time as the user gave it: by the clock, since 1970, or else from the input's start.
+struct Moment {
+    std::int64_t ns = 0;
+    bool by_clock = false;
+};
+
+/// What the command line asks for.
+struct Request {
+    std::vector<std::string> files, outputs, waterfalls;
+    Moment start;
+    std::optional<Moment> end;
+
+    RecordingOverrides overrides;
+    std::optional<std::uint32_t> channel;
+    PipelineSettings pipeline;
+    bool rows_given = false;   ///< Else the input's length sets `pipeline.spectrum`'s average.
+    Trace trace = Trace::max;  ///< Of the waterfall.
+    ComputeSettings compute;
+
+    std::optional<std::string> title;
+    std::optional<report::Extent> levels, span;
+    int width = 1600, height = 1200;
+
+    /// One of the given flags that only a recording has use for, and one that only a picture has.
+    std::string_view recording_flag, picture_flag;
+};
+
+}  // namespace spectrad::cli::analyze
