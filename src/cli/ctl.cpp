@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "core/zmq_options.h"
 #include "outputs/endpoint_address.h"
 #include "outputs/zmq_context.h"
 
@@ -89,7 +90,7 @@ Json ask(const CtlArguments& given) {
     socket.set(zmq::sockopt::sndtimeo, std::min(timeout_ms, longest_handshake_ms));
     socket.set(zmq::sockopt::rcvtimeo, timeout_ms);
     socket.set(zmq::sockopt::maxmsgsize, std::int64_t{1} << 20);
-    socket.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
+    allow_ipv6_for(socket, endpoint);
     explain_if_unreachable(endpoint);
     socket.connect(endpoint);
     if (!despite_signals([&] { return socket.send(zmq::buffer(request), zmq::send_flags::none); }))

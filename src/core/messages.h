@@ -64,6 +64,8 @@ struct Spectrum {
     std::string_view backend;
     std::span<const float> values;
     std::optional<SweepPlace> swept;
+    /// More are coming as fast as they can be computed, so an output may save up a few.
+    bool more_follow = false;
 };
 
 enum class State { running, waiting_for_source, waiting_for_subscriber, finished, failed };

@@ -2,6 +2,7 @@
 
 #include "core/units.h"
 #include "pipeline/call_timer.h"
+#include "pipeline/signal_watch.h"
 
 namespace spectrad {
 namespace {
@@ -19,16 +20,21 @@ constexpr std::array<Named<EngineChange::Cause>, 3> failure_names{{
 }  // namespace
 
 Reporter::Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live,
-                   const PipelineSettings&)
+                   const PipelineSettings& settings)
     : name_{std::move(pipeline)},
       outputs_{std::move(outputs)},
       live_{live},
-      driver_timeout_ns_{driver_timeout_ns()} {
+      driver_timeout_ns_{driver_timeout_ns()},
+      signals_{settings.detect ? std::make_unique<SignalWatch>(
+                                     settings, [this](const Event& event) { send(event); })
+                               : nullptr} {
     if (live) {
         waiting_for_source_ = true;
         reason_ = "the source has not yet given samples";
     }
 }
+
+Reporter::~Reporter() = default;
 
 void Reporter::engine_ready(const EngineStatus& engine) {
     log::info("{}: computing with {} on {}{}", name_, engine.backend, engine.device,
@@ -85,6 +91,7 @@ void Reporter::tuned(const Tuned& tuned) {
         event.fields.push_back({"gain", tuned.gain->db});
         gain = fmt::format(", gain {:g} dB", tuned.gain->db);
     }
+    if (signals_) signals_->retuned_at(counters_.position);
     send(event);
     log::info("{}: tuned to {}{}", name_, format_si(tuned.center_hz, "Hz"), gain);
     for (const auto& warning : tuned.warnings) log::warning("{}: {}", name_, warning);
@@ -93,6 +100,7 @@ void Reporter::tuned(const Tuned& tuned) {
 void Reporter::clock_stepped(std::int64_t step_ns, std::int64_t now_ns) {
     const double step_s = static_cast<double>(step_ns) * 1e-9;
     log::warning("{}: the system clock was stepped by {:+.3f} s", name_, step_s);
+    if (signals_) signals_->clock_stepped();
     send({now_ns, "clock_step", {{"step_s", step_s}}});
 }
 
@@ -105,8 +113,10 @@ void Reporter::tick() {
         send_status();
     }
     const std::uint64_t spectra = counters_.spectra;
-    if (std::exchange(spectra_at_tick_, spectra) != spectra || state() != State::running)
-        last_sound_ns_ = now_ns;
+    const bool published = std::exchange(spectra_at_tick_, spectra) != spectra;
+    if (published || state() != State::running) last_sound_ns_ = now_ns;
+    // Only once the source's last spectra are through, or they would open the signals again.
+    if (signals_ && live_ && waiting_for_source_ && !published) signals_->source_absent();
     // Ticks jitter, and one that is a little early must not put the status off by a whole tick.
     if (now_ns + status_period_ns / 10 < status_due_ns_) return;
     status_due_ns_ = now_ns + status_period_ns;
@@ -182,7 +192,11 @@ bool Reporter::await_subscribers() {
 }
 
 void Reporter::publish(const Spectrum& spectrum) {
-    if (!concluded_) persist([&](Output& output) { return output.publish(spectrum); });
+    if (concluded_) return;
+    persist([&](Output& output) { return output.publish(spectrum); });
+    if (!signals_) return;
+    signals_->observe(spectrum);
+    while (signals_->send_some()) flush();
 }
 
 void Reporter::flush() {
@@ -190,6 +204,11 @@ void Reporter::flush() {
 }
 
 void Reporter::conclude(const std::optional<std::string>& failure) {
+    if (signals_) {
+        signals_->end();
+        while (signals_->send_some())
+            if (!abandoned_) flush();
+    }
     if (concluded_.exchange(true)) return;
     const std::lock_guard lock{mutex_};
     final_state_ = failure ? State::failed : State::finished;
@@ -257,6 +276,7 @@ Status Reporter::status() const {
     if (abandoned_)
         status.samples_discarded =
             status.position - std::min(status.position, status.samples_used + status.samples_lost);
+    if (signals_) status.detection = signals_->status();
     for (const auto& output : outputs_) output->describe(status);
     return status;
 }

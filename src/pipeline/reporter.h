@@ -13,6 +13,8 @@
 
 namespace spectrad {
 
+class SignalWatch;
+
 /// A live source that is silent for this long has stalled.
 inline constexpr std::int64_t stall_ns = 2'000'000'000;
 
@@ -22,6 +24,7 @@ class Reporter {
 public:
     Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> outputs, bool live,
              const PipelineSettings& settings = {});
+    ~Reporter();
 
     Counters& counters() noexcept { return counters_; }
     const std::string& name() const noexcept { return name_; }
@@ -41,11 +44,12 @@ public:
     /// Never waits either.
     Snapshot snapshot();
 
-    /// Sends the last status, unless that has been done. No spectrum is published after it.
+    /// Sends the open signals' events and the last status, unless that has been done. No spectrum
+    /// is published after it. Waits for a lossless subscriber if there are very many events.
     /// `failure` is none for a source that ended or was stopped.
     void conclude(const std::optional<std::string>& failure);
     /// Likewise, while a driver holds a thread: samples that are still in a slot count as
-    /// discarded.
+    /// discarded. Never waits.
     void conclude_abandoned();
 
     /// Turns the last status into `failed`.
@@ -87,6 +91,7 @@ private:
     log::RateLimit held_up_warning_;
     const bool live_;
     const std::int64_t driver_timeout_ns_;
+    const std::unique_ptr<SignalWatch> signals_;  ///< Null without `detect`.
     Counters counters_;
     std::atomic<std::int64_t> patience_ends_ns_ = INT64_MAX;
     /// When it was last seen to publish, or to have good reason not to.

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+// The loops that see every bin. They are vectorised, on armv7 too.
+
+namespace spectrad::detection {
+
+/// Writes the mean and the greatest of each `width` values, and of any that are left at the end.
+void summarise_cells(std::span<const float> values, std::size_t width, float* means,
+                     float* greatest) noexcept;
+
+float greatest_of(std::span<const float> values) noexcept;
+
+struct Power {
+    double sum = 0;     ///< Of 10^(dB/10).
+    double centre = 0;  ///< The mean index, weighted by power.
+};
+
+/// `peak_db` is the greatest of the values, of which there is at least one. Good to 0.001 dB.
+Power power_of(std::span<const float> db, float peak_db) noexcept;
+
+/// Each value becomes the least, or the greatest, of the `width` that start with it. The last
+/// `width - 1` become meaningless.
+void slide_least(std::span<float> values, std::size_t width) noexcept;
+void slide_greatest(std::span<float> values, std::size_t width) noexcept;
+
+}  // namespace spectrad::detection
