@@ -34,7 +34,7 @@ Band::Band(const DetectSettings& settings, const Spectrum& first, Ledger& ledger
       floor_{bins_, floor_width_for(settings, axis_)},
       masks_{settings.ignored, axis_, !first.swept},
       finder_{gap_},
-      tracker_{settings, axis_, gap_, ledger} {
+      tracker_{settings, first, gap_, ledger} {
     for (std::size_t index = 0; index < settings.channels.size(); ++index)
         if (const auto& span = settings.channels[index].span; ChannelMeter::fits(span, axis_))
             channels_.push_back({index, {span, axis_, settings.occupancy_window_s}});

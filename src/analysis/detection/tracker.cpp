@@ -1,7 +1,5 @@
 #include "analysis/detection/tracker.h"
 
-#include <utility>
-
 #include "analysis/detection/loops.h"
 
 namespace spectrad::detection {
@@ -18,6 +16,8 @@ constexpr std::uint64_t together_spectra = 2;
 constexpr float sideband_db = 20;
 /// A change of level that marks a burst's edge, where the spectrum is smeared.
 constexpr float edge_db = 6;
+/// A first or last spectrum this much weaker than the next has had only a sliver of the signal.
+constexpr float sliver_db = 12;
 constexpr int merging_spectra = 3;
 
 }  // namespace
@@ -26,12 +26,13 @@ bool Tracker::Track::independent() const {
     return id != 0 || free_energy >= life.energy() / 4 || free_s > announce_after_s;
 }
 
-Tracker::Tracker(const DetectSettings& settings, const Axis& axis, int gap, Ledger& ledger)
+Tracker::Tracker(const DetectSettings& settings, const Spectrum& first, int gap, Ledger& ledger)
     : settings_{settings},
-      start_hz_{axis.start_hz},
-      step_hz_{axis.step_hz},
-      bins_{static_cast<int>(axis.bins)},
+      start_hz_{first.axis.start_hz},
+      step_hz_{first.axis.step_hz},
+      bins_{static_cast<int>(first.axis.bins)},
       gap_{gap},
+      swept_{first.swept.has_value()},
       ledger_{ledger} {}
 
 void Tracker::begin(const Moment& moment) {
@@ -126,6 +127,7 @@ void Tracker::share(const Blob& blob, const Excerpt& db) {
         if (own.empty()) continue;
         track.now.tally.add({db, own, greatest_of(db.part(own))});
         track.now.shares = true;
+        track.now.outshone = !own.has(blob.peak_bin);
         if (track.serial != oldest) track.now.shares_with = oldest;
     }
 }
@@ -164,18 +166,25 @@ std::uint64_t Tracker::host_now(const Track& track) const {
 
 void Tracker::update(Track& track) {
     const auto& now = track.now.tally;
-    if (const auto host = host_now(track)) {
+    const auto host = host_now(track);
+    const float change_db = now.peak_db() - track.last_peak_db;
+    track.shared_spectra = track.now.shares_with != 0 ? track.shared_spectra + 1 : 0;
+    const bool doubtful = is_doubtful(track, host != 0, change_db);
+    track.glimpsed = spectrum_;
+    if (doubtful) return;
+
+    if (host != 0) {
         track.host = host;
     } else {
         track.free_energy += now.energy();
         track.free_s += moment_.length_s;
     }
+    if (!swept_ && track.id == 0 && track.seen == track.born && change_db > sliver_db)
+        track.first = moment_;
     track.life.add(now);
     track.seen = spectrum_;
     track.end_s = moment_.end_s();
-    track.shared_spectra = track.now.shares_with != 0 ? track.shared_spectra + 1 : 0;
-
-    const float change_db = now.peak_db() - std::exchange(track.last_peak_db, now.peak_db());
+    track.last_peak_db = now.peak_db();
     if (track.now.shares || change_db < -edge_db) return;
     // It shrinks slowly, so that a wide signal near the threshold does not fall to pieces.
     const auto bins = now.bins(), both = track.home.joined(bins);
@@ -184,8 +193,17 @@ void Tracker::update(Track& track) {
                                             both.end - (both.end - bins.end + 3) / 4};
 }
 
+/// What may be only the signal's last sliver, or another's splatter where it was, prolongs it only
+/// if the next spectrum has it too.
+bool Tracker::is_doubtful(const Track& track, bool hosted, float change_db) const {
+    const bool confirms = track.glimpsed + 1 == spectrum_ && track.glimpsed != track.seen;
+    if (swept_ || track.born == spectrum_ || confirms) return false;
+    if (track.now.outshone || hosted) return track.independent();
+    return change_db < (track.seen + 1 == spectrum_ ? -sliver_db : -edge_db);
+}
+
 bool Tracker::has_ended(const Track& track) const {
-    if (track.seen == spectrum_) return false;
+    if (track.glimpsed == spectrum_) return false;
     const double pause_s = moment_.end_s() - track.end_s;
     if (settings_.max_pause_s) return pause_s > *settings_.max_pause_s + rounding_s;
     return spectrum_ - track.seen >= ending_spectra || pause_s + rounding_s >= ending_s;

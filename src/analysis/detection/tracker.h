@@ -16,7 +16,7 @@ namespace spectrad::detection {
 class Tracker {
 public:
     /// `settings` and `ledger` must outlive it.
-    Tracker(const DetectSettings& settings, const Axis& axis, int gap, Ledger& ledger);
+    Tracker(const DetectSettings& settings, const Spectrum& first, int gap, Ledger& ledger);
 
     void begin(const Moment& moment);
     /// True if the blob is a signal's. `beside_stronger` if it is not the first of its group.
@@ -28,8 +28,10 @@ public:
 
 private:
     struct Track {
-        std::uint64_t serial = 0, born = 0, seen = 0;  ///< The last two count spectra.
-        std::uint64_t id = 0;                          ///< 0 until it is announced.
+        std::uint64_t serial = 0;
+        std::uint64_t id = 0;  ///< 0 until it is announced.
+        /// The spectra in which it began, last had a blob, and was last surely on.
+        std::uint64_t born = 0, glimpsed = 0, seen = 0;
         Moment first;
         double end_s = 0;
         Bins home;  ///< Where it is looked for.
@@ -43,7 +45,7 @@ private:
         struct {
             Tally tally;
             Bins zone;
-            bool shares = false;
+            bool shares = false, outshone = false;
             std::uint64_t shares_with = 0;  ///< The oldest that does, unless that is itself.
         } now;
 
@@ -57,6 +59,7 @@ private:
     void share(const Blob& blob, const Excerpt& db);
     std::uint64_t host_now(const Track& track) const;
     void update(Track& track);
+    bool is_doubtful(const Track& track, bool hosted, float change_db) const;
     bool has_ended(const Track& track) const;
     Track* owner_of(const Track& track);
     void retire();
@@ -66,6 +69,7 @@ private:
     const DetectSettings& settings_;
     const double start_hz_, step_hz_;
     const int bins_, gap_;
+    const bool swept_;
     Ledger& ledger_;
     std::vector<Track> tracks_;  ///< Oldest first.
     std::vector<std::size_t> claimants_, hosts_;
