@@ -26,6 +26,8 @@ struct Job {
     std::uint32_t slot_frames = 64;  ///< The most frames in one batch.
     /// The pace at which samples arrive, or 0 where they come as fast as they are taken.
     double paced_rate_hz = 0;
+    /// The thread that collects batches also fills the slots, between one batch and the next.
+    bool read_in_turn = false;
 
     /// The samples that `frames` consecutive frames cover.
     std::size_t samples_in(std::uint32_t frames) const {

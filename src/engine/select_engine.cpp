@@ -34,11 +34,22 @@ private:
     std::string reason_;
 };
 
+/// Where one thread reads and computes, all the slots together should fit in its level-2 cache.
+std::unique_ptr<Engine> cpu_engine_alone(const CpuSettings& settings, Job job) {
+    constexpr std::size_t cached_slot_bytes = 128 << 10;
+    if (job.read_in_turn && cpu_engine_threads(settings) == 1) {
+        const auto frames = cached_slot_bytes / (job.hop * bytes_per_sample(job.format));
+        job.slot_frames =
+            std::min(job.slot_frames, std::max(static_cast<std::uint32_t>(frames), 2U));
+    }
+    return make_cpu_engine(settings, job);
+}
+
 }  // namespace
 
 std::unique_ptr<Engine> select_engine(const ComputeSettings& settings, const Job& job,
                                       const std::stop_token& stop) {
-    if (settings.backend == Backend::cpu) return make_cpu_engine(settings.cpu, job);
+    if (settings.backend == Backend::cpu) return cpu_engine_alone(settings.cpu, job);
     // The CPU engine judges the GPU, so a fault in its settings must not be blamed on a device.
     make_cpu_engine(settings.cpu, {.size = smallest_fft_size, .hop = 1, .paced_rate_hz = 1});
 
@@ -62,7 +73,7 @@ std::unique_ptr<Engine> select_engine(const ComputeSettings& settings, const Job
     else if (settings.backend == Backend::opencl)
         throw std::runtime_error{fmt::format(
             "backend 'opencl' has no device that works: {}. Run 'spectrad doctor'", reason)};
-    return std::make_unique<FallbackEngine>(make_cpu_engine(settings.cpu, job), reason);
+    return std::make_unique<FallbackEngine>(cpu_engine_alone(settings.cpu, job), reason);
 }
 
 }  // namespace spectrad

@@ -151,15 +151,23 @@ Delivery ZmqEndpoint::await_subscriber() {
 }
 
 Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
-                           std::span<const float> values) {
+                           const Spectrum& spectrum) {
     if (closing_) return Delivery::done;
     const std::lock_guard lock{socket_mutex_};
     if (!socket_) return Delivery::done;
+    const bool is_heard = !lossless_ || !matching_subscriptions_.empty();
+    if (spectrum.more_follow && is_heard && burst_.has_room_for(spectrum.values.size_bytes()) &&
+        !has_notices()) {
+        burst_.add({topic, header, spectrum.values});
+        return Delivery::done;
+    }
     if (lossless_ && !has_subscriber()) return Delivery::no_subscriber;
     const auto wait = zmq::send_flags::none;
-    return send_notices(wait) && send_parts(topic, header, values, wait)
-               ? Delivery::done
-               : Delivery::subscriber_behind;
+    if (!send_held(wait)) return Delivery::subscriber_behind;
+    ZmqMessage message{topic, header, spectrum.values};
+    if (!send_parts(message, wait)) return Delivery::subscriber_behind;
+    if (spectrum.more_follow) burst_.begin();
+    return Delivery::done;
 }
 
 void ZmqEndpoint::post(Notice notice) {
@@ -184,14 +192,14 @@ void ZmqEndpoint::tend() {
         return;
     if (!socket_) return;
     tend_connection();
-    send_notices(zmq::send_flags::dontwait);
+    send_held(zmq::send_flags::dontwait);
 }
 
 Delivery ZmqEndpoint::flush() {
     if (closing_) return Delivery::done;
     const std::lock_guard lock{socket_mutex_};
-    return !socket_ || send_notices(zmq::send_flags::none) ? Delivery::done
-                                                           : Delivery::subscriber_behind;
+    return !socket_ || send_held(zmq::send_flags::none) ? Delivery::done
+                                                        : Delivery::subscriber_behind;
 }
 
 void ZmqEndpoint::close() {
@@ -200,7 +208,7 @@ void ZmqEndpoint::close() {
     if (socket_ && lossless_) {
         // After a signal, one stalled subscriber must not keep the last status from the others.
         socket_.set(zmq::sockopt::xpub_nodrop, false);
-        send_notices(zmq::send_flags::dontwait);
+        send_held(zmq::send_flags::dontwait);
         while (read_subscription(zmq::recv_flags::dontwait)) continue;
         links_.hold();
     }
@@ -208,31 +216,32 @@ void ZmqEndpoint::close() {
     socket_.close();
 }
 
-bool ZmqEndpoint::send_parts(std::string_view topic, std::string_view header,
-                             std::span<const float> values, zmq::send_flags wait) {
-    const auto send = [&](const void* data, std::size_t size, zmq::send_flags flags) {
-        return despite_signals([&] { return socket_.send(zmq::const_buffer{data, size}, flags); });
+bool ZmqEndpoint::send_parts(ZmqMessage& message, zmq::send_flags wait) {
+    const auto send = [&](zmq::message_t& part, zmq::send_flags flags) {
+        return despite_signals([&] { return socket_.send(part, flags); }).has_value();
     };
-    if (raw_) return send(values.data(), values.size_bytes(), wait).has_value();
+    if (raw_) return send(message.values, wait);
     // Queues count whole messages, so only the first part can find one full.
-    if (!send(topic.data(), topic.size(), wait | zmq::send_flags::sndmore)) return false;
-    if (!send(header.data(), header.size(), zmq::send_flags::sndmore) ||
-        !send(values.data(), values.size_bytes(), zmq::send_flags::none))
+    if (!send(message.topic, wait | zmq::send_flags::sndmore)) return false;
+    if (!send(message.header, zmq::send_flags::sndmore) ||
+        !send(message.values, zmq::send_flags::none))
         throw std::runtime_error{"ZeroMQ took only part of a message"};
     return true;
 }
 
-bool ZmqEndpoint::send_notices(zmq::send_flags wait) {
-    while (true) {
-        if (!next_notice_) {
-            const std::lock_guard lock{notices_mutex_};
-            if (notices_.empty()) return true;
-            next_notice_ = std::move(notices_.front());
-            notices_.pop_front();
-        }
-        if (!send_parts(next_notice_->topic, next_notice_->header, {}, wait)) return false;
-        next_notice_.reset();
+bool ZmqEndpoint::send_held(zmq::send_flags wait) {
+    while (burst_.send_with([&](ZmqMessage& message) { return send_parts(message, wait); })) {
+        const std::lock_guard lock{notices_mutex_};
+        if (notices_.empty()) return true;
+        burst_.add({notices_.front().topic, notices_.front().header, {}});
+        notices_.pop_front();
     }
+    return false;
+}
+
+bool ZmqEndpoint::has_notices() {
+    const std::lock_guard lock{notices_mutex_};
+    return !notices_.empty();
 }
 
 /// XPUB reports every subscription to a prefix, but only the end of the last.
@@ -253,7 +262,7 @@ bool ZmqEndpoint::read_subscription(zmq::recv_flags wait) {
 bool ZmqEndpoint::has_subscriber() {
     if (matching_subscriptions_.empty()) {
         tend_connection();
-        send_notices(zmq::send_flags::dontwait);
+        send_held(zmq::send_flags::dontwait);
         read_subscription(zmq::recv_flags::none);
         // A newcomer's subscriptions arrive one by one, and a short file could end between two.
         if (!matching_subscriptions_.empty())

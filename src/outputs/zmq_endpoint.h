@@ -6,6 +6,7 @@
 #include <set>
 
 #include "outputs/subscriber_links.h"
+#include "outputs/zmq_burst.h"
 #include "outputs/zmq_context.h"
 #include "outputs/zmq_dialer.h"
 #include "outputs/zmq_output.h"
@@ -39,11 +40,12 @@ public:
     void retire();
 
     Delivery await_subscriber();
-    /// A raw endpoint sends only the values.
-    Delivery send(std::string_view topic, std::string_view header, std::span<const float> values);
+    /// A raw endpoint sends only the values. With `more_follow`, the spectrum may be kept for a
+    /// burst, which goes at the latest with the next notice, tend() or flush().
+    Delivery send(std::string_view topic, std::string_view header, const Spectrum& spectrum);
     /// Never waits: a notice that cannot go now goes ahead of the next spectrum, or with flush().
     void post(Notice notice);
-    /// What post() does besides: looks after a connection that it dials. Never waits.
+    /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.
     void tend();
     Delivery flush();
     void close();
@@ -57,9 +59,9 @@ private:
     void admit(const std::optional<CurveSettings>& curve) const;
     void reopen();
     void release_socket();
-    bool send_parts(std::string_view topic, std::string_view header, std::span<const float> values,
-                    zmq::send_flags wait);
-    bool send_notices(zmq::send_flags wait);
+    bool send_parts(ZmqMessage& message, zmq::send_flags wait);
+    bool send_held(zmq::send_flags wait);
+    bool has_notices();
     bool read_subscription(zmq::recv_flags wait);
     bool has_subscriber();
 
@@ -74,7 +76,7 @@ private:
     std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
     std::vector<std::string> topics_;
     std::set<std::string, std::less<>> matching_subscriptions_;
-    std::optional<Notice> next_notice_;
+    ZmqBurst burst_;  ///< Older than all of `notices_`.
     SubscriberLinks links_;
 
     std::mutex notices_mutex_;

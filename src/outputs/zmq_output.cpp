@@ -22,8 +22,7 @@ public:
     Delivery flush() override { return endpoint_->flush(); }
 
     Delivery publish(const Spectrum& spectrum) override {
-        return endpoint_->send(wire_.topic(spectrum.trace), wire_.header(spectrum),
-                               spectrum.values);
+        return endpoint_->send(wire_.topic(spectrum.trace), wire_.header(spectrum), spectrum);
     }
     void publish(const Status& status) override {
         endpoint_->post({wire_.status_topic(), wire_.header(status), status.state});
@@ -46,9 +45,10 @@ public:
     }
 
     Delivery await_subscriber() override { return endpoint_->await_subscriber(); }
+    Delivery flush() override { return endpoint_->flush(); }
 
     Delivery publish(const Spectrum& spectrum) override {
-        return spectrum.trace == trace_ ? endpoint_->send({}, {}, spectrum.values) : Delivery::done;
+        return spectrum.trace == trace_ ? endpoint_->send({}, {}, spectrum) : Delivery::done;
     }
     void publish(const Status&) override { endpoint_->tend(); }
     void publish(const Event&) override {}

@@ -2,7 +2,8 @@
 
 namespace spectrad {
 
-SlotRing::SlotRing(Engine& engine) : slots_(engine.job().slot_count) {
+SlotRing::SlotRing(Engine& engine, std::function<void()> make_room)
+    : slots_(engine.job().slot_count), make_room_{std::move(make_room)} {
     for (std::uint32_t index = 0; index < slots_.size(); ++index)
         slots_[index].memory = engine.slot(index);
 }
@@ -10,6 +11,11 @@ SlotRing::SlotRing(Engine& engine) : slots_(engine.job().slot_count) {
 std::optional<SlotLease> SlotRing::lease(bool wait) {
     std::unique_lock lock{mutex_};
     const auto any_free = [&] { return submitted_ - given_back_ < slots_.size(); };
+    while (wait && make_room_ && !any_free() && !closed_) {
+        lock.unlock();
+        make_room_();
+        lock.lock();
+    }
     if (wait) slot_freed_.wait(lock, [&] { return any_free() || closed_; });
     if (closed_ || !any_free()) return std::nullopt;
     return SlotLease{slots_[submitted_ % slots_.size()].memory};

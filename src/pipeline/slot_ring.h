@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -54,7 +55,9 @@ private:
 /// Passes an engine's slots from the capture thread to the compute thread and back, in turn.
 class SlotRing {
 public:
-    explicit SlotRing(Engine& engine);
+    /// Where one thread does both jobs, lease() calls `make_room` rather than wait. It must give a
+    /// slot back, or close the ring.
+    explicit SlotRing(Engine& engine, std::function<void()> make_room = {});
 
     // The capture thread, which holds one lease at a time.
 
@@ -87,6 +90,7 @@ private:
     };
 
     std::vector<Slot> slots_;
+    const std::function<void()> make_room_;
     mutable std::mutex mutex_;
     std::condition_variable slot_filled_, slot_freed_;
     std::uint64_t submitted_ = 0, taken_ = 0, given_back_ = 0;

@@ -80,6 +80,8 @@ def function(kernel: Kernel) -> tuple[list[str], int]:
     loop = ["for (auto count = turns; count > 0; --count) {"]
     loop += [f"    __builtin_prefetch(ahead + {at}, 0, 2);"
              for at in range(0, kernel.prefetch_bytes, CACHE_LINE)]
+    # Left to itself, the compiler works out every leg's offset beforehand, and spills them all.
+    loop += ['    asm("" : "+r"(in_stride), "+r"(out_stride));']
     loop += [f"    ahead += {kernel.prefetch_bytes};"]
     loop += [f"    {line}" for op in kernel.program.ops for line in statements(kernel, op)]
     loop += [f"    {stream} += {step};" for stream, step in kernel.advance.items()] + ["}"]
@@ -93,7 +95,7 @@ def function(kernel: Kernel) -> tuple[list[str], int]:
         f"static void {kernel.name}(const Pass* pass, const std::byte* in, std::byte* out) {{",
         "    const auto* table = reinterpret_cast<const std::byte*>(pass->table);",
         "    const auto turns = pass->count;",
-        "    [[maybe_unused]] const std::ptrdiff_t in_stride = pass->in_stride,",
+        "    [[maybe_unused]] std::ptrdiff_t in_stride = pass->in_stride,",
         "        out_stride = pass->out_stride, skip = pass->skip;",
         f"    [[maybe_unused]] auto* ahead = in + {kernel.radix} * in_stride;",
         *(f"    {line}" for line in loop), "}", ""]

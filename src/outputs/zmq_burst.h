@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <zmq.hpp>
+
+#include "core/clock.h"
+
+namespace spectrad {
+
+struct ZmqMessage {
+    ZmqMessage(std::string_view its_topic, std::string_view its_header,
+               std::span<const float> its_values)
+        : topic{its_topic},
+          header{its_header},
+          values{its_values.data(), its_values.size_bytes()} {}
+
+    zmq::message_t topic, header, values;
+};
+
+/// Messages that wait to be sent together, so that ZeroMQ's thread and the subscribers wake once
+/// for all of them.
+class ZmqBurst {
+public:
+    /// Whether one more may wait. The first after a pause never does.
+    bool has_room_for(std::size_t bytes) const {
+        constexpr std::size_t most_bytes = 256 << 10;  // They are still in the cache when they go.
+        constexpr std::chrono::milliseconds longest_wait{10};
+        return bytes_ + bytes <= most_bytes && SteadyClock::now() - begun_ < longest_wait;
+    }
+
+    /// A spectrum has just gone without waiting.
+    void begin() { begun_ = SteadyClock::now(); }
+
+    void add(ZmqMessage message) {
+        bytes_ += message.header.size() + message.values.size();
+        messages_.push_back(std::move(message));
+    }
+
+    /// Passes each in turn to `send`, until that returns false. True if all have gone.
+    template <class Send>
+    bool send_with(Send send) {
+        for (; !messages_.empty(); messages_.pop_front())
+            if (!send(messages_.front())) return false;
+        bytes_ = 0;
+        return true;
+    }
+
+private:
+    std::deque<ZmqMessage> messages_;
+    std::size_t bytes_ = 0;
+    SteadyClock::time_point begun_;
+};
+
+}  // namespace spectrad
