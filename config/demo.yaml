@@ -20,3 +20,6 @@ pipelines:
     outputs:
       - type: zmq
         bind: tcp://127.0.0.1:5555
+http:
+  listen: 127.0.0.1:8080          # the page, /metrics and /healthz
+  optional: true                  # run without them if the port is busy

@@ -11,7 +11,7 @@ std::optional<CurveSettings> read_curve(const Section& owner, EndpointRole role,
 
 ControlSettings read_control(const Section& section, const std::filesystem::path& folder);
 
-/// The address to listen on, as tcp://HOST:PORT.
-std::string read_http(const Section& section);
+/// Fills in the listener and the page. The pipelines must have been read.
+void read_http(const Section& section, Config& config);
 
 }  // namespace spectrad::config

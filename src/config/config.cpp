@@ -22,6 +22,7 @@ constexpr std::string_view demo_text = R"(pipelines:
   - name: demo
     source: {type: simulated, sample_rate: 2.4M, center_frequency: 100M}
     outputs: [{type: zmq, bind: "tcp://127.0.0.1:5555"}]
+http: {listen: "127.0.0.1:8080", optional: true}
 )";
 
 std::string host_name() {
@@ -112,7 +113,7 @@ Config parse(std::string text, const std::filesystem::path& file, Overrides over
     config.pipelines = read_pipelines(top.require("pipelines"), file.parent_path());
     if (const auto control = top.find("control"))
         config.control = read_control({*control, "control"}, file.parent_path());
-    if (const auto http = top.find("http")) config.http_address = read_http({*http, "http"});
+    if (const auto http = top.find("http")) read_http({*http, "http"}, config);
     return config;
 }
 

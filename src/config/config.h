@@ -40,6 +40,14 @@ struct ControlSettings {
     std::optional<CurveSettings> curve;
 };
 
+/// Who is shown the page.
+struct PageSettings {
+    bool enabled = true;
+    std::vector<std::string> hosts;  ///< Further names that it is reached by, in lower case.
+
+    bool operator==(const PageSettings&) const = default;
+};
+
 struct Config {
     std::string node;
     ComputeSettings compute;
@@ -47,6 +55,7 @@ struct Config {
     std::optional<ControlSettings> control;
     std::optional<std::string> http_address;  ///< tcp://HOST:PORT
     bool http_optional = false;  ///< The demo runs without its page if the port is busy.
+    PageSettings page;
 };
 
 /// Each `KEY=VALUE` of `--set`.

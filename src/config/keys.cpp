@@ -40,7 +40,7 @@ std::vector<KeyGroup> all_keys() {
          "to a source of type 'zmq'",
          {"connect", "format", "key", "pass_tags", "vector_length"}},
         {"udp", "to a source of type 'udp'", {"listen", "format"}},
-        {"http", "under 'http'", {"listen"}},
+        {"http", "under 'http'", {"listen", "optional", "page", "hosts"}},
     };
     for (const auto& more : {output_keys(), detect_keys()})
         groups.insert(groups.end(), more.begin(), more.end());

@@ -9,6 +9,7 @@
 #include "service/notifier.h"
 #include "service/process_exit.h"
 #include "service/reloader.h"
+#include "service/web/site.h"
 
 namespace spectrad {
 namespace {
@@ -24,12 +25,19 @@ int exit_status_for(Pipeline::Ending ending) {
     return ending == Pipeline::Ending::bad_input ? 2 : 1;
 }
 
+void announce_http(const std::string& address, bool with_page) {
+    const auto root = "http" + address.substr(std::size("tcp") - 1);
+    log::info("metrics at {}/metrics", root);
+    if (with_page) log::info("watch the spectrum at {}/", root);
+}
+
 /// The life of the process: starting, ready, reloading, stopping. All of it runs on the event loop.
 class Daemon {
 public:
     explicit Daemon(const ConfigRecipe& recipe)
         : supervisor_{{.listen = [this](const config::Config& config) { listen(config); },
-                       .ended = [this] { loop_.post([this] { review(); }); }}},
+                       .ended = [this] { loop_.post([this] { review(); }); },
+                       .tap = std::bind_front(&web::Feeds::tap, &feeds_)}},
           reloader_{loop_, supervisor_, recipe, [this] { notifier_.reloading(); },
                     [this](const Reloader::Outcome& outcome) { on_reloaded(outcome); }} {
         supervisor_.set_up(read_config(recipe));
@@ -52,8 +60,9 @@ public:
 private:
     /// From the thread of a reload, or before the loop runs.
     void listen(const config::Config& config) {
+        std::optional<std::string> no_http;
         const auto move = std::make_shared<std::packaged_task<void()>>([&] {
-            http_.move_to(config.http_address);
+            no_http = move_http(config);
             control_.configure(config.control);
             history_.node = config.node;
         });
@@ -61,9 +70,32 @@ private:
         looping_ ? loop_.post([move] { (*move)(); }) : (*move)();
         moved.get();
         if (config.control) log::info("control at {}", config.control->address);
-        if (config.http_address)
-            log::info("metrics at http{}/metrics",
-                      config.http_address->substr(std::size("tcp") - 1));
+        if (no_http)
+            log::warning(
+                "running without the page and metrics: {}; to choose another port, add "
+                "--set http.listen=127.0.0.1:PORT",
+                *no_http);
+        else if (config.http_address)
+            announce_http(*config.http_address, config.page.enabled);
+    }
+
+    /// Returns why an optional listener could not be had.
+    std::optional<std::string> move_http(const config::Config& config) {
+        try {
+            http_.move_to(config.http_address);
+        } catch (const std::runtime_error& error) {
+            if (!config.http_optional) throw;
+            http_.move_to(std::nullopt);
+            site_.configure(std::nullopt, config.page);
+            return error.what();
+        }
+        site_.configure(config.http_address, config.page);
+        return std::nullopt;
+    }
+
+    void serve_http(const HttpRequest& request, HttpServer::Respond respond) {
+        if (auto response = site_.serve(request)) return respond(std::move(*response));
+        monitor_.serve(request.path, std::move(respond));
     }
 
     DaemonReport report() const {
@@ -181,12 +213,14 @@ private:
     EventLoop loop_;
     Timer ticker_{loop_}, feeder_{loop_}, deadline_{loop_};
     Notifier notifier_;
+    web::Feeds feeds_;
     Supervisor supervisor_;
     Reloader reloader_;
     const Controls controls_{loop_, supervisor_, reloader_, [this] { return report(); }};
     ControlServer control_{loop_, std::bind_front(serve_control, std::cref(controls_))};
     Monitor monitor_{loop_, controls_.report};
-    HttpServer http_{loop_, std::bind_front(&Monitor::serve, &monitor_)};
+    web::Site site_{loop_, feeds_, controls_.report};
+    HttpServer http_{loop_, std::bind_front(&Daemon::serve_http, this)};
     DaemonReport history_{.start_time_ns = utc_now_ns()};
     log::RateLimit stall_warning_;
     bool looping_ = false, ready_ = false, stopping_ = false, closing_ = false;

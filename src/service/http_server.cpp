@@ -14,6 +14,8 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
+#include "core/text.h"
+
 namespace spectrad {
 namespace {
 
@@ -27,6 +29,12 @@ constexpr std::size_t longest_header = 8192;
 constexpr std::chrono::seconds longest_life{5};
 
 }  // namespace
+
+std::optional<std::string_view> HttpRequest::field(std::string_view name) const {
+    for (const auto& [known, value] : fields)
+        if (known == name) return value;
+    return std::nullopt;
+}
 
 class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 public:
@@ -63,14 +71,28 @@ private:
             return respond({405, "only GET and HEAD are served\n"});
         }
         const std::string_view target{request.target().data(), request.target().size()};
-        server_.handler_(target.substr(0, target.find('?')),
-                         [weak = weak_from_this()](HttpResponse response) {
-                             if (const auto self = weak.lock()) self->respond(std::move(response));
-                         });
+        HttpRequest plain{std::string{target.substr(0, target.find('?'))}};
+        for (const auto& field : request)
+            plain.fields.emplace_back(lower_case(std::string{field.name_string()}),
+                                      std::string{field.value()});
+        server_.handler_(plain, [weak = weak_from_this()](HttpResponse response) {
+            if (const auto self = weak.lock()) self->respond(std::move(response));
+        });
+    }
+
+    void hand_over(const HttpResponse& response) {
+        try {
+            response.take_over(FileDescriptor{socket_.release()});
+        } catch (const std::exception&) {
+            // Out of memory or descriptors: the client sees its connection close.
+        }
+        close();
     }
 
     void respond(HttpResponse response) {
+        if (response.take_over) return hand_over(response);
         response_.result(response.status);
+        for (const auto& [name, value] : response.fields) response_.set(name, value);
         response_.set(http::field::content_type, response.content_type);
         response_.set(http::field::cache_control, "no-store");
         response_.set("X-Content-Type-Options", "nosniff");

@@ -1,23 +1,37 @@
 #pragma once
 
 #include <list>
+#include <vector>
 
 #include "service/listener.h"
 
 namespace spectrad {
 
+using HttpFields = std::vector<std::pair<std::string, std::string>>;
+
+struct HttpRequest {
+    /// The first of that name, which is given in lower case.
+    std::optional<std::string_view> field(std::string_view name) const;
+
+    std::string path;   ///< Without the query.
+    HttpFields fields;  ///< Their names are in lower case.
+};
+
 struct HttpResponse {
     unsigned status = 200;
     std::string body;
     std::string content_type = "text/plain; charset=utf-8";
+    HttpFields fields;
+    /// If set, nothing is sent: it is lent the connection, to duplicate. It may throw.
+    std::function<void(const FileDescriptor&)> take_over;
 };
 
 /// Answers one GET or HEAD on each connection, within fixed limits. Event loop only.
 class HttpServer {
 public:
     using Respond = std::function<void(HttpResponse)>;
-    /// `path` has no query. It must call `respond` once, now or later, on the event loop.
-    using Handler = std::function<void(std::string_view path, Respond respond)>;
+    /// It must call `respond` once, now or later, on the event loop.
+    using Handler = std::function<void(const HttpRequest& request, Respond respond)>;
 
     HttpServer(EventLoop& loop, Handler handler);
     ~HttpServer();

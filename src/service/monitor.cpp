@@ -9,7 +9,7 @@ namespace spectrad {
 void Monitor::serve(std::string_view path, HttpServer::Respond respond) {
     if (path == "/metrics") return scrape(std::move(respond));
     if (path == "/healthz") return respond(health());
-    respond({404, "not found; there are /metrics and /healthz\n"});
+    respond({404, "not found; there are /, /metrics and /healthz\n"});
 }
 
 HttpResponse Monitor::health() const {

@@ -12,7 +12,7 @@ public:
     Monitor(EventLoop& loop, std::function<DaemonReport()> report)
         : loop_{loop}, report_{std::move(report)}, patience_{loop} {}
 
-    /// An HttpServer::Handler.
+    /// Any other path is not found.
     void serve(std::string_view path, HttpServer::Respond respond);
 
 private:

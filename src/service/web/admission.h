@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spectrad::web {
+
+/// Keeps other web sites from reading the spectrum through a visitor's browser.
+struct Admission {
+    /// A site can point a name of its own at this machine, and the browser then takes the daemon
+    /// for part of that site. Only the `Host` field gives it away.
+    bool admits_host(std::string_view host_field) const;
+    /// Any site can open a WebSocket to any address, but the browser names it in `Origin`.
+    bool admits_origin(std::string_view origin_field, std::string_view host_field) const;
+
+    bool on_loopback = true;
+    std::vector<std::string> hosts;  ///< The config's, in lower case.
+};
+
+}  // namespace spectrad::web

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "service/web/protocol.h"
+#include "service/web/web_socket.h"
+
+namespace spectrad::web {
+
+/// The page's viewers, and what they are sent. With none, it has no timer and holds no spectrum.
+/// Event loop only.
+class Audience {
+public:
+    static constexpr std::size_t most_viewers = 16;
+
+    Audience(EventLoop& loop, const Feeds& feeds, std::function<DaemonReport()> report);
+    ~Audience();
+
+    bool is_full() const noexcept { return viewers_.size() >= most_viewers; }
+    void admit(const FileDescriptor& client, const HttpRequest& request);
+    void dismiss_all();
+
+private:
+    struct Channel;
+    struct Viewer;
+
+    void on_request(Viewer& viewer, std::string_view text);
+    void remove(const Viewer& viewer);
+    void tick();
+    void tune(Viewer& viewer);
+    void hold_frame(Viewer& viewer);
+    void send_rows(Channel& channel);
+    void send_still(Viewer& viewer);
+    void send_signals(Channel& channel);
+    void send_status();
+    std::vector<Viewer*> viewers_of(const Channel& channel);
+
+    EventLoop& loop_;
+    const Feeds& feeds_;
+    const std::function<DaemonReport()> report_;
+    std::list<Viewer> viewers_;
+    std::vector<std::weak_ptr<Channel>> channels_;
+    Timer ticker_;
+    unsigned ticks_ = 0;
+};
+
+}  // namespace spectrad::web

@@ -1,0 +1,91 @@
+// The header, and the banner that says why the picture is not live.
+
+import { element, setText, showText } from "./dom.js";
+import { durationText, percentText } from "./format.js";
+
+/**
+ * @typedef {import("./session.js").Session} Session
+ * @typedef {import("./protocol.js").Status} Status
+ * @typedef {{state: string, tone: string, banner: string}} Condition
+ */
+
+/** @type {{[state: string]: [string, string, string]}} The name, the tone, and the explanation. */
+const STATES = {
+  waiting_for_source: ["No source", "warn", "Waiting for the source"],
+  waiting_for_subscriber: ["Waiting", "warn", "A lossless output is waiting for its subscriber"],
+  finished: ["Finished", "", "The source has ended"],
+  failed: ["Failed", "bad", "The pipeline has failed"],
+};
+
+/**
+ * @param {Session} session
+ * @returns {Condition}
+ */
+function conditionOf({ link, report, status, record, frozen }) {
+  const age = record.latest ? ` The last spectrum is ${durationText(record.ageSeconds)} old.` : "";
+  /** @type {(state: string, tone: string, why?: string) => Condition} */
+  const as = (state, tone, why) => ({ state, tone, banner: why ? `${why}.${age}` : "" });
+  if (!link.up && link.problem) return as("Reconnecting", "bad", link.problem);
+  if (!link.up || !report || !status) return as("Connecting", "");
+  if (!report.pipelines.includes(status)) {
+    return as("Stopped", "warn", `The daemon is no longer running '${status.pipeline}'`);
+  }
+  if (status.stalled) return as("Stalled", "bad", "The pipeline has stopped making progress");
+  if (status.state in STATES) {
+    const [state, tone, why] = STATES[status.state];
+    return as(state, tone, status.reason ? `${why}: ${status.reason}` : why);
+  }
+  if (frozen) return as("Paused", "warn");
+  if (record.isStale) return as("Stale", "warn", "No new spectra are arriving");
+  const first = status.swept ? "Waiting for a sweep to finish" : "Waiting for a spectrum";
+  return as("Running", "good", record.latest ? "" : first);
+}
+
+/**
+ * @param {string} id
+ * @param {string} text
+ * @param {string} tone
+ */
+function showFact(id, text, tone) {
+  setText(element(id), text);
+  element(id).className = tone;
+}
+
+/** @param {Status} status */
+function showFigures(status) {
+  const { backend, device, load, samples_lost: lost, clipped_fraction: clipped } = status;
+  showFact("engine", backend === "none" ? "–" : `${backend} on ${device}`, "");
+  showFact("load", percentText(load), load > 0.8 ? "warn" : "");
+  const share = percentText(lost / Math.max(status.position, lost, 1));
+  showFact("lost", lost ? share : "none", lost ? "warn" : "");
+  element("lost").title = `${lost.toLocaleString("en")} samples`;
+  showFact("clipping", clipped ? percentText(clipped) : "none", clipped ? "warn" : "");
+}
+
+/**
+ * @param {Status} status
+ * @param {string} wanted The pipeline that the address names.
+ */
+function notesOn(status, wanted) {
+  const logs = (status.logs || []).filter((log) => log.problem);
+  return [
+    wanted !== status.pipeline && `There is no pipeline '${wanted}'; this is '${status.pipeline}'.`,
+    status.fallback_reason && `No GPU in use: ${status.fallback_reason}`,
+    status.spectra_withheld && `Spectra withheld for NaN or infinity: ${status.spectra_withheld}`,
+    ...logs.map((log) => `Cannot write ${log.path}: ${log.problem}`),
+  ].filter(Boolean);
+}
+
+/** @param {Session} session */
+export function showStatus(session) {
+  const { report, status, settings, frozen } = session;
+  const { state, tone, banner } = conditionOf(session);
+  showFact("state", state, tone);
+  showText(element("banner"), frozen ? "" : banner);
+  if (!report || !status) return;
+  setText(element("node"), report.node);
+  const title = `${status.pipeline} on ${report.node} – spectrad`;
+  if (document.title !== title) document.title = title;
+  showFigures(status);
+  showText(element("notes"), notesOn(status, settings.pipeline).join("\n"));
+}

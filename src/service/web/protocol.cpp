@@ -1,0 +1,121 @@
+#include "service/web/protocol.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/errors.h"
+#include "outputs/wire.h"
+#include "service/web/assets.h"
+
+namespace spectrad::web {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string text_of(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+double seconds_of(std::int64_t time_ns) { return static_cast<double>(time_ns) * 1e-9; }
+
+Trace trace_named(const std::string& name) {
+    for (const auto& known : trace_names)
+        if (known.name == name) return known.value;
+    throw InputError{"'trace' must be mean, max or min"};
+}
+
+Window window_in(const Json& json) {
+    Window window;
+    window.from_hz = json.value("from_hz", window.from_hz);
+    window.to_hz = json.value("to_hz", window.to_hz);
+    if (window.from_hz >= window.to_hz) throw InputError{"'from_hz' must be below 'to_hz'"};
+    window.columns = static_cast<std::size_t>(
+        std::clamp<double>(json.at("columns"), Window::least_columns, Window::most_columns));
+    return window;
+}
+
+void add_spans(Json& status, const std::vector<ChannelSettings>& channels) {
+    if (!status.contains("channels")) return;
+    for (auto& entry : status["channels"]) {
+        const auto channel =
+            std::ranges::find(channels, entry["name"].get<std::string>(), &ChannelSettings::name);
+        if (channel == channels.end()) continue;
+        entry["low_hz"] = channel->span.start_hz;
+        entry["high_hz"] = channel->span.stop_hz;
+    }
+}
+
+Json pipeline_entry(const PipelineReport& report, const Feed& feed) {
+    auto entry = Json::parse(WireEncoder{report.identity}.header(report.snapshot.status));
+    entry["stalled"] = report.snapshot.stalled;
+    entry["swept"] = feed.settings.sweep.has_value();
+    if (feed.settings.detect) add_spans(entry, feed.settings.detect->channels);
+    for (const auto trace : feed.settings.spectrum.traces)
+        entry["traces"].push_back(name_of(trace));
+    return entry;
+}
+
+}  // namespace
+
+View parse_view(std::string_view text) {
+    try {
+        const auto json = Json::parse(text);
+        return {.pipeline = json.at("pipeline"),
+                .trace = trace_named(json.at("trace")),
+                .window = window_in(json),
+                .paused = json.value("paused", false)};
+    } catch (const Json::exception&) {
+        throw InputError{"a view is JSON with 'pipeline', 'trace' and 'columns'"};
+    }
+}
+
+std::string row_message(const Identity& identity, Trace trace, const Frame& frame,
+                        const Window& window) {
+    const auto reduction = reduce(frame, window);
+    Json header{
+        {"pipeline", identity.pipeline},    {"run", identity.run},
+        {"trace", name_of(trace)},          {"sequence", frame.sequence},
+        {"spectra", frame.spectra},         {"time_s", seconds_of(frame.time_ns)},
+        {"period_s", frame.period_s},       {"age_s", seconds_in(SteadyClock::now() - frame.begun)},
+        {"follows_gap", frame.follows_gap}, {"swept", frame.swept},
+        {"unit", frame.bands.front().unit}, {"rbw_hz", frame.bands.front().rbw_hz}};
+    for (const auto& band : frame.bands)
+        header["bands"].push_back(Json::array({band.start_hz, band.step_hz, band.bins()}));
+    for (const auto& [band, first_bin, cell_bins, cells] : reduction.strips)
+        header["strips"].push_back(Json::array({band, first_bin, cell_bins, cells}));
+    if (const auto& peak = reduction.peak) header["peak"] = {{"hz", peak->hz}, {"db", peak->db}};
+
+    auto text = text_of(header);
+    text.resize(text.size() + text.size() % 2, ' ');  // Aligns the levels.
+    const auto length = static_cast<std::uint32_t>(text.size());
+    std::string message{reinterpret_cast<const char*>(&length), sizeof length};
+    message += text;
+    message.append(reinterpret_cast<const char*>(reduction.centibels.data()),
+                   std::span{reduction.centibels}.size_bytes());
+    return message;
+}
+
+std::string status_message(const DaemonReport& report, const Feeds& feeds) {
+    auto pipelines = Json::array();
+    for (const auto& pipeline : report.pipelines)
+        if (const auto feed = feeds.find(pipeline.identity.pipeline))
+            pipelines.push_back(pipeline_entry(pipeline, *feed));
+    return text_of({{"type", "status"},
+                    {"edition", page_edition()},
+                    {"node", report.node},
+                    {"pipelines", std::move(pipelines)}});
+}
+
+std::string signals_message(const Feed& feed) {
+    auto signals = Json::array();
+    for (const auto& signal : feed.signals.signals())
+        signals.push_back(
+            Json::array({signal.id, seconds_of(signal.time_ns), signal.duration_s, signal.center_hz,
+                         signal.bandwidth_hz, signal.peak_db, signal.open}));
+    return text_of({{"type", "signals"},
+                    {"pipeline", feed.identity.pipeline},
+                    {"run", feed.identity.run},
+                    {"signals", std::move(signals)}});
+}
+
+}  // namespace spectrad::web
