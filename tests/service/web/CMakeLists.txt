@@ -1,0 +1,1 @@
+spectrad_test(web SOURCES web_test.cpp LINKS spectrad_service)
