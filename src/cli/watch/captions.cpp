@@ -85,6 +85,8 @@ std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
     if (const double age_s = stream ? seconds_in(now - stream->newest_at) : 0; stream && age_s >= 2)
         phrases.push_back({fmt::format("last {} {} ago", stream->swept ? "sweep" : "spectrum",
                                        duration_text(std::floor(age_s)))});
+    if (const auto open = status ? status->signals_open.value_or(0) : 0; open > 0)
+        phrases.push_back({fmt::format("{} signal{} open", open, open == 1 ? "" : "s")});
     if (stream) phrases.push_back({"RBW " + width_text(stream->rbw_hz)});
     if (!status) return phrases;
     phrases.push_back({fmt::format("{} load {:.1f}%", status->backend, 100 * status->load),
@@ -94,11 +96,12 @@ std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
     return phrases;
 }
 
-void draw_signals(Canvas& canvas, Strip strip, const Heard& heard, const Stream& stream) {
-    if (strip.lines > 0 && heard.signals.empty())
-        canvas.write(0, strip.top, "no signals yet", Style::faint);
+void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& signals,
+                  const Stream& stream) {
+    if (strip.lines > 0 && signals.empty())
+        canvas.write(0, strip.top, "no signal has begun or ended yet", Style::faint);
     int y = strip.top;
-    for (const auto& signal : heard.signals) {
+    for (const auto& signal : signals) {
         if (y == strip.end()) return;
         const auto style = signal.on_air ? Style::bold : Style::plain;
         const auto length = signal.on_air  ? "on the air"

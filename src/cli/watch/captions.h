@@ -22,7 +22,8 @@ void draw_notice(Canvas& canvas, Strip strip, const std::vector<Phrase>& paragra
 std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
                                    SteadyClock::time_point now);
 
-void draw_signals(Canvas& canvas, Strip strip, const Heard& heard, const Stream& stream);
+void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& signals,
+                  const Stream& stream);
 
 void draw_key_hints(Canvas& canvas, int y);
 void draw_help(Canvas& canvas, Strip strip);

@@ -20,12 +20,12 @@ public:
         return std::clamp(wait, {}, frame_period);
     }
 
-    /// The user is waiting, so the next frame comes soon and costs nothing.
+    /// The user is waiting, so the next frame comes sooner, and is not counted.
     void hurry() { hurried_ = true; }
 
     void note_frame(std::size_t bytes, SteadyClock::time_point now) {
-        const std::chrono::microseconds cost{std::uint64_t{bytes} * 1'000'000 / bytes_per_second};
-        if (!hurried_) paid_at_ = std::max(paid_at_, now) + cost;
+        cost_ = std::chrono::microseconds{std::uint64_t{bytes} * 1'000'000 / bytes_per_second};
+        if (!hurried_) paid_at_ = std::max(paid_at_, now) + cost_;
         drawn_at_ = now;
         hurried_ = false;
     }
@@ -34,11 +34,13 @@ private:
     SteadyClock::time_point due_at() const {
         // The credit lets a new scale redraw the screen without a halt.
         constexpr std::chrono::seconds credit{2};
-        if (hurried_) return drawn_at_ + frame_period / 3;
+        if (hurried_)
+            return drawn_at_ + std::max<SteadyClock::duration>(frame_period / 3, cost_ / 16);
         return std::max(drawn_at_ + frame_period, paid_at_ - credit);
     }
 
     SteadyClock::time_point drawn_at_, paid_at_;
+    SteadyClock::duration cost_{};  ///< Of the last frame.
     bool hurried_ = false;
 };
 

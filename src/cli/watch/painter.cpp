@@ -10,17 +10,17 @@
 namespace spectrad::cli::watch {
 namespace {
 
-/// The nearest in the 6 x 6 x 6 cube of a 256-colour terminal.
-int index_of(Rgb colour) {
-    const auto step = [](int value) { return value < 48 ? 0 : std::max(1, (value - 35) / 40); };
-    return 16 + 36 * step(colour.red) + 6 * step(colour.green) + step(colour.blue);
+/// For a 256-colour terminal. Its nearest colours to the map's would not rise in lightness.
+int index_of(Ink ink) {
+    constexpr std::array ramp{17, 18, 19, 24, 30, 36, 42, 113, 149, 184, 226};
+    return ramp.at(static_cast<std::size_t>(ink) * ramp.size() / 256);
 }
 
 std::string code_of(Ink ink, Colours colours) {
     if (ink == no_ink) return "9";
     if (ink == backdrop) return "8;5;233";
+    if (colours == Colours::indexed) return fmt::format("8;5;{}", index_of(ink));
     const auto colour = colour_map().at(static_cast<std::size_t>(ink));
-    if (colours == Colours::indexed) return fmt::format("8;5;{}", index_of(colour));
     return fmt::format("8;2;{};{};{}", colour.red, colour.green, colour.blue);
 }
 

@@ -133,7 +133,7 @@ void Plot::draw_level_axis(const Heights& heights) {
             !is_unit && (strip.lines < 4 || std::lround(heights.lowest + line) % 2 == 0);
         const auto label = is_unit ? stream_.unit : labelled ? fmt::format("{:.0f}", db + 0.0) : "";
         // The legend of the waterfall.
-        if (layout_.gutter == wide_gutter && !is_unit)
+        if (layout_.gutter == wide_gutter && canvas_.width_of(label) < x - 2)
             for (const int column : {0, 1})
                 canvas_.put(column, y,
                             shade(static_cast<float>(db + heights.line_db / 4),

@@ -8,7 +8,7 @@
 namespace spectrad::cli::watch {
 namespace {
 
-constexpr std::size_t most_pipelines = 256, most_traces = 4, most_signals = 64;
+constexpr std::size_t most_pipelines = 256, most_traces = 4, most_signals = 256;
 /// For the stream in view, besides its newest row; and again for all the others together.
 constexpr std::size_t history_bytes = 16 << 20;
 
@@ -22,9 +22,12 @@ void take_signal(Heard& heard, const SignalUpdate& signal, std::int64_t start_ns
     auto& signals = heard.signals;
     std::erase_if(signals, [&](const auto& old) { return old.id == signal.id && !old.ended; });
     signals.push_front({signal, start_ns, heard.at, !signal.ended});
-    // Those on the air stay at the head, where a flood of short ones cannot push them out.
-    std::ranges::stable_partition(signals, &SeenSignal::on_air);
-    if (signals.size() > most_signals) signals.pop_back();
+    if (signals.size() <= most_signals) return;
+    // Those on the air keep their marks through a flood of short ones, if there is room at all.
+    const auto older_half = signals.rbegin() + most_signals / 2;
+    const auto over =
+        std::find_if(signals.rbegin(), older_half, [](const auto& old) { return !old.on_air; });
+    signals.erase(std::prev((over == older_half ? signals.rbegin() : over).base()));
 }
 
 /// For those whose end did not reach us.

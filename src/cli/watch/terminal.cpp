@@ -4,12 +4,14 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <system_error>
 
 #include "core/clock.h"
@@ -21,6 +23,11 @@ namespace {
 constexpr std::string_view entry_codes = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 constexpr std::string_view exit_codes =
     "\x18\x1b[0m\x1b[r\x1b[2J\x1b[H\x1b[?7h\x1b[?25h\x1b[?1049l";
+
+/// None if keys do not come from a terminal. It is here for the handler of a crash to reach.
+std::optional<termios> modes_before;
+
+constexpr std::array crashes{SIGABRT, SIGSEGV, SIGBUS};
 
 sigset_t set_of(std::initializer_list<int> numbers) {
     sigset_t set;
@@ -45,6 +52,18 @@ ssize_t write_without_waiting(std::string_view text) {
     const int error = errno;
     ::fcntl(STDOUT_FILENO, F_SETFL, flags);
     return written < 0 && (error == EAGAIN || error == EINTR) ? 0 : written;
+}
+
+void restore_modes() {
+    if (modes_before && in_foreground()) ::tcsetattr(STDIN_FILENO, TCSANOW, &*modes_before);
+}
+
+/// ZeroMQ aborts when it runs out of memory, and no destructor runs then.
+void on_crash(int number) {
+    restore_modes();
+    write_without_waiting(exit_codes);
+    std::signal(number, SIG_DFL);
+    std::raise(number);
 }
 
 }  // namespace
@@ -76,19 +95,21 @@ Terminal::~Terminal() {
 
 void Terminal::enter() {
     if (termios modes{}; ::tcgetattr(STDIN_FILENO, &modes) == 0) {
-        if (!entered_) modes_before_ = modes;
+        if (!entered_) modes_before = modes;
         modes.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
         modes.c_cc[VMIN] = modes.c_cc[VTIME] = 0;  // So that reading never waits.
         ::tcsetattr(STDIN_FILENO, TCSANOW, &modes);
     }
     entered_ = true;
+    for (const int number : crashes) std::signal(number, on_crash);
     unsent_ += entry_codes;
 }
 
 void Terminal::leave() noexcept {
     if (!entered_) return;
     entered_ = false;
-    if (modes_before_ && in_foreground()) ::tcsetattr(STDIN_FILENO, TCSANOW, &*modes_before_);
+    for (const int number : crashes) std::signal(number, SIG_DFL);
+    restore_modes();
     // What a slow terminal has yet to show would only keep these codes from it.
     if (!unsent_.empty() && in_foreground()) ::tcflush(STDOUT_FILENO, TCOFLUSH);
     unsent_ = exit_codes;
@@ -155,7 +176,7 @@ bool Terminal::flush() noexcept {
     return written >= 0;
 }
 
-int Terminal::keyboard() const { return entered_ && modes_before_ ? STDIN_FILENO : -1; }
+int Terminal::keyboard() const { return entered_ && modes_before ? STDIN_FILENO : -1; }
 
 int Terminal::blocked_output() const { return unsent_.empty() ? -1 : STDOUT_FILENO; }
 

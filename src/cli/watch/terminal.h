@@ -1,8 +1,5 @@
 #pragma once
 
-#include <termios.h>
-
-#include <optional>
 #include <string>
 
 #include "core/file_descriptor.h"
@@ -10,7 +7,7 @@
 namespace spectrad::cli::watch {
 
 /// The terminal on standard output, taken over until this is destroyed. It never blocks, and while
-/// it lives it deals with the signals that end, stop or resize a program.
+/// it lives it deals with the signals that end, stop or resize a program. There can be only one.
 class Terminal {
 public:
     /// Whether standard output is a terminal that can move its cursor, and ours to draw on.
@@ -53,7 +50,7 @@ private:
 
     FileDescriptor signals_;
     bool entered_ = false;
-    std::optional<termios> modes_before_;  ///< None if keys do not come from a terminal.
+
     std::string unsent_;
 };
 

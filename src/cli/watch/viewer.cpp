@@ -93,7 +93,7 @@ void Viewer::act(Action action, SteadyClock::time_point now) {
             if (paused_ || !stream())
                 paused_.reset();
             else
-                paused_ = *scene_.stream();
+                paused_ = Still{*scene_.stream(), scene_.pipeline()->signals};
             break;
         case zoom_in: zoom(2); break;
         case zoom_out: zoom(0.5); break;
@@ -143,6 +143,8 @@ void Viewer::draw_title(Canvas& canvas) const {
         const auto place = frequency_text(reading.hz, reading.step_hz);
         readout = fmt::format("{} {} at {}", cursor ? "cursor" : "peak", level, place);
         if (canvas.width_of(readout) + 12 > canvas.width()) readout = level + " " + place;
+        if (canvas.width_of(readout) > canvas.width())
+            readout = fmt::format("{:.0f} {}", reading.db, place);
     }
     const int x = std::max(0, canvas.width() - canvas.width_of(readout));
     if (x >= 6) canvas.write(0, 0, scene_.title(), Style::bold, readout.empty() ? x : x - 2);
@@ -220,7 +222,8 @@ void Viewer::draw(Canvas& canvas, SteadyClock::time_point now) {
         draw_help(canvas, body);
     } else if (stream()) {
         draw_plots(canvas, layout, now);
-        draw_signals(canvas, layout.signals, *heard, *stream());
+        draw_signals(canvas, layout.signals, paused_ ? paused_->signals : heard->signals,
+                     *stream());
     } else {
         draw_emptiness(canvas, body, now);
     }

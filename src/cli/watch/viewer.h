@@ -19,7 +19,12 @@ public:
     void draw(Canvas& canvas, SteadyClock::time_point now);
 
 private:
-    const Stream* stream() const { return paused_ ? &*paused_ : scene_.stream(); }
+    struct Still {
+        Stream stream;
+        std::deque<SeenSignal> signals;
+    };
+
+    const Stream* stream() const { return paused_ ? &paused_->stream : scene_.stream(); }
     Panels panels() const;
     Reading peak() const;
     std::optional<Reading> under_cursor() const;
@@ -40,7 +45,7 @@ private:
     Scene scene_;
     SteadyClock::time_point heard_at_;
     std::string why_silent_;
-    std::optional<Stream> paused_;
+    std::optional<Still> paused_;
     Zoom zoom_;
     std::optional<double> cursor_hz_;
     Levels levels_;
