@@ -44,6 +44,19 @@ def test_a_whole_run_arrives_as_a_plain_subscriber_reads_it(host):
     assert spectra[0].db.dtype == np.float32 and spectra[0].db.flags.writeable
 
 
+def test_a_daemons_sweeps_and_signals(host):
+    endpoint = free_endpoint()
+    sweep = {"ranges": [{"start": "100.2M", "stop": "101.2M"}, {"start": "144M", "stop": "145M"}]}
+    shape = {"sweep": sweep, "spectrum": {"average": 16, "traces": ["mean", "max"]}, "detect": {}}
+    Service(host, pipeline({"type": "simulated"}, endpoint, **shape))
+    with spectrad.Subscriber(endpoint, trace="mean") as subscriber:
+        whole = next(subscriber.sweeps(PATIENCE_S))
+        assert [each.range for each in whole.ranges] == [0, 1] and (np.diff(whole.hz) > 0).all()
+        assert whole.hz[whole.db.argmax()] == pytest.approx(100.3e6, abs=whole.ranges[0].step_hz)
+        assert whole.hz[0] < next(subscriber.events(PATIENCE_S)).center_hz < whole.hz[-1]
+        assert next(subscriber.statuses(PATIENCE_S)).channels == [] and subscriber.ignored == 0
+
+
 def test_it_follows_a_daemon_through_a_restart(host):
     endpoint = free_endpoint()
     service = Service(host, band("a", endpoint))
