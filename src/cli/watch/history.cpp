@@ -36,13 +36,11 @@ Reading strongest_of(const Segment& segment, Band band) {
     return {segment.hz_at(static_cast<std::size_t>(peak - values)), segment.step_hz, *peak};
 }
 
-void find_extremes(Columns& columns) {
-    auto measured = columns.db;
-    std::erase(measured, absent);
-    if (measured.empty()) return;
-    std::ranges::sort(measured);
-    columns.floor_db = measured[measured.size() / 10];  // A notch should not set the scale.
-    columns.top_db = measured.back();
+/// Not the very lowest, since a notch should not set the scale.
+float floor_of(std::vector<float> levels) {
+    std::erase(levels, absent);
+    std::ranges::sort(levels);
+    return levels.empty() ? absent : levels[levels.size() / 10];
 }
 
 }  // namespace
@@ -87,10 +85,13 @@ const Columns& Row::on(const Panels& panels) const {
         columns_.db.resize(static_cast<std::size_t>(panel.first), absent);
         // Neighbours work out their common edge alike, so that no bin falls between them.
         const auto edge = [&](int i) { return panel.band.low_hz + i * panel.column_hz(); };
-        for (int i = 0; i < panel.columns; ++i)
-            columns_.db.push_back(strongest_in({edge(i), edge(i + 1)}).db);
+        for (int i = 0; i < panel.columns; ++i) {
+            const auto reading = strongest_in({edge(i), edge(i + 1)});
+            columns_.db.push_back(reading.db);
+            if (reading.db > columns_.peak.db) columns_.peak = reading;
+        }
     }
-    find_extremes(columns_);
+    columns_.floor_db = floor_of(columns_.db);
     return columns_;
 }
 

@@ -29,7 +29,8 @@ struct Reading {
 /// A row as the screen has it. Each column has the maximum of its bins.
 struct Columns {
     std::vector<float> db;
-    float floor_db = absent, top_db = absent;
+    float floor_db = absent;
+    Reading peak;
 };
 
 /// One step of a waterfall: the maximum of the spectra that came in its time.

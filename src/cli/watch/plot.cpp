@@ -59,9 +59,9 @@ void Levels::follow(const History& history, const Panels& panels, const Layout& 
     double floor_db = HUGE_VAL, top_db = -HUGE_VAL;
     for (std::size_t i = 0; i < in_view; ++i) {
         const auto& columns = history.rows()[i].on(panels);
-        if (columns.top_db == absent) continue;
+        if (columns.peak.db == absent) continue;
         floor_db = std::min<double>(floor_db, columns.floor_db);
-        top_db = std::max<double>(top_db, columns.top_db);
+        top_db = std::max<double>(top_db, columns.peak.db);
     }
     if (top_db < floor_db) floor_db = top_db = -100;
     constexpr double least_span = 20, greatest_span = 140;
@@ -77,7 +77,7 @@ void Levels::follow(const History& history, const Panels& panels, const Layout& 
 struct Plot::Heights {
     Heights(Levels levels, int lines) {
         for (const double step :
-             {0.5, 1., 1.5, 2., 2.5, 4., 5., 7.5, 10., 15., 20., 30., 50., 100.}) {
+             {0.5, 1., 1.5, 2., 2.5, 3., 4., 5., 7.5, 10., 15., 20., 30., 50., 100.}) {
             line_db = step;
             lowest = std::round(levels.low_db / step);
             if (lines_below(levels.high_db) <= lines) return;

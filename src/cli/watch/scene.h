@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 
 #include "cli/watch/update.h"
 
@@ -49,7 +50,10 @@ struct Note {
 struct Speaker {
     std::string node, pipeline;
 
-    auto operator<=>(const Speaker&) const = default;
+    bool operator==(const Speaker&) const = default;
+    bool operator<(const Speaker& other) const {
+        return std::tie(node, pipeline) < std::tie(other.node, other.pipeline);
+    }
 };
 
 /// All that has been heard from one pipeline.

@@ -31,10 +31,7 @@ Panels Viewer::panels() const {
 }
 
 Reading Viewer::peak() const {
-    const auto shown = panels();
-    if (shown.empty()) return {};
-    return stream()->history.rows().front().strongest_in(
-        {shown.front().band.low_hz, shown.back().band.high_hz});
+    return stream() ? stream()->history.rows().front().on(panels()).peak : Reading{};
 }
 
 std::optional<Reading> Viewer::under_cursor() const {
