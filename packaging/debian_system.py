@@ -6,6 +6,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+# Header-only libraries whose licences ask for a notice, and the font of the pictures.
+COMPILED_IN = ("cppzmq-dev", "libcli11-dev", "libstb-dev", "nlohmann-json3-dev")
+FONT = "fonts-dejavu-core"
+
 
 def output(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C"})
@@ -111,6 +115,15 @@ class System:
             f"apt-get source {package.source}={package.source_version}\n{'=' * 79}\n\n"
             + self.copyright(package)
             for package, names in files.items()
+        )
+
+    def compiled_in_notices(self) -> str:
+        """The font is this machine's, even in a cross build."""
+        roots = {FONT: Path("/"), **{name: self.root for name in COMPILED_IN}}
+        return "".join(
+            f"\n{'=' * 79}\nCompiled into the program, from Debian's package {name}\n{'=' * 79}\n\n"
+            + (root / "usr/share/doc" / name / "copyright").read_text()
+            for name, root in roots.items()
         )
 
     def copyright(self, package: Package) -> str:

@@ -47,7 +47,7 @@ def bundle_libraries(folder: Path, system: System) -> str:
     licences = folder / "licences"
     licences.mkdir()
     shutil.copyfile(HERE.parent / "LICENSE", licences / "spectrad")
-    notices = system.notices(list(libraries.values()))
+    notices = system.notices(list(libraries.values())) + system.compiled_in_notices()
     preface = "The libraries in lib/. Texts cited from common-licenses are in this folder.\n"
     (licences / "libraries").write_text(preface + notices)
     for text in Path("/usr/share/common-licenses").iterdir():

@@ -79,7 +79,8 @@ def make_deb(tree: Path, system: System, version: str, destination: Path) -> Pat
 
     bundle_libraries(tree, private)
     follow_debian_layout(tree)
-    write_documents(tree, system.notices(list(private.values())), version, maintainer)
+    notices = system.notices(list(private.values())) + system.compiled_in_notices()
+    write_documents(tree, notices, version, maintainer)
     write_control(
         tree,
         version=version,

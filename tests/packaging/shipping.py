@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from harness import ROOT, Program, free_endpoint
+from pictures import Picture
 
 
 def run(*command, timeout=600, **options):
@@ -17,6 +18,13 @@ def run(*command, timeout=600, **options):
 
 def unpack_debian(architecture, suite, folder, *packages):
     run(ROOT / "toolchains/mksysroot", architecture, suite, folder, *packages, timeout=1800)
+
+
+def assert_draws(command, folder: Path):
+    """This takes libpng, zlib and the font."""
+    (folder / "noise.cu8").write_bytes(os.urandom(20_000))
+    run(*command, "analyze", "noise.cu8", "--rate=1M", "--backend=cpu", "-o", "a.png", cwd=folder)
+    assert len(Picture(folder / "a.png").frequency_marks()) > 5
 
 
 def assert_runs_demo(command, folder: Path):

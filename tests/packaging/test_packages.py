@@ -5,7 +5,7 @@ import re
 import pytest
 from debian_system import needed
 from harness import ROOT
-from shipping import assert_runs_demo, run, unpack_debian
+from shipping import assert_draws, assert_runs_demo, run, unpack_debian
 
 pytestmark = pytest.mark.full
 
@@ -25,6 +25,8 @@ def test_the_unpacked_package_is_small_and_runs_the_demo(packages, tmp_path):
     program = tmp_path / "usr/bin/spectrad"
     assert program.stat().st_size < 5 * 2**20
     assert_runs_demo([program], tmp_path)
+    assert_draws([program], tmp_path)
+    assert "Bitstream Vera" in (tmp_path / "usr/share/doc/spectrad/copyright").read_text()
 
 
 @pytest.mark.armv7
@@ -35,6 +37,7 @@ def test_debian_13_has_the_dependencies_and_runs_the_demo(packages, tmp_path):
     run("dpkg-deb", "--extract", deb, root)
     emulator = ["qemu-arm", "-cpu", "cortex-a15", "-L", root]
     assert_runs_demo([*emulator, root / "usr/bin/spectrad"], tmp_path)
+    assert_draws([*emulator, root / "usr/bin/spectrad"], tmp_path)
 
 
 @pytest.fixture
@@ -85,6 +88,6 @@ def test_the_archive_has_the_licence_of_all_that_it_bundles(archive):
     for library in (archive / "lib").glob("*.so*"):
         assert re.search(rf"^(\S+, )*{re.escape(library.name.split('.so')[0])}", notices, re.M)
     cited = {name.rstrip(".") for name in re.findall(r"common-licenses/([\w.-]+)", notices)}
-    assert "LGPL-2.1" in cited
+    assert "LGPL-2.1" in cited and "Bitstream Vera" in notices
     assert cited <= {file.name for file in (archive / "licences").iterdir()}
     assert (archive / "licences/spectrad").read_text() == (ROOT / "LICENSE").read_text()
