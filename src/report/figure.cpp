@@ -54,6 +54,7 @@ public:
         spectrum(overall);
         const bool has_gaps = cells(colours);
         time_axis();
+        left_title(layout_.spectrum, fmt::format("Level ({})", figure_.unit));
         legend(colours, has_gaps);
         return std::move(canvas_);
     }
@@ -79,7 +80,9 @@ private:
         Type{px(26), ink}.draw_within(canvas_, figure_.title, {left, px(34)}, room);
         caption.draw_within(canvas_, figure_.facts, {left, px(68)}, room);
         caption.draw_within(canvas_, figure_.settings, {left, px(92)}, room);
-        caption.draw_within(canvas_, figure_.notes, {left, layout_.height - px(20)}, room);
+        if (figure_.notes.empty()) return;
+        caption.draw_within(canvas_, "Note: " + figure_.notes, {left, layout_.height - px(20)},
+                            room);
     }
 
     /// As many as have room for their labels. All panels share the unit of the farthest from 0.
@@ -87,15 +90,24 @@ private:
         const Extent whole{panels_.front().hz.low, panels_.back().hz.high};
         const auto unit = frequency_ticks(whole.low, whole.high, 1).unit;
         const double scale = unit == "GHz" ? 1e9 : unit == "MHz" ? 1e6 : unit == "kHz" ? 1e3 : 1;
-        for (unsigned most = ticks_in(panel.width, 60);; --most) {
+        const auto ticks_for = [&](unsigned most) {
             auto ticks = plain_ticks(panel.hz.low / scale, panel.hz.high / scale, most, unit);
             for (auto& mark : ticks.marks) mark.value *= scale;
-            const auto& marks = ticks.marks;
-            if (marks.size() < 2 || most == 1) return ticks;
-            const double widest =
-                std::max(label_.width(marks.front().label), label_.width(marks.back().label));
-            if (panel.x(marks[1].value) - panel.x(marks[0].value) > widest + px(20)) return ticks;
-        }
+            return ticks;
+        };
+        unsigned most = std::max(ticks_in(panel.width, 60), 5U);
+        // One mark alone would show no scale.
+        while (crowded(panel, ticks_for(most).marks) && most > 1 &&
+               ticks_for(most - 1).marks.size() > 1)
+            --most;
+        return ticks_for(most);
+    }
+
+    bool crowded(const Panel& panel, const std::vector<Tick>& marks) const {
+        if (marks.size() < 2) return false;
+        const double widest =
+            std::max(label_.width(marks.front().label), label_.width(marks.back().label));
+        return panel.x(marks[1].value) - panel.x(marks[0].value) < widest + px(20);
     }
 
     void frequency_axis() {
@@ -128,13 +140,16 @@ private:
         const auto end = label.find('\n');
         const double x = box.left - px(11);
         label_.draw(canvas_, label.substr(0, end), {x, y + .5}, Anchor::end);
+        const double width =
+            std::max(label_.width(label.substr(0, end)), figure_.time.clock ? px(76) : 0);
+        titles_x_ = std::max(px(12), std::min(titles_x_, x - width - px(24)));
         if (end != std::string_view::npos)
             Type{px(13), faint_ink}.draw(canvas_, label.substr(end + 1), {x, y + px(17)},
                                          Anchor::end);
     }
 
     void left_title(const Box& box, std::string_view title) {
-        axis_title_.draw_upwards(canvas_, title, {px(24), box.top + box.height / 2.});
+        axis_title_.draw_upwards(canvas_, title, {titles_x_, box.top + box.height / 2.});
     }
 
     void spectrum(const Overall& overall) {
@@ -149,7 +164,7 @@ private:
                 canvas_.fill({box.left + panel.left, y, panel.width, line_}, grid_colour);
             left_tick(box, y, mark.label);
         }
-        left_title(box, fmt::format("Level ({})", figure_.unit));
+
         curve(max, range, max_colour, "max", box.top + px(14));
         curve(mean, range, mean_colour, "mean", box.top + px(40));
         for (const auto& panel : panels_) canvas_.frame(part_of(box, panel), line_, ink);
@@ -258,6 +273,7 @@ private:
     Canvas canvas_;
     Type label_, axis_title_;
     int line_, tick_;
+    double titles_x_ = HUGE_VAL;  ///< Just clear of the widest label on the left.
 };
 
 }  // namespace

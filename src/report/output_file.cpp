@@ -137,10 +137,10 @@ void OutputFile::rewrite_start(std::string_view bytes) {
 
 void OutputFile::finish() {
     flush();
-    if (target_.empty()) return;
-    check(::fsync(file_.get()) == 0 || errno == EINVAL);
-    if (!hidden_.empty()) return;
-    // A link cannot replace a file, and a rename can.
+    if (!target_.empty()) check(::fsync(file_.get()) == 0 || errno == EINVAL);
+}
+
+void OutputFile::link_to_hidden_name() {
     take_hidden_name();
     check(::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file_.get()).c_str(), AT_FDCWD,
                    hidden_.c_str(), AT_SYMLINK_FOLLOW) == 0);
@@ -148,6 +148,8 @@ void OutputFile::finish() {
 
 void OutputFile::commit() {
     if (target_.empty()) return;
+    // A link cannot replace a file, and a rename can.
+    if (hidden_.empty()) link_to_hidden_name();
     check(::rename(hidden_.c_str(), target_.c_str()) == 0);
     replace_hidden_name(hidden_.c_str(), nullptr);
     hidden_.clear();

@@ -25,7 +25,7 @@ public:
 
     void write(std::string_view bytes);
     void rewrite_start(std::string_view bytes);
-    /// Gets all onto the disk, and meets nearly every failure that commit() could.
+    /// Gets all onto the disk, so that a full one shows before any file is replaced.
     void finish();
     void commit();
 
@@ -34,6 +34,7 @@ private:
     void open();
     void flush();
     void take_hidden_name();
+    void link_to_hidden_name();
     void check(bool succeeded) const;
 
     std::string name_;

@@ -1,10 +1,12 @@
 #include "report/type.h"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 
 #include "core/text.h"
@@ -14,6 +16,7 @@
 #include <stb_truetype.h>
 
 extern "C" const unsigned char spectrad_font[];
+extern "C" const std::uint32_t spectrad_font_bytes;
 
 namespace spectrad::report {
 namespace {
@@ -22,10 +25,22 @@ using Glyphs = std::vector<int>;
 
 constexpr double half_digit_height = 0.365;
 
+std::vector<unsigned char> unpacked_font() {
+    std::uint32_t size = 0;
+    std::memcpy(&size, spectrad_font, sizeof size);
+    std::vector<unsigned char> file(size);
+    uLongf made = size;
+    if (uncompress(file.data(), &made, spectrad_font + sizeof size,
+                   spectrad_font_bytes - sizeof size) != Z_OK)
+        throw std::runtime_error{"cannot unpack the font"};
+    return file;
+}
+
 const stbtt_fontinfo* font() {
+    static const auto file = unpacked_font();
     static const auto info = [] {
         stbtt_fontinfo made{};
-        if (!stbtt_InitFont(&made, spectrad_font, 0))
+        if (!stbtt_InitFont(&made, file.data(), 0))
             throw std::runtime_error{"the font that spectrad was built with is not TrueType"};
         return made;
     }();

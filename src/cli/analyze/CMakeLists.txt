@@ -13,3 +13,8 @@ target_sources(spectrad_cli PRIVATE
     recording_analysis.cpp
     results.cpp)
 target_link_libraries(spectrad_cli PRIVATE ZLIB::ZLIB)
+
+# Setting up is most of the code, and takes none of the time.
+set_source_files_properties(
+    analyze.cpp flags.cpp log_analysis.cpp log_set.cpp recording_analysis.cpp results.cpp
+    TARGET_DIRECTORY spectrad_cli PROPERTIES COMPILE_OPTIONS -Os)

@@ -17,6 +17,7 @@ Collector::Collector(const Plan& plan, Trace trace, std::int64_t origin_ns, doub
                                          report::Column::Kind::level, plan.axis_at_zero.bins}})} {}
 
 Delivery Collector::publish(const Spectrum& spectrum) {
+    require_trust();
     if (!job_.with_max)
         add(spectrum, spectrum.values, spectrum.values);
     else if (spectrum.trace == Trace::mean)
@@ -50,10 +51,14 @@ void Collector::add(const Spectrum& last, std::span<const float> mean, std::span
     }
 }
 
-void Collector::finish() {
+void Collector::require_trust() const {
     if (suspect_)
         throw std::runtime_error{
             "the GPU gave wrong results, so nothing is written; use '--backend cpu'"};
+}
+
+void Collector::finish() {
+    require_trust();
     for (auto& table : tables_) table.finish();
 }
 

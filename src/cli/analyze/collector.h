@@ -17,7 +17,6 @@ public:
     void publish(const Status&) override {}
     void publish(const Event& event) override;
 
-    /// Throws if the GPU's results were found to be wrong after they had been gathered.
     void finish();
 
     const report::Overall& overall() const noexcept { return overall_; }
@@ -27,6 +26,8 @@ public:
     double end_s() const noexcept { return end_s_; }
 
 private:
+    /// Throws if the GPU's results were found to be wrong after they had been gathered.
+    void require_trust() const;
     void add(const Spectrum& last, std::span<const float> mean, std::span<const float> max);
 
     Job job_;

@@ -4,6 +4,7 @@
 
 #include "cli/analyze/results.h"
 #include "core/text.h"
+#include "diagnosis/machine.h"
 #include "pipeline/plan.h"
 #include "sources/recordings/calendar.h"
 
@@ -42,6 +43,7 @@ constexpr auto flags = std::to_array<Flag>({
     {Use::recording, "--average", "N", "The frames in a row, in place of --interval"},
     {Use::recording, "--backend", "NAME", "auto, opencl or cpu"},
     {Use::recording, "--device", "NAME", "Part of an OpenCL device's name"},
+    {Use::recording, "--opencl-library", "FILE", "The only OpenCL library to try"},
     {Use::recording, "--threads", "N", "Of the CPU engine"},
     {Use::picture, "--title", "TEXT", "Of the picture (default: the file's name)"},
     {Use::picture, "--levels", "LOW:HIGH", "The levels to draw, in dB (default: automatic)"},
@@ -103,6 +105,14 @@ report::Extent extent_in(const Value& value, Quantity kind, double limit,
         throw value.error(fmt::format("must go from low to high, such as {}", example));
     if (low < -limit || high > limit) throw value.error(fmt::format("goes beyond ±{:g}", limit));
     return {low, high};
+}
+
+/// If it does not, asking OpenCL could only load a driver such as PoCL, which takes more memory
+/// than the whole analysis, to learn the same.
+bool kernel_offers_gpu() {
+    const auto machine = diagnosis::Machine::real();
+    return !machine.list("/dev", "mali").empty() || !machine.list("/dev/dri", "renderD").empty() ||
+           !machine.list("/dev", "nvidiactl").empty();
 }
 
 }  // namespace
@@ -235,7 +245,11 @@ void Flags::read_rows(Request& request) const {
 }
 
 void Flags::read_compute(ComputeSettings& compute) const {
-    if (const auto value = find("--backend")) compute.backend = value->choice_in(backend_names);
+    if (const auto value = find("--backend"))
+        compute.backend = value->choice_in(backend_names);
+    else if (!find("--device") && !find("--opencl-library") && !kernel_offers_gpu())
+        compute.backend = Backend::cpu;
+    if (const auto value = find("--opencl-library")) compute.opencl_library = value->text();
     if (const auto value = find("--device")) compute.device = value->text();
     if (const auto value = find("--threads")) compute.cpu.threads = count_in(*value, 1, 256);
 }

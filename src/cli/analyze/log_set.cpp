@@ -59,7 +59,9 @@ void LogSet::choose_next(std::size_t place) {
     const auto last_s = clock_.last_stamp();
     if (!last_s) return;
     const auto wait_for = [&](const Log& log) {
-        if (log.first_s >= *last_s) return log.first_s - *last_s;
+        // If this hour is repeated, the next one starts an hour later than it seems to.
+        const bool in_later_hour = std::floor(log.first_s / 3600) > std::floor(*last_s / 3600);
+        if (log.first_s >= *last_s) return log.first_s - *last_s + (in_later_hour ? 3600 : 0);
         if (log.first_hz != logs_[place - 1].first_hz) return HUGE_VAL;
         return wait_across_repeated_hour(*last_s, log.first_s).value_or(HUGE_VAL);
     };

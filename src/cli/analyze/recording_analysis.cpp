@@ -59,9 +59,9 @@ void require_a_frame(const Excerpt& excerpt, double start_s, const Job& job) {
                                      duration_text(start_s), duration_text(*outline.whole_s))};
     const auto samples = std::round((*outline.end_s - start_s) * excerpt.info().sample_rate_hz);
     if (samples >= job.size) return;
-    throw InputError{
-        fmt::format("{} is shorter than one frame: it has {} samples, and '--size' is {}",
-                    excerpt.name(), samples, job.size)};
+    throw InputError{fmt::format(
+        "{} is shorter than one frame: it has {} samples, and the FFT size ('--size') is {}",
+        excerpt.name(), samples, job.size)};
 }
 
 /// Unless the user chose, a spectrum fills one line of the picture, or is one frame of a pipe.
@@ -149,7 +149,9 @@ struct Outcome {
         if (status.spectra_withheld > 0)
             notes.push_back(counted(status.spectra_withheld, "row") +
                             " left out for NaN or infinite samples");
-        if (status.clipped_fraction >= 1e-3)
+        // Floating-point samples can pass full scale unharmed.
+        if (status.clipped_fraction >= 1e-3 &&
+            facts.format.value().value.kind != NumberKind::floating)
             notes.push_back(
                 fmt::format("about {:.2g}% of samples are clipped, which adds false "
                             "signals",
