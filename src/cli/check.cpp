@@ -68,12 +68,14 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     row("memory", format_bytes(pipeline.memory_bytes) + " of buffers");
     for (const auto& output : pipeline.config->outputs) {
         const auto& settings = output.settings;
+        const auto queue = queue_length(settings, most_bins_on(settings, all));
+        const auto bytes = std::uint64_t{queue} * plan.most_bins() * sizeof(float);
         row("output",
             fmt::format(
-                "{}, {}{}queueing up to {} messages for each subscriber", settings.address,
+                "{}, {}{}queueing up to {} messages for each subscriber{}", settings.address,
                 settings.raw_trace ? fmt::format("raw {}, ", name_of(*settings.raw_trace)) : "",
-                settings.lossless ? "lossless, " : "",
-                queue_length(settings, most_bins_on(settings, all))));
+                settings.lossless ? "lossless, " : "", queue,
+                plan.sweep ? fmt::format(" ({} if it stalls)", format_bytes(bytes)) : ""));
     }
     for (const auto& log : pipeline.config->logs) row("output", log.settings.description());
     return text;

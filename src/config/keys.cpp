@@ -12,7 +12,9 @@ std::vector<KeyGroup> all_keys() {
         {"compute",
          "under 'compute'",
          {"backend", "device", "opencl_library", "threads", "instruction_set"}},
-        {"pipeline", "in a pipeline", {"name", "source", "fft", "spectrum", "sweep", "outputs"}},
+        {"pipeline",
+         "in a pipeline",
+         {"name", "source", "fft", "spectrum", "sweep", "calibration", "outputs"}},
         {"sweep", "under 'sweep'", {"ranges", "crop", "interval"}},
         {"range", "to one of a sweep's 'ranges'", {"start", "stop"}},
         {"fft", "under 'fft'", {"size", "bin_width", "window", "beta", "overlap"}},
@@ -40,6 +42,8 @@ std::vector<KeyGroup> all_keys() {
          "to a source of type 'zmq'",
          {"connect", "format", "key", "pass_tags", "vector_length"}},
         {"udp", "to a source of type 'udp'", {"listen", "format"}},
+        {"calibration", "under 'calibration'", {"file", "offset", "table"}},
+        {"level", "to an entry of a calibration's 'table'", {"frequency", "gain", "offset"}},
         {"http", "under 'http'", {"listen", "optional", "page", "hosts"}},
     };
     for (const auto& more : {output_keys(), detect_keys()})

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "config/calibration_config.h"
 #include "config/detect_config.h"
 #include "config/output_config.h"
 #include "config/source_config.h"
@@ -88,6 +89,7 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
     if (const auto spectrum = section.find("spectrum"))
         pipeline.settings.spectrum = read_spectrum({*spectrum, "spectrum"});
     read_sweep(section, pipeline);
+    read_calibration(section, folder, pipeline);
     read_detect(section, pipeline);
     for (const auto& output : section.require("outputs").items())
         read_output(output, folder, pipeline);

@@ -168,7 +168,7 @@ def test_malformed_requests_get_a_short_error(host):
         ([tune + b'"pipeline": "a"}'], "give 'center_hz', 'gain' or both"),
         ([tune + b'"pipeline": [], "gain": 1}'], "must be a name"),
         ([tune + b'"pipeline": "b", "gain": 1}'], "no pipeline 'b'; the pipelines are a"),
-        ([tune + b'"gain": 1}'], "a has no radio to tune"),
+        ([tune + b'"gain": 1}'], "has no gain to set"),
     ]:
         reply = client.raw(*parts)
         assert (reply["ok"], reply["code"]) == (False, "invalid"), reply

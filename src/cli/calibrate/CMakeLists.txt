@@ -1,2 +1,4 @@
 target_sources(spectrad_cli PRIVATE
-    calibrate.cpp)
+    calibrate.cpp
+    listening.cpp
+    measurements.cpp)

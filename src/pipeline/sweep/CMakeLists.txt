@@ -6,4 +6,4 @@ target_sources(spectrad_pipeline PRIVATE
 
 # Its sums are vectorised only if they may be reordered. NaN and infinity still pass through.
 set_source_files_properties(hop_conditioner.cpp TARGET_DIRECTORY spectrad_pipeline
-    PROPERTIES COMPILE_OPTIONS -funsafe-math-optimizations)
+    PROPERTIES COMPILE_OPTIONS "-O3;-funsafe-math-optimizations")

@@ -75,6 +75,10 @@ void add(Setup& setup, Command command, const std::optional<Value>& argument) {
     if (argument) add(setup, command, static_cast<double>(*argument));
 }
 
+int nearest_step(const TunerFacts& tuner, double tenths) {
+    return std::ranges::min(tuner.gains, {}, [&](int step) { return std::abs(step - tenths); });
+}
+
 void add_gain(Setup& setup, double wanted_db, const Greeting& greeting) {
     const auto& tuner = facts_of(greeting.tuner);
     const double tenths = wanted_db * 10;
@@ -83,7 +87,7 @@ void add_gain(Setup& setup, double wanted_db, const Greeting& greeting) {
         return add(setup, Command::gain, tenths);
 
     // Left to itself, an R82xx would round up, and an E4000 ignore what is not in its table.
-    const int step = std::ranges::min(tuner.gains, {}, [&](int s) { return std::abs(s - tenths); });
+    const int step = nearest_step(tuner, tenths);
     add(setup, Command::gain, step);
     setup.gain_db = step / 10.0;
     if (tenths < tuner.gains.front() - 10 || tenths > tuner.gains.back() + 10)
@@ -177,6 +181,13 @@ std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const T
             direct ? "direct sampling" : facts.name, format_si(*farthest_hz, "Hz"),
             format_si(lowest, "Hz"), format_si(highest, "Hz")));
     return warnings;
+}
+
+double nearest_gain_db(std::string_view label, double wanted_db) {
+    for (const auto& tuner : tuners)
+        if (!tuner.gains.empty() && label.ends_with(tuner.name))
+            return nearest_step(tuner, wanted_db * 10) / 10.0;
+    return wanted_db;
 }
 
 Setup plan_setup(const RtlTcpSettings& settings, const Tuning& tuning, const Greeting& greeting) {

@@ -27,6 +27,10 @@ void check_limits(const RtlTcpSettings& settings, const Tuning& tuning);
 std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const Tuning& tuning,
                                          Tuner tuner);
 
+/// The nearest step of the tuner whose name `label` ends with, such as "Rafael Micro R820T".
+/// For any other tuner it is `wanted_db`.
+double nearest_gain_db(std::string_view label, double wanted_db);
+
 struct Setup {
     std::vector<std::uint8_t> commands;
     /// The server never answers, so this is all that can be known of what it will not do.

@@ -11,8 +11,6 @@
 //   automatic gain, frequency correction or settings.
 //   lag         For how many samples after a retune it still hears as before.
 
-#include <unistd.h>
-
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Logger.hpp>
 #include <SoapySDR/Registry.hpp>
@@ -24,25 +22,14 @@
 #include <numbers>
 #include <thread>
 
+#include "arguments.h"
+
 namespace {
 
 using Names = std::vector<std::string>;
 using SoapySDR::Kwargs;
 using SoapySDR::Stream;
 using std::size_t;
-
-std::string value_of(const Kwargs& args, const std::string& key,
-                     const std::string& otherwise = "") {
-    return args.contains(key) ? args.at(key) : otherwise;
-}
-
-/// Also serves the fault "hang".
-std::string fault_in(const Kwargs& args) {
-    std::string fault;
-    if (args.contains("folder")) std::ifstream{args.at("folder") + "/fault"} >> fault;
-    while (fault == "hang") ::pause();
-    return fault;
-}
 
 class Radio final : public SoapySDR::Device {
 public:

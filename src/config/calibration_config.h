@@ -1,0 +1,18 @@
+#pragma once
+
+#include "config/calibration_file.h"
+#include "config/config.h"
+#include "config/section.h"
+
+namespace spectrad::config {
+
+/// Reads a pipeline's `calibration`, if it has one, and its file, once the source has been read.
+void read_calibration(const Section& pipeline_section, const std::filesystem::path& folder,
+                      PipelineConfig& pipeline);
+
+LevelSettings level_settings(const PipelineConfig& pipeline);
+
+/// Throws InputError if a radio's gain is automatic, or is left to its driver.
+GainKey fixed_gain(const SourceSettings& source);
+
+}  // namespace spectrad::config
