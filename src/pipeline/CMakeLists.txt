@@ -11,6 +11,7 @@ spectrad_library(pipeline
         reporter.cpp
         signal_watch.cpp
         slot_ring.cpp
+        stage.cpp
         stream_clock.cpp
     USES core analysis engine outputs sources)
 add_subdirectory(sweep)

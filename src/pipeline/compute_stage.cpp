@@ -14,6 +14,7 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
       progress_{progress},
       averager_{plan.averaging},
       first_unchecked_sequence_{counters_.spectra} {
+    open_.more_follow = plan.job.read_in_turn;
     if (plan.calibration) corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins);
     if (plan.sweep)
         sweeping_.emplace(Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{plan}});

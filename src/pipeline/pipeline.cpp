@@ -1,14 +1,12 @@
 #include "pipeline/pipeline.h"
 
-#include <pthread.h>
-
 #include <random>
-#include <thread>
 
 #include "core/errors.h"
 #include "core/units.h"
 #include "pipeline/call_timer.h"
 #include "pipeline/clip_meter.h"
+#include "pipeline/stage.h"
 #include "sources/dc_remover.h"
 #include "sources/setting_refused.h"
 
@@ -30,45 +28,6 @@ std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
 }
 
 }  // namespace
-
-/// An engine with its ring and its compute thread. They last while the rate and format do.
-class Pipeline::Stage {
-public:
-    Stage(const Plan& plan, std::unique_ptr<Engine> engine, Reporter& reporter,
-          RunProgress& progress)
-        : engine_{std::move(engine)},
-          ring_{*engine_},
-          compute_{plan, *engine_, ring_, reporter, progress},
-          thread_{[this] { compute(); }} {}
-    ~Stage() { ring_.close(); }
-
-    const Engine& engine() const { return *engine_; }
-    SlotRing& ring() { return ring_; }
-
-    /// Waits for the slots in flight, and throws what the compute thread met.
-    void drain() {
-        ring_.close();
-        thread_.join();
-        if (failure_) std::rethrow_exception(failure_);
-    }
-
-private:
-    void compute() noexcept {
-        pthread_setname_np(pthread_self(), "compute");
-        try {
-            while (compute_.step(true)) continue;
-        } catch (...) {
-            failure_ = std::current_exception();
-            ring_.close();
-        }
-    }
-
-    std::unique_ptr<Engine> engine_;
-    SlotRing ring_;
-    ComputeStage compute_;
-    std::exception_ptr failure_;
-    std::jthread thread_;
-};
 
 Pipeline::Pipeline(PipelineSettings settings, std::unique_ptr<Source> source,
                    EngineMaker make_engine, std::vector<std::unique_ptr<Output>> outputs)

@@ -10,6 +10,8 @@
 
 namespace spectrad {
 
+class Stage;
+
 using EngineMaker = std::function<std::unique_ptr<Engine>(const Job&, const std::stop_token&)>;
 
 /// One source, through one engine, to its outputs.
@@ -54,8 +56,6 @@ public:
     const std::string& name() const noexcept { return settings_.name; }
 
 private:
-    class Stage;
-
     void check_calibration(const Retune& change) const;
     GainKey calibrated_gain(const Retune& change) const;
     void start_stage();

@@ -57,6 +57,7 @@ Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pac
     const double frames = settings.spectrum.interval_s * stream.sample_rate_hz / job.hop;
     job.average = settings.spectrum.average.value_or(
         static_cast<std::uint64_t>(std::clamp(std::floor(frames + 0.5), 1.0, 1e18)));
+    job.read_in_turn = pace == Pace::unpaced && stream.stored;
     size_ring(job, pace, stream.sample_rate_hz);
     return job;
 }

@@ -42,6 +42,8 @@ struct StreamInfo {
     std::optional<std::uint64_t> samples;
     /// The rate only stands in for the one in a pipe's header, which has not come yet.
     bool rate_pending = false;
+    /// Its samples lie in a regular file, so a read never waits for another program.
+    bool stored = false;
     /// About how much is discarded after a retune.
     double settle_s = 0;
 };
