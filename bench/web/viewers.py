@@ -100,11 +100,11 @@ def stream(port: int, viewers: list[Viewer], seconds: float) -> int:
 
 def measure(program: Path, size: int, interval: str, count: int, seconds: float) -> Run:
     http_port, udp_port = unused_port(socket.SOCK_STREAM), unused_port(socket.SOCK_DGRAM)
-    source = {"type": "udp", "listen": f"127.0.0.1:{udp_port}", "format": "cu8"}
+    source = dict(type="udp", listen=f"127.0.0.1:{udp_port}", format="cu8", sample_rate=RATE)
     with tempfile.TemporaryDirectory() as folder:
         pipeline = {
             "name": "bench",
-            "source": {**source, "sample_rate": RATE},
+            "source": source,
             "fft": {"size": size},
             "spectrum": {"interval": interval},
             "outputs": [{"type": "zmq", "bind": f"ipc://{folder}/spectra"}],

@@ -101,7 +101,7 @@ class Picture:
         return np.flatnonzero((np.ptp(part, axis=2) == 0).all(axis=1))
 
     def count_of(self, colour, rows=slice(None), columns=slice(None)):
-        return int((abs(self.pixels[rows, columns] - colour).max(axis=2) < 70).sum())
+        return int((abs(self.pixels[rows, columns] - colour).max(axis=2) < 58).sum())
 
 
 class Page:

@@ -105,12 +105,11 @@ def test_one_bin_in_65536_shows_and_zooming_resolves_it(host, page):
     assert_shows(picture, CENTRE + first, -40)
     assert np.sum(picture.waterfall_levels() > -70) <= 2
 
-    page["pause"].click()  # What follows is then cut from one spectrum.
+    page["pause"].click()  # The detail must then come from the spectrum already shown.
     for _ in range(9):
         x = page.picture().x_of(CENTRE + first)
         page.mouse("mouseWheel", round(x), 100, deltaX=0, deltaY=-240)
     await_window(page, lambda low, high: high - low < RATE / 500)
-    page["pause"].click()
     between = CENTRE + (first + second) / 2
     picture = page.picture(lambda p: p.waterfall_levels()[p.column_of(between)] < -80)
     assert_shows(picture, CENTRE + first, -40)
@@ -200,6 +199,16 @@ def test_max_hold_keeps_a_burst(host, page):
     page.picture(is_on)
     picture = page.picture(lambda picture: picture.trace_top(hz) < -70)
     assert picture.trace_top(hz, held=True) == pytest.approx(-30, abs=1.5)
+
+
+def test_a_slowed_waterfall_keeps_a_brief_burst_in_every_row(host, page):
+    bursty = samples(RATE)
+    bursty[: RATE // 4] += samples(RATE // 4, (-300_000, -30), noise_db=-200)
+    page.open(Served(host, looped(host, bursty)).url + "#row=1")
+    picture = page.picture(lambda picture: not np.isnan(picture.waterfall_levels(10)[500]))
+    column = picture.column_of(CENTRE - 300_000)
+    # The newest row and the oldest hold only part of a second.
+    assert all(picture.waterfall_levels(row)[column] > -35 for row in range(2, 10))
 
 
 def test_it_says_that_the_daemon_is_gone_and_recovers_with_a_gap(host, page):

@@ -81,7 +81,7 @@ def test_zooms_pauses_and_gaps_on_a_slow_source(host):
     viewer = piped.viewer
     piped.give(samples(4096, (1000, -20)))
     assert viewer.next("row")["sequence"] == 0
-    viewer.ask(columns=64, from_hz=0, to_hz=5000, paused=True)
+    viewer.ask(columns=64, from_hz=0, to_hz=5000)
     again = viewer.next("row")
     assert (again["sequence"], again["strips"][1].cell_bins) == (0, 1)
 
@@ -89,7 +89,7 @@ def test_zooms_pauses_and_gaps_on_a_slow_source(host):
     piped.give(samples(4096, (1000, -40)))
     row = viewer.next("row")
     assert (row["sequence"], row["follows_gap"], round(row["peak"]["db"])) == (1, True, -40)
-    viewer.ask(columns=64, from_hz=500, to_hz=2000, paused=True)
+    viewer.ask(columns=64, from_hz=500, to_hz=2000, paused_on=0)  # It crossed row 1.
     held = viewer.next("row")
     assert (held["sequence"], round(held["peak"]["db"])) == (0, -20)
 

@@ -1,6 +1,7 @@
 #include "service/web/audience.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "core/errors.h"
 
@@ -12,6 +13,7 @@ using Kind = WebSocket::Kind;
 constexpr unsigned ticks_a_second = 30, ticks_between_signals = 10;
 constexpr std::chrono::microseconds tick_period{1'000'000 / ticks_a_second};
 constexpr std::size_t held_frames_budget = 32 << 20;
+constexpr std::size_t most_recent_frames = 16, recent_frames_budget = 1 << 20;
 
 WebSocket::Message shared(std::string text) {
     return std::make_shared<const std::string>(std::move(text));
@@ -28,10 +30,18 @@ struct Audience::Channel {
     Channel& operator=(const Channel&) = delete;
     ~Channel() { feed->gatherer(trace).stop(); }
 
+    void keep(Frame frame) {
+        for (auto& band : frame.bands) band.summarise();
+        const auto room = std::min(most_recent_frames, recent_frames_budget / frame.bytes());
+        recent.push_back(std::make_shared<const Frame>(std::move(frame)));
+        while (recent.size() > std::max<std::size_t>(room, 1)) recent.pop_front();
+    }
+
     const std::shared_ptr<Feed> feed;
     const Trace trace;
-    /// A zoom is answered from it, since the next sweep may be a minute away.
-    std::shared_ptr<const Frame> latest;
+    /// A zoom is answered from the last, since the next sweep may be a minute away. The others are
+    /// for a viewer whose pause crosses newer rows on their way.
+    std::deque<std::shared_ptr<const Frame>> recent;
 };
 
 struct Audience::Viewer {
@@ -76,24 +86,27 @@ void Audience::remove(const Viewer& viewer) {
 }
 
 void Audience::on_request(Viewer& viewer, std::string_view text) {
-    const bool was_paused = viewer.view.paused;
+    const auto paused_before = viewer.view.paused_on;
     try {
         viewer.view = parse_view(text);
     } catch (const InputError& error) {
         return viewer.socket->refuse(error.what());
     }
     tune(viewer);
-    if (!viewer.view.paused) viewer.held.reset();
-    if (viewer.view.paused && !was_paused) hold_frame(viewer);
+    if (viewer.view.paused_on != paused_before) hold_frame(viewer);
     viewer.needs_still = true;
 }
 
 /// Beyond the budget, a paused viewer that zooms in magnifies what it already has.
 void Audience::hold_frame(Viewer& viewer) {
-    if (!viewer.channel || !viewer.channel->latest) return;
-    std::size_t bytes = viewer.channel->latest->bytes();
+    viewer.held.reset();
+    if (!viewer.channel) return;
+    std::size_t bytes = 0;
     for (const auto& other : viewers_) bytes += other.held ? other.held->bytes() : 0;
-    if (bytes <= held_frames_budget) viewer.held = viewer.channel->latest;
+    for (const auto& frame : viewer.channel->recent)
+        if (frame->sequence == viewer.view.paused_on &&
+            bytes + frame->bytes() <= held_frames_budget)
+            viewer.held = frame;
 }
 
 /// Follows the viewer's choice, and its pipeline from one run to the next.
@@ -127,19 +140,19 @@ void Audience::tick() {
         }
         for (auto& viewer : viewers_) send_still(viewer);
         if (ticks_ % ticks_a_second == 0) send_status();
-    } catch (const std::bad_alloc&) {
-        dismiss_all();  // The pipelines need the memory more. Pages come back by themselves.
+    } catch (const std::exception&) {
+        // Out of memory, most likely. That must not end the pipelines, and pages come back.
+        dismiss_all();
     }
 }
 
 void Audience::send_rows(Channel& channel) {
     for (auto& frame : channel.feed->gatherer(channel.trace).take()) {
-        for (auto& band : frame.bands) band.summarise();
-        channel.latest = std::make_shared<const Frame>(std::move(frame));
+        channel.keep(std::move(frame));
         for (auto* viewer : viewers_of(channel)) {
             const bool has_room = viewer->socket->has_room_for(Kind::binary);
-            if (has_room) viewer->send_row(*channel.latest);
-            if (!viewer->view.paused) viewer->needs_still = !has_room;
+            if (has_room) viewer->send_row(*channel.recent.back());
+            if (!viewer->view.paused_on) viewer->needs_still = !has_room;
         }
     }
 }
@@ -148,8 +161,10 @@ void Audience::send_still(Viewer& viewer) {
     if (!viewer.needs_still || !viewer.channel || !viewer.socket->has_room_for(Kind::binary))
         return;
     viewer.needs_still = false;
-    const auto& frame = viewer.view.paused ? viewer.held : viewer.channel->latest;
-    if (frame) viewer.send_row(*frame);
+    if (viewer.held)
+        viewer.send_row(*viewer.held);
+    else if (!viewer.view.paused_on && !viewer.channel->recent.empty())
+        viewer.send_row(*viewer.channel->recent.back());
 }
 
 void Audience::send_signals(Channel& channel) {

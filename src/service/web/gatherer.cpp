@@ -16,6 +16,7 @@ void Gatherer::stop() noexcept {
     frames_.clear();
     next_range_ = 0;
     next_sample_.reset();
+    last_sweep_ns_.reset();
 }
 
 std::vector<Frame> Gatherer::take() noexcept {
@@ -64,8 +65,13 @@ bool Gatherer::continues_frame(const Spectrum& spectrum) const noexcept {
 void Gatherer::note_timing(const Spectrum& spectrum, Frame& frame) noexcept {
     frame.follows_gap = frame.follows_gap || spectrum.lost_samples > 0;
     if (spectrum.swept) {
-        // A sweep is stamped with its start, and published at its end.
-        frame.period_s = std::max(0.0, static_cast<double>(utc_now_ns() - spectrum.time_ns) * 1e-9);
+        if (spectrum.swept->range != 0) return;
+        // A sweep is stamped with its start and published at its end, so the first tells too.
+        const auto span_ns = last_sweep_ns_ && spectrum.lost_samples == 0
+                                 ? spectrum.time_ns - *last_sweep_ns_
+                                 : utc_now_ns() - spectrum.time_ns;
+        frame.period_s = std::max(0.0, static_cast<double>(span_ns) * 1e-9);
+        last_sweep_ns_ = spectrum.time_ns;
         return;
     }
     const auto size = spectrum.axis.fft_size;

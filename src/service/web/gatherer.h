@@ -40,6 +40,7 @@ private:
     std::vector<Frame> frames_;
     std::uint32_t next_range_ = 0;  ///< Not 0 while a sweep is only partly merged.
     std::optional<std::uint64_t> next_sample_;
+    std::optional<std::int64_t> last_sweep_ns_;
 };
 
 }  // namespace spectrad::web

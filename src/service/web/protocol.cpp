@@ -60,10 +60,10 @@ Json pipeline_entry(const PipelineReport& report, const Feed& feed) {
 View parse_view(std::string_view text) {
     try {
         const auto json = Json::parse(text);
-        return {.pipeline = json.at("pipeline"),
-                .trace = trace_named(json.at("trace")),
-                .window = window_in(json),
-                .paused = json.value("paused", false)};
+        View view{json.at("pipeline"), trace_named(json.at("trace")), window_in(json)};
+        if (const auto row = json.value("paused_on", Json{}); row.is_number_unsigned())
+            view.paused_on = row.get<std::uint64_t>();
+        return view;
     } catch (const Json::exception&) {
         throw InputError{"a view is JSON with 'pipeline', 'trace' and 'columns'"};
     }

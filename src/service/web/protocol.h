@@ -14,7 +14,7 @@ struct View {
     std::string pipeline;
     Trace trace = Trace::mean;
     Window window;
-    bool paused = false;
+    std::optional<std::uint64_t> paused_on;  ///< The sequence of the row that it has stopped at.
 };
 
 /// Throws InputError.

@@ -10,11 +10,24 @@ import { clockText, durationText, fixed, frequencyText, percentText } from "./fo
  * @typedef {{key: string, cells: string[], low: number, high: number, open?: boolean}} Entry
  */
 
-const MOST_LISTED = 300;
+const MOST_LISTED = 150;
+
+/**
+ * Of each kind. Where a wide sweep has too many, zooming in chooses among them.
+ * @param {import("./protocol.js").Signal[]} signals
+ * @param {import("./axis.js").Axis | null} axis
+ */
+function worthListing(signals, axis) {
+  return [true, false].flatMap((open) => {
+    const all = signals.filter((signal) => signal.open === open);
+    if (all.length <= MOST_LISTED || !axis) return all;
+    return all.filter(({ hz }) => axis.extentOf(hz, hz)).slice(0, MOST_LISTED);
+  });
+}
 
 /** @param {Session} session */
 export function showFindings(session) {
-  const { status, shown: { latest, signals, signalsRun } } = session;
+  const { status, shown: { latest, signalsOfRun: signals, signalsRun } } = session;
   element("findings").hidden = !status || status.signals === undefined;
   if (!status || status.signals === undefined) return;
 
@@ -33,12 +46,12 @@ export function showFindings(session) {
   })));
 
   setText(element("signal-count"), `${status.signals_open} on the air, ${status.signals} ended`);
-  if (!latest) return;
-  setText(element("signal-unit"), latest.unit);
-  fill("signals", session, signals.slice(0, MOST_LISTED).map((signal) => ({
+  setText(element("signal-unit"), latest ? latest.unit : "");
+  const binWidth = latest ? latest.bands[0].step : 1;
+  fill("signals", session, worthListing(signals, session.axis).map((signal) => ({
     key: `${signalsRun} ${signal.id}`,
     cells: [
-      frequencyText(signal.hz, latest.bands[0].step),
+      frequencyText(signal.hz, binWidth),
       frequencyText(signal.width, signal.width / 10),
       fixed(signal.db, 1),
       clockText(signal.start),

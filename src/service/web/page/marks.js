@@ -1,5 +1,6 @@
 // Detected signals and named channels, on the spectrum and the waterfall.
 
+import { columnsOf } from "./rows.js";
 import { theme, within, write } from "./theme.js";
 
 /**
@@ -7,6 +8,8 @@ import { theme, within, write } from "./theme.js";
  * @typedef {import("./theme.js").Pen} Pen
  * @typedef {import("./theme.js").Box} Box
  */
+
+const FADED_DB = 15;
 
 /**
  * Shades each channel in the box, and names it above where there is room.
@@ -43,17 +46,23 @@ function surround({ hz, width }, axis) {
 }
 
 /**
- * Underlines what is on the air now.
+ * Underlines what is on the air now, where it was announced. The mark is faint if the signal has
+ * since drifted or faded from there.
  * @param {Pen} pen
  * @param {Box} box
  * @param {Scene} scene
  */
-export function markOpenSignals(pen, box, { signals, axis }) {
+export function markOpenSignals(pen, box, { signals, axis, row }) {
+  if (!signals.length) return;
+  const columns = columnsOf(row, axis);
   within(pen, box, () => {
-    pen.fillStyle = theme.signal;
     for (const signal of signals) {
       const extent = signal.open && surround(signal, axis);
-      if (extent) pen.fillRect(box.x + extent.x, box.y + box.height - 4, extent.width, 4);
+      if (!extent) continue;
+      const levels = columns.subarray(Math.max(extent.x, 0), extent.x + extent.width);
+      const isThere = levels.some((db) => db > signal.db - FADED_DB);
+      pen.fillStyle = isThere ? theme.signal : `${theme.signal}48`;
+      pen.fillRect(box.x + extent.x, box.y + box.height - 4, extent.width, 4);
     }
   });
 }

@@ -36,6 +36,11 @@ export class Record {
     return Object.assign(new Record(), this);
   }
 
+  /** None, if they are from another run than the latest row. */
+  get signalsOfRun() {
+    return this.latest && this.latest.run === this.signalsRun ? this.signals : [];
+  }
+
   get ageSeconds() {
     return (performance.now() - this.heardMs) / 1000;
   }

@@ -29,7 +29,8 @@ export function withColourMap(gradient) {
  * @param {Range} levels
  */
 export function drawLevelScale(pen, box, levels) {
-  const step = roundStep(((levels.high - levels.low) * 24) / box.height);
+  const spacing = clamp(box.height / 7, 14, 24);
+  const step = roundStep(((levels.high - levels.low) * spacing) / box.height);
   for (const db of multiplesOf(step, levels.low, levels.high)) {
     const y = yOf(box, levels, db);
     write(pen, fixed(db, decimalsFor(step)), box.x - 7, y, "right");
@@ -52,7 +53,7 @@ export function drawFrequencyScale(pen, box, { panels }) {
   for (const panel of panels) {
     const step = stepFor(pen, panel, unit.size);
     const start = box.x + panel.x;
-    const room = { low: start, high: start + panel.width, slack: panels.length > 1 ? 4 : 14 };
+    const room = { low: start, high: start + panel.width, slack: panels.length > 1 ? 4 : 13 };
     for (const hz of multiplesOf(step, panel.low, panel.high)) {
       const x = box.x + xIn(panel, hz);
       pen.fillStyle = theme.grid;

@@ -126,7 +126,6 @@ export class Session {
         this.record = new Record();
         this.frozen = this.automaticLevels = null;
       }
-      if (this.record.signalsRun !== status.run) this.record.signals = [];
       this.status = status;
       this.trace = shownTrace;
       this.settings.pipeline = pipeline || status.pipeline;
@@ -145,7 +144,7 @@ export class Session {
       // In steps, so that most changes of size leave the cells as they are.
       columns: Math.ceil(this.width / 128) * 128,
       ...(window ? { from_hz: window.low, to_hz: window.high } : {}),
-      paused: this.frozen !== null,
+      ...(this.frozen && this.frozen.latest ? { paused_on: this.frozen.latest.sequence } : {}),
     });
   }
 
@@ -164,7 +163,7 @@ export class Session {
       places: placeLines(shown.lines, waterfallHeight, settings.rowSeconds),
       axis,
       levels: settings.levels || this.automaticLevels,
-      signals: shown.signals,
+      signals: shown.signalsOfRun,
       channels: status.channels || [],
       stale: !this.frozen && (!this.link.up || shown.isStale),
     };

@@ -141,7 +141,7 @@ function labelTimes(pen, box, places) {
     .map((older, i) => (places[i].line.row.time_s - older.line.row.time_s) / older.height)
     .filter((pace) => pace > 0)
     .sort((a, b) => a - b);
-  const step = roundDuration(Math.max((paces[paces.length >> 1] || 0) * LABEL_SPACING, 0.001));
+  const step = paces.length ? roundDuration(paces[paces.length >> 1] * LABEL_SPACING) : 1;
   let free = Infinity;
   // From the oldest, so that a label keeps its line as the waterfall scrolls.
   for (let i = places.length - 1; i >= 0; i--) {
@@ -150,9 +150,12 @@ function labelTimes(pen, box, places) {
     const round = Math.ceil(row.time_s / step) * step;
     const isFirst = i === places.length - 1 && y + height < box.height && step >= 1;
     if ((round >= next && !isFirst) || y > free || y + height > box.height - 4) continue;
-    const text = clockText(round < next ? round : row.time_s, decimalsFor(step));
+    // The margin has room for eight characters, and the caption has the hour.
+    const decimals = decimalsFor(step);
+    const text = clockText(round < next ? round : row.time_s, decimals);
+    const shortened = text.slice(3 * Math.ceil(Math.min(decimals, 3) / 2));
     const middle = box.y + y + height / 2;
-    write(pen, step < 1 ? text.slice(3) : text, box.x - 7, Math.max(middle, box.y + 5), "right");
+    write(pen, shortened, box.x - 7, Math.max(middle, box.y + 5), "right");
     pen.fillRect(box.x - 4, Math.floor(middle), 4, 1);
     free = y - 16;
   }
