@@ -99,8 +99,14 @@ public:
             rotate();
             make_room(bytes, settings);
         }
-        note(record, head);
-        write(record, progress);
+        try {
+            write(record, head, progress);
+        } catch (const std::system_error& error) {
+            // FAT ends a file at 4 GiB.
+            if (error.code() != std::errc::file_too_large || size_ == 0) throw;
+            rotate();
+            write(record, head, progress);
+        }
         size_ += bytes;
         if (!record.rows.empty()) last_ = record.stamp;
     }
@@ -186,7 +192,9 @@ private:
         noted_ = true;
     }
 
-    void write(const Record& record, const std::function<void()>& progress) {
+    void write(const Record& record, const std::string& head,
+               const std::function<void()>& progress) {
+        note(record, head);
         try {
             record.print([&](std::string_view text) {
                 if (unsynced_ + text.size() > most_unsynced_bytes) sync();
@@ -194,10 +202,8 @@ private:
                 write_all(file_.get(), text);
                 progress();
             });
-        } catch (const std::system_error& error) {
+        } catch (const std::system_error&) {
             cut_to(file_.get(), size_);
-            // FAT ends a file at 4 GiB.
-            if (error.code() == std::errc::file_too_large && size_ > 0) rotate();
             throw;
         }
     }

@@ -1,0 +1,1 @@
+spectrad_test(logs SOURCES logs_test.cpp LINKS spectrad_outputs)
