@@ -1,3 +1,8 @@
 target_sources(spectrad_cli PRIVATE
-    power.cpp)
-target_sources(spectrad_config PRIVATE ${PROJECT_SOURCE_DIR}/src/config/log_config.cpp)
+    destination.cpp
+    device.cpp
+    flags.cpp
+    interval_output.cpp
+    power.cpp
+    resolution.cpp
+    session.cpp)

@@ -1,9 +1,125 @@
-#include "cli/command.h"
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+
+#include "cli/power/device.h"
+#include "cli/power/session.h"
+#include "core/units.h"
+#include "service/process_exit.h"
+
+namespace spectrad::cli::power {
+namespace {
+
+constexpr std::string_view config_name = "spectrad power";
+
+double hops_in_pass(const Request& request, const Resolution& resolution) {
+    const double hop_hz = resolution.rate_hz * (1 - request.crop);
+    double hops = 0;
+    for (const auto& band : request.bands)
+        hops += std::max(1.0, std::ceil((band.upper_hz - band.lower_hz) / hop_hz - 1e-3));
+    return hops;
+}
+
+/// A long interval is split into passes of about a second a hop. So each frequency is heard all
+/// through it, as with rtl_power, and a signal need not wait for its end.
+std::uint64_t passes_in_interval(const Request& request, const Resolution& resolution) {
+    const double pass_s =
+        hops_in_pass(request, resolution) * std::max(1.0, 4 / resolution.fft_bin_hz);
+    return static_cast<std::uint64_t>(std::max(1.0, request.interval_s / pass_s));
+}
+
+/// A pipeline's range includes its stop, whereas a row ends one bin before its `hz_high`.
+std::string range_keys(const Band& band, const Resolution& resolution) {
+    const double bin_hz = resolution.fft_bin_hz;
+    const double stop_hz = resolution.joined_bin_hz
+                               ? std::max(band.upper_hz, band.lower_hz + *resolution.joined_bin_hz)
+                               : band.upper_hz - 1.5 * bin_hz;
+    return fmt::format("{{start: {}, stop: {}}}", band.lower_hz,
+                       std::max(stop_hz, band.lower_hz + bin_hz / 2));
+}
+
+/// The CPU is enough for a stick, and unlike a GPU needs no time to start. The output is never
+/// made.
+std::string config_text(const Flags& flags, const IntervalOutput::Settings& settings) {
+    const auto& [request, resolution, trace, passes] = settings;
+    std::vector<std::string> ranges;
+    ranges.reserve(request.bands.size());
+    for (const auto& band : request.bands) ranges.push_back(range_keys(band, resolution));
+    const double pass_s = request.interval_s / static_cast<double>(passes);
+    const double hops = hops_in_pass(request, resolution);
+    const double hop_samples = hops > 1 ? pass_s / hops * resolution.rate_hz : HUGE_VAL;
+    return fmt::format(
+        "{{compute: {{backend: cpu}}, pipelines: [{{name: power, source: {{{}, sample_rate: {}}}, "
+        "fft: {{bin_width: {}, window: {}, overlap: 0}}, spectrum: {{traces: [{}]}}, "
+        "sweep: {{ranges: [{}], crop: {}, interval: {}}}, outputs: [{{type: csv, path: '-'}}]}}]}}",
+        source_keys(flags, request, hop_samples), resolution.rate_hz, resolution.fft_bin_hz,
+        name_of(request.window), name_of(trace), fmt::join(ranges, ", "), request.crop, pass_s);
+}
+
+void require_own_outputs(const config::Config& config, const IntervalOutput::Settings& settings) {
+    const auto& pipeline = config.pipelines.front();
+    const auto& sweep = pipeline.settings.sweep;
+    if (config.pipelines.size() == 1 && !config.control && !config.http_address &&
+        pipeline.outputs.empty() && pipeline.logs.size() == 1 &&
+        pipeline.logs.front().settings == LogSettings{.path = "-", .trace = settings.trace} &&
+        !pipeline.settings.detect && sweep && sweep->ranges.size() == settings.request.bands.size())
+        return;
+    throw InputError{
+        "--set cannot change the outputs, traces or number of ranges, nor add pipelines, 'detect', "
+        "'http' or 'control'; those are for spectrad run"};
+}
+
+void report(const SweepPlan& plan, const IntervalOutput::Settings& settings) {
+    const auto& [request, resolution, trace, passes] = settings;
+    log::info("{} hop(s) at {}; bins of {}; a sweep every {} s, of {} pass(es)", plan.hops.size(),
+              format_si(resolution.rate_hz, "S/s"),
+              format_si(resolution.joined_bin_hz.value_or(resolution.fft_bin_hz), "Hz"),
+              request.interval_s, passes);
+    const auto [least, most] = std::ranges::minmax(request.bands, {}, &Band::widest_bin_hz);
+    if (least.widest_bin_hz != most.widest_bin_hz)
+        log::info("all ranges get the narrowest bins that any -f asks for");
+}
+
+int sweep(const Flags& flags) {
+    exit_on_signals();
+    std::signal(SIGPIPE, SIG_IGN);
+    const auto request = interpret(flags);
+    const auto resolution = choose_resolution(request);
+    const IntervalOutput::Settings settings{request, resolution,
+                                            flags.peak ? Trace::max : Trace::mean,
+                                            passes_in_interval(request, resolution)};
+    const auto config = config::parse(config_text(flags, settings), config_name, flags.overrides);
+    require_own_outputs(config, settings);
+    auto prepared = std::move(prepare(config).front());
+    for (const auto& warning : prepared.warnings) log::warning("{}", warning);
+    if (prepared.plan.sweep) report(*prepared.plan.sweep, settings);
+    run_session(std::move(prepared), config.compute, settings,
+                std::make_shared<Destination>(flags.file));
+}
+
+/// The user wrote no config, so its line number would only puzzle.
+int sweep_or_explain(const Flags& flags) {
+    try {
+        return sweep(flags);
+    } catch (const InputError& error) {
+        std::string_view cause = error.what();
+        const auto origin = fmt::format("{}:1: ", config_name);
+        if (cause.starts_with(origin)) cause.remove_prefix(origin.size());
+        throw InputError{std::string{cause}};
+    }
+}
+
+}  // namespace
+}  // namespace spectrad::cli::power
 
 namespace spectrad::cli {
 
 Command power_command() {
-    return {"power", "", {}, [] { return 2; }};
+    const auto flags = std::make_shared<power::Flags>();
+    return {"power", "Sweep a band into a CSV file, with the flags of rtl_power", flags->declare(),
+            [flags] { return power::sweep_or_explain(*flags); }, power::parse_with_getopt};
 }
 
 }  // namespace spectrad::cli

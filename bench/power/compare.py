@@ -1,0 +1,93 @@
+"""Samples per CPU-second of `spectrad power` and of rtl_power, with the same flags.
+
+Both read tests/fakes/rtlsdr, which delivers in real time. A sample counts only if it went into a row
+that was written. CPU time is the whole process's, start-up and SoapySDR included, less what the
+stand-in spent making its signal. What USB would cost is in neither.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build/host"
+
+
+@dataclass
+class Case:
+    flags: str
+    fft_size: int
+    hops: int
+
+
+CASES = [
+    Case("-f 433M:435M:1k -c 25%", 4096, 1),
+    Case("-f 88M:108M:10k -c 25%", 512, 10),
+    Case("-f 88M:108M:100 -c 25%", 32768, 10),
+]
+
+
+@dataclass
+class Cost:
+    used: int
+    delivered: int
+    cpu_s: float
+
+    @property
+    def rate(self) -> float:
+        return self.used / self.cpu_s
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """Only the rtlsdr module is loaded, and it sees only the stand-in."""
+    fake = BUILD / "tests/fakes/rtlsdr/libfake_rtlsdr.so"
+    modules = list(Path("/usr/lib").glob("*/SoapySDR/modules0.8/librtlsdrSupport.so"))
+    if not fake.exists() or not modules:
+        raise SystemExit("the stand-in or SoapySDR's rtlsdr module is missing: use bench/power/run")
+    return {
+        **os.environ,
+        "LD_PRELOAD": str(fake),
+        "SOAPY_SDR_ROOT": str(folder),
+        "SOAPY_SDR_PLUGIN_PATH": str(modules[0]),
+        "FAKE_RTLSDR_TONE": "98.1e6,433.92e6",
+        "FAKE_RTLSDR_AMPLITUDE": "16",
+        "FAKE_RTLSDR_TOTALS": str(folder / "totals"),
+    }
+
+
+def measure(program: list[str], case: Case, seconds: int, rows_per_sweep: int) -> Cost:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        command = [*program, *case.flags.split(), "-e", str(seconds), str(folder / "out.csv")]
+        process = subprocess.Popen(command, env=environment(folder), stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            raise SystemExit(f"{' '.join(command)} failed")
+        rows = [line.split(",", 6) for line in (folder / "out.csv").read_text().splitlines()]
+        delivered, making_s = (folder / "totals").read_text().split()
+    # Column 6 is the frames of each hop. Neither program overlaps them.
+    frames = sum(int(row[5]) for row in rows) * case.hops // rows_per_sweep
+    cpu_s = usage.ru_utime + usage.ru_stime - float(making_s)
+    return Cost(frames * case.fft_size, int(delivered), cpu_s)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=30, help="of each run; a multiple of 10")
+    seconds = parser.parse_args().seconds
+    print("| Flags | rtl_power, MS per CPU-s | spectrad power | Ratio | Share of samples used |")
+    print("|---|---|---|---|---|")
+    for case in CASES:
+        theirs = measure(["rtl_power"], case, seconds, rows_per_sweep=case.hops)
+        ours = measure([str(BUILD / "spectrad"), "power"], case, seconds, rows_per_sweep=1)
+        print(
+            f"| `{case.flags}` | {theirs.rate / 1e6:.1f} | {ours.rate / 1e6:.1f} "
+            f"| {ours.rate / theirs.rate:.1f} | {ours.used / ours.delivered:.0%} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

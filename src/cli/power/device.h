@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/power/flags.h"
+
+namespace spectrad::cli::power {
+
+/// The keys of a config's `source` for `-d` and the radio's flags, as YAML's `key: value, ...`.
+/// Throws InputError, or another exception if `-d` names an RTL stick that is not there.
+/// `hop_samples` is how many pass from one retune to the next.
+std::string source_keys(const Flags& flags, const Request& request, double hop_samples);
+
+}  // namespace spectrad::cli::power

@@ -1,0 +1,55 @@
+#include "cli/power/interval_output.h"
+
+#include <algorithm>
+
+namespace spectrad::cli::power {
+
+IntervalOutput::IntervalOutput(Settings settings, std::shared_ptr<logs::LogWriter> writer,
+                               std::function<void()> on_last)
+    : settings_{std::move(settings)}, writer_{std::move(writer)}, on_last_{std::move(on_last)} {}
+
+Delivery IntervalOutput::await_subscriber() {
+    first_start_ = interval_start_ = SteadyClock::now();
+    return Delivery::done;
+}
+
+Delivery IntervalOutput::publish(const Spectrum& spectrum) {
+    writer_->report_delay();
+    auto* const rows = collector_.add(spectrum);
+    if (!rows || done_) return Delivery::done;
+    if (!sum_.empty() && !sum_.fits(*rows)) write();  // The radio came back with another rate.
+    if (sum_.empty()) start_ns_ = spectrum.time_ns;
+    noise_bins_ = spectrum.axis.rbw_hz / spectrum.axis.step_hz;
+    sum_.add(*rows);
+
+    const auto& request = settings_.request;
+    const auto now = SteadyClock::now();
+    if (++passes_ < settings_.passes && seconds_in(now - interval_start_) < request.interval_s)
+        return Delivery::done;
+    write();
+
+    const double planned_s = static_cast<double>(written_) * request.interval_s;
+    done_ = request.exit_after_s &&
+            std::max(planned_s, seconds_in(now - first_start_)) >= *request.exit_after_s;
+    if (done_) on_last_();
+    return Delivery::done;
+}
+
+Delivery IntervalOutput::flush() {
+    if (!sum_.empty()) write();
+    return Delivery::done;
+}
+
+void IntervalOutput::write() {
+    auto rows = sum_.take();
+    if (const auto width_hz = settings_.resolution.joined_bin_hz)
+        for (std::size_t i = 0; i < rows.size(); ++i)
+            rows[i] = join_bins(rows[i], settings_.request.bands.at(i), *width_hz, noise_bins_);
+    stamper_.add(logs::stamp_at(start_ns_, false), rows);
+    if (auto record = stamper_.close()) writer_->push(std::move(*record));
+    passes_ = 0;
+    ++written_;
+    interval_start_ = SteadyClock::now();
+}
+
+}  // namespace spectrad::cli::power

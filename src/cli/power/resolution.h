@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cli/power/flags.h"
+#include "outputs/logs/record.h"
+
+namespace spectrad::cli::power {
+
+struct Resolution {
+    double rate_hz = 0;
+    double fft_bin_hz = 0;
+    /// The width of the bins that are written, if they are too wide for an FFT to make.
+    std::optional<double> joined_bin_hz;
+};
+
+/// Without `-r`, the bins are those that rtl_power takes for the widest of the ranges.
+/// Throws InputError.
+Resolution choose_resolution(const Request& request);
+
+/// Bins of `width_hz` that lie side by side from the band's lower end, each with all the power in
+/// it. `fine` covers the band, and its bins each hear `noise_bins` times their own width.
+logs::Row join_bins(const logs::Row& fine, const Band& band, double width_hz, double noise_bins);
+
+}  // namespace spectrad::cli::power

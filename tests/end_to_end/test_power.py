@@ -1,0 +1,248 @@
+"""`spectrad power`, mostly through Debian's SoapySDR module over the stand-in for librtlsdr."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import PATIENCE_S, build_folder, free_port, wait_until
+from live_rigs import RtlTcpServer, SoapyRadio
+from log_rigs import parse_row, read_sweeps
+
+TONES = [88.9e6, 91.31e6, 93.07e6, 95.55e6]
+# rtl_power's 16-bit arithmetic overflows with much more.
+AMPLITUDE = 16
+TONE_DB = 20 * np.log10(AMPLITUDE / 128)
+SIMULATED = ["-d", "simulated", "-r", "100k", "-f", "100M:100.2M:1k"]
+
+preloads = pytest.mark.unsanitized
+
+
+@pytest.fixture
+def stick(host):
+    """The program, with an RTL stick that hears TONES."""
+    fake = build_folder("host") / "tests/fakes/rtlsdr/libfake_rtlsdr.so"
+    modules = list(Path("/usr/lib").glob("*/SoapySDR/modules0.8/librtlsdrSupport.so"))
+    # Without the stand-in, a real stick would be taken.
+    assert fake.exists() and modules, "run scripts/test"
+    (host.folder / "modules").mkdir()
+    (host.folder / "modules" / modules[0].name).symlink_to(modules[0])
+    host.env.update(
+        LD_PRELOAD=str(fake),
+        SOAPY_SDR_PLUGIN_PATH=str(host.folder / "modules"),
+        FAKE_RTLSDR_TONE=",".join(map(str, TONES)),
+        FAKE_RTLSDR_AMPLITUDE=str(AMPLITUDE),
+        FAKE_RTLSDR_CALLS=str(host.folder / "calls"),
+    )
+    return host
+
+
+@pytest.fixture
+def start(host):
+    started = []
+
+    def start_power(*flags, **options):
+        command = [*host.command, "power", *map(str, flags)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, env=host.env, **pipes, **options))
+        return started[-1]
+
+    yield start_power
+    for process in started:
+        with process:
+            process.kill()
+
+
+def sweeps_of(program, *flags):
+    result = program.call("power", *flags)
+    assert result.returncode == 0, result.stderr
+    return read_sweeps(result.stdout)
+
+
+def calls(program):
+    """The last value that the stick was given for each setting."""
+    return dict(call.split("=") for call in (program.folder / "calls").read_text().split())
+
+
+def tones_in(rows):
+    """The frequency of each peak within 15 dB of the strongest."""
+    bins = [round((row.high - row.low) / row.step) for row in rows]
+    hz = np.concatenate([row.hz[:count] for row, count in zip(rows, bins)])
+    db = np.concatenate([row.values[:count] for row, count in zip(rows, bins)])
+    strong = np.flatnonzero(db > db.max() - 15)
+    return [hz[i] for i in strong if i == max(i - 3, 0) + np.argmax(db[max(i - 3, 0) : i + 4])]
+
+
+@preloads
+@pytest.mark.parametrize(
+    "flags, expected",
+    [
+        ("-f 88M:96M:10k -c 25% -w blackman-harris -g 30 -p 0", TONES),
+        pytest.param("-f88M:96M:125k -c0.5 -whamming", TONES, marks=pytest.mark.full),
+        pytest.param("-f 88M:96M:3k -c 0 -P", TONES, marks=pytest.mark.full),
+        pytest.param("-f 91.2M:91.5M:1k -c 50% -F 9 -w youssef", TONES[1:2], marks=pytest.mark.full),
+    ],
+)
+def test_the_same_tones_as_rtl_power(stick, flags, expected):
+    flags = [*flags.split(), "-i", "1", "-1"]
+    options = {"env": stick.env, "text": True, "timeout": PATIENCE_S, "stderr": subprocess.DEVNULL}
+    printed = subprocess.check_output(["rtl_power", *flags], **options)
+    theirs, their_calls = [parse_row(line) for line in printed.splitlines()], calls(stick)
+    (stick.folder / "calls").unlink()
+    (ours,) = sweeps_of(stick, *flags)
+
+    step = ours[0].step
+    assert step == pytest.approx(theirs[0].step, abs=0.005)
+    assert ours[0].low == pytest.approx(theirs[0].low, abs=step)
+    assert ours[-1].high == pytest.approx(theirs[-1].high, abs=step)
+    assert tones_in(ours) == pytest.approx(expected, abs=step / 2 + 20, rel=0)
+    assert tones_in(theirs) == pytest.approx(tones_in(ours), abs=step + 1, rel=0)
+    for setting in {"gain", "manual_gain", "bias_tee", "rate"} & their_calls.keys():
+        assert calls(stick)[setting] == their_calls[setting], setting
+
+
+@preloads
+def test_what_qspectrumanalyzer_passes(stick):
+    flags = "-f 87.0M:96.0M:10.0k -i 1.0 -d 0 -p -3 -c 0.0 -r 2.56M -g 20.0 -1"
+    ((row,),) = sweeps_of(stick, *flags.split())
+    assert (row.low, row.step) == (87_000_000, 10_000) and row.high > 96e6 - row.step
+    assert (calls(stick)["rate"], calls(stick)["ppm"]) == ("2560000", "-3")
+
+
+@preloads
+def test_levels_are_dbfs_in_narrow_bins_and_in_giant_ones(stick):
+    flags = ["-i1", "-1", "-f95M:96M:5k", "-f88.5M:89.5M:10k", "-wflat-top"]
+    (rows,) = sweeps_of(stick, *flags)
+    assert [row.low for row in rows] == [88_500_000, 95_000_000]
+    assert [row.values.max() for row in rows] == pytest.approx([TONE_DB] * 2, abs=0.1)
+    ((row,),) = sweeps_of(stick, "-i1", "-1", "-f88.5M:92.5M:1M", "-wblackman")
+    assert (row.low, row.step, len(row.values)) == (89_000_000, 1e6, 4)
+    assert row.values[[0, 2]] == pytest.approx(TONE_DB, abs=0.1) and row.values[1] < TONE_DB - 20
+
+
+@preloads
+def test_sticks_by_index_and_serial(stick):
+    stick.env["FAKE_RTLSDR_SERIALS"] = "00000001,roof-77,00000001"
+    flags = ["-f", "7M:7.2M:10k", "-1i1", "-DOT", "-g-10"]
+    sweeps_of(stick, "-d", "77", *flags)
+    wanted = {"open": 1, "direct_sampling": 1, "offset_tuning": 1, "bias_tee": 1, "manual_gain": 0}
+    assert {name: int(calls(stick)[name]) for name in wanted} == wanted
+    for name, words in [("2", "rtl_eeprom"), ("attic", "1 (serial roof-77)")]:
+        result = stick.call("power", "-d", name, *flags)
+        assert result.returncode == 1 and words in result.stderr
+    beyond = stick.call("power", "-d", "1", "-f", "1G:3G:1M")
+    assert beyond.returncode == 2 and "tunes only from" in beyond.stderr
+
+
+@pytest.mark.full
+def test_rtl_tcp(host):
+    server = RtlTcpServer(host.folder)
+    server.start(tone=434.2e6)
+    try:
+        wait_until(lambda: server.port in listening_ports(), "rtl_tcp")
+        device = f"rtl_tcp://127.0.0.1:{server.port}"
+        (rows,) = sweeps_of(host, "-d", device, "-f", "430M:436M:10k", "-i", 2, "-1", "-w", "hann")
+    finally:
+        server.kill()
+    assert tones_in(rows) == pytest.approx([434.2e6], abs=rows[0].step / 2 + 20, rel=0)
+
+
+def listening_ports():
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return {int(row[1].partition(":")[2], 16) for row in rows if row[3] == "0A"}
+
+
+def test_a_file_is_replaced_but_not_before_the_radio_works(each_build):
+    path = each_build.folder / "survey.csv"
+    path.write_text("an earlier survey\n" * 1000)
+    absent = each_build.call("power", "-d", f"rtl_tcp://127.0.0.1:{free_port()}", "-f1G:2G:1M", path)
+    assert absent.returncode == 1 and "cannot use the radio" in absent.stderr
+    assert path.read_text().startswith("an earlier")
+    flags = ["-d", "simulated", "-r", "20k", "-f", "5.8G:5.80002G:1k", "-i", "1", "-e", "2s"]
+    assert sweeps_of(each_build, path, *flags) == []
+    assert [row.low for (row,) in read_sweeps(path.read_text())] in ([58 * 10**8] * n for n in (1, 2))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
+def test_the_first_signal_finishes_the_pass(start, host, number):
+    path = host.folder / "survey.csv"
+    path.write_text("emptied once the radio runs")
+    power = start("-d", "simulated", "-r", "100k", "-f", "100M:100.05M:1k", "-i", "15m", path)
+    wait_until(lambda: path.stat().st_size == 0, "the start")
+    power.send_signal(number)
+    assert power.wait(PATIENCE_S) == 0
+    assert len(read_sweeps(path.read_text())) == 1
+
+
+def test_the_second_signal_aborts(start):
+    power = start("-d", "simulated", "-r", "100k", "-f", "100M:200M:10k", "-i", "1h")
+    assert any("computing with" in line for line in power.stderr)
+    wait_until(lambda: len(os.listdir(f"/proc/{power.pid}/task")) > 3, "the start")
+    power.send_signal(signal.SIGINT)
+    any("finishing this pass" in line for line in power.stderr)
+    power.send_signal(signal.SIGINT)
+    assert (power.wait(PATIENCE_S), power.stdout.read()) == (0, "")
+
+
+@pytest.mark.full
+def test_a_reader_that_leaves_ends_it_and_a_full_disk_fails_it(start):
+    power = start(*SIMULATED, "-i", "1")
+    read_sweeps(power.stdout.readline())
+    power.stdout.close()
+    assert power.wait(PATIENCE_S) == 0
+    power = start(*SIMULATED, "-i", "1", "-1", "/dev/full")
+    assert power.wait(PATIENCE_S) == 1 and "No space left" in power.stderr.read()
+
+
+@pytest.mark.full
+def test_a_pass_that_needs_longer_takes_longer_and_says_so(host):
+    flags = ["-d", "simulated", "-r", "16k", "-f", "100M:100.1M:4", "-i", "1", "-e", "3"]
+    result = host.call("power", *flags)
+    assert "longer than" in result.stderr and 1 <= len(read_sweeps(result.stdout)) <= 2
+
+
+@pytest.mark.full
+def test_a_single_shot_does_not_wait_for_ever_for_a_lost_radio(host, start):
+    radio, path = SoapyRadio(host), host.folder / "survey.csv"
+    path.write_text("emptied once the radio runs")
+    power = start("-d", radio.device, "-r", "250k", "-f", "100M:101M:1k", "-i", "5", "-1", path)
+    wait_until(lambda: path.stat().st_size == 0, "the start")
+    radio.fail("absent")
+    assert power.wait(PATIENCE_S) == 1 and "has not come back" in power.stderr.read()
+    assert path.read_text() == ""
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        ("", "-f LOWER:UPPER:BIN is required"),
+        ("-f 88M:108M", "expected LOWER:UPPER:BIN"),
+        ("-f 108M:88M:1k", "reversed"),
+        ("-f 88M:108M:1k -f 100M:110M:1k", "overlaps 88M:108M:1k"),
+        ("-f 87,5M:108M:1k", "decimal comma"),
+        ("-f 88M:108M:0.5", "1 Hz or wider"),
+        ("-f 24M:1700M:10", "the limit is"),
+        ("-f 1M:2M:1k -w bartlett", "-w bartlett"),
+        ("-f 1M:2M:1k -w hann-poisson", "-w hann-poisson"),
+        ("-f 1M:2M:1k -c 30", "-c 30: it must be from 0 to 0.95"),
+        ("-f 1M:2M:1k -i soon", "-i: 'soon'"),
+        ("-f 1M:2M:1k -E", "-E"),
+        ("-f 1M:2M:1k -1x", "unknown flag -x"),
+        ("-f 1M:2M:1k -g", "-g needs a value"),
+        ("-f 1M:2M:1k -D 2 out.csv", "not both '2' and 'out.csv'"),
+        ("-f 1M:2M:1k --set http.listen=127.0.0.1:1", "for spectrad run"),
+    ],
+)
+def test_refusals(host, flags, words):
+    result = host.call("power", "-d", "simulated", *flags.split(), cwd=host.folder)
+    assert result.returncode == 2 and words in result.stderr and ":1:" not in result.stderr
+    assert result.stdout == ""
+
+
+def test_help_and_a_missing_module(host):
+    assert "LOWER:UPPER:BIN" in host.call("power", "-h").stdout
+    result = host.call("power", "-f", "88M:108M:10k")
+    assert result.returncode == 1 and "soapysdr-module-rtlsdr" in result.stderr
