@@ -88,7 +88,7 @@ void Band::take(Blob blob, Excerpt excerpt, bool beside_stronger) {
         blob.peak_bin -= bins_;
     }
     if (masks_.explain(blob.core) || !tracker_.take(blob, excerpt, beside_stronger)) return;
-    for (auto& channel : channels_) channel.meter.note_signal(blob.core, blob.peak_bin);
+    for (auto& channel : channels_) channel.meter.note_signal(blob.core);
 }
 
 void Band::describe(std::span<ChannelStatus> channels) const {

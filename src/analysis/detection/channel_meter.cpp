@@ -33,8 +33,8 @@ ChannelMeter::ChannelMeter(const FrequencySpan& span, const Axis& axis, double w
 }
 
 /// The edge of a signal in the next channel does not count.
-void ChannelMeter::note_signal(Bins core, int peak_bin) {
-    busy_ = busy_ || core.overlaps(middle_half_) || bins_.widened(-1).has(peak_bin);
+void ChannelMeter::note_signal(Bins core) {
+    busy_ = busy_ || core.overlaps(middle_half_) || bins_.widened(-1).has(core.middle());
 }
 
 void ChannelMeter::add(std::span<const float> db, double length_s) {

@@ -17,7 +17,7 @@ public:
     ChannelMeter(const FrequencySpan& span, const Axis& axis, double window_s);
 
     /// Tells it of a signal in the spectrum that is about to be added.
-    void note_signal(Bins core, int peak_bin);
+    void note_signal(Bins core);
     void add(std::span<const float> db, double length_s);
 
     /// Over the last whole second of spectra, or all that there have been in the first.

@@ -83,14 +83,16 @@ float NoiseFloor::dip_of_least(float spread) const {
 
 /// A signal raises part of the band. Only the receiver raises nearly all of it, or lowers much.
 bool NoiseFloor::has_jumped(const Noise& noise, float loud_db) const {
-    const float rise = std::min(1.5F, loud_db / 3), fall = rise + 2 * cell_spread(noise);
+    const auto count = static_cast<float>(cells());
+    const float spread = cell_spread(noise);
+    const float rise = std::min(1.5F, loud_db / 3) + 4 * spread / std::sqrt(count);
+    const float fall = rise + 2 * spread;
     int risen = 0, fallen = 0;
     for (std::size_t cell = 0; cell < cells(); ++cell) {
         const float change = mean_[cell] - floor_[cell];
         risen += change > rise;
         fallen += change < -fall;
     }
-    const auto count = static_cast<float>(cells());
     return static_cast<float>(risen) > 0.85F * count || static_cast<float>(fallen) > 0.4F * count;
 }
 
@@ -118,14 +120,14 @@ void NoiseFloor::learn(std::span<const float> db, const Noise& noise) {
     }
     lessons_ = std::min(lessons_ + 1, memory);
     const float rate = 1 / static_cast<float>(lessons_), spread = cell_spread(noise);
-    const float usual = std::max(ripple_db, 3 * spread);
+    const float usual = std::max(ripple_db, 3 * spread), far = std::max(ripple_db, 5 * spread);
     for (std::size_t cell = 0; cell < cells(); ++cell) {
         auto& hold = holds_[cell];
         // Nothing can be under the floor, so what was taken for it has ended. One low spectrum
         // may be a dropout, and proves nothing.
         if (const float lately = std::max(mean_[cell], mean_before_[cell]);
-            lately < floor_[cell] - usual) {
-            floor_[cell] = lately;
+            lately < floor_[cell] - far) {
+            floor_[cell] = lately + spread;
             hold = {};
         } else if (!hold.active()) {
             floor_[cell] += rate * std::clamp(mean_[cell] - floor_[cell], -usual, usual);
@@ -190,12 +192,14 @@ std::span<const float> NoiseFloor::without_humps(std::span<const float> levels) 
 
 /// On a filter's steep edge, a cell's upper bins are nearer to its neighbour's floor than its own.
 void NoiseFloor::set_levels(const Noise& noise) {
+    // A floor that rests on few values may be too low, so it errs upwards instead.
+    const float doubt = 2 * cell_spread(noise) / std::sqrt(static_cast<float>(lessons_));
+    const float extra = noise.bias + std::max(0.0F, doubt - 0.5F);
     const std::size_t last = cells() - 1;
-    level_[0] = std::max(floor_[0], floor_[std::min<std::size_t>(1, last)]) + noise.bias;
+    level_[0] = std::max(floor_[0], floor_[std::min<std::size_t>(1, last)]) + extra;
     for (std::size_t cell = 1; cell < last; ++cell)
-        level_[cell] =
-            std::max(floor_[cell], std::max(floor_[cell - 1], floor_[cell + 1])) + noise.bias;
-    if (last > 0) level_[last] = std::max(floor_[last - 1], floor_[last]) + noise.bias;
+        level_[cell] = std::max(floor_[cell], std::max(floor_[cell - 1], floor_[cell + 1])) + extra;
+    if (last > 0) level_[last] = std::max(floor_[last - 1], floor_[last]) + extra;
 }
 
 }  // namespace spectrad::detection

@@ -30,7 +30,7 @@ struct DetectSettings {
     std::optional<double> max_pause_s;
     std::optional<double> join_hz;
     std::optional<double> floor_width_hz;
-    std::uint32_t max_open = 1024;
+    std::uint32_t max_open = 4096;
     std::vector<FrequencySpan> ignored;
     std::vector<ChannelSettings> channels;
     double occupancy_window_s = 60;

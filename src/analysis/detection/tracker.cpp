@@ -1,5 +1,7 @@
 #include "analysis/detection/tracker.h"
 
+#include <cmath>
+
 #include "analysis/detection/loops.h"
 
 namespace spectrad::detection {
@@ -19,6 +21,7 @@ constexpr float edge_db = 6;
 /// A first or last spectrum this much weaker than the next has had only a sliver of the signal.
 constexpr float sliver_db = 12;
 constexpr int merging_spectra = 3;
+constexpr double shrinking_s = 0.25;
 
 }  // namespace
 
@@ -170,7 +173,9 @@ void Tracker::update(Track& track) {
     const float change_db = now.peak_db() - track.last_peak_db;
     track.shared_spectra = track.now.shares_with != 0 ? track.shared_spectra + 1 : 0;
     const bool doubtful = is_doubtful(track, host != 0, change_db);
+    track.doubts = doubtful ? doubts_running(track) + 1 : 0;
     track.glimpsed = spectrum_;
+    track.glimpsed_db = now.peak_db();
     if (doubtful) return;
 
     if (host != 0) {
@@ -185,18 +190,29 @@ void Tracker::update(Track& track) {
     track.seen = spectrum_;
     track.end_s = moment_.end_s();
     track.last_peak_db = now.peak_db();
-    if (track.now.shares || change_db < -edge_db) return;
-    // It shrinks slowly, so that a wide signal near the threshold does not fall to pieces.
-    const auto bins = now.bins(), both = track.home.joined(bins);
-    track.home = change_db > edge_db ? bins
-                                     : Bins{both.begin + (bins.begin - both.begin + 3) / 4,
-                                            both.end - (both.end - bins.end + 3) / 4};
+    if (!track.now.shares && change_db >= -edge_db) move_home(track, change_db);
+}
+
+/// A home grows at once, and shrinks the more slowly the older it is, so that a wide signal does
+/// not fall to pieces when it is faint, or when spectra are shorter than its modulation.
+void Tracker::move_home(Track& track, float change_db) const {
+    const auto bins = track.now.tally.bins();
+    const auto age = spectrum_ - track.born;
+    const bool was_smeared = age <= together_spectra && change_db > edge_db;
+    auto& home = track.home;
+    home = was_smeared ? bins : home.joined(bins);
+
+    const auto longest_wait = static_cast<std::uint64_t>(shrinking_s / moment_.length_s);
+    if (age % std::max<std::uint64_t>(1, std::min(age / 8, longest_wait)) != 0) return;
+    home = {home.begin + (bins.begin - home.begin + 3) / 4,
+            home.end - (home.end - bins.end + 3) / 4};
 }
 
 /// What may be only the signal's last sliver, or another's splatter where it was, prolongs it only
-/// if the next spectrum has it too.
+/// if the next spectrum has the like, or the next two have something.
 bool Tracker::is_doubtful(const Track& track, bool hosted, float change_db) const {
-    const bool confirms = track.glimpsed + 1 == spectrum_ && track.glimpsed != track.seen;
+    const bool alike = std::abs(track.now.tally.peak_db() - track.glimpsed_db) < edge_db;
+    const bool confirms = doubts_running(track) >= (alike ? 1 : 2);
     if (swept_ || track.born == spectrum_ || confirms) return false;
     if (track.now.outshone || hosted) return track.independent();
     return change_db < (track.seen + 1 == spectrum_ ? -sliver_db : -edge_db);

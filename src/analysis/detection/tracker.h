@@ -35,7 +35,8 @@ private:
         Moment first;
         double end_s = 0;
         Bins home;  ///< Where it is looked for.
-        float last_peak_db = 0;
+        float last_peak_db = 0, glimpsed_db = 0;
+        int doubts = 0;  ///< Glimpses running that proved nothing.
         Tally life;
         std::uint64_t host = 0;  ///< The serial of the last track that it was joined to.
         double free_energy = 0, free_s = 0;
@@ -59,6 +60,10 @@ private:
     void share(const Blob& blob, const Excerpt& db);
     std::uint64_t host_now(const Track& track) const;
     void update(Track& track);
+    void move_home(Track& track, float change_db) const;
+    int doubts_running(const Track& track) const {
+        return track.glimpsed + 1 == spectrum_ ? track.doubts : 0;
+    }
     bool is_doubtful(const Track& track, bool hosted, float change_db) const;
     bool has_ended(const Track& track) const;
     Track* owner_of(const Track& track);
