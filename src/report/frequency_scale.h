@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <compare>
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 namespace spectrad::report {
@@ -22,7 +22,10 @@ struct Band {
 
     double hz(std::uint32_t bin) const noexcept { return start_hz + bin * step_hz; }
     Extent edges() const noexcept { return {start_hz - step_hz / 2, hz(bins) - step_hz / 2}; }
-    auto operator<=>(const Band&) const = default;
+    bool operator<(const Band& other) const noexcept {
+        return std::tie(start_hz, step_hz, bins) <
+               std::tie(other.start_hz, other.step_hz, other.bins);
+    }
 };
 
 /// Columns of pixels over which frequency is linear.
