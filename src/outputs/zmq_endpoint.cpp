@@ -163,7 +163,7 @@ Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
     }
     if (lossless_ && !has_subscriber()) return Delivery::no_subscriber;
     const auto wait = zmq::send_flags::none;
-    if (!send_held(wait)) return Delivery::subscriber_behind;
+    if (!send_held(wait) && lossless_) return Delivery::subscriber_behind;
     ZmqMessage message{topic, header, spectrum.values};
     if (!send_parts(message, wait)) return Delivery::subscriber_behind;
     if (spectrum.more_follow) burst_.begin();
@@ -196,15 +196,21 @@ void ZmqEndpoint::tend() {
 }
 
 Delivery ZmqEndpoint::flush() {
-    if (closing_) return Delivery::done;
-    const std::lock_guard lock{socket_mutex_};
-    return !socket_ || send_held(zmq::send_flags::none) ? Delivery::done
-                                                        : Delivery::subscriber_behind;
+    while (!closing_) {
+        {
+            const std::lock_guard lock{socket_mutex_};
+            if (!socket_ || send_held(zmq::send_flags::none)) break;
+            if (lossless_) return Delivery::subscriber_behind;
+        }
+        std::this_thread::sleep_for(EventPace::step);
+    }
+    return Delivery::done;
 }
 
 void ZmqEndpoint::close() {
     closing_ = true;  // Keeps a waiting sender from taking the lock again and again.
     const std::lock_guard lock{socket_mutex_};
+    if (socket_ && !lossless_) send_held(zmq::send_flags::dontwait);
     if (socket_ && lossless_) {
         // After a signal, one stalled subscriber must not keep the last status from the others.
         socket_.set(zmq::sockopt::xpub_nodrop, false);
@@ -233,6 +239,8 @@ bool ZmqEndpoint::send_held(zmq::send_flags wait) {
     while (burst_.send_with([&](ZmqMessage& message) { return send_parts(message, wait); })) {
         const std::lock_guard lock{notices_mutex_};
         if (notices_.empty()) return true;
+        const bool is_paced = !lossless_ && !closing_ && !notices_.front().state;
+        if (is_paced && !event_pace_.admit(queue_length_)) return false;
         burst_.add({notices_.front().topic, notices_.front().header, {}});
         notices_.pop_front();
     }

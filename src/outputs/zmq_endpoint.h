@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "outputs/event_pace.h"
 #include "outputs/subscriber_links.h"
 #include "outputs/zmq_burst.h"
 #include "outputs/zmq_context.h"
@@ -77,6 +78,7 @@ private:
     std::vector<std::string> topics_;
     std::set<std::string, std::less<>> matching_subscriptions_;
     ZmqBurst burst_;  ///< Older than all of `notices_`.
+    EventPace event_pace_;
     SubscriberLinks links_;
 
     std::mutex notices_mutex_;
