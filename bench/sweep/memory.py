@@ -1,6 +1,6 @@
 """Measures the peak resident memory of a sweep of 24 to 1700 MHz in 1 kHz bins.
 
-The radio is the simulated one at 2.4 MS/s, in real time with 4 frames a hop: a sweep every second.
+The radio is the simulated one at 2.4 MS/s, in real time with 4 frames a hop: a sweep every 2.3 s.
 A live source's ring is larger by the bytes that `check` gives, which are printed too.
 """
 

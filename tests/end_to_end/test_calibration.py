@@ -55,7 +55,8 @@ def refusal(program, source, calibration, **keys):
 )
 def test_a_calibrated_tone_is_right_for_every_window_and_size(host, sizes):
     # The generator's tone falls between two bins of the measurement.
-    calibrate(host, "tone", recording(host, "known", [(123_456, 0.1)]), *tone_flags("100.123456M", "-47 dBm"))
+    known = recording(host, "known", [(123_456, 0.1)])
+    calibrate(host, "tone", known, *tone_flags("100.123456M", "-47 dBm"))
     worst = 0
     for size in sizes:
         source = recording(host, "other", [(-(size // 5) * 1e6 / size, 0.01)], max(2 * size, 9999))
@@ -132,7 +133,7 @@ def test_a_version_1_file_still_gives_its_levels(each_build):
     shutil.copy(VERSION_1, each_build.folder / "levels.json")
     source = recording(each_build, "tones", [(125_000, 0.1), (-437_500, 0.1)], samples=4096)
     spectrum = each_build.run_to_end(source, calibration={"file": "levels.json"}).spectra()[0]
-    # It was made from a tone of -50 dBm that read -20 dBFS, and noise that is 3 dB down at the edges.
+    # It was made from a tone of -50 dBm that read -20 dBFS, and noise 3 dB down at the edges.
     assert spectrum["unit"] == "dBm"
     assert list(spectrum.values[[1280, 128]]) == pytest.approx([-50, -47], abs=0.1)
 
@@ -194,7 +195,8 @@ def test_other_settings_and_automatic_gain_are_refused(host):
     assert "two entries" in refusal(host, radio.source(**tuned), {"table": table * 2})
     server = {"type": "rtl_tcp", "sample_rate": "2.4M"}
     assert "set 'gain' in dB" in refusal(host, server, {"offset": 1})
-    assert "'digital_agc'" in refusal(host, {**server, "gain": 9, "digital_agc": True}, {"offset": 1})
+    server.update(gain=9, digital_agc=True)
+    assert "'digital_agc' is on" in refusal(host, server, {"offset": 1})
     assert radio.tunings() == tunings
 
     shutil.copy(VERSION_1, host.folder / "levels.json")

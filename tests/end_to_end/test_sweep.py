@@ -32,14 +32,14 @@ def assert_tones(spectrum, tones_hz, floor_db=-50):
 def test_flat_noise_has_no_seams_and_no_spikes(host):
     radio = BandRadio(host, stale=15)
     calibration = {"file": str(host.folder / "band.json")}
-    keys = {"sweep": ranges(("100M", "105.39M")), "spectrum": {"average": 2000}, "fft": {"size": 1024}}
+    keys = {**BRIEF, "sweep": ranges(("100M", "105.39M")), "spectrum": {"average": 2000}}
     (plain,) = first_sweep(host, radio.source(), **keys)
     assert (plain["frames"], plain["unit"]) == (2000, "dBFS")
     assert 0.3 < ripple_db(plain) < 1
     assert plain.values.max() < np.median(plain.values) + 0.6
 
-    config = host.write_config(pipeline(radio.source(), free_endpoint(), calibration=calibration, **keys))
-    done = host.call("calibrate", "baseline", config, "--duration", "2s")
+    config = host.write_config(pipeline(radio.source(), free_endpoint(), **keys))
+    done = host.call("calibrate", "baseline", config, "--duration", "2s", "-o", calibration["file"])
     assert done.returncode == 0, done.stderr
     (levelled,) = first_sweep(host, radio.source(), calibration=calibration, **keys)
     print(f"ripple: {ripple_db(plain):.3f} dB, and {ripple_db(levelled):.3f} dB with a baseline")
@@ -73,11 +73,24 @@ def test_separate_ranges_beyond_32_bits(each_build, size):
     radio = BandRadio(each_build, dict.fromkeys(sum(tones, []), -15), noise="none", stale=2)
     sweep = ranges(*[(hz - 100e3, hz + 100e3) for hz in reversed(middles)])
     source = radio.source(sample_rate=200_300)
-    spectra = first_sweep(each_build, source, sweep=sweep, **{**BRIEF, "fft": {"size": size}})
+    endpoint, log = free_endpoint(), each_build.folder / "log.csv"
+    config = pipeline(source, endpoint, sweep=sweep, **{**BRIEF, "fft": {"size": size}})
+    config["outputs"].append({"type": "csv", "path": str(log)})
+    daemon = each_build.start(each_build.write_config(config))
+    subscriber = each_build.subscribe(endpoint)
+    spectra = next_sweep(subscriber)
+    finish(daemon, subscriber)
     for index, spectrum in enumerate(spectra):
         assert (spectrum["range"], spectrum["center_hz"]) == (index, middles[index])
         assert (spectrum["start_hz"], spectrum["step_hz"]) == (middles[index] - 100e3, 200e3 / size)
         assert_tones(spectrum, tones[index])
+
+    logged = set()
+    for row in log.read_text().splitlines():
+        low, _, step, _, *db = map(float, row.split(", ")[2:])
+        tops = [k for k in range(1, len(db) - 1) if db[k] > max(db[k - 1], db[k + 1], -50)]
+        logged |= {low + step * k for k in tops}
+    assert sorted(logged) == pytest.approx(sum(tones, []), abs=100e3 / size, rel=0)
 
 
 def test_a_converter_and_swapped_iq(host):
@@ -141,7 +154,7 @@ def test_only_the_gain_of_a_sweep_can_be_tuned(host):
     subscriber, client = host.subscribe(endpoint), Controller(host, address)
     subscriber.spectrum()
     reply = client.ask("tune", center_hz=101e6)
-    assert reply["code"] == "invalid" and "test sweeps, so it has no one frequency" in reply["error"]
+    assert reply["code"] == "invalid" and "test sweeps, so it has no one" in reply["error"]
     reply = client.ask("tune", gain=30)
     assert (reply["gain"], reply["center_hz"]) == (30, 102.5e6)
     subscriber.until(lambda m: m.kind == "spectrum" and m.values.max() > -16)
@@ -208,7 +221,8 @@ def test_a_bad_sweep_is_refused_by_name(host, source, sweep, keys, cause):
 
 
 def test_raw_framing_takes_one_range_only(host):
-    done = host.call("check", ROOT / "config/sweep.yaml", "--set", "pipelines.0.outputs.0.framing=raw")
+    raw = "pipelines.0.outputs.0.framing=raw"
+    done = host.call("check", ROOT / "config/sweep.yaml", "--set", raw)
     assert done.returncode == 2 and "not for a sweep of several ranges" in done.stderr
 
 

@@ -32,6 +32,7 @@ Playback::Playback(Input& input, Recording recording, std::uint32_t channel, boo
             .center_hz = recording_.segments.at(0).center_hz} {
     if (const auto& start = recording_.facts.start_time_ns) info_.start_time_ns = start->value;
     if (recording_.samples) info_.samples = recording_.samples->value;
+    info_.stored = input.size().has_value();
     if (!is_engine_format(type_) || recording_.channels > 1) unconverted_.resize(conversion_bytes);
     begin_pass();
 }
