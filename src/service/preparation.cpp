@@ -75,12 +75,14 @@ void check_calibration(const config::PipelineConfig& config, const Source& sourc
     });
 }
 
-/// Each output has a copy of a whole sweep while it sends or writes it.
+/// A socket has a copy of a whole sweep while it sends it, and a log up to three.
+/// Detection keeps about two bytes a bin.
 std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
                         const CpuSettings& cpu) {
     const std::uint64_t bins = plan.sweep ? plan.sweep->total_bins() : 0;
-    const auto copies = config.outputs.size() + config.logs.size();
-    return plan.memory_bytes(cpu) + bins * sizeof(float) * plan.traces.size() * copies;
+    const auto copies = config.outputs.size() + 3 * config.logs.size();
+    return plan.memory_bytes(cpu) + bins * sizeof(float) * plan.traces.size() * copies +
+           (config.settings.detect ? 2 * bins : 0);
 }
 
 void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {

@@ -50,6 +50,25 @@ std::vector<double> without_spurs(const std::vector<double>& spectrum) {
     return smooth;
 }
 
+/// On a slope the median keeps each point's own noise. A parabola through its neighbours averages
+/// that out, and does not round the filter's shoulders off as their mean would.
+std::vector<double> steadied(const std::vector<double>& shape) {
+    std::vector<double> fitted(shape.size());
+    for (std::size_t bin = 0; bin < shape.size(); ++bin) {
+        const auto reach = std::min<std::size_t>({6, bin, shape.size() - 1 - bin});
+        double sum = 0, weights = 0;
+        for (auto near = bin - reach; near <= bin + reach; ++near) {
+            const double distance = static_cast<double>(near) - static_cast<double>(bin);
+            const double weight =
+                static_cast<double>(3 * reach * (reach + 1)) - 1 - 5 * distance * distance;
+            sum += weight * shape[near];
+            weights += weight;
+        }
+        fitted[bin] = sum / weights;
+    }
+    return fitted;
+}
+
 /// No receiver's response has a hill or a step in its passband, and a transmitter's spectrum has.
 void require_noise(const std::vector<double>& shape, const Axis& axis) {
     constexpr double tallest_hill_db = 1.5, widest_span_db = 4;
@@ -86,7 +105,7 @@ std::vector<double> passband_in(const Hearing& hearing) {
             fmt::format("{} frames of noise are too few for a steady baseline, which takes {}; "
                         "listen for longer",
                         hearing.frames, least_frames)};
-    auto shape = without_spurs(usual_spectrum(hearing));
+    auto shape = steadied(without_spurs(usual_spectrum(hearing)));
     const auto middle = std::span{shape}.subspan(shape.size() * 3 / 8, shape.size() / 4);
     const double level_db =
         std::accumulate(middle.begin(), middle.end(), 0.0) / static_cast<double>(middle.size());
