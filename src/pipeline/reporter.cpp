@@ -193,10 +193,12 @@ bool Reporter::await_subscribers() {
 
 void Reporter::publish(const Spectrum& spectrum) {
     if (concluded_) return;
+    if (signals_) {
+        // First, so that the events do not queue behind a message of megabytes.
+        signals_->observe(spectrum);
+        while (signals_->send_some()) flush();
+    }
     persist([&](Output& output) { return output.publish(spectrum); });
-    if (!signals_) return;
-    signals_->observe(spectrum);
-    while (signals_->send_some()) flush();
 }
 
 void Reporter::flush() {

@@ -45,7 +45,7 @@ public:
     Snapshot snapshot();
 
     /// Sends the open signals' events and the last status, unless that has been done. No spectrum
-    /// is published after it. Waits for a lossless subscriber if there are very many events.
+    /// is published after it. Waits for a lossless subscriber to take the events.
     /// `failure` is none for a source that ended or was stopped.
     void conclude(const std::optional<std::string>& failure);
     /// Likewise, while a driver holds a thread: samples that are still in a slot count as

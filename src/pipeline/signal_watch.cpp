@@ -96,8 +96,9 @@ void SignalWatch::source_absent() {
 bool SignalWatch::send_some() {
     constexpr std::size_t batch = 256;  // A quarter of what an endpoint holds for a subscriber.
     const std::lock_guard lock{mutex_};
+    if (detector_.news().empty()) return false;
     send_next(batch);
-    return !detector_.news().empty();
+    return true;
 }
 
 /// The caller holds the lock, so that no event is still on its way once end() has returned.

@@ -20,7 +20,7 @@ public:
     void observe(const Spectrum& spectrum);
     /// Closes the open signals. Later spectra are not looked at.
     void end();
-    /// Sends as many events as an output can hold. True if there are more.
+    /// Sends as many events as an output can hold. False if there were none.
     bool send_some();
 
     // These do not wait at all.
