@@ -65,7 +65,7 @@ def subscribe(context: zmq.Context[zmq.Socket[bytes]], folder: Path) -> zmq.Sock
 
 
 def peak_mib(program: Path, folder: Path, case: Case) -> float:
-    command = [program, "run", write_config(folder, case, SIMULATED)]
+    command = [str(program), "run", str(write_config(folder, case, SIMULATED))]
     context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:
         try:
@@ -80,7 +80,7 @@ def peak_mib(program: Path, folder: Path, case: Case) -> float:
 
 
 def buffers(program: Path, folder: Path, source: dict[str, str]) -> str:
-    command = [program, "check", write_config(folder, CASES[0], source)]
+    command = [str(program), "check", str(write_config(folder, CASES[0], source))]
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     return lines.partition("memory")[2].splitlines()[0].strip()
 
