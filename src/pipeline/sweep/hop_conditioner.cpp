@@ -72,6 +72,10 @@ void HopConditioner::convert(std::byte* slot, std::size_t samples) const noexcep
     Block values;
     for (std::size_t end = samples; end > 0;) {
         const std::size_t count = std::min(block, end), first = end -= count;
+        // The ring is larger than the caches, and processors do not foresee this backward walk.
+        if (first >= 2 * block)
+            for (std::size_t at = 0; at < sizeof values; at += 64)
+                __builtin_prefetch(slot + (first - 2 * block) * 2 * sizeof(float) + at, 1);
         std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), count * 2 * sizeof(Stored));
         for (std::size_t n = 0; n < block; ++n) {
             values[2 * n] = (static_cast<float>(raw[2 * n]) - offset.real()) * scale;

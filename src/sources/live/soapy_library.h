@@ -17,7 +17,8 @@ namespace spectrad::soapy {
     X(setFrequencyCorrection) X(listGains) X(hasGainMode) X(setGainMode) X(setGain) X(getGain) \
     X(setGainElement) X(getGainElement) X(setFrequency) X(getFrequency) X(getFrequencyRange) \
     X(setSampleRate) X(getSampleRate) X(setBandwidth) X(getSettingInfo) X(writeSetting) \
-    X(listFrequencies) X(getFrequencyComponent) X(getStreamMTU)
+    X(listFrequencies) X(getFrequencyComponent) X(getStreamMTU) X(acquireReadBuffer) \
+    X(releaseReadBuffer)
 #define SPECTRAD_SOAPY_OTHER_CALLS(X) \
     X(SoapySDR_, errToStr) X(SoapySDR_, listModules) X(SoapySDR_, loadModule) \
     X(SoapySDR_, loadModules) X(SoapySDR_, getLoaderResult) X(SoapySDR, Kwargs_clear) \

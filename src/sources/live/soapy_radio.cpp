@@ -77,6 +77,14 @@ bool samples_directly(const SoapySettings& settings) {
            settings.device.find("direct_samp=") != std::string::npos;
 }
 
+/// A local RTL stick, whose driver has no I and Q to swap as it converts.
+bool has_rtl_buffers(const SoapySettings& settings) {
+    auto words = settings.device;
+    for (const auto& setting : settings.driver_settings) words += ',' + lower_case(setting.first);
+    const auto has = [&](std::string_view word) { return words.find(word) != std::string::npos; };
+    return has("driver=rtlsdr") && !has("remote") && !has("iq_swap");
+}
+
 }  // namespace
 
 /// Calls a function on the receiving channel, and throws if the driver did.
@@ -131,6 +139,8 @@ void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
     tune(tuning.center_hz);
     set_gains(settings);
     start(settings.stream_args);
+    if (!tuning.sweep.empty() && info_.format == SampleFormat::cs8 && has_rtl_buffers(settings))
+        rtl_buffers_.emplace(device_.get(), stream_.get());
 }
 
 void Radio::make(const std::string& device) {
@@ -322,6 +332,11 @@ void Radio::start(const SoapySettings::Pairs& stream_args) {
 
 Radio::Block Radio::read(std::span<std::byte> into, std::chrono::microseconds timeout) noexcept {
     Block block;
+    if (rtl_buffers_) {
+        block.samples = rtl_buffers_->read(into, block.flags, block.time_ns,
+                                           static_cast<long>(timeout.count()));
+        return block;
+    }
     void* const buffer = into.data();
     block.samples = api_.readStream(device_.get(), stream_.get(), &buffer,
                                     into.size() / bytes_per_sample(info_.format), &block.flags,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sources/live/rtl_buffers.h"
 #include "sources/live/soapy_library.h"
 #include "sources/live/soapy_source.h"
 
@@ -68,6 +69,7 @@ private:
     std::size_t channel_;
     std::unique_ptr<SoapySDRDevice, Unmake> device_;
     std::unique_ptr<SoapySDRStream, Stop> stream_{nullptr, Stop{nullptr}};
+    std::optional<RtlBuffers> rtl_buffers_;
     double crystal_ = 1;  ///< True over nominal frequency, where the driver cannot correct it.
     StreamInfo info_;
     std::optional<Gain> gain_;
