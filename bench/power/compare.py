@@ -1,7 +1,7 @@
 """Samples per CPU-second of `spectrad power` and of rtl_power, with the same flags.
 
-Both read tests/fakes/rtlsdr, which delivers in real time. A sample counts only if it went into a row
-that was written. CPU time is the whole process's, start-up and SoapySDR included, less what the
+Both read tests/fakes/rtlsdr, which delivers in real time. A sample counts only if it went into a
+row that was written. CPU time is the whole process's, start-up and SoapySDR included, less what the
 stand-in spent making its signal. What USB would cost is in neither.
 """
 
@@ -9,6 +9,7 @@ import argparse
 import os
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,13 +76,17 @@ def measure(program: list[str], case: Case, seconds: int, rows_per_sweep: int) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=30, help="of each run; a multiple of 10")
+    parser.add_argument("--seconds", type=int, default=50, help="of each run; a multiple of 10")
     seconds = parser.parse_args().seconds
     print("| Flags | rtl_power, MS per CPU-s | spectrad power | Ratio | Share of samples used |")
     print("|---|---|---|---|---|")
-    for case in CASES:
-        theirs = measure(["rtl_power"], case, seconds, rows_per_sweep=case.hops)
-        ours = measure([str(BUILD / "spectrad"), "power"], case, seconds, rows_per_sweep=1)
+    # All at once, so that both meet the same machine. Each run waits for its samples nearly always.
+    with ThreadPoolExecutor(2 * len(CASES)) as pool:
+        peers = [pool.submit(measure, ["rtl_power"], case, seconds, case.hops) for case in CASES]
+        power = [str(BUILD / "spectrad"), "power"]
+        own = [pool.submit(measure, power, case, seconds, 1) for case in CASES]
+    for case, peer, run in zip(CASES, peers, own):
+        theirs, ours = peer.result(), run.result()
         print(
             f"| `{case.flags}` | {theirs.rate / 1e6:.1f} | {ours.rate / 1e6:.1f} "
             f"| {ours.rate / theirs.rate:.1f} | {ours.used / ours.delivered:.0%} |",

@@ -93,7 +93,8 @@ def test_a_sweep_across_a_seconds_boundary_has_one_stamp(each_build):
     starts = sorted({(m["sweep"], m["time_ns"]) for m in subscriber.spectra()})
     assert len(starts) > 3 and starts[1][1] - starts[0][1] > 1e9
     sweeps = read_sweeps(path.read_text())
-    assert [s[0].stamp for s in sweeps] == [datetime.utcfromtimestamp(t // 10**9) for _, t in starts]
+    stamps = [datetime.utcfromtimestamp(start_ns // 10**9) for _, start_ns in starts]
+    assert [sweep[0].stamp for sweep in sweeps] == stamps
     assert {tuple(row.low for row in s) for s in sweeps} == {(10**8, 2 * 10**8, 58 * 10**8)}
 
 

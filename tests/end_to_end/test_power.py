@@ -83,7 +83,7 @@ def tones_in(rows):
         ("-f 88M:96M:10k -c 25% -w blackman-harris -g 30 -p 0", TONES),
         pytest.param("-f88M:96M:125k -c0.5 -whamming", TONES, marks=pytest.mark.full),
         pytest.param("-f 88M:96M:3k -c 0 -P", TONES, marks=pytest.mark.full),
-        pytest.param("-f 91.2M:91.5M:1k -c 50% -F 9 -w youssef", TONES[1:2], marks=pytest.mark.full),
+        pytest.param("-f 91.2M:91.5M:1k -c50% -F9 -w youssef", TONES[1:2], marks=pytest.mark.full),
     ],
 )
 def test_the_same_tones_as_rtl_power(stick, flags, expected):
@@ -100,8 +100,11 @@ def test_the_same_tones_as_rtl_power(stick, flags, expected):
     assert ours[-1].high == pytest.approx(theirs[-1].high, abs=step)
     assert tones_in(ours) == pytest.approx(expected, abs=step / 2 + 20, rel=0)
     assert tones_in(theirs) == pytest.approx(tones_in(ours), abs=step + 1, rel=0)
-    for setting in {"gain", "manual_gain", "bias_tee", "rate"} & their_calls.keys():
+    for setting in ("manual_gain", "bias_tee", "rate"):
         assert calls(stick)[setting] == their_calls[setting], setting
+    if "-g" in flags:
+        # Debian 12's module drops the tenths, and the tuner then takes the next step up.
+        assert their_calls["gain"] == "297" and 280 < int(calls(stick)["gain"]) <= 297
 
 
 @preloads
@@ -158,12 +161,14 @@ def listening_ports():
 def test_a_file_is_replaced_but_not_before_the_radio_works(each_build):
     path = each_build.folder / "survey.csv"
     path.write_text("an earlier survey\n" * 1000)
-    absent = each_build.call("power", "-d", f"rtl_tcp://127.0.0.1:{free_port()}", "-f1G:2G:1M", path)
+    nobody = f"rtl_tcp://127.0.0.1:{free_port()}"
+    absent = each_build.call("power", "-d", nobody, "-f1G:2G:1M", path)
     assert absent.returncode == 1 and "cannot use the radio" in absent.stderr
     assert path.read_text().startswith("an earlier")
     flags = ["-d", "simulated", "-r", "20k", "-f", "5.8G:5.80002G:1k", "-i", "1", "-e", "2s"]
     assert sweeps_of(each_build, path, *flags) == []
-    assert [row.low for (row,) in read_sweeps(path.read_text())] in ([58 * 10**8] * n for n in (1, 2))
+    lows = [row.low for (row,) in read_sweeps(path.read_text())]
+    assert set(lows) == {5_800_000_000} and len(lows) <= 2
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
