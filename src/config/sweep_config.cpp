@@ -22,7 +22,7 @@ GivenRange read_range(const Value& value) {
     const auto frequency = [&](std::string_view key) {
         return section.require(key).quantity(Quantity::frequency, -1e13, 1e13);
     };
-    const GivenRange range{{frequency("start"), frequency("stop")}, value.origin()};
+    GivenRange range{{frequency("start"), frequency("stop")}, value.origin()};
     if (range.start_hz >= range.stop_hz)
         throw range.origin.error(
             fmt::format("the range {} is {}: 'stop' must be above 'start'", range.text(),

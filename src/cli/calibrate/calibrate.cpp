@@ -64,7 +64,7 @@ Request request_in(const Arguments& given) {
                          config::in_quotes(given.what)};
     const auto config = config::load(given.config.file, given.config.overrides);
     const auto& pipeline = pipeline_named(config, given.pipeline);
-    const Request request{
+    Request request{
         pipeline,
         config.compute.cpu,
         pipeline.source_origin.blamed_for([&] { return config::fixed_gain(pipeline.source); }),
