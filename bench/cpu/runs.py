@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import socket
 import subprocess
 import time
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ import numpy
 import zmq
 
 from armcount import Emulator
+from ports import free_endpoint
 
 PATIENCE_S = 600
 
@@ -69,12 +69,6 @@ def record(folder: Path, sample_format: str, samples: int) -> Recording:
             for done in range(0, samples, block):
                 file.write(stored[:samples - done].tobytes())
     return Recording(path, samples)
-
-
-def free_endpoint() -> str:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
 def write_config(chain: Chain, recording: Recording, endpoint: str) -> Path:

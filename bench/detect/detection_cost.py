@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy
 import zmq
 
-from runs import PATIENCE_S, free_endpoint
+from ports import free_endpoint
 
 PROGRAM = Path(__file__).resolve().parents[2] / "build/host/spectrad"
 RATE, SIZE, AVERAGE, SPECTRA, LIMIT = 2_400_000, 2048, 64, 4096, 1.10
@@ -78,7 +78,7 @@ def run(path: Path, detect: object) -> Outcome:
 def last_status(endpoint: str) -> dict[str, int]:
     with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
         subscriber.setsockopt(zmq.RECONNECT_IVL, 5)
-        subscriber.setsockopt(zmq.RCVTIMEO, PATIENCE_S * 1000)
+        subscriber.setsockopt(zmq.RCVTIMEO, 600_000)
         subscriber.setsockopt(zmq.SUBSCRIBE, b"")
         subscriber.connect(endpoint)
         while True:

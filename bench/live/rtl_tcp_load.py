@@ -22,6 +22,8 @@ from pathlib import Path
 
 import zmq
 
+from ports import free_endpoint, free_port
+
 RATE, SIZE, AVERAGE = 20_000_000, 2048, 64
 FILE_SAMPLES = 2**26
 
@@ -36,12 +38,6 @@ class Run:
     wakeups: int
     resident_mib: list[float]  # Once a second.
     backend: str
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 @contextmanager
@@ -84,7 +80,7 @@ def write_config(path: Path, port: int, endpoint: str) -> None:
 
 
 def run_spectrad(build: Path, folder: Path, port: int, seconds: float) -> Run:
-    endpoint = f"tcp://127.0.0.1:{free_port()}"
+    endpoint = free_endpoint()
     write_config(folder / "config.yaml", port, endpoint)
     subscriber = zmq.Context.instance().socket(zmq.SUB)
     subscriber.rcvtimeo = 10_000

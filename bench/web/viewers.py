@@ -22,6 +22,8 @@ from pathlib import Path
 
 import websocket
 
+from ports import free_port
+
 RATE, DATAGRAM_SAMPLES = 2_400_000, 4096
 VIEWERS, TARGET = 10, 0.05
 CASES = [(2048, "100ms"), (65_536, "30ms")]  # The defaults, and as many rows as the page takes.
@@ -60,12 +62,6 @@ class Viewer:
         self.next_sequence = row["sequence"] + row["spectra"]
 
 
-def unused_port(kind: socket.SocketKind) -> int:
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
 def metric(port: int, name: str) -> float:
     connection = HTTPConnection("127.0.0.1", port, timeout=10)
     connection.request("GET", "/metrics")
@@ -99,7 +95,7 @@ def stream(port: int, viewers: list[Viewer], seconds: float) -> int:
 
 
 def measure(program: Path, size: int, interval: str, count: int, seconds: float) -> Run:
-    http_port, udp_port = unused_port(socket.SOCK_STREAM), unused_port(socket.SOCK_DGRAM)
+    http_port, udp_port = free_port(), free_port(socket.SOCK_DGRAM)
     source = dict(type="udp", listen=f"127.0.0.1:{udp_port}", format="cu8", sample_rate=RATE)
     with tempfile.TemporaryDirectory() as folder:
         pipeline = {

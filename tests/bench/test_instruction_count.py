@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "bench/cpu"))
+sys.path += [str(ROOT / "bench"), str(ROOT / "bench/cpu")]
 
 from armcount import Emulator  # noqa: E402
 from runs import Chain, counts_per_sample  # noqa: E402
