@@ -46,7 +46,7 @@ void HopConditioner::measure_offset(const std::byte* slot, std::size_t samples) 
     for (std::size_t first = 0; first < samples; first += block) {
         const auto count = static_cast<int>(std::min(block, samples - first));
         std::array<Stored, 2 * block> raw;
-        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), count * 2 * sizeof(Stored));
+        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), sizeof(Stored) * 2 * count);
         const float start = (static_cast<float>(first) + 0.5F) * step;
         float real = 0, imag = 0, weights = 0;
         for (int n = 0; n < count; ++n) {
@@ -76,7 +76,7 @@ void HopConditioner::convert(std::byte* slot, std::size_t samples) const noexcep
         if (first >= 2 * block)
             for (std::size_t at = 0; at < sizeof values; at += 64)
                 __builtin_prefetch(slot + (first - 2 * block) * 2 * sizeof(float) + at, 1);
-        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), count * 2 * sizeof(Stored));
+        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), sizeof(Stored) * 2 * count);
         for (std::size_t n = 0; n < block; ++n) {
             values[2 * n] = (static_cast<float>(raw[2 * n]) - offset.real()) * scale;
             values[2 * n + 1] = (static_cast<float>(raw[2 * n + 1]) - offset.imag()) * scale;
