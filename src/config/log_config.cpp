@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -36,7 +37,9 @@ std::uint64_t read_size(const Value& value) {
                           in_quotes(value.text()));
     const double power = unit.empty() ? 0 : static_cast<double>(prefix + 1);
     const double bytes = number_in(value, digits) * std::pow(binary ? 1024 : 1000, power);
-    // Also catches a number that was meant as megabytes, which would have all deleted.
+    // Taken as bytes, a number that was meant as megabytes would have all old files deleted.
+    if (number_and_unit(value).second.empty() && bytes < 1e6)
+        throw value.error(fmt::format("needs a unit: write {0} MB, or {0} B", printable(digits)));
     if (bytes < 4000 || bytes > 1e18)
         throw value.error("must be from 4 kB to a million TB, not " + in_quotes(value.text()));
     return static_cast<std::uint64_t>(std::llround(bytes));
@@ -45,14 +48,16 @@ std::uint64_t read_size(const Value& value) {
 std::int64_t read_period(const Value& value) {
     constexpr std::int64_t day_s = 86'400;
     const auto [digits, unit] = number_and_unit(value);
-    if (digits.empty()) {
-        constexpr std::array<Named<std::int64_t>, 3> periods{
-            {{"hour", 3600}, {"day", day_s}, {"week", 7 * day_s}}};
-        return value.choice_in(periods);
-    }
-    const bool days = unit == "d" || unit == "day" || unit == "days";
-    const double seconds =
-        days ? number_in(value, digits) * day_s : value.quantity(Quantity::duration);
+    constexpr std::array<Named<std::int64_t>, 3> periods{
+        {{"hour", 3600}, {"day", day_s}, {"week", 7 * day_s}}};
+    if (digits.empty()) return value.choice_in(periods);
+    const auto* const period = std::ranges::find_if(periods, [&word = unit](const auto& known) {
+        return word == known.name.substr(0, 1) || word == known.name ||
+               word == std::string{known.name} + 's';
+    });
+    const double seconds = period != periods.end()
+                               ? number_in(value, digits) * static_cast<double>(period->value)
+                               : value.quantity(Quantity::duration);
     if (seconds < 1 || seconds > 366 * day_s || std::abs(seconds - std::round(seconds)) > 1e-6)
         throw value.error("must be whole seconds, from 1 s to 366 d, not " +
                           in_quotes(value.text()));

@@ -142,6 +142,63 @@ def test_the_cap_holds_and_deletes_only_what_the_log_wrote(host):
     assert stamps == [later + timedelta(seconds=n) for n in range(200 - len(stamps), 200)]
 
 
+def test_an_index_of_version_1_still_proves_its_files(each_build):
+    """Every release must read this. It may have words and lines that a later one added."""
+    folder, path = each_build.folder, each_build.folder / "log.csv"
+    old, altered = folder / "log-20190101-000000_2.csv", folder / "log-20190102-000000.csv"
+    old.write_text(OLD_ROW * 200)
+    altered.write_text(OLD_ROW * 199 + OLD_ROW.replace("-1", "-3"))
+    sweep = OLD_ROW + OLD_ROW.replace("100, 104", "200, 204")
+    path.write_text(sweep + OLD_ROW.replace(":00,", ":01,"))
+    (folder / ".log.csv.index").write_text(
+        "spectrad-log-index 1\n"
+        f"current {sweep[:96].encode().hex()} 1 1577836800 0 2 later\n"
+        "later 1 2 3\n"
+        "old 20190101-000000_2 10800 10590218884717238525 later\n"
+        "old 20190102-000000 10800 10590218884717238525\n"
+    )
+    output = csv(path, max_size="8 kB", rotate_every="2 weeks")
+    run(each_build, logged(recording(each_build, 1), output, fft={"size": 16}))
+    assert (folder / "log-20200101-000000.csv").read_text() == sweep
+    assert not old.exists() and altered.exists() and not list(folder.glob("*.unfinished"))
+
+
+def without_privileges(program):
+    """Even root must heed a file's mode in a user namespace that has no users."""
+    if os.geteuid() == 0:
+        program.command = ["unshare", "-U", *program.command]
+
+
+@pytest.mark.full
+def test_an_old_file_that_cannot_be_read_does_not_end_the_log(host):
+    without_privileges(host)
+    path = host.folder / "log.csv"
+    output = csv(path, max_size="20 kB", rotate_size="4kB")
+    run(host, logged(recording(host, 30), output, fft={"size": 64}))
+    oldest = log_files(path)[0]
+    oldest.chmod(0)
+    for hour in (1, 2):
+        source = recording(host, 60, START + timedelta(hours=hour))
+        messages = run(host, logged(source, output, fft={"size": 64})).stderr
+        assert "not written" not in messages and (oldest.name in messages) == (hour == 1)
+        assert 16_000 < sum(f.stat().st_size for f in log_files(path) if f != oldest) <= 20_000
+        assert oldest.exists() == (hour == 1)
+        if hour == 1:
+            oldest.chmod(0o600)
+
+
+@pytest.mark.full
+def test_a_writable_file_in_a_closed_folder_is_refused_at_the_start(host):
+    without_privileges(host)
+    path = host.folder / "closed/log.csv"
+    path.parent.mkdir()
+    path.touch()
+    path.parent.chmod(0o500)
+    result = run(host, logged(recording(host, 5), csv(path)), status=1)
+    path.parent.chmod(0o700)
+    assert "cannot write in its folder" in result.stderr
+
+
 def test_appending_past_2_and_4_gib(each_build):
     path = each_build.folder / "log.csv"
     for size in (2**31 - 300, 2**32 - 300):
@@ -231,6 +288,25 @@ def test_a_file_system_that_limits_a_files_size_gets_new_files(host):
     assert len(read_sweeps("".join(file.read_text() for file in log_files(path)))) == 12
 
 
+def test_standard_output_goes_on_where_a_full_disk_stopped_it(host):
+    path, most = host.folder / "out.csv", resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+    config = logged(recording(host, 9, realtime=True, loop=True), csv("-"), fft={"size": 512})
+    with open(path, "w") as file, subprocess.Popen(
+        [*host.command, "run", host.write_config(config)],
+        env=host.env,
+        stdout=file,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, most)),
+    ) as daemon:
+        try:
+            assert any(b"File too large" in line for line in daemon.stderr)
+            resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (most, most))
+            wait_until(lambda: lines_in(path), "a whole row")
+        finally:
+            daemon.terminate()
+    assert len(read_sweeps(path.read_text())[0][0].values) == 512
+
+
 def test_a_full_device_is_reported_and_counted(host):
     result = run(host, logged(recording(host, 7), csv("/dev/full"), fft={"size": 64}))
     assert "No space left" in result.stderr and "7 record(s) were not written" in result.stderr
@@ -307,7 +383,8 @@ def test_events_are_logged_as_they_are_published(host):
         ([csv("noise.cf32")], "is already the source of 'test'"),
         ([csv("a", trace="max")], "not among 'spectrum.traces'"),
         ([csv("a", lossless=True)], "belongs to an output of type 'zmq'"),
-        ([csv("a", max_size=500)], "must be from 4 kB"),
+        ([csv("a", max_size="500 B")], "must be from 4 kB"),
+        ([csv("a", max_size=16000)], "needs a unit: write 16000 MB, or 16000 B"),
         ([csv("a", max_size="1,5 GB")], "decimal comma"),
         ([csv("a", max_size="5 furlongs")], "must be a size"),
         ([csv("a", max_size="1GB", rotate_size="600MB")], "at least twice"),

@@ -108,6 +108,7 @@ void FileIndex::set_current(const Current& current) {
 
 void FileIndex::add_old(const std::string& tag, int file) {
     forget_missing();
+    for (auto& old : old_) old.resists = false;
     old_.push_back({tag, size_of(file), digest_of(file)});
     save(current_);
 }
@@ -125,27 +126,35 @@ void FileIndex::forget_missing() {
     });
 }
 
-bool FileIndex::is_unchanged(const Old& old) const {
-    const auto file = open_file(old_path(old.tag), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    return digest_of(file.get()) == old.digest;
+void FileIndex::delete_if_unchanged(const Old& old) const {
+    const auto path = old_path(old.tag);
+    if (digest_of(open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).get()) != old.digest)
+        log::warning("{} has been changed, so it is kept and not counted", path.string());
+    else if (::unlink(path.c_str()) != 0)
+        fail_to("delete it");
 }
 
 void FileIndex::trim_to(std::uint64_t bytes) {
     const auto total = [this] {
         std::uint64_t sum = 0;
-        for (const auto& old : old_) sum += old.bytes;
+        for (const auto& old : old_) sum += old.resists ? 0 : old.bytes;
         return sum;
     };
     if (total() <= bytes) return;
     forget_missing();
     // The index is not saved here, which a full disk would prevent. Missing files do it no harm.
-    for (auto left = total(); left > bytes; old_.erase(old_.begin())) {
-        const auto path = old_path(old_.front().tag);
-        if (!is_unchanged(old_.front()))
-            log::warning("{} has been changed, so it is kept and not counted", path.string());
-        else if (::unlink(path.c_str()) != 0)
-            fail_to("delete " + path.filename().string());
-        left -= old_.front().bytes;
+    for (auto left = total(); left > bytes;) {
+        const auto oldest = std::ranges::find(old_, false, &Old::resists);
+        left -= oldest->bytes;
+        try {
+            delete_if_unchanged(*oldest);
+            old_.erase(oldest);
+        } catch (const std::system_error& error) {
+            // A bad block in last month's file must not end the log.
+            oldest->resists = true;
+            log::warning("{} is kept and not counted: {}", old_path(oldest->tag).string(),
+                         error.what());
+        }
     }
 }
 

@@ -36,19 +36,21 @@ public:
 
     /// `survey.csv` with the tag `20260304-180052` is `survey-20260304-180052.csv`.
     std::filesystem::path old_path(std::string_view tag) const;
-    /// Deletes old files, the oldest first, until the rest take no more than `bytes`.
+    /// Deletes old files, the oldest first, until the rest take no more than `bytes`. One that
+    /// resists is not counted until the next add_old().
     void trim_to(std::uint64_t bytes);
 
 private:
     struct Old {
         std::string tag;
         std::uint64_t bytes = 0, digest = 0;
+        bool resists = false;  ///< It could not be read or deleted.
     };
 
     void parse(const std::string& text);
     void save(const std::optional<Current>& current) const;
     void forget_missing();
-    bool is_unchanged(const Old& old) const;
+    void delete_if_unchanged(const Old& old) const;
 
     std::filesystem::path path_, index_path_;
     std::optional<Current> current_;

@@ -40,17 +40,21 @@ std::string read_at(int file, std::uint64_t offset, std::size_t bytes) {
     return text;
 }
 
-void write_all(int file, std::string_view text) {
-    while (!text.empty()) {
-        if (const auto wrote = ::write(file, text.data(), text.size()); wrote >= 0) {
-            text.remove_prefix(static_cast<std::size_t>(wrote));
-        } else if (errno == EAGAIN) {
+std::size_t write_some(int file, std::string_view text) {
+    while (true) {
+        const auto wrote = ::write(file, text.data(), text.size());
+        if (wrote > 0) return static_cast<std::size_t>(wrote);
+        if (wrote == 0 || errno == EAGAIN) {
             pollfd wanted{file, POLLOUT, 0};
             ::poll(&wanted, 1, -1);
         } else if (errno != EINTR) {
             fail_to("write");
         }
     }
+}
+
+void write_all(int file, std::string_view text) {
+    while (!text.empty()) text.remove_prefix(write_some(file, text));
 }
 
 void cut_to(int file, std::uint64_t bytes) {

@@ -17,6 +17,8 @@ FileDescriptor open_file(const std::filesystem::path& path, int flags);
 std::uint64_t size_of(int file);
 /// Shorter than `bytes` only at the file's end.
 std::string read_at(int file, std::uint64_t offset, std::size_t bytes);
+/// Returns how many bytes, at least one, were written.
+std::size_t write_some(int file, std::string_view text);
 void write_all(int file, std::string_view text);
 void cut_to(int file, std::uint64_t bytes);
 void sync_data(int file);

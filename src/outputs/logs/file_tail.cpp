@@ -116,6 +116,7 @@ Tail examine_tail(int file, LogFormat format, const FileIndex::Current* known) {
 
     Tail tail{.data_bytes = after_last(file, size, [](char byte) { return byte != 0; })};
     const auto sound = known ? first_damage(file, size, known->since) : size;
+    tail.holed = sound < tail.data_bytes;
     tail.whole_bytes = after_last(file, std::min(sound, tail.data_bytes), is_newline);
     if (!known) require_format(file, tail.whole_bytes, format);
     if (format == LogFormat::csv) leave_out_partial_sweep(file, known, tail);

@@ -11,6 +11,7 @@ inline constexpr std::uint64_t most_unsynced_bytes = 4 << 20;
 struct Tail {
     std::uint64_t whole_bytes = 0;  ///< Where the last whole record ends.
     std::uint64_t data_bytes = 0;   ///< The file's size without zeros at its end.
+    bool holed = false;             ///< Data follows damage, and may be many whole records.
     std::optional<Stamp> last;      ///< Of the last whole sweep.
 };
 

@@ -23,14 +23,24 @@ public:
 
     void append(const Record& record, const LogSettings&,
                 const std::function<void()>& progress) override {
+        auto skip = sent_;
         record.print([&](std::string_view text) {
-            write_all(file_.get(), text);
+            const auto known = static_cast<std::size_t>(std::min<std::uint64_t>(skip, text.size()));
+            skip -= known;
+            for (text.remove_prefix(known); !text.empty();) {
+                const auto wrote = write_some(file_.get(), text);
+                text.remove_prefix(wrote);
+                sent_ += wrote;
+            }
             progress();
         });
+        sent_ = 0;
     }
 
 private:
     FileDescriptor file_;
+    /// Of a record that failed. It cannot be taken back, so the next try goes on from there.
+    std::uint64_t sent_ = 0;
 };
 
 FileDescriptor open_locked(const fs::path& path) {
@@ -59,12 +69,14 @@ class RotatingFile final : public LogFile {
 public:
     explicit RotatingFile(const LogSettings& settings)
         : file_{open_locked(settings.path)}, path_{fs::canonical(settings.path)}, index_{path_} {
+        // Nothing is written without its index, which would show only with the first record.
+        if (::access(path_.parent_path().c_str(), W_OK) != 0) fail_to("write in its folder");
         const auto head = read_at(file_.get(), 0, FileIndex::head_bytes);
         const auto& noted = index_.current();
         const bool is_csv = settings.format == LogFormat::csv;
         const bool known = noted && (noted->rows > 0) == is_csv && noted->matches(head);
         const auto tail = examine_tail(file_.get(), settings.format, known ? &*noted : nullptr);
-        if (!known && tail.data_bytes > tail.whole_bytes) set_aside(tail);
+        if (tail.holed || (!known && tail.data_bytes > tail.whole_bytes)) set_aside(tail);
         size_ = tail.whole_bytes;
         last_ = tail.last;
         if (known) {
@@ -132,7 +144,8 @@ private:
         return stamp_at(std::chrono::nanoseconds{time.time_since_epoch()}.count(), utc);
     }
 
-    /// What another program wrote is not ours to throw away, even if it is unfinished.
+    /// What another program wrote is not ours to throw away, even if it is unfinished. Nor is what
+    /// follows damage: one spoilt byte looks like a power cut's hole, but weeks may follow it.
     void set_aside(const Tail& tail) const {
         const auto name = unused_tag(path_.string() + ".unfinished", std::identity{});
         const auto copy = open_file(name, O_WRONLY | O_CREAT | O_EXCL);

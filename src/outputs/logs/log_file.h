@@ -24,7 +24,8 @@ class LogFile {
 public:
     virtual ~LogFile() = default;
 
-    /// Writes it whole or not at all, and calls `progress` as parts of it are done.
+    /// Calls `progress` as parts of it are done. After a failure a file has none of it, but a pipe
+    /// may have its start, so the next call must bring the same record.
     virtual void append(const Record& record, const LogSettings& settings,
                         const std::function<void()>& progress) = 0;
     virtual void sync() {}

@@ -160,7 +160,17 @@ TEST_CASE("a restart leaves the whole sweeps of a file that was cut at any byte"
     CHECK(log.mended(two.substr(0, two.size() - 1) + std::string(zeros, '\0')) == one);
     auto holed = two + text_of(sweep_at(noon + 2));
     holed.replace(one.size() + 60, 20, 20, '\0');
+    CHECK(!std::filesystem::exists(log.settings.path + ".unfinished"));
     CHECK(log.mended(holed) == one);
+    CHECK(content_of(log.settings.path + ".unfinished") == holed.substr(one.size()));
+}
+
+TEST_CASE("a file that only starts like a log that never reached the disk loses nothing") {
+    const Log log;
+    log.append(sweep_at(noon));
+    const auto other = std::string(500, '\0') + "a recording";
+    CHECK(log.mended(other).empty());
+    CHECK(content_of(log.settings.path + ".unfinished") == other);
 }
 
 TEST_CASE("a sweep of fewer ranges than the one before is whole") {
