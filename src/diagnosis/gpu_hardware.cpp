@@ -14,14 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> gpu_nodes(const Machine& machine) {
-    auto nodes = machine.list("/dev", "mali");
-    for (const auto& more :
-         {machine.list("/dev/dri", "renderD"), machine.list("/dev", "nvidiactl")})
-        nodes.insert(nodes.end(), more.begin(), more.end());
-    return nodes;
-}
-
 bool in_container(const Machine& machine) {
     return machine.has("/.dockerenv") || machine.has("/run/.containerenv") ||
            machine.has("/run/systemd/container") || !machine.variable("container").empty() ||
@@ -112,6 +104,14 @@ Finding examine_devfreq(const Machine& machine, const fs::path& node) {
 }
 
 }  // namespace
+
+std::vector<fs::path> gpu_nodes(const Machine& machine) {
+    auto nodes = machine.list("/dev", "mali");
+    for (const auto& more :
+         {machine.list("/dev/dri", "renderD"), machine.list("/dev", "nvidiactl")})
+        nodes.insert(nodes.end(), more.begin(), more.end());
+    return nodes;
+}
 
 Findings examine_gpu_clock(const Machine& machine) {
     Findings findings;

@@ -5,6 +5,9 @@
 
 namespace spectrad::diagnosis {
 
+/// The device nodes through which a GPU could be reached.
+std::vector<std::filesystem::path> gpu_nodes(const Machine& machine);
+
 /// What the kernel offers: device nodes and their access, the driver, a container, the clock.
 Findings examine_gpu_hardware(const Machine& machine, bool opencl_offers_gpu);
 

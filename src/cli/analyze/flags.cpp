@@ -4,7 +4,7 @@
 
 #include "cli/analyze/results.h"
 #include "core/text.h"
-#include "diagnosis/machine.h"
+#include "diagnosis/gpu_hardware.h"
 #include "pipeline/plan.h"
 #include "sources/recordings/calendar.h"
 
@@ -109,11 +109,7 @@ report::Extent extent_in(const Value& value, Quantity kind, double limit,
 
 /// If it does not, asking OpenCL could only load a driver such as PoCL, which takes more memory
 /// than the whole analysis, to learn the same.
-bool kernel_offers_gpu() {
-    const auto machine = diagnosis::Machine::real();
-    return !machine.list("/dev", "mali").empty() || !machine.list("/dev/dri", "renderD").empty() ||
-           !machine.list("/dev", "nvidiactl").empty();
-}
+bool kernel_offers_gpu() { return !diagnosis::gpu_nodes(diagnosis::Machine::real()).empty(); }
 
 }  // namespace
 
