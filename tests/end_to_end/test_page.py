@@ -297,6 +297,15 @@ def test_ranges_are_drawn_apart_and_a_slow_sweep_is_not_stale(host, page):
         time.sleep(0.3)
 
 
+def test_a_signal_that_began_days_ago_is_listed_with_its_date(host, page):
+    settings = looped(host, samples(102_400, (0.2 * RATE, -20)), realtime=False, detect=True)
+    # At this rate, days pass in a moment.
+    settings["source"].update(sample_rate=10, start_time="2024-05-17T09:30:00Z")
+    settings["spectrum"] = {"average": 200}
+    page.open(Served(host, settings).url)
+    page.await_text("signals", "2024-05-17 on air")
+
+
 def test_signals_and_channels_are_marked_and_listed(host, page):
     signals = samples(RATE, (200_000, -20), noise_db=-40)
     signals[RATE // 2 : RATE * 4 // 5] += samples(RATE * 3 // 10, (-300_000, -40), noise_db=-200)

@@ -1,7 +1,7 @@
 // The lists of named channels and detected signals.
 
 import { element, setText, typed } from "./dom.js";
-import { clockText, durationText, fixed, frequencyText, percentText } from "./format.js";
+import { durationText, fixed, frequencyText, momentText, percentText } from "./format.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
@@ -54,7 +54,7 @@ export function showFindings(session) {
       frequencyText(signal.hz, binWidth),
       frequencyText(signal.width, signal.width / 10),
       fixed(signal.db, 1),
-      clockText(signal.start),
+      momentText(signal.start, latest ? latest.time_s : signal.start),
       signal.open ? "on air" : durationText(signal.duration),
     ],
     low: signal.hz - signal.width / 2,

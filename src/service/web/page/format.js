@@ -67,6 +67,14 @@ export const clockText = (seconds, decimals = 0) =>
   isoTime(seconds).slice(11, decimals ? 20 + Math.min(decimals, 3) : 19);
 
 /**
+ * The time of day, or the date if that would be taken for a later day's.
+ * @param {number} seconds Since 1970.
+ * @param {number} now Likewise.
+ */
+export const momentText = (seconds, now) =>
+  now - seconds < 86400 ? clockText(seconds) : isoTime(seconds).slice(0, 10);
+
+/**
  * The first of 1, 2 or 5 times a power of ten that is not below `least`.
  * @param {number} least
  */
