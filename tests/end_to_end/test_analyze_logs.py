@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from harness import PATIENCE_S, file_source
+from harness import PATIENCE_S, build_folder, file_source
 from oracle import encode, tone
 from pictures import SMALL, Picture, analyze, refusal
 from pytest import approx
@@ -207,14 +207,53 @@ def test_a_time_range_of_a_log(host, flags):
 
 
 @pytest.mark.parametrize(
+    "flags", ["--start 2026-03-02 --end 2026-03-03", "--start 2026-03-02 --duration 24h"]
+)
+def test_a_date_alone_is_its_midnight(host, flags):
+    text = "".join(row(6 * 3600 * at, values=levels(9, at)) for at in range(9))
+    _, table, _ = draw(host, text, *flags.split())
+    assert list(np.flatnonzero(table["max_db"] == -20)) == [2, 3, 4, 5]
+
+
+def test_rows_from_before_the_clock_was_set_are_told_of(host):
+    early, day = row(9, start=datetime(1970, 1, 1)), "".join(row(10 * at) for at in range(200))
+    assert "between 1970-01-01 00:00:09 and 2026-03-01 12:00:00" in draw(host, early + day)[2]
+    assert "between 1970-01-01 00:00:09 and 2026-03-01 12:00:00" in draw(host, day + early)[2]
+    picture, _, log = draw(host, early + day, "--start", "2026-03-01")
+    assert log == "" and not picture.gaps().any()
+    assert draw(host, day + day)[2] == ""
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "flags",
+    ["99M:104M:10k", "99M:104M:3k -c20%", "99M:102M:125k -c0.3", "100M:100.2M:100", "97M:104M:1M"],
+)
+def test_a_log_of_the_real_rtl_power(host, flags):
+    fake = build_folder("host") / "tests/fakes/rtlsdr/libfake_rtlsdr.so"
+    assert fake.exists(), "without the stand-in, a real stick would be taken"
+    stick = {"LD_PRELOAD": fake, "FAKE_RTLSDR_TONE": "100123000", "FAKE_RTLSDR_AMPLITUDE": "2"}
+    command = ["rtl_power", "-f", *flags.split(), "-i", "1", "-1"]
+    text = subprocess.check_output(command, env=host.env | stick, text=True, timeout=PATIENCE_S)
+    picture, table, log = draw(host, text)
+    assert log == "" and not picture.gaps().any()
+    step = float(text.split(",")[4])
+    found = table["frequency_hz"][table["mean_db"].argmax()]
+    assert found == approx(100_123_000, abs=step / 2 + 20, rel=0)
+
+
+@pytest.mark.parametrize(
     "text, flags, words",
     [
         ("", "", "'log.csv' has no whole row"),
         ("name, age\nAda, 36\n", "", "no whole row in rtl_power's format"),
         (row(0), "--size 64", "'--size' is for recordings"),
         (row(0), "--start 1h", "the first is at 2026-03-01 12:00:00"),
+        (row(0), "--start 2026-02-30", "is not a date that exists"),
+        (row(0), "--start 2026-03-01T12:00+01:00", "as logged, without an offset"),
     ],
-    ids=["empty", "other", "flag", "range"],
+    ids=["empty", "other", "flag", "range", "date", "zone"],
 )
 def test_a_mistake_is_named(host, text, flags, words):
     (host.folder / "log.csv").write_text(text)

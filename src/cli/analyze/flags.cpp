@@ -82,8 +82,15 @@ std::int64_t duration_in(const Value& value, double least_s) {
 }
 
 Moment moment_in(const Value& value) {
-    if (value.text().find(':') == std::string::npos) return {duration_in(value, 0)};
-    return {parsed(value, parse_time).ns, true};
+    constexpr std::string_view date = "YYYY-MM-DD";
+    const auto& text = value.text();
+    if (const auto day = match_time(text, date)) {
+        if (const auto midnight_ns = from_utc(*day)) return {*midnight_ns, true};
+        throw value.error("is not a date that exists in the years 1970 to 2149");
+    }
+    if (text.find(':') == std::string::npos) return {duration_in(value, 0)};
+    return {parsed(value, parse_time).ns, true,
+            text.find_first_of("+-", date.size()) != std::string::npos};
 }
 
 std::pair<double, double> pair_in(const Value& value, std::string_view separators, Quantity kind,

@@ -1,5 +1,6 @@
 #include "cli/analyze/analysis.h"
 #include "cli/analyze/log_set.h"
+#include "core/log.h"
 
 namespace spectrad::cli::analyze {
 namespace {
@@ -41,6 +42,7 @@ struct Survey {
     std::map<report::Band, Visits> visits;
     TypicalWait period;
     report::Extent seconds{HUGE_VAL, -HUGE_VAL}, stamps;
+    report::Extent hole;  ///< The furthest that one row has stretched `stamps`.
     std::uint64_t sweeps = 0;
     bool utc = true;
 
@@ -50,12 +52,27 @@ struct Survey {
         if (time_s > band.last_s) period.add(time_s - band.last_s);
         band.last_s = time_s;
         sweeps = std::max(sweeps, ++band.count);
+        if (seconds.size() >= 0) {
+            if (row.clock_s - stamps.high > hole.size()) hole = {stamps.high, row.clock_s};
+            if (stamps.low - row.clock_s > hole.size()) hole = {row.clock_s, stamps.low};
+        }
         if (time_s < seconds.low) stamps.low = row.clock_s;
         if (time_s > seconds.high) stamps.high = row.clock_s;
         seconds = {std::min(seconds.low, time_s), std::max(seconds.high, time_s)};
         utc = utc && row.utc;
     }
 };
+
+/// A board without a battery stamps its first rows years in the past.
+void warn_of_hole(const Survey& survey) {
+    const double hole_s = survey.hole.size();
+    const auto period_s = survey.period.seconds();
+    if (!period_s || hole_s < 100 * *period_s || hole_s < 0.9 * survey.seconds.size()) return;
+    log::warning(
+        "most of the picture is grey, since the stamps leap between {} and {}; "
+        "'--start' or '--end' picks one side",
+        report::clock_text(survey.hole.low), report::clock_text(survey.hole.high));
+}
 
 std::string title_of(const std::vector<std::string>& files) {
     if (files.front() == "-") return "Standard input";
@@ -106,6 +123,10 @@ LogSet::Visit within_time_range(const Request& request, double start_s, LogSet::
     return [&request, start_s, visit = std::move(visit)](const LogRow& row, double time_s) {
         const auto has_reached = [&](const Moment& moment) {
             constexpr double rounding_s = 1e-5;
+            if (moment.has_offset && !row.utc)
+                throw InputError{
+                    "the log's stamps name no zone, so give '--start' and '--end' as logged, "
+                    "without an offset"};
             const double now_s = moment.by_clock ? row.clock_s : time_s - start_s;
             return moment.ns == 0 || now_s + rounding_s >= static_cast<double>(moment.ns) / 1e9;
         };
@@ -128,6 +149,7 @@ void draw(const Request& request, LogSet& logs, const Survey& survey, Results& r
         waterfall.add(std::min(time_s - seconds.low, last_line_s), row.band, row.levels);
     }));
     waterfall.hold(period_s);
+    warn_of_hole(survey);
     results.write_picture(figure_of(request, logs, survey, seconds), survey.overall, waterfall);
 }
 

@@ -11,6 +11,7 @@ namespace spectrad::cli::analyze {
 struct Moment {
     std::int64_t ns = 0;
     bool by_clock = false;
+    bool has_offset = false;  ///< From UTC, as in +01:00.
 };
 
 /// What the command line asks for.
