@@ -1,21 +1,9 @@
+#include "config/parsed.h"
 #include "config/source_config.h"
 #include "sources/recordings/calendar.h"
 #include "sources/recordings/recording.h"
 
 namespace spectrad::config {
-namespace {
-
-template <class Parse>
-auto parsed(const Value& value, Parse parse) {
-    const auto& text = value.text();
-    try {
-        return parse(text);
-    } catch (const InputError& cause) {
-        throw value.error(std::string{"is wrong: "} + cause.what());
-    }
-}
-
-}  // namespace
 
 void read_file_source(const Section& section, const std::filesystem::path& folder,
                       SourceSettings& source) {

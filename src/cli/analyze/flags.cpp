@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/analyze/results.h"
+#include "config/parsed.h"
 #include "core/text.h"
 #include "diagnosis/gpu_hardware.h"
 #include "pipeline/plan.h"
@@ -61,16 +62,6 @@ std::string with_aliases(std::string_view name) {
     return std::string{name} + (name == "--rate"     ? ",--sample-rate"
                                 : name == "--center" ? ",--centre,--center-frequency"
                                                      : "");
-}
-
-template <class Parse>
-auto parsed(const Value& value, Parse parse) {
-    const auto& text = value.text();
-    try {
-        return parse(text);
-    } catch (const InputError& cause) {
-        throw value.error(std::string{"is wrong: "} + cause.what());
-    }
 }
 
 std::uint32_t count_in(const Value& value, double least, double most) {
