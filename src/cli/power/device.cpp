@@ -58,6 +58,7 @@ Stick choose_stick(const std::string& name) {
     const auto index = index_of(name, sticks);
     if (!index) {
         std::vector<std::string> known;
+        known.reserve(sticks.size());
         for (const auto& stick : sticks)
             known.push_back(fmt::format("{} (serial {})", known.size(), stick.serial));
         throw std::runtime_error{

@@ -18,6 +18,7 @@ std::string step_text(double step_hz) {
 
 /// Several times as fast as "{:.2f}", and never "-0.00".
 void append_level(std::string& text, float db) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a call on armv7.
     auto hundredths = static_cast<unsigned>(std::fmin(std::abs(double{db}), 9999.0) * 100 + 0.5);
     const bool negative = db < 0 && hundredths > 0;
     std::array<char, 16> letters{};

@@ -37,7 +37,9 @@ constexpr std::array gains{0,   9,   14,  27,  37,  77,  87,  125, 144, 157,
 
 struct Tuning {
     std::uint32_t rate_hz = 0, center_hz = 0;
-    auto operator<=>(const Tuning&) const = default;
+    bool operator<(const Tuning& other) const {
+        return std::pair{rate_hz, center_hz} < std::pair{other.rate_hz, other.center_hz};
+    }
 };
 
 struct Stick {
@@ -86,7 +88,7 @@ std::vector<unsigned char> signal_at(Tuning tuning) {
     }
     std::minstd_rand random{1};
     std::uniform_real_distribution<double> noise{-2, 2};
-    std::vector<unsigned char> bytes(4 * buffer_samples);
+    std::vector<unsigned char> bytes(std::size_t{4} * buffer_samples);
     auto byte = bytes.begin();
     for (const auto& sample : samples)
         for (const double part : {sample.real(), sample.imag()})
