@@ -49,8 +49,15 @@ Masks::Masks(const std::vector<FrequencySpan>& ignored, const Axis& axis, bool h
 void Masks::watch_spike(std::span<const float> db, float jump_db, float loud_db) {
     if (spike_.empty()) return;
     if (!spike_floor_db_) spike_floor_db_ = db[dc_bin_];
-    // More gain may raise the spike, but less need not lower it.
-    if (jump_db > 0) *spike_floor_db_ += std::clamp(db[dc_bin_] - *spike_floor_db_, 0.0F, jump_db);
+    // More gain may raise the spike, but less need not lower it. A rise that is soon undone was a
+    // burst's splatter, and what then stood on the centre may have been a signal.
+    if (jump_db > 0) {
+        if (lessons_to_undo_ == 0) before_rise_db_ = *spike_floor_db_;
+        lessons_to_undo_ = 8;
+        *spike_floor_db_ += std::clamp(db[dc_bin_] - *spike_floor_db_, 0.0F, jump_db);
+    } else if (jump_db < 0 && lessons_to_undo_ > 0) {
+        *spike_floor_db_ -= std::clamp(*spike_floor_db_ - before_rise_db_, 0.0F, -jump_db);
+    }
     spike_excess_db_ = db[dc_bin_] - *spike_floor_db_;
     const auto lobe = db.subspan(spike_.begin, spike_.size());
     spike_masked_ = std::ranges::max(lobe) < *spike_floor_db_ + loud_db;
@@ -58,6 +65,7 @@ void Masks::watch_spike(std::span<const float> db, float jump_db, float loud_db)
 
 void Masks::learn() {
     constexpr float rate = 0.25F, most_rise_db = 2;
+    if (lessons_to_undo_ > 0) --lessons_to_undo_;
     if (spike_masked_ && spike_floor_db_)
         *spike_floor_db_ += rate * std::min(spike_excess_db_, most_rise_db);
 }

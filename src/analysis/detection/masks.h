@@ -33,6 +33,9 @@ private:
     int dc_bin_ = 0;
     std::optional<float> spike_floor_db_;
     float spike_excess_db_ = 0;
+    /// The spike's floor before the noise floor last leapt up, and for how long that still counts.
+    float before_rise_db_ = 0;
+    int lessons_to_undo_ = 0;
     bool spike_masked_ = false;
 };
 

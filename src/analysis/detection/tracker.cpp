@@ -1,6 +1,7 @@
 #include "analysis/detection/tracker.h"
 
 #include <cmath>
+#include <utility>
 
 #include "analysis/detection/loops.h"
 
@@ -22,6 +23,8 @@ constexpr float edge_db = 6;
 constexpr float sliver_db = 12;
 constexpr int merging_spectra = 3;
 constexpr double shrinking_s = 0.25;
+
+Bins around_peak(const Blob& blob) { return Bins{blob.peak_bin, blob.peak_bin + 1}.widened(2); }
 
 }  // namespace
 
@@ -58,7 +61,7 @@ bool Tracker::take(const Blob& blob, const Excerpt& db, bool beside_stronger) {
     if (claimants_.size() > 1)
         share(blob, db);
     else
-        tracks_[claimants_[0]].now.tally.add({db, blob.core, blob.peak_db});
+        give(tracks_[claimants_[0]], blob, db);
     for (const auto index : claimants_) {
         auto& zone = tracks_[index].now.zone;
         if (blob.zone.size() <= blob.core.size()) continue;
@@ -100,11 +103,10 @@ bool Tracker::open(const Blob& blob, bool counts_if_dropped) {
         return false;
     }
     ++ledger_.tracks;
-    const auto peak = Bins{blob.peak_bin, blob.peak_bin + 1}.widened(2);
     tracks_.push_back({.serial = ++last_serial_,
                        .born = spectrum_,
                        .first = moment_,
-                       .home = claimants_.empty() ? blob.core : peak,
+                       .home = claimants_.empty() ? blob.core : around_peak(blob),
                        .last_peak_db = blob.peak_db});
     return true;
 }
@@ -119,6 +121,22 @@ void Tracker::count_dropped(int bin) {
         return then != 0 && then != now && now - then <= ending_spectra;
     });
     around[1] = now;
+}
+
+void Tracker::give(Track& track, const Blob& blob, const Excerpt& db) const {
+    const bool at_home = track.home.widened(gap_ + 1).has(blob.peak_bin);
+    const bool is_first = track.now.tally.empty();
+    const float change_db = blob.peak_db - track.last_peak_db;
+    // A signal that moves keeps its level; a neighbour's first sliver has another.
+    track.now.outshone = is_first && !at_home && (change_db < -edge_db / 2 || change_db > edge_db);
+    track.now.at_home = track.now.at_home || at_home;
+    // At once, or the smear of its first sliver would take in the neighbours' blobs too.
+    const bool was_smeared = spectrum_ - track.born <= together_spectra && change_db > edge_db;
+    if (at_home && was_smeared && blob.peak_db > track.now.tally.peak_db()) {
+        track.home = track.last_bins = around_peak(blob);
+        track.now.tally = {};
+    }
+    track.now.tally.add({db, blob.core, blob.peak_db});
 }
 
 /// Each track measures its own bins only, so that none takes on another's level or frequency.
@@ -172,40 +190,52 @@ void Tracker::update(Track& track) {
     const auto host = host_now(track);
     const float change_db = now.peak_db() - track.last_peak_db;
     track.shared_spectra = track.now.shares_with != 0 ? track.shared_spectra + 1 : 0;
+    // A neighbour's splatter where a far stronger signal has just ended.
+    if ((host != 0 || track.now.outshone) && !swept_ && track.independent() &&
+        now.peak_db() < track.last_peak_db - core_depth_db)
+        return;
     const bool doubtful = is_doubtful(track, host != 0, change_db);
     track.doubts = doubtful ? doubts_running(track) + 1 : 0;
     track.glimpsed = spectrum_;
     track.glimpsed_db = now.peak_db();
     if (doubtful) return;
 
+    // What came before was only a sliver of it, or a neighbour's splatter.
+    const bool begins_now =
+        track.seen == track.born
+            ? change_db > sliver_db
+            : !track.independent() && now.peak_db() > track.life.peak_db() + sideband_db;
+    if (!swept_ && track.id == 0 && begins_now) track.first = moment_;
     if (host != 0) {
         track.host = host;
     } else {
         track.free_energy += now.energy();
         track.free_s += moment_.length_s;
     }
-    if (!swept_ && track.id == 0 && track.seen == track.born && change_db > sliver_db)
-        track.first = moment_;
     track.life.add(now);
     track.seen = spectrum_;
     track.end_s = moment_.end_s();
     track.last_peak_db = now.peak_db();
-    if (!track.now.shares && change_db >= -edge_db) move_home(track, change_db);
+    if (!track.now.shares && change_db >= -edge_db) move_home(track);
 }
 
-/// A home grows at once, and shrinks the more slowly the older it is, so that a wide signal does
-/// not fall to pieces when it is faint, or when spectra are shorter than its modulation.
-void Tracker::move_home(Track& track, float change_db) const {
+/// A home follows a move at once, but a sudden widening only if it lasts. It
+/// shrinks the more slowly the older it is, so that a wide signal does not fall to pieces when it
+/// is faint, or when spectra are shorter than its modulation.
+void Tracker::move_home(Track& track) const {
     const auto bins = track.now.tally.bins();
     const auto age = spectrum_ - track.born;
-    const bool was_smeared = age <= together_spectra && change_db > edge_db;
+    const auto before = std::exchange(track.last_bins, bins);
+    const bool may_be_splatter =
+        !swept_ && age > 0 && track.now.at_home && bins.size() > 2 * before.size();
     auto& home = track.home;
-    home = was_smeared ? bins : home.joined(bins);
+    if (const auto sure = may_be_splatter ? bins.within(before) : bins; !sure.empty())
+        home = home.joined(sure);
 
     const auto longest_wait = static_cast<std::uint64_t>(shrinking_s / moment_.length_s);
     if (age % std::max<std::uint64_t>(1, std::min(age / 8, longest_wait)) != 0) return;
-    home = {home.begin + (bins.begin - home.begin + 3) / 4,
-            home.end - (home.end - bins.end + 3) / 4};
+    home = {home.begin + std::max(bins.begin - home.begin + 3, 0) / 4,
+            home.end - std::max(home.end - bins.end + 3, 0) / 4};
 }
 
 /// What may be only the signal's last sliver, or another's splatter where it was, prolongs it only

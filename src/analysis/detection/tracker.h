@@ -35,6 +35,7 @@ private:
         Moment first;
         double end_s = 0;
         Bins home;  ///< Where it is looked for.
+        Bins last_bins;
         float last_peak_db = 0, glimpsed_db = 0;
         int doubts = 0;  ///< Glimpses running that proved nothing.
         Tally life;
@@ -46,7 +47,7 @@ private:
         struct {
             Tally tally;
             Bins zone;
-            bool shares = false, outshone = false;
+            bool shares = false, outshone = false, at_home = false;
             std::uint64_t shares_with = 0;  ///< The oldest that does, unless that is itself.
         } now;
 
@@ -57,10 +58,11 @@ private:
     bool is_newcomer(const Blob& blob) const;
     bool open(const Blob& blob, bool counts_if_dropped);
     void count_dropped(int bin);
+    void give(Track& track, const Blob& blob, const Excerpt& db) const;
     void share(const Blob& blob, const Excerpt& db);
     std::uint64_t host_now(const Track& track) const;
     void update(Track& track);
-    void move_home(Track& track, float change_db) const;
+    void move_home(Track& track) const;
     int doubts_running(const Track& track) const {
         return track.glimpsed + 1 == spectrum_ ? track.doubts : 0;
     }

@@ -131,6 +131,19 @@ TEST_CASE("the DC spike is no signal, but a burst on top of it is", "[floor]") {
     expect(scene, {{3, 0.3, 512}});
 }
 
+TEST_CASE("splatter over the whole band does not make a DC spike of a burst", "[floor]") {
+    Scene scene;
+    const Scene::Emitter burst{512, 512, -80};
+    scene.play(30);
+    scene.play(2, {burst});
+    scene.gain_db = [](int) { return 18.0; };
+    scene.play(1, {{512, 512, -98}});
+    scene.gain_db = [](int) { return 0.0; };
+    scene.play(10, {burst});
+    scene.play(5);
+    expect(scene, {{3, 1.3, 512}});
+}
+
 TEST_CASE("an ignored range hides what is in it, and parts nothing", "[floor]") {
     Scene scene{{.ignored = {{295e3, 305e3}, {100e3, 120e3}, {110e3, 130e3}}}};
     const Scene::Emitter spur{299, 301, -40}, pager{102, 128, -60};
