@@ -25,9 +25,10 @@ Reporter::Reporter(std::string pipeline, std::vector<std::unique_ptr<Output>> ou
       outputs_{std::move(outputs)},
       live_{live},
       driver_timeout_ns_{driver_timeout_ns()},
-      signals_{settings.detect ? std::make_unique<SignalWatch>(
-                                     settings, [this](const Event& event) { send(event); })
-                               : nullptr} {
+      signals_{settings.detect
+                   ? std::make_unique<SignalWatch>(
+                         settings, [this](const Event& event) { send(event); }, [this] { flush(); })
+                   : nullptr} {
     if (live) {
         waiting_for_source_ = true;
         reason_ = "the source has not yet given samples";

@@ -24,18 +24,21 @@ Event event_of(const detection::Signal& signal) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(const PipelineSettings& settings, std::function<void(const Event&)> send)
+SignalWatch::SignalWatch(const PipelineSettings& settings, std::function<void(const Event&)> send,
+                         std::function<void()> flush)
     : name_{settings.name},
       trace_{trace_to_watch(settings.spectrum.traces)},
       max_open_{settings.detect->max_open},
       threshold_given_{settings.detect->threshold_db.has_value()},
       send_{std::move(send)},
+      flush_{std::move(flush)},
       detector_{*settings.detect,
                 {settings.fft.overlap, settings.spectrum.interval_s, settings.spectrum.average}} {
     update_status();
 }
 
 void SignalWatch::observe(const Spectrum& spectrum) {
+    stop_courier();
     if (spectrum.trace != trace_) return;
     std::unique_lock lock{mutex_};
     if (ended_) return;
@@ -76,17 +79,19 @@ void SignalWatch::advise(double threshold_db, double noise_reach_db, std::uint64
 }
 
 void SignalWatch::end() {
-    const std::lock_guard lock{mutex_};
+    std::unique_lock lock{mutex_};
     ended_ = true;
     detector_.close_all();
     update_status();
+    lock.unlock();
+    stop_courier();
 }
 
 void SignalWatch::source_absent() {
     const std::unique_lock lock{mutex_, std::try_to_lock};
     if (!lock || ended_) return;
     detector_.close_all();
-    send_next(SIZE_MAX);
+    if (!detector_.news().empty()) start_courier();
     update_status();
     // Old figures would pass for fresh ones. The occupancy goes on when spectra do.
     const std::lock_guard status_lock{status_mutex_};
@@ -96,17 +101,37 @@ void SignalWatch::source_absent() {
 bool SignalWatch::send_some() {
     constexpr std::size_t batch = 256;  // A quarter of what an endpoint holds for a subscriber.
     const std::lock_guard lock{mutex_};
-    if (detector_.news().empty()) return false;
-    send_next(batch);
+    auto& news = detector_.news();
+    if (news.empty()) return false;
+    // Under the lock, so that no event is still on its way once end() has returned.
+    const auto end = news.begin() + static_cast<std::ptrdiff_t>(std::min(batch, news.size()));
+    std::for_each(news.begin(), end, [&](const auto& signal) { send_(event_of(signal)); });
+    news.erase(news.begin(), end);
     return true;
 }
 
-/// The caller holds the lock, so that no event is still on its way once end() has returned.
-void SignalWatch::send_next(std::size_t most) {
-    auto& news = detector_.news();
-    const auto end = news.begin() + static_cast<std::ptrdiff_t>(std::min(most, news.size()));
-    std::for_each(news.begin(), end, [&](const auto& signal) { send_(event_of(signal)); });
-    news.erase(news.begin(), end);
+/// A short queue takes only a few events at a time, and the caller must not wait for it.
+void SignalWatch::start_courier() {
+    using namespace std::chrono_literals;
+    if (courier_.valid() && courier_.wait_for(0s) != std::future_status::ready) return;
+    courier_wanted_ = true;
+    try {
+        courier_ = std::async(std::launch::async, [this] {
+            while (courier_wanted_ && send_some()) flush_();
+            courier_wanted_ = false;
+        });
+    } catch (const std::system_error&) {
+        courier_wanted_ = false;  // No thread is to be had. The next call tries again.
+    }
+}
+
+void SignalWatch::stop_courier() {
+    if (!courier_wanted_) return;
+    std::unique_lock lock{mutex_};
+    const auto courier = courier_;
+    courier_wanted_ = false;
+    lock.unlock();
+    if (courier.valid()) courier.wait();
 }
 
 void SignalWatch::update_status() {

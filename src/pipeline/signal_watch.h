@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <future>
 #include <mutex>
 
 #include "analysis/detection/detector.h"
@@ -11,11 +12,13 @@
 namespace spectrad {
 
 /// Joins a detector to a pipeline's threads, and makes events of what it finds.
-/// Any thread may call anything. No call waits for more than the work on one spectrum.
+/// Any thread may call anything. No call waits for more than one spectrum's work, or one batch.
 class SignalWatch {
 public:
-    /// `settings.detect` must be set. `send` must not wait.
-    SignalWatch(const PipelineSettings& settings, std::function<void(const Event&)> send);
+    /// `settings.detect` must be set. `send` must not wait; `flush` waits until those events are
+    /// out.
+    SignalWatch(const PipelineSettings& settings, std::function<void(const Event&)> send,
+                std::function<void()> flush);
 
     void observe(const Spectrum& spectrum);
     /// Closes the open signals. Later spectra are not looked at.
@@ -35,7 +38,8 @@ public:
 private:
     static constexpr std::uint64_t never = UINT64_MAX;
 
-    void send_next(std::size_t most);
+    void start_courier();
+    void stop_courier();
     void update_status();
     void advise(double threshold_db, double noise_reach_db, std::uint64_t dropped);
 
@@ -44,6 +48,7 @@ private:
     const std::uint32_t max_open_;
     const bool threshold_given_;
     const std::function<void(const Event&)> send_;
+    const std::function<void()> flush_;
     std::atomic<std::uint64_t> retuned_at_ = never;
     std::atomic<bool> clock_stepped_ = false;
 
@@ -58,6 +63,10 @@ private:
     bool advised_ = false;
     std::uint64_t dropped_when_warned_ = 0;
     log::RateLimit overflow_warning_;
+
+    std::atomic<bool> courier_wanted_ = false;
+    /// Sends events while no spectra come to do it. Under `mutex_`; last, so that it ends first.
+    std::shared_future<void> courier_;
 };
 
 }  // namespace spectrad

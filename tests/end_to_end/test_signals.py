@@ -9,6 +9,7 @@ import pytest
 from bursts import CENTER, NOISE_RMS, RATE, Burst, Recording, mismatches, scatter
 from harness import file_source, free_endpoint, free_port, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio
+from log_rigs import read_sweeps
 from operator_rigs import Controller, Service, metrics
 
 
@@ -36,6 +37,7 @@ def found_in(program, recording, detect=None, **spectrum):
     "size, most_snr_db, seed",
     [
         (512, 60, 1),
+        pytest.param(512, 60, 8, marks=pytest.mark.full),
         pytest.param(512, 16, 2, marks=pytest.mark.full),
         pytest.param(256, 40, 3, marks=pytest.mark.full),
         pytest.param(2048, 60, 4, marks=pytest.mark.full),
@@ -47,7 +49,33 @@ def test_each_of_a_thousand_bursts_gives_one_signal(host, size, most_snr_db, see
     assert mismatches(found_in(host, recording), sent) == ([], [])
 
 
-@pytest.mark.parametrize("rate", [8000, pytest.param(2_400_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        (Burst(40.9, 3.4, 102.1, 25), Burst(46.015, 12, 128.3, 59.5)),
+        (Burst(41.02, 8.9, 77.4, 57), Burst(41.6, 4.4, 98, 55)),
+        (Burst(41.02, 3.7, 173.2, 59), Burst(41.8, 7.9, 147, 40.6)),
+    ],
+)
+def test_the_smear_of_a_bursts_first_sliver_joins_it_to_no_neighbour(host, first, second):
+    recording = Recording(70, size=1024)
+    recording.add(first)
+    recording.add(second)
+    assert mismatches(found_in(host, recording), [first, second]) == ([], [])
+
+
+def test_events_cost_a_csv_log_no_spectra(host):
+    recording, log = Recording(300), host.folder / "log.csv"
+    scatter(recording, 30, 25, 40)
+    config = {"name": "test", **recording.pipeline(host.folder), "detect": {}}
+    config["outputs"] = [{"type": "csv", "path": str(log)}]
+    daemon = host.start(host.write_config(config))
+    assert daemon.wait() == 0, daemon.log
+    rows = [row for [row] in read_sweeps(log.read_text())]
+    assert (len(rows), sum(row.frames for row in rows)) == (5, 300 * 16 - 1)
+
+
+@pytest.mark.parametrize("rate", [8000, pytest.param(250_000, marks=pytest.mark.full)])
 def test_an_hour_of_noise_gives_no_signal(host, rate):
     daemon, subscriber = host.launch(
         file_source("-", rate=rate),

@@ -54,12 +54,6 @@ public:
         return Delivery::done;
     }
 
-    Delivery flush() override {
-        const std::lock_guard lock{mutex_};
-        close_second();
-        return Delivery::done;
-    }
-
     /// The next spectrum may be minutes away, or never come, and the row must not wait for it.
     void publish(const Status& status) override {
         const std::unique_lock lock{mutex_, std::try_to_lock};
