@@ -22,11 +22,13 @@ struct ZmqMessage {
 /// for all of them.
 class ZmqBurst {
 public:
-    /// Whether one more may wait. The first after a pause never does.
-    bool has_room_for(std::size_t bytes) const {
+    /// Whether one more may wait, for a queue of that many messages. The first after a pause never
+    /// does.
+    bool has_room_for(std::size_t bytes, int queue_length) const {
         constexpr std::size_t most_bytes = 256 << 10;  // They are still in the cache when they go.
         constexpr std::chrono::milliseconds longest_wait{10};
-        return bytes_ + bytes <= most_bytes && SteadyClock::now() - begun_ < longest_wait;
+        return bytes_ + bytes <= most_bytes && std::ssize(messages_) < queue_length / 4 &&
+               SteadyClock::now() - begun_ < longest_wait;
     }
 
     /// A spectrum has just gone without waiting.

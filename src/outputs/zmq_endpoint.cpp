@@ -156,8 +156,8 @@ Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
     const std::lock_guard lock{socket_mutex_};
     if (!socket_) return Delivery::done;
     const bool is_heard = !lossless_ || !matching_subscriptions_.empty();
-    if (spectrum.more_follow && is_heard && burst_.has_room_for(spectrum.values.size_bytes()) &&
-        !has_notices()) {
+    if (spectrum.more_follow && is_heard &&
+        burst_.has_room_for(spectrum.values.size_bytes(), queue_length_) && !has_notices()) {
         burst_.add({topic, header, spectrum.values});
         return Delivery::done;
     }

@@ -14,7 +14,10 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
       progress_{progress},
       averager_{plan.averaging},
       first_unchecked_sequence_{counters_.spectra} {
-    open_.more_follow = plan.job.read_in_turn;
+    // A spectrum that is long in coming would keep the last one's later traces waiting.
+    constexpr std::uint64_t most_points_in_haste = 1 << 22;
+    open_.more_follow =
+        plan.job.read_in_turn && plan.job.average <= most_points_in_haste / plan.job.size;
     if (plan.calibration) corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins);
     if (plan.sweep)
         sweeping_.emplace(Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{plan}});
@@ -47,7 +50,8 @@ void ComputeStage::submit(const FilledSlot& slot) {
 
 void ComputeStage::condition(const FilledSlot& slot) {
     if (std::exchange(sweeping_->hop_begins, slot.batch.closes)) {
-        constexpr double negligible_bins = 1e-3;
+        // It costs a tone at a bin's centre under 0.006 dB, with any window.
+        constexpr double negligible_bins = 0.02;
         const auto& sweep = *plan_.sweep;
         const auto mistuning = sweep.mistuning(sweep.hops[slot.stamp.hop], slot.stamp.center_hz);
         double shift = mistuning ? mistuning->rest_hz / plan_.sample_rate_hz() : 0;

@@ -11,14 +11,31 @@ namespace {
 
 /// The offset drifts, so slots count for less as they age.
 constexpr double memory = 0.9;
+/// It drifts slowly, so after a hop's first few slots only one in so many is measured.
+constexpr std::uint64_t slots_per_measure = 4;
 
 std::complex<double> turn(double cycles) { return std::polar(1.0, 2 * std::numbers::pi * cycles); }
+
+template <class Stored>
+void to_floats(const std::byte* __restrict raw, float* __restrict values, std::size_t samples,
+               std::complex<float> offset, float scale) noexcept {
+    const auto stored = [raw](std::size_t index) {
+        Stored value;
+        __builtin_memcpy(&value, raw + index * sizeof value, sizeof value);
+        return static_cast<float>(value);
+    };
+    for (std::size_t n = 0; n < 2 * samples; n += 2) {
+        values[n] = (stored(n) - offset.real()) * scale;
+        values[n + 1] = (stored(n + 1) - offset.imag()) * scale;
+    }
+}
 
 }  // namespace
 
 void HopConditioner::begin_hop(double shift) noexcept {
     offset_ = {zero_level(raw_), zero_level(raw_)};
     weight_ = 0;
+    slots_ = 0;
     shift_ = shift;
     if (shift == 0) return;
     for (std::size_t n = 0; n < block; ++n) {
@@ -30,8 +47,10 @@ void HopConditioner::begin_hop(double shift) noexcept {
 
 void HopConditioner::condition(std::span<std::byte> slot, std::size_t samples) noexcept {
     if (samples == 0) return;
+    const bool measures = slots_ < slots_per_measure || slots_ % slots_per_measure == 0;
+    ++slots_;
     with_stored_type(raw_, [&]<class Stored>(Stored) {
-        if (remove_dc_) measure_offset<Stored>(slot.data(), samples);
+        if (remove_dc_ && measures) measure_offset<Stored>(slot.data(), samples);
         convert<Stored>(slot.data(), samples);
     });
 }
@@ -63,33 +82,34 @@ void HopConditioner::measure_offset(const std::byte* slot, std::size_t samples) 
     offset_ += (sum / weight + std::complex<double>{zero, zero} - offset_) * (weight / weight_);
 }
 
-/// From the end, since each block grows over the raw samples after it.
+/// From the end, in the longest stretches that do not grow over their own raw samples.
 template <class Stored>
 void HopConditioner::convert(std::byte* slot, std::size_t samples) const noexcept {
+    constexpr std::size_t raw_bytes = 2 * sizeof(Stored), growth = sizeof(float) / sizeof(Stored);
     const auto scale = static_cast<float>(1 / full_scale(raw_));
     const std::complex<float> offset{offset_};
-    std::array<Stored, 2 * block> raw{};
-    Block values;
+    auto* const values = reinterpret_cast<float*>(slot);
     for (std::size_t end = samples; end > 0;) {
-        const std::size_t count = std::min(block, end), first = end -= count;
-        // The ring is larger than the caches, and processors do not foresee this backward walk.
-        if (first >= 2 * block)
-            for (std::size_t at = 0; at < sizeof values; at += 64)
-                __builtin_prefetch(slot + (first - 2 * block) * 2 * sizeof(float) + at, 1);
-        std::memcpy(raw.data(), slot + first * 2 * sizeof(Stored), sizeof(Stored) * 2 * count);
-        for (std::size_t n = 0; n < block; ++n) {
-            values[2 * n] = (static_cast<float>(raw[2 * n]) - offset.real()) * scale;
-            values[2 * n + 1] = (static_cast<float>(raw[2 * n + 1]) - offset.imag()) * scale;
+        const bool apart = growth > 1 && end > block;
+        const std::size_t first = apart ? end / growth + 1 : end - std::min(block, end);
+        std::array<std::byte, block * raw_bytes> copy;
+        const std::byte* raw = slot + first * raw_bytes;
+        if (!apart) {
+            std::copy_n(raw, (end - first) * raw_bytes, copy.begin());
+            raw = copy.data();
         }
-        if (shift_ != 0) shift(values, first);
-        std::memcpy(slot + first * 2 * sizeof(float), values.data(), count * 2 * sizeof(float));
+        to_floats<Stored>(raw, values + 2 * first, end - first, offset, scale);
+        end = first;
     }
+    if (shift_ == 0) return;
+    for (std::size_t first = 0; first < samples; first += block)
+        shift({values + 2 * first, 2 * std::min(block, samples - first)}, first);
 }
 
 /// No frame spans two slots, so the phase can start afresh in each.
-void HopConditioner::shift(Block& values, std::size_t first_sample) const noexcept {
+void HopConditioner::shift(std::span<float> values, std::size_t first_sample) const noexcept {
     const std::complex<float> start{turn(shift_ * static_cast<double>(first_sample))};
-    for (std::size_t n = 0; n < 2 * block; n += 2) {
+    for (std::size_t n = 0; n < values.size(); n += 2) {
         const float cosine = turns_[n] * start.real() - turns_[n + 1] * start.imag();
         const float sine = turns_[n] * start.imag() + turns_[n + 1] * start.real();
         const float real = values[n], imag = values[n + 1];

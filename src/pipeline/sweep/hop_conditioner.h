@@ -25,20 +25,20 @@ public:
 private:
     /// Samples that are worked on at a time.
     static constexpr std::size_t block = 256;
-    using Block = std::array<float, 2 * block>;
 
     template <class Stored>
     void measure_offset(const std::byte* slot, std::size_t samples) noexcept;
     template <class Stored>
     void convert(std::byte* slot, std::size_t samples) const noexcept;
-    void shift(Block& values, std::size_t first_sample) const noexcept;
+    void shift(std::span<float> values, std::size_t first_sample) const noexcept;
 
     SampleFormat raw_;
     bool remove_dc_;
     std::complex<double> offset_;  ///< In the raw format's units.
     double weight_ = 0;            ///< Of the samples that it rests on.
+    std::uint64_t slots_ = 0;      ///< Of this hop, so far.
     double shift_ = 0;
-    Block turns_{};  ///< The shift's phasor at each sample of a block.
+    std::array<float, 2 * block> turns_{};  ///< The shift's phasor at each sample of a block.
 };
 
 }  // namespace spectrad
