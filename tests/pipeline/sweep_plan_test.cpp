@@ -68,14 +68,15 @@ TEST_CASE("random sweeps ascend, and cover their ranges once", "[sweep]") {
             hz = sweep.ranges.back().stop_hz + rate_hz / size + between(1, 1e9);
         }
         CAPTURE(trial, size, rate_hz);
-        REQUIRE(flaw_in(plan_for(sweep, size, rate_hz, offset_hz), sweep, offset_hz) == "");
+        REQUIRE_THAT(flaw_in(plan_for(sweep, size, rate_hz, offset_hz), sweep, offset_hz),
+                     Catch::Equals(""));
     }
 }
 
 TEST_CASE("wide sweeps keep their frequencies beyond 32 bits", "[sweep]") {
     for (const SweepSettings& sweep :
          {SweepSettings{{{30e6, 1500e6}}, 0.5}, SweepSettings{{{1e6, 6e9}}}})
-        CHECK(flaw_in(plan_for(sweep, 2400, 2.4e6), sweep, 0) == "");
+        CHECK_THAT(flaw_in(plan_for(sweep, 2400, 2.4e6), sweep, 0), Catch::Equals(""));
     const auto plan = plan_for({{{24e6, 1700e6}}}, 2400, 2.4e6);
     CHECK(plan.total_bins() == 1'676'001);
     CHECK(plan.hops.size() == 932);

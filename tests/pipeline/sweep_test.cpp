@@ -224,7 +224,7 @@ TEST_CASE("no mishap in any hop yields a partial or a false sweep", "[sweep]") {
 }
 
 TEST_CASE("a stream that ends in mid-sweep publishes none of it", "[sweep]") {
-    constexpr std::uint64_t in_sweep = 4 * (39 * 125 + 250);
+    constexpr std::uint64_t in_sweep = std::uint64_t{4} * (39 * 125 + 250);
     const auto length = GENERATE(2 * in_sweep - 1000, 2 * in_sweep);
     Radio radio;
     radio.mishap = [&](Radio& self) {

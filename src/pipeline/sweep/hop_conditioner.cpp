@@ -12,7 +12,7 @@ namespace {
 /// The offset drifts, so slots count for less as they age.
 constexpr double memory = 0.9;
 /// It drifts slowly, so after a hop's first few slots only one in so many is measured.
-constexpr std::uint64_t slots_per_measure = 4;
+constexpr std::uint64_t first_slots = 4, slots_per_measure = 8;
 
 std::complex<double> turn(double cycles) { return std::polar(1.0, 2 * std::numbers::pi * cycles); }
 
@@ -47,7 +47,7 @@ void HopConditioner::begin_hop(double shift) noexcept {
 
 void HopConditioner::condition(std::span<std::byte> slot, std::size_t samples) noexcept {
     if (samples == 0) return;
-    const bool measures = slots_ < slots_per_measure || slots_ % slots_per_measure == 0;
+    const bool measures = slots_ < first_slots || slots_ % slots_per_measure == 0;
     ++slots_;
     with_stored_type(raw_, [&]<class Stored>(Stored) {
         if (remove_dc_ && measures) measure_offset<Stored>(slot.data(), samples);
