@@ -179,7 +179,7 @@ def all_kernels(lanes: int) -> Iterator[Kernel]:
         yield from (middle_pass("middle_adjacent", radix, lanes) for radix in common)
         yield from (middle_pass("middle_untwiddled", radix, lanes) for radix in (4, 8))
     row_lengths = [3, 4, 5, 7, 11, 13] + [15] * (lanes > 1) + [6, 8] * (lanes >= 8)
-    row_lengths += [16] * (lanes == 16)
+    row_lengths += [9, 16] * (lanes == 16)
     for output in TOTALS:
         yield from (last_pass(output, radix, lanes) for radix in row_lengths)
     yield last_pass("spectrum", max(4, lanes), lanes)
