@@ -85,7 +85,8 @@ void HopConditioner::measure_offset(const std::byte* slot, std::size_t samples) 
 /// From the end, in the longest stretches that do not grow over their own raw samples.
 template <class Stored>
 void HopConditioner::convert(std::byte* slot, std::size_t samples) const noexcept {
-    constexpr std::size_t raw_bytes = 2 * sizeof(Stored), growth = sizeof(float) / sizeof(Stored);
+    constexpr std::size_t raw_bytes = 2 * sizeof(Stored);
+    constexpr std::size_t growth = bytes_per_sample(SampleFormat::cf32) / raw_bytes;
     const auto scale = static_cast<float>(1 / full_scale(raw_));
     const std::complex<float> offset{offset_};
     auto* const values = reinterpret_cast<float*>(slot);
