@@ -240,7 +240,7 @@ bool ZmqEndpoint::send_held(zmq::send_flags wait) {
         const std::lock_guard lock{notices_mutex_};
         if (notices_.empty()) return true;
         const bool is_paced = !lossless_ && !closing_ && !notices_.front().state;
-        if (is_paced && !event_pace_.admit(queue_length_)) return false;
+        if (is_paced && !event_pace_.admit(queue_length_, SteadyClock::now())) return false;
         burst_.add({notices_.front().topic, notices_.front().header, {}});
         notices_.pop_front();
     }
