@@ -83,7 +83,8 @@ def test_an_encrypted_proxy_hears_only_the_nodes_that_it_knows(host):
 
 
 def test_the_alerts_and_the_manual_name_the_metrics_that_there_are(host):
-    port = start_node(host, "attic", free_endpoint())
+    log = json.dumps([{"type": "csv", "path": str(host.folder / "log.csv")}])
+    port = start_node(host, "attic", free_endpoint(), f"pipelines.0.outputs={log}")
     wait_until(lambda: any("backend_info" in name for name in metrics(port)), "the engine")
     served = {name.partition("{")[0] for name in metrics(port)}
     served |= {"temperature_celsius", "gpu_clock_hertz"}  # Only some machines have these.
