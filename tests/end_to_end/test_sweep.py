@@ -61,7 +61,7 @@ def test_tones_on_seams_appear_once_and_leave_no_ghost(host, size, grid):
     radio = BandRadio(host, dict.fromkeys(tones, -15), stale=15, grid=grid)
     sweep = ranges((100e6, 100e6 + (4 * kept - 1) * step))
     (spectrum,) = first_sweep(host, radio.source(), sweep=sweep, **{**BRIEF, "fft": {"size": size}})
-    assert len(set(radio.tunings()[1:])) == 4
+    assert len(set(radio.tunings()) - {100e6}) == 4  # Each opening tunes to the range's start.
     assert_tones(spectrum, tones, floor_db=np.median(spectrum.values) + 8)
 
 

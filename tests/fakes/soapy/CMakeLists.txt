@@ -10,4 +10,4 @@ foreach(name IN ITEMS radio band broken)
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
 endforeach()
 # It makes noise as fast as a radio does, also while other tests run.
-target_compile_options(fake_soapy_band PRIVATE -O3)
+target_compile_options(fake_soapy_band PRIVATE -O3 -fno-sanitize=all)
