@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <string_view>
 #include <utility>
 
 namespace spectrad {
@@ -26,5 +27,8 @@ public:
 private:
     int number_ = -1;
 };
+
+/// False, with `errno` set, if it cannot.
+[[nodiscard]] bool write_all(int file, std::string_view bytes) noexcept;
 
 }  // namespace spectrad

@@ -44,7 +44,7 @@ public:
     /// A raw endpoint sends only the values. With `more_follow`, the spectrum may be kept for a
     /// burst, which goes at the latest with the next notice, tend() or flush().
     Delivery send(std::string_view topic, std::string_view header, const Spectrum& spectrum);
-    /// Never waits: a notice that cannot go now goes ahead of the next spectrum, or with flush().
+    /// Never waits: a notice that cannot go now goes with a later send(), tend() or flush().
     void post(Notice notice);
     /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.
     void tend();

@@ -47,7 +47,4 @@ private:
 /// An open file without a name in `folder`, for data that is too large to keep in memory.
 FileDescriptor scratch_file(const std::filesystem::path& folder);
 
-/// Writes all of `bytes`. False, with `errno` set, if it cannot.
-bool write_all(int file, std::string_view bytes) noexcept;
-
 }  // namespace spectrad::report

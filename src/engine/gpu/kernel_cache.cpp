@@ -29,15 +29,6 @@ std::string heading(std::string_view key, std::string_view binary) {
     return fmt::format("spectrad kernels 1\n{:016x} {}\n{}\n", digest(binary), key.size(), key);
 }
 
-bool write_all(const FileDescriptor& file, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const auto written = ::write(file.get(), bytes.data(), bytes.size());
-        if (written <= 0) return false;
-        bytes.remove_prefix(written);
-    }
-    return true;
-}
-
 std::string variable(const char* name) {
     const char* value = std::getenv(name);
     return value ? value : "";
@@ -83,7 +74,7 @@ void KernelCache::store(std::string_view key, std::span<const unsigned char> bin
     const FileDescriptor file{::mkostemp(draft.data(), O_CLOEXEC)};
     if (!file) return;
     const std::string_view bytes{reinterpret_cast<const char*>(binary.data()), binary.size()};
-    if (write_all(file, heading(key, bytes)) && write_all(file, bytes))
+    if (write_all(file.get(), heading(key, bytes)) && write_all(file.get(), bytes))
         fs::rename(draft, path, error);
     fs::remove(draft, error);
     drop_oldest();
