@@ -21,12 +21,8 @@ if(SPECTRAD_ARCH STREQUAL armv7)
 elseif(SPECTRAD_ARCH STREQUAL aarch64)
     generate_kernels(neon64 cpp)
 elseif(SPECTRAD_ARCH STREQUAL x86_64)
-    generate_kernels(avx2 cpp)
-    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/kernels_avx2.cpp
-        PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-    generate_kernels(avx512 cpp)
-    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/kernels_avx512.cpp
-        PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512dq;-mfma")
+    generate_kernels(avx2 cpp S)
+    generate_kernels(avx512 cpp S)
 endif()
 
 target_sources(spectrad_engine PRIVATE

@@ -42,6 +42,23 @@ enum class Role {
     last_spectrum,  ///< The planes are the real and imaginary parts.
 };
 
+/// What a last pass needs that takes one row at a time, with neighbouring columns in the lanes.
+struct WholeRow {
+    /// Is the root of unity to the power of `multiple` times the frame's bin that the row's `bin`
+    /// is.
+    struct Twiddle {
+        std::uint16_t cosine_at, sine_at, bin, multiple;
+    };
+    struct Output {
+        std::uint32_t bin;
+        double squared_gain;
+    };
+
+    std::uint32_t table_floats;
+    std::span<const Twiddle> twiddles;
+    std::span<const Output> outputs;  ///< In the order in which they are stored.
+};
+
 inline constexpr std::size_t most_legs = 16;
 
 struct Kernel {
@@ -54,6 +71,7 @@ struct Kernel {
     std::array<std::uint8_t, most_legs> bins;      ///< Which bin each output is.
     /// Each output lacks a real or imaginary factor. These are their squares.
     std::array<double, most_legs> squared_gains;
+    const WholeRow* whole_row;  ///< If there is one, it stands in for the four above.
 };
 
 /// For each SampleFormat, the float that a step of 1 in the stored value becomes.

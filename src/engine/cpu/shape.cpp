@@ -17,6 +17,16 @@ constexpr std::size_t block_gap_floats = 80;
 /// Padded rows cut the first pass into short loops, which a kernel's own cost does not show.
 constexpr double padded_row_penalty = 1.3;
 
+/// Whole rows take more twiddles, and beyond this size fetching those costs more than they save.
+constexpr std::uint32_t largest_size_in_whole_rows = 16'384;
+
+/// Per pair of vectors. Legs that lie far apart may share a set of the L1 cache, and 16 overfill
+/// it.
+double cost_per_leg(const Kernel& kernel, std::size_t leg_bytes) {
+    const bool is_crowded = kernel.radix >= 16 && leg_bytes >= 4096;
+    return (is_crowded ? 1.5 : 1.0) * kernel.cost / kernel.radix;
+}
+
 /// Finds the cheapest middle passes for a number of rows. Costs are per pair of vectors.
 class MiddlePlanner {
 public:
@@ -33,7 +43,8 @@ public:
         for (const Kernel& kernel : set_.kernels) {
             if (kernel.role != Role::middle || rows % kernel.radix != 0) continue;
             const Choice& rest = cheapest(rows / kernel.radix);
-            const double cost = rest.cost + static_cast<double>(kernel.cost) / kernel.radix;
+            const auto leg_bytes = sizeof(float) * 2 * set_.lanes * (rows / kernel.radix);
+            const double cost = rest.cost + cost_per_leg(kernel, leg_bytes);
             if (cost >= best.cost) continue;
             best = {cost, rest.radices};
             best.radices.push_back(kernel.radix);
@@ -75,18 +86,19 @@ std::size_t Shape::window_floats() const {
 std::size_t Shape::twiddle_floats() const {
     std::size_t floats = 0, blocks = first->radix;
     for (const auto radix : middle_radices) floats += 2 * (blocks *= radix);
-    const std::size_t per_chunk = std::size_t{chunk_groups()} * last->weighted_count * 2 + 1;
-    return floats + rows() / chunk_rows * per_chunk * lanes();
+    const std::size_t per_group =
+        last->whole_row ? last->whole_row->table_floats : last->weighted_count * 2 * lanes();
+    return floats + rows() / chunk_rows * (chunk_groups() * per_group + lanes());
 }
 
 std::size_t Shape::work_floats() const {
     // The last group of rows may be short, and its spare lanes read on.
-    return first_block_floats() * first->radix + std::size_t{lanes()} * row_floats();
+    return first_block_floats() * first->radix + std::size_t{group_rows()} * row_floats();
 }
 
 std::size_t Shape::plane_floats() const {
     const auto even_radix = last->radix + last->radix % 2;
-    return std::size_t{rows()} / chunk_rows * chunk_groups() * even_radix * lanes();
+    return std::size_t{rows()} / chunk_rows * chunk_groups() * even_radix * group_rows();
 }
 
 const Kernel* find_kernel(const KernelSet& set, Role role, std::uint32_t radix) {
@@ -101,12 +113,14 @@ Shape choose_shape(const KernelSet& set, std::uint32_t size, SampleFormat format
     double least = HUGE_VAL;
     for (const Kernel& last : set.kernels) {
         if (last.role != ending || size % last.radix != 0) continue;
+        if (last.whole_row && size > largest_size_in_whole_rows) continue;
         for (const Kernel& first : set.kernels) {
             Shape shape{&set, size, &first, {}, &last, size / last.radix};
             if (first.role != static_cast<Role>(format) || shape.rows() % first.radix != 0)
                 continue;
             const auto& middle = planner.cheapest(shape.rows() / first.radix);
-            const double per_pair = middle.cost + static_cast<double>(first.cost) / first.radix;
+            const double per_pair =
+                middle.cost + cost_per_leg(first, size / first.radix * bytes_per_sample(format));
             double cost = per_pair * shape.rows() * shape.row_pairs() +
                           static_cast<double>(last.cost) * shape.chunk_groups();
             if (last.radix % set.lanes != 0) cost *= padded_row_penalty;

@@ -11,7 +11,7 @@ namespace spectrad::cpu {
 ///
 /// The frame is a matrix of `rows` rows, each padded to whole vectors. The first and the middle
 /// passes work down the columns, with neighbouring columns in the lanes. The last works along the
-/// rows, with neighbouring rows in the lanes.
+/// rows: with neighbouring rows in the lanes if they are short, else one whole row at a time.
 struct Shape {
     const KernelSet* set;
     std::uint32_t size;
@@ -25,8 +25,9 @@ struct Shape {
     std::uint32_t rows() const { return size / last->radix; }
     std::uint32_t row_pairs() const { return (last->radix + lanes() - 1) / lanes(); }
     std::uint32_t row_floats() const { return row_pairs() * 2 * lanes(); }
-    /// The butterflies of the last pass in one chunk.
-    std::uint32_t chunk_groups() const { return (chunk_rows + lanes() - 1) / lanes(); }
+    /// The rows that the last pass takes at a time.
+    std::uint32_t group_rows() const { return last->whole_row ? 1 : lanes(); }
+    std::uint32_t chunk_groups() const { return (chunk_rows + group_rows() - 1) / group_rows(); }
     /// From one of the blocks that the first pass writes to the next.
     std::size_t first_block_floats() const;
 

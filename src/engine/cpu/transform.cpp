@@ -146,12 +146,31 @@ private:
     }
 
     void add_last_pass(std::span<const Block> rows, std::uint32_t at) {
-        const Kernel& last = *shape_.last;
         const auto lanes = shape_.lanes();
         twiddles_used_ = (twiddles_used_ + lanes - 1) / lanes * lanes;
         const Pass pass{to_.twiddles_.data() + twiddles_used_,
                         static_cast<std::int32_t>(shape_.chunk_groups())};
         to_.steps_.push_back({nullptr, pass, at, places_used_});
+        if (const auto* layout = shape_.last->whole_row)
+            for (const Block& row : rows) add_whole_row(row, *layout);
+        else
+            add_row_groups(rows);
+    }
+
+    void add_whole_row(const Block& row, const WholeRow& layout) {
+        const auto bin_of = [&](std::uint32_t own) { return row.first_bin + own * shape_.rows(); };
+        for (const auto& twiddle : layout.twiddles)
+            set_twiddle(twiddles_used_ + twiddle.cosine_at, twiddle.sine_at - twiddle.cosine_at,
+                        bin_of(twiddle.bin) * twiddle.multiple);
+        twiddles_used_ += layout.table_floats;
+        for (const auto& output : layout.outputs)
+            bins_[bin_of(output.bin)] = {
+                places_used_++, static_cast<float>(row.squared_gain * output.squared_gain)};
+    }
+
+    void add_row_groups(std::span<const Block> rows) {
+        const Kernel& last = *shape_.last;
+        const auto lanes = shape_.lanes();
         for (std::size_t first = 0; first < rows.size(); first += lanes) {
             for (std::uint32_t lane = 0; lane < lanes && first + lane < rows.size(); ++lane) {
                 const Block& row = rows[first + lane];

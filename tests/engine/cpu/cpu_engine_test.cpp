@@ -136,7 +136,7 @@ TEST_CASE("seeded formats, windows, overlaps, traces, averages and threads match
         check_against_oracle({set, 1 + seed % 5}, seeded_job(16U << (seed % 7), seed), 45);
 }
 
-TEST_CASE("every format has a kernel of every first radix that matches the oracle") {
+TEST_CASE("every format matches the oracle, with rows that are whole, short or padded") {
     const auto set = any_instruction_set();
     for (const auto& format : sample_format_names) {
         for (const std::uint32_t size : {16, 22, 27, 32, 49, 64, 72, 125, 200, 256, 512}) {

@@ -14,6 +14,7 @@ from kernels import CACHE_LINE, Kernel
 
 HEADER = [".syntax unified", ".arch armv7-a", ".fpu neon", ".arm",
           '.section .note.GNU-stack, "", %progbits']
+SAMPLE_UNITS = {4: (256, 256, 1, 1)}  # For each number of lanes, as in kernels.h.
 PASS = {"table": 0, "count": 4, "blocks": 8, "in": 12, "out": 16, "skip": 20}  # struct Pass
 SAVED = {"count": 0, "blocks": 4, "skip": 8}  # At the bottom of the stack frame; moves follow.
 

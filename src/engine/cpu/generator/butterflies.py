@@ -107,11 +107,13 @@ def composite_dft(program: Program, legs: Legs, picks: Sequence[int], outer: int
     inner = n // outer
     coprime = math.gcd(inner, outer) == 1
     starts = [j * inner if coprime else j for j in range(outer)]
-    parts = [dict(dft(program, legs, [picks[(start + m * outer) % n] for m in range(inner)]))
-             for start in starts]
+    # The even parts come first, so that a transposition can leave the odd legs in memory meanwhile.
+    order = (0, 2, 1, 3) if outer == 4 else range(outer)
+    parts = {j: dict(dft(program, legs, [picks[(starts[j] + m * outer) % n] for m in range(inner)]))
+             for j in order}
     for k in reversed(range(inner)):  # The latest results are the likeliest to be in registers.
-        column = [part[k] if coprime else rotated(program, part[k], j * k, n)
-                  for j, part in enumerate(parts)]
+        column = [parts[j][k] if coprime else rotated(program, parts[j][k], j * k, n)
+                  for j in range(outer)]
         bins = range(k, n, inner)
         for j, value in dft(program, Computed(program, column), range(outer)):
             yield next(b for b in bins if b % outer == j) if coprime else bins[j], value

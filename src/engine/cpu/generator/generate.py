@@ -1,6 +1,6 @@
 """Usage: generate.py plain|avx2|avx512|neon64|neon32 FOLDER
 
-Writes kernels_TARGET.cpp into the folder, and for neon32 also kernels_neon32.S.
+Writes kernels_TARGET.cpp into the folder, and for avx2, avx512 and neon32 also kernels_TARGET.S.
 """
 
 from __future__ import annotations
@@ -11,44 +11,63 @@ from pathlib import Path
 
 import armv7
 import cpp
-from kernels import Kernel, all_kernels
+import x86
+from catalogue import all_kernels
+from kernels import Kernel
 
-# The name of each target's KernelSet, and its lanes.
-TARGETS = {"plain": ("plain", 1), "avx2": ("avx2", 8), "avx512": ("avx512", 16),
-           "neon64": ("neon", 4), "neon32": ("neon", 4)}
+# The name of each target's KernelSet, its lanes, and what writes its assembly, if it has any.
+TARGETS = {"plain": ("plain", 1, None), "avx2": ("avx2", 8, x86), "avx512": ("avx512", 16, x86),
+           "neon64": ("neon", 4, None), "neon32": ("neon", 4, armv7)}
 NOTICE = "// Written by src/engine/cpu/generator. Do not edit."
 
 
-def description(kernel: Kernel, symbol: str, cost: int) -> str:
-    def braced(values: Iterable[float]) -> str:
-        return "{" + ", ".join(map(repr, values)) + "}"
+def braced(values: Iterable[object]) -> str:
+    parts = (braced(value) if isinstance(value, tuple) else str(value) for value in values)
+    return "{" + ", ".join(parts) + "}"
 
-    return (f"    {{Role::{kernel.role}, {kernel.radix}, {cost}, {symbol}, {len(kernel.weighted)}, "
-            f"{braced(kernel.weighted)}, {braced(kernel.bins)}, {braced(kernel.squared_gains)}}},")
+
+def whole_row(kernel: Kernel) -> list[str]:
+    """Every kernel of that radix has the same."""
+    name = f"row_{kernel.radix}"
+    return [f"constexpr WholeRow::Twiddle {name}_twiddles[] = {braced(kernel.row_twiddles)};",
+            f"constexpr WholeRow::Output {name}_outputs[] = {braced(kernel.row_bins)};",
+            f"constexpr WholeRow {name}{{{kernel.table_floats}, {name}_twiddles, {name}_outputs}};"]
+
+
+def description(kernel: Kernel, symbol: str, cost: int) -> str:
+    fields = (f"Role::{kernel.role}", kernel.radix, cost, symbol, len(kernel.weighted),
+              braced(kernel.weighted), braced(kernel.bins), braced(kernel.squared_gains),
+              f"&row_{kernel.radix}" if kernel.row_bins else "nullptr")
+    return f"    {braced(fields)},"
 
 
 def main(target: str, folder: Path) -> None:
-    name, lanes = TARGETS[target]
-    functions, assembly, table = [], [NOTICE, *armv7.HEADER], []
+    name, lanes, assembler = TARGETS[target]
+    functions, assembly, rows, table = [], [], {}, []
     for kernel in all_kernels(lanes):
-        if target == "neon32":
-            symbol = f"spectrad_neon_{kernel.name}"
-            lines, cost = armv7.function(kernel, symbol)
+        if assembler:
+            symbol = f"spectrad_{name}_{kernel.name}"
+            lines, cost = assembler.function(kernel, symbol)
             assembly += lines
             functions.append(f'extern "C" KernelFunction {symbol};')
         else:
             symbol = kernel.name
             lines, cost = cpp.function(kernel)
             functions += lines
+        if kernel.row_bins:
+            rows[kernel.radix] = "\n".join(whole_row(kernel))
         table.append(description(kernel, symbol, cost))
+    header = "kernels.h" if assembler else f"lanes_{target}.h"
+    units = braced(assembler.SAMPLE_UNITS[lanes]) if assembler else f"{target}::sample_units"
     source = [
-        NOTICE, f'#include "engine/cpu/lanes_{target}.h"', f"namespace spectrad::cpu::{target} {{",
-        *functions, "constexpr Kernel kernels[] = {", *table, "};", "}",
+        NOTICE, f'#include "engine/cpu/{header}"', f"namespace spectrad::cpu::{target} {{",
+        *functions, *rows.values(), "constexpr Kernel kernels[] = {", *table, "};", "}",
         f"constinit const spectrad::cpu::KernelSet spectrad::cpu::{name}_kernels{{",
-        f'    "{name}", {lanes}, {target}::sample_units, {target}::kernels}};', ""]
+        f'    "{name}", {lanes}, {units}, {target}::kernels}};', ""]
     (folder / f"kernels_{target}.cpp").write_text("\n".join(source))
-    if target == "neon32":
-        (folder / "kernels_neon32.S").write_text("\n".join(assembly))
+    if assembler:
+        text = "\n".join([NOTICE, *assembler.HEADER, *assembly])
+        (folder / f"kernels_{target}.S").write_text(text)
 
 
 if __name__ == "__main__":

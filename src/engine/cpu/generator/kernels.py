@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from butterflies import Value, dft, plus_and_minus
 from program import Constant, Factor, Half, Node, Place, Program, Scalar
@@ -11,6 +12,15 @@ from program import Constant, Factor, Half, Node, Place, Program, Scalar
 CACHE_LINE = 64
 SAMPLE_BYTES = {"cu8": 2, "cs8": 2, "cs16": 4, "cf32": 8}
 TOTALS = {"sum": ["add"], "sum_max": ["add", "max"], "sum_max_min": ["add", "max", "min"]}
+
+
+class RowTwiddle(NamedTuple):
+    """As in kernels.h."""
+
+    cosine_at: int
+    sine_at: int
+    bin: int
+    multiple: int
 
 
 @dataclass
@@ -28,6 +38,10 @@ class Kernel:
     weighted: list[int] = field(default_factory=list)  # The legs, in their table's order.
     bins: list[int] = field(default_factory=list)  # In the order in which they are stored.
     squared_gains: list[float] = field(default_factory=list)
+    # In place of those three, for a whole row:
+    table_floats: int = 0
+    row_twiddles: list[RowTwiddle] = field(default_factory=list)
+    row_bins: list[tuple[int, float]] = field(default_factory=list)  # With their squared gains.
 
     @property
     def name(self) -> str:
@@ -156,30 +170,19 @@ def finish(program: Program, output: str, a: Node, b: Node, places: list[Place])
             program.store(program.emit(name, 1, program.load(place), power)[0], place)
 
 
-def last_pass(output: str, radix: int, lanes: int) -> Kernel:
-    kernel = Kernel(f"last_{output}", radix, lanes)
-    planes = 2 if output == "spectrum" else len(TOTALS[output])
-    nodes, used = kernel.outputs(TwiddledLegs(kernel)), 0
+def store_bins(program: Program, output: str, nodes: Iterator[Node]) -> int:
+    """Returns the pairs that they take."""
+    planes, used = 2 if output == "spectrum" else len(TOTALS[output]), 0
     for a in nodes:
         places = [Place("out", pairs=used + plane) for plane in range(planes)]
-        finish(kernel.program, output, a, next(nodes, a), places)
+        finish(program, output, a, next(nodes, a), places)
         used += planes
-    pairs = {"in": lanes * kernel.row_pairs, "out": used, "table": len(kernel.weighted)}
+    return used
+
+
+def last_pass(output: str, radix: int, lanes: int) -> Kernel:
+    kernel = Kernel(f"last_{output}", radix, lanes)
+    stored = store_bins(kernel.program, output, kernel.outputs(TwiddledLegs(kernel)))
+    pairs = {"in": lanes * kernel.row_pairs, "out": stored, "table": len(kernel.weighted)}
     kernel.advance = {stream: count * kernel.pair_bytes for stream, count in pairs.items()}
     return kernel
-
-
-def all_kernels(lanes: int) -> Iterator[Kernel]:
-    """Enough for every size made of primes up to 13, and more where that saves a pass or lanes."""
-    common = [2, 3, 4, 5, 8] + [16] * (lanes >= 8)
-    for sample_format in SAMPLE_BYTES:
-        yield from (first_pass(sample_format, radix, lanes) for radix in (1, *common))
-    yield from (middle_pass("middle", radix, lanes) for radix in (*common, 7, 11, 13))
-    if lanes > 1:
-        yield from (middle_pass("middle_adjacent", radix, lanes) for radix in common)
-        yield from (middle_pass("middle_untwiddled", radix, lanes) for radix in (4, 8))
-    row_lengths = [3, 4, 5, 7, 11, 13] + [15] * (lanes > 1) + [6, 8] * (lanes >= 8)
-    row_lengths += [9, 16] * (lanes == 16)
-    for output in TOTALS:
-        yield from (last_pass(output, radix, lanes) for radix in row_lengths)
-    yield last_pass("spectrum", max(4, lanes), lanes)

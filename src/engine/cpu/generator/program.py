@@ -5,9 +5,12 @@ A node is two vectors: as a rule the real and the imaginary parts of one complex
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 Node = int
+Lane = TypeVar("Lane")
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,12 @@ Factor = Constant | Scalar | Half
 
 @dataclass(frozen=True)
 class Place:
-    """`leg` strides and `pairs` pairs of vectors beyond the pointer `stream`: in, out or table."""
+    """`leg` strides, `pairs` pairs and `vectors` vectors beyond the pointer in, out or table."""
 
     stream: str
     leg: int = 0
     pairs: int = 0
+    vectors: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Op:
     store     a, to a place
     samples   raw samples as floats, from each of one or two places
     columns   four columns of the next rows, with a row in each lane; `pairs` counts the fours
+    unzip     the lanes of a and b in which `bit` is 0, and those in which it is 1: see unzipped()
     """
 
     name: str
@@ -66,6 +71,7 @@ class Op:
     places: tuple[Place, ...]
     factor: Factor | None
     turn: int
+    bit: int
 
     def reads(self) -> tuple[Node, ...]:
         return self.operands + ((self.factor.node,) if isinstance(self.factor, Half) else ())
@@ -77,11 +83,11 @@ class Program:
     nodes: int = 0
 
     def emit(self, name: str, count: int, *operands: Node, places: tuple[Place, ...] = (),
-             factor: Factor | None = None, turn: int = 0) -> tuple[Node, ...]:
+             factor: Factor | None = None, turn: int = 0, bit: int = 0) -> tuple[Node, ...]:
         """Appends an op that has `count` results."""
         results = tuple(range(self.nodes, self.nodes + count))
         self.nodes += count
-        self.ops.append(Op(name, results, operands, places, factor, turn % 4))
+        self.ops.append(Op(name, results, operands, places, factor, turn % 4, bit))
         return results
 
     def add(self, a: Node, b: Node, turn: int = 0) -> Node:
@@ -93,6 +99,9 @@ class Program:
     def scale(self, a: Node, factor: Factor) -> Node:
         return self.emit("scale", 1, a, factor=factor)[0]
 
+    def unzip(self, a: Node, b: Node, bit: int) -> tuple[Node, ...]:
+        return self.emit("unzip", 2, a, b, bit=bit)
+
     def load(self, place: Place) -> Node:
         return self.emit("load", 1, places=(place,))[0]
 
@@ -103,3 +112,11 @@ class Program:
 def turned(half: int, turn: int) -> tuple[int, bool]:
     """Which half of b is half `half` of i^turn b, and whether it is negated."""
     return (half + turn) % 2, turn in ((1, 2), (2, 3))[half]
+
+
+def unzipped(a: Sequence[Lane], b: Sequence[Lane], bit: int, side: int) -> list[Lane]:
+    """The lanes whose number has `side` in that bit: a's and then b's. Bits 0 and 1 do this within
+    each four lanes."""
+    span = 4 if bit < 2 else len(a)
+    return [source[lane] for start in range(0, len(a), span) for source in (a, b)
+            for lane in range(start, start + span) if lane >> bit & 1 == side]

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "engine/cpu/cpu_engine.h"
+#include "engine/cpu/periodogram.h"
+#include "engine/cpu/processor.h"
+#include "support/catch.h"
+#include "support/engine_check.h"
+
+using namespace spectrad;
+using namespace spectrad::cpu;
+using namespace spectrad::test;
+
+namespace {
+
+bool is_first(const Kernel& kernel) { return kernel.role < Role::middle; }
+bool is_last(const Kernel& kernel) { return kernel.role >= Role::last_sum; }
+bool is_middle(const Kernel& kernel) { return !is_first(kernel) && !is_last(kernel); }
+
+KernelFunction* watched = nullptr;
+unsigned watched_calls = 0;
+
+void call_watched(const Pass* pass, const std::byte* in, std::byte* out) {
+    ++watched_calls;
+    watched(pass, in, out);
+}
+
+/// A job, and the kernels of a set less those that would let the planner do without `wanted`.
+struct Trial {
+    Trial(const KernelSet& set, const Kernel& wanted) {
+        const auto first = is_first(wanted) ? wanted.radix : 1;
+        const auto last = is_last(wanted) ? wanted.radix : std::max(4U, set.lanes);
+        for (Kernel kernel : set.kernels) {
+            if (kernel.run == wanted.run) kernel.run = call_watched;
+            if (is_middle(kernel) ? !is_middle(wanted) || kernel.radix == wanted.radix
+                                  : kernel.radix == (is_first(kernel) ? first : last))
+                kernels.push_back(kernel);
+        }
+        // An odd number of turns takes an unrolled loop and then its remainder, and leaves the last
+        // group of rows short.
+        job.size = first * last * 35;
+        if (is_middle(wanted))
+            for (job.size = last * wanted.radix; job.size < 256 * last;) job.size *= wanted.radix;
+        if (wanted.role == Role::last_spectrum) job.size = 101;
+        job.hop = job.size - 3;
+        if (is_first(wanted)) job.format = static_cast<SampleFormat>(wanted.role);
+        job.with_min = wanted.role == Role::last_sum_max_min;
+        job.with_max = job.with_min || wanted.role == Role::last_sum_max;
+    }
+
+    std::vector<Kernel> kernels;
+    Job job{.average = 3};
+};
+
+Powers spectrum_of(const KernelSet& set, const Job& job, Bytes samples) {
+    samples.resize(samples.size() + frame_overrun_bytes);
+    const auto periodogram = Periodogram::make(set, job);
+    auto workspace = periodogram->make_workspace();
+    const auto frames = static_cast<std::uint32_t>(job.average);
+    for (std::size_t n = 0; n < frames; ++n)
+        periodogram->add(&samples[n * job.hop * bytes_per_sample(job.format)], workspace);
+    Traces traces{job};
+    periodogram->drain(workspace, traces, false);
+    SpectraCollector collector{job};
+    collector.add({frames, traces.sum, traces.max, traces.min, set.name});
+    return collector.spectra().at(0);
+}
+
+}  // namespace
+
+TEST_CASE("every kernel matches the oracle, whether or not the planner would choose it") {
+    const KernelSet& whole = *kernels_for(GENERATE(from_range(available_instruction_sets())));
+    for (const Kernel& kernel : whole.kernels) {
+        const Trial trial{whole, kernel};
+        const Job& job = trial.job;
+        CAPTURE(whole.name, kernel.role, kernel.radix, describe(job));
+        watched = kernel.run;
+        watched_calls = 0;
+        const KernelSet set{whole.name, whole.lanes, whole.sample_units, trial.kernels};
+        const auto samples = encode(seeded_signal(job.samples_in(3), job.size), job.format);
+        const auto exact = exact_spectra(job, decode(samples, job.format)).at(0);
+        CHECK(accuracy_fault(spectrum_of(set, job, samples), exact) == std::string{});
+        CHECK(watched_calls > 0);
+    }
+}
