@@ -57,6 +57,15 @@ private:
     std::map<std::uint32_t, Choice> known_{{1, {0, {}}}};
 };
 
+/// Odd radices come first, where long loops share their twiddles. Of the others the smaller come
+/// first, where the legs are far apart and compete for one cache set.
+std::vector<std::uint32_t> in_order(std::vector<std::uint32_t> radices) {
+    std::sort(radices.begin(), radices.end(), [](auto a, auto b) {
+        return a % 2 != b % 2 ? a % 2 == 1 : a % 2 == 1 ? a > b : a < b;
+    });
+    return radices;
+}
+
 /// The most rows that fit, among whole blocks and equal groups of the blocks of one parent.
 std::uint32_t choose_chunk_rows(const Shape& shape) {
     auto radices = shape.middle_radices;
@@ -119,24 +128,21 @@ Shape choose_shape(const KernelSet& set, std::uint32_t size, SampleFormat format
             if (first.role != static_cast<Role>(format) || shape.rows() % first.radix != 0)
                 continue;
             const auto& middle = planner.cheapest(shape.rows() / first.radix);
+            if (middle.cost == HUGE_VAL) continue;
+            shape.middle_radices = in_order(middle.radices);
+            shape.chunk_rows = choose_chunk_rows(shape);
             const double per_pair =
                 middle.cost + cost_per_leg(first, size / first.radix * bytes_per_sample(format));
+            const auto groups = shape.rows() / shape.chunk_rows * shape.chunk_groups();
             double cost = per_pair * shape.rows() * shape.row_pairs() +
-                          static_cast<double>(last.cost) * shape.chunk_groups();
+                          static_cast<double>(last.cost) * groups;
             if (last.radix % set.lanes != 0) cost *= padded_row_penalty;
             if (cost >= least) continue;
             least = cost;
             best = shape;
-            best.middle_radices = middle.radices;
         }
     }
     if (!best.set) throw std::logic_error{"no kernels make up this FFT size"};
-    // Odd radices come first, where long loops share their twiddles. Of the others the smaller come
-    // first, where the legs are far apart and compete for one cache set.
-    std::sort(best.middle_radices.begin(), best.middle_radices.end(), [](auto a, auto b) {
-        return a % 2 != b % 2 ? a % 2 == 1 : a % 2 == 1 ? a > b : a < b;
-    });
-    best.chunk_rows = choose_chunk_rows(best);
     return best;
 }
 
