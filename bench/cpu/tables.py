@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
+from statistics import median
 
 from armcount import JOBS, Emulator
 from cycle_model import cycles_per_instruction
@@ -110,7 +111,8 @@ class Bench:
     def host(self) -> Rows:
         """This machine, Msamples per CPU-second"""
         sets = ["auto"] + ["avx2"] * ("avx512bw" in Path("/proc/cpuinfo").read_text())
-        yield "N", "FFTW chain", *(x for name in sets for x in (f"`{name}`", "Ratio")), "Target"
+        headings = (x for name in sets for x in (f"`{name}`", "Ratio", "Median round"))
+        yield "N", "FFTW chain", *headings, "Target"
         recording = record(self.folder, "cu8", TIMED_SAMPLES)
         for size in self.sizes or SIZES + ODD_SIZES:
             rounds = [[run_fftw(HOST[1:], Chain(size), recording),
@@ -119,7 +121,9 @@ class Bench:
             require_agreement(Chain(size), rounds[0])
             peer, *ours = (recording.samples / min(x.cpu_s for x in side) for side in zip(*rounds))
             limit = 1.5 if is_power_of_two(size) else 1.0
-            cells = (x for rate in ours for x in (round(rate / 1e6), rate / peer))
+            cells = (x for side, rate in enumerate(ours, 1) for x in (
+                round(rate / 1e6), rate / peer,
+                median(runs[0].cpu_s / runs[side].cpu_s for runs in rounds)))
             yield (size, round(peer / 1e6), *cells,
                    self.verdict(f"`auto` at least {limit}", ours[0] / peer >= limit))
 
@@ -178,7 +182,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/cpu/run", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     parser.add_argument("--sizes", nargs="+", type=int, help="for the tables host and armv7")
-    parser.add_argument("--repeats", type=int, default=5, help="a timing is the best of these")
+    parser.add_argument("--repeats", type=int, default=15, help="a timing is the best of these")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="spectrad-bench-") as folder:
         bench = Bench(Path(folder), arguments.sizes, arguments.repeats)
