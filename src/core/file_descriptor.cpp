@@ -4,7 +4,7 @@
 
 namespace spectrad {
 
-bool write_all(int file, std::string_view bytes) noexcept {
+bool try_write_all(int file, std::string_view bytes) noexcept {
     while (!bytes.empty()) {
         const auto written = ::write(file, bytes.data(), bytes.size());
         if (written < 0 && errno != EINTR) return false;

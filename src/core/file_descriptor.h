@@ -29,6 +29,6 @@ private:
 };
 
 /// False, with `errno` set, if it cannot.
-[[nodiscard]] bool write_all(int file, std::string_view bytes) noexcept;
+[[nodiscard]] bool try_write_all(int file, std::string_view bytes) noexcept;
 
 }  // namespace spectrad

@@ -121,17 +121,17 @@ void OutputFile::write(std::string_view bytes) {
         return;
     }
     flush();
-    check(write_all(file_.get(), bytes));
+    check(try_write_all(file_.get(), bytes));
 }
 
 void OutputFile::flush() {
-    check(write_all(file_.get(), pending_));
+    check(try_write_all(file_.get(), pending_));
     pending_.clear();
 }
 
 void OutputFile::rewrite_start(std::string_view bytes) {
     flush();
-    check(::lseek(file_.get(), 0, SEEK_SET) == 0 && write_all(file_.get(), bytes) &&
+    check(::lseek(file_.get(), 0, SEEK_SET) == 0 && try_write_all(file_.get(), bytes) &&
           ::lseek(file_.get(), 0, SEEK_END) >= 0);
 }
 

@@ -44,7 +44,7 @@ void LogSet::add(Input& input, const Results& results) {
 FileDescriptor LogSet::copy_of(Input& pipe, const Results& results) {
     auto copy = report::scratch_file(results.folder());
     for (std::string_view piece; !(piece = pipe.peek(Input::longest_peek)).empty();) {
-        if (!write_all(copy.get(), piece))
+        if (!try_write_all(copy.get(), piece))
             throw std::system_error{errno, std::generic_category(),
                                     "cannot keep a copy of " + pipe.name() + " beside the output"};
         pipe.seek(pipe.position() + piece.size());

@@ -74,7 +74,7 @@ void KernelCache::store(std::string_view key, std::span<const unsigned char> bin
     const FileDescriptor file{::mkostemp(draft.data(), O_CLOEXEC)};
     if (!file) return;
     const std::string_view bytes{reinterpret_cast<const char*>(binary.data()), binary.size()};
-    if (write_all(file.get(), heading(key, bytes)) && write_all(file.get(), bytes))
+    if (try_write_all(file.get(), heading(key, bytes)) && try_write_all(file.get(), bytes))
         fs::rename(draft, path, error);
     fs::remove(draft, error);
     drop_oldest();
