@@ -1,4 +1,8 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "engine/cpu/cpu_engine.h"
 #include "engine/cpu/periodogram.h"
@@ -51,13 +55,51 @@ struct Trial {
     Job job{.average = 3};
 };
 
-Powers spectrum_of(const KernelSet& set, const Job& job, Bytes samples) {
-    samples.resize(samples.size() + frame_overrun_bytes);
+/// A copy of the samples, then an overrun that reads as NaN, then a page that cannot be read.
+class FencedSamples {
+public:
+    explicit FencedSamples(const Bytes& samples) {
+        const auto page = static_cast<std::size_t>(::getpagesize());
+        const auto used = samples.size() + frame_overrun_bytes;
+        bytes_ = (used / page + 2) * page;
+        start_ =
+            ::mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        REQUIRE(start_ != MAP_FAILED);
+        auto* fence = static_cast<std::byte*>(start_) + bytes_ - page;
+        REQUIRE(::mprotect(fence, page, PROT_NONE) == 0);
+        data_ = fence - used;
+        std::fill(std::copy(samples.begin(), samples.end(), data_), fence, std::byte{0xFF});
+    }
+    FencedSamples(const FencedSamples&) = delete;
+    FencedSamples& operator=(const FencedSamples&) = delete;
+    ~FencedSamples() { ::munmap(start_, bytes_); }
+
+    const std::byte* data() const { return data_; }
+
+private:
+    void* start_;
+    std::size_t bytes_;
+    std::byte* data_;
+};
+
+/// No sanitizer sees into assembly, so this also watches the ends of the buffers.
+Powers spectrum_of(const KernelSet& set, const Job& job, const Bytes& samples) {
+    constexpr std::size_t margin_floats = 1024;
+    constexpr float untouched = -0.0F;  // Even a sum with zero changes its sign.
+    const FencedSamples fenced{samples};
     const auto periodogram = Periodogram::make(set, job);
     auto workspace = periodogram->make_workspace();
+    const auto buffers = {&workspace.scratch, &workspace.totals};
+    for (auto* buffer : buffers) buffer->resize(buffer->size() + margin_floats, untouched);
+
     const auto frames = static_cast<std::uint32_t>(job.average);
     for (std::size_t n = 0; n < frames; ++n)
-        periodogram->add(&samples[n * job.hop * bytes_per_sample(job.format)], workspace);
+        periodogram->add(fenced.data() + n * job.hop * bytes_per_sample(job.format), workspace);
+    for (auto* buffer : buffers) {
+        CHECK(std::ranges::all_of(std::span{*buffer}.last(margin_floats),
+                                  [](float x) { return x == 0 && std::signbit(x); }));
+        buffer->resize(buffer->size() - margin_floats);
+    }
     Traces traces{job};
     periodogram->drain(workspace, traces, false);
     SpectraCollector collector{job};
