@@ -10,7 +10,7 @@
 // imaginary parts. Every address is aligned to a vector, except those of raw samples.
 namespace spectrad::cpu {
 
-/// One call of a kernel: `blocks` times `count` butterflies. The armv7 assembly knows this layout.
+/// One call of a kernel: `blocks` times `count` butterflies. The assembly knows this layout.
 struct Pass {
     const float* table;
     std::int32_t count;
@@ -19,6 +19,11 @@ struct Pass {
     std::int32_t out_stride;
     std::int32_t skip;  ///< Bytes that the input moves on by, after each block.
 };
+#if defined(__x86_64__)
+static_assert(offsetof(Pass, count) == 8 && offsetof(Pass, skip) == 24);
+#elif defined(__arm__)
+static_assert(offsetof(Pass, count) == 4 && offsetof(Pass, skip) == 20);
+#endif
 
 using KernelFunction = void(const Pass* pass, const std::byte* in, std::byte* out);
 
@@ -35,7 +40,8 @@ enum class Role {
     middle_adjacent,    ///< `count` blocks of one butterfly each.
     middle_untwiddled,  ///< For the block whose twiddles are all 1.
     // Transform `count` groups of rows, with a row in each lane. The table has a pair per weighted
-    // leg and group. Two bins at a time go out, as two vectors for each plane.
+    // leg and group. Two bins at a time go out, as two vectors for each plane. A kernel with a
+    // WholeRow takes `count` single rows instead, and that describes its table and its output.
     last_sum,
     last_sum_max,
     last_sum_max_min,
@@ -44,8 +50,7 @@ enum class Role {
 
 /// What a last pass needs that takes one row at a time, with neighbouring columns in the lanes.
 struct WholeRow {
-    /// Is the root of unity to the power of `multiple` times the frame's bin that the row's `bin`
-    /// is.
+    /// The root of unity to the power `multiple` times k, where the row's `bin` is the frame's k.
     struct Twiddle {
         std::uint16_t cosine_at, sine_at, bin, multiple;
     };
@@ -64,7 +69,7 @@ inline constexpr std::size_t most_legs = 16;
 struct Kernel {
     Role role;
     std::uint32_t radix;
-    std::uint32_t cost;  ///< About the instructions in one butterfly.
+    std::uint32_t cost;  ///< Of one butterfly, for comparing the kernels of one set.
     KernelFunction* run;
     std::uint32_t weighted_count;
     std::array<std::uint8_t, most_legs> weighted;  ///< The legs, in their table's order.

@@ -31,7 +31,6 @@ inline Vector msub(Vector a, Vector b, Vector c) { return vfmsq_f32(a, b, c); }
 inline Vector max(Vector a, Vector b) { return vmaxq_f32(a, b); }
 inline Vector min(Vector a, Vector b) { return vminq_f32(a, b); }
 
-template <int first>
 inline Four columns(const std::byte* at, std::ptrdiff_t row_bytes) {
     const auto even = vzipq_f32(load(at), load(at + 2 * row_bytes));
     const auto odd = vzipq_f32(load(at + row_bytes), load(at + 3 * row_bytes));

@@ -35,8 +35,6 @@ inline Vector max(Vector a, Vector b) { return a > b ? a : b; }
 inline Vector min(Vector a, Vector b) { return a < b ? a : b; }
 
 /// The real parts of four consecutive numbers of a row, or their imaginary parts; a row per lane.
-/// The vector at `at` has the earliest of them in its lane `first`.
-template <int first>
 inline Four columns(const std::byte* at, std::ptrdiff_t /*row_bytes*/) {
     return {load(at), load(at + 8), load(at + 16), load(at + 24)};
 }

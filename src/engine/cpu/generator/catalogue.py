@@ -8,12 +8,12 @@ from kernels import SAMPLE_BYTES, TOTALS, Kernel, first_pass, last_pass, middle_
 from whole_rows import whole_row_pass
 
 # For each number of lanes, the radices within each length of whole row.
-WHOLE_ROWS: dict[int, list[tuple[int, ...]]] = {8: [(4, 4, 2), (8, 8)], 16: [(4, 4, 4), (8, 4, 4)]}
+WHOLE_ROWS: dict[int, list[tuple[int, ...]]] = {8: [(4, 4, 2)], 16: [(4, 4, 4), (8, 4, 4)]}
 
 
 def all_kernels(lanes: int) -> Iterator[Kernel]:
     """Enough for every size made of primes up to 13, and more where that saves a pass or lanes."""
-    common = [2, 3, 4, 5, 8] + [16] * (lanes >= 8)
+    common = [2, 3, 4, 5, 8] + [16] * (lanes == 16)
     for sample_format in SAMPLE_BYTES:
         yield from (first_pass(sample_format, radix, lanes) for radix in (1, *common))
     yield from (middle_pass("middle", radix, lanes) for radix in (*common, 7, 11, 13))

@@ -61,12 +61,12 @@ def statements(kernel: Kernel, op: Op) -> Iterator[str]:
         for node, place in zip(op.results, op.places):
             yield f"const auto [r{node}, i{node}] = {reader}({address(kernel, place)});"
     elif op.name == "columns":
-        pairs, lane = divmod(4 * op.places[0].pairs, kernel.lanes)
+        pairs = 4 * op.places[0].pairs // kernel.lanes
         for half in (0, 1):
             names = ", ".join(vector(node, half) for node in op.results)
             offset = pairs * kernel.pair_bytes + 4 * half * kernel.lanes
             row_bytes = kernel.row_pairs * kernel.pair_bytes
-            call = f"columns<{lane}>(in + {offset}, {row_bytes})"
+            call = f"columns(in + {offset}, {row_bytes})"
             yield f"[[maybe_unused]] const auto [{names}] = {call};"
     else:
         for result, node in enumerate(op.results):
@@ -77,6 +77,8 @@ def statements(kernel: Kernel, op: Op) -> Iterator[str]:
 
 def function(kernel: Kernel) -> tuple[list[str], int]:
     """The lines of the function, and the cost of one turn of its loop."""
+    if kernel.lanes > 4:
+        raise ValueError("kernels in C++ have at most four lanes")
     loop = ["for (auto count = turns; count > 0; --count) {"]
     loop += [f"    __builtin_prefetch(ahead + {at}, 0, 2);"
              for at in range(0, kernel.prefetch_bytes, CACHE_LINE)]
