@@ -129,13 +129,17 @@ class Bench:
 
     def variants(self) -> Rows:
         """N=2048, per sample of input"""
-        yield "Job", "Msamples per CPU-second", "armv7 instructions", "Float", "Vector bytes"
-        for name, chain in VARIANTS.items():
-            recording = record(self.folder, chain.format, TIMED_SAMPLES // 2)
-            cpu_s = min(run_daemon(HOST[:1], chain, recording).cpu_s for _ in range(self.repeats))
+        yield ("Job", "Msamples per CPU-second", "Time over cu8's, median round",
+               "armv7 instructions", "Float", "Vector bytes")
+        recordings = [record(self.folder, x.format, TIMED_SAMPLES) for x in VARIANTS.values()]
+        rounds = [[run_daemon(HOST[:1], chain, recording).cpu_s
+                   for chain, recording in zip(VARIANTS.values(), recordings)]
+                  for _ in range(self.repeats)]
+        for (name, chain), times in zip(VARIANTS.items(), zip(*rounds)):
             counts = self.counts(ARMV7[0], chain)
-            yield (name, round(recording.samples / cpu_s / 1e6), counts["instructions"],
-                   counts["float"], round(counts["bytes"]))
+            yield (name, round(TIMED_SAMPLES / min(times) / 1e6),
+                   median(cpu_s / runs[0] for cpu_s, runs in zip(times, rounds)),
+                   counts["instructions"], counts["float"], round(counts["bytes"]))
 
     def threads(self) -> Rows:
         """Msamples per second of wall clock, from the first spectrum to the last"""
