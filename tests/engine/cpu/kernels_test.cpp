@@ -120,7 +120,9 @@ TEST_CASE("every kernel matches the oracle, whether or not the planner would cho
         const KernelSet set{whole.name, whole.lanes, whole.sample_units, trial.kernels};
         const auto samples = encode(seeded_signal(job.samples_in(3), job.size), job.format);
         const auto exact = exact_spectra(job, decode(samples, job.format)).at(0);
-        CHECK(accuracy_fault(spectrum_of(set, job, samples), exact) == std::string{});
+        const auto fault = accuracy_fault(spectrum_of(set, job, samples), exact);
+        INFO(fault);
+        CHECK(fault.empty());
         CHECK(watched_calls > 0);
     }
 }
