@@ -122,9 +122,8 @@ def epilogue(kernel: Kernel) -> list[str]:
 def turns_at_a_time(kernel: Kernel) -> int:
     """In a first pass or a whole row, one turn's shuffles can hide behind another's products.
     Radix 16 is left alone: with that much code beside the rows', Zen 5 loses a fifth."""
-    if kernel.row_bins:
-        return 4 if 2 * kernel.row_pairs <= kernel.lanes else 1
-    return 4 if kernel.role.startswith("first") and kernel.radix in (4, 8) else 1
+    is_short_first = kernel.role.startswith("first") and kernel.radix in (4, 8)
+    return 4 if is_short_first or kernel.row_bins else 1
 
 
 def function(kernel: Kernel, symbol: str) -> tuple[list[str], int]:

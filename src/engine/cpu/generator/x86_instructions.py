@@ -64,7 +64,7 @@ def fused(a: Value, b: Value, c: Value, negated: bool = False) -> Instruction:
 
 def binary(kind: str, name: str, a: Value, b: Value, suffix: str = "") -> Instruction:
     forms = [Form(f"{name} {{to}}, {{0}}, {{1}}{suffix}", 1)]
-    if name in ("vaddps", "vmulps", "vandps", "vorps"):
+    if name in ("vaddps", "vmulps", "vandps"):
         forms.append(Form(f"{name} {{to}}, {{1}}, {{0}}", 0))
     return Instruction(kind, forms, (a, b))
 
