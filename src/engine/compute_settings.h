@@ -7,11 +7,12 @@
 
 namespace spectrad {
 
-enum class Backend { automatic, opencl, cpu };
+enum class Backend { automatic, opencl, gles, cpu };
 
-inline constexpr std::array<Named<Backend>, 3> backend_names{{
+inline constexpr std::array<Named<Backend>, 4> backend_names{{
     {"auto", Backend::automatic},
     {"opencl", Backend::opencl},
+    {"gles", Backend::gles},
     {"cpu", Backend::cpu},
 }};
 
@@ -34,7 +35,7 @@ struct CpuSettings {
 
 struct ComputeSettings {
     Backend backend = Backend::automatic;
-    std::string device;          ///< Part of an OpenCL device's name, or empty.
+    std::string device;          ///< Part of a GPU's name, or empty.
     std::string opencl_library;  ///< The only library to try, or empty.
     CpuSettings cpu;
 

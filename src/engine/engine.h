@@ -24,14 +24,18 @@ struct Partial {
     std::string_view backend;    ///< What computed it. A string literal.
 };
 
+constexpr bool is_gpu_backend(std::string_view backend) {
+    return backend == "opencl" || backend == "gles";
+}
+
 struct EngineStatus {
-    std::string backend;  ///< "opencl", "neon", "avx2", "avx512" or "plain".
+    std::string backend;  ///< "opencl", "gles", "neon", "avx2", "avx512" or "plain".
     std::string device;
     std::optional<std::string> fallback_reason;  ///< Why no GPU is in use, if one was wanted.
 };
 
 struct EngineChange {
-    enum class Cause { error, hang, wrong_result, recovered };
+    enum class Cause { error, hang, wrong_result, too_slow, recovered };
     Cause cause;
     EngineStatus status;  ///< The engine that takes over.
 };
@@ -43,6 +47,8 @@ public:
     virtual void add(const Partial& partial) = 0;
     /// The GPU was just seen to be right. Called before that batch's partials.
     virtual void spot_check_passed() {}
+    /// The batch lay in the GPU's memory, of which the engine has read this much for it.
+    virtual void read_from_gpu(std::uint64_t /*bytes*/) {}
     virtual void engine_changed(const EngineChange&) {}
 };
 
@@ -60,12 +66,14 @@ class Engine {
 public:
     virtual ~Engine() = default;
 
-    /// The job as asked for, except that an engine may enlarge `slot_frames` of an unpaced one.
+    /// The job as asked for, except that an engine may enlarge `slot_frames` and state what it
+    /// prefers.
     virtual const Job& job() const noexcept = 0;
     virtual EngineStatus status() const = 0;
 
     /// job().slot_bytes() of memory, valid until the slot is submitted. Ask again after each
-    /// collect(): the address may change.
+    /// collect(): the address may change. It may be write-combined, so that every read goes to
+    /// DRAM: read little of it, and in runs.
     virtual std::span<std::byte> slot(std::uint32_t index) noexcept = 0;
 
     /// Starts the batch, or only notes it. A failure is reported by collect().

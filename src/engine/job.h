@@ -28,6 +28,9 @@ struct Job {
     double paced_rate_hz = 0;
     /// The thread that collects batches also fills the slots, between one batch and the next.
     bool read_in_turn = false;
+    /// Set by an engine whose results are dear to read: a batch should end where a spectrum does,
+    /// so that no spectrum comes back in more parts than it must.
+    bool prefers_whole_spectra = false;
 
     /// The samples that `frames` consecutive frames cover.
     std::size_t samples_in(std::uint32_t frames) const {
@@ -45,6 +48,8 @@ struct Batch {
     bool closes = false;
     /// Asks a GPU engine for this frame as a partial of its own, so that it can be checked.
     std::optional<std::uint32_t> frame_apart;
+    /// A source that cannot wait has filled more than half of the slots.
+    bool behind = false;
 };
 
 /// The part of a batch that lies in one spectrum.

@@ -1,5 +1,6 @@
 #include "pipeline/clip_meter.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/clock.h"
@@ -11,8 +12,8 @@ namespace {
 
 class ClipMeter final : public SourceFilter {
 public:
-    ClipMeter(std::unique_ptr<Source> inner, Counters& counters)
-        : SourceFilter{std::move(inner)}, counters_{counters} {}
+    ClipMeter(std::unique_ptr<Source> inner, Counters& counters, bool fills_slots)
+        : SourceFilter{std::move(inner)}, counters_{counters}, fills_slots_{fills_slots} {}
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
         const auto result = inner_->read(into, timeout);
@@ -26,9 +27,12 @@ public:
     }
 
 private:
+    /// Samples are taken in runs, which write-combined memory gives in one burst. Their distance is
+    /// prime, so that they do not keep in step with a signal.
+    static constexpr std::size_t run = 32, period = 3067;
+
     template <class Stored>
     void measure(const std::byte* samples, std::size_t count) {
-        constexpr std::size_t stride = 64;
         using Level = std::conditional_t<std::is_integral_v<Stored>, int, float>;
         const double reach = 0.99 * full_scale(info().format) * info().full_scale;
         const double zero = zero_level(info().format);
@@ -36,9 +40,7 @@ private:
         const auto low = static_cast<Level>(whole ? std::floor(zero - reach) : -reach);
         const auto high = static_cast<Level>(whole ? std::ceil(zero + reach) : reach);
 
-        const auto is_clipped = [&](const std::byte* at) {
-            Stored value;
-            std::memcpy(&value, at, sizeof value);
+        const auto is_clipped = [&](Stored value) {
             if constexpr (std::is_integral_v<Stored>)  // One comparison for both ends.
                 return static_cast<unsigned>(value - (low + 1)) >=
                        static_cast<unsigned>(high - low - 1);
@@ -46,26 +48,36 @@ private:
                 return value <= low || value >= high;
         };
 
-        const std::size_t checked = (count + stride - 1 - skip_) / stride;
-        std::size_t clipped = 0;
-        for (std::size_t n = 0; n < checked; ++n) {
-            const std::byte* sample = samples + (skip_ + n * stride) * 2 * sizeof(Stored);
-            if (is_clipped(sample) || is_clipped(sample + sizeof(Stored))) [[unlikely]]
-                ++clipped;
+        std::size_t checked = 0, clipped = 0;
+        for (std::size_t at = 0; at < count;) {
+            const auto length = std::min((phase_ < run ? run : period) - phase_, count - at);
+            if (phase_ < run) {
+                std::array<Stored, 2 * run> values;
+                std::memcpy(values.data(), samples + at * 2 * sizeof(Stored),
+                            length * 2 * sizeof(Stored));
+                for (std::size_t n = 0; n < 2 * length; n += 2)
+                    if (is_clipped(values[n]) || is_clipped(values[n + 1])) [[unlikely]]
+                        ++clipped;
+                checked += length;
+            }
+            at += length;
+            phase_ = (phase_ + length) % period;
         }
-        skip_ = skip_ + checked * stride - count;
         counters_.clip_checked += checked;
         counters_.clipped += clipped;
+        if (fills_slots_) counters_.slot_bytes_read += checked * 2 * sizeof(Stored);
     }
 
     Counters& counters_;
-    std::size_t skip_ = 0;
+    bool fills_slots_;
+    std::size_t phase_ = 0;  ///< Of the next sample, within the period.
 };
 
 }  // namespace
 
-std::unique_ptr<Source> metered(std::unique_ptr<Source> source, Counters& counters) {
-    return std::make_unique<ClipMeter>(std::move(source), counters);
+std::unique_ptr<Source> metered(std::unique_ptr<Source> source, Counters& counters,
+                                bool fills_slots) {
+    return std::make_unique<ClipMeter>(std::move(source), counters, fills_slots);
 }
 
 }  // namespace spectrad

@@ -25,7 +25,7 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
 
 bool ComputeStage::step(bool wait) {
     const bool submitted = ahead_.has_value();
-    const auto slot = submitted ? std::exchange(ahead_, std::nullopt) : ring_.take(wait);
+    auto slot = submitted ? std::exchange(ahead_, std::nullopt) : ring_.take(wait);
     if (!slot) return false;
 
     const auto start_ns = steady_now_ns();
@@ -34,7 +34,7 @@ bool ComputeStage::step(bool wait) {
     ahead_ = ring_.take(false);
     if (ahead_) submit(*ahead_);
     collect(*slot);
-    ring_.give_back(engine_.slot(slot->index));
+    ring_.give_back(sweeping_ ? slot->memory : engine_.slot(slot->index));
     counters_.computing_since_ns = 0;
 
     counters_.compute_ns += steady_now_ns() - start_ns - std::exchange(publishing_ns_, 0);
@@ -43,12 +43,14 @@ bool ComputeStage::step(bool wait) {
     return true;
 }
 
-void ComputeStage::submit(const FilledSlot& slot) {
+void ComputeStage::submit(FilledSlot& slot) {
     if (sweeping_) condition(slot);
+    slot.batch.behind = plan_.pace == Pace::live && 2 * ring_.backlog() > ring_.size();
     engine_.submit(slot.index, slot.batch);
 }
 
-void ComputeStage::condition(const FilledSlot& slot) {
+/// Moves the samples into the engine's next slot, whose index `slot` then has.
+void ComputeStage::condition(FilledSlot& slot) {
     if (std::exchange(sweeping_->hop_begins, slot.batch.closes)) {
         // It costs a tone at a bin's centre under 0.006 dB, with any window.
         constexpr double negligible_bins = 0.02;
@@ -59,8 +61,10 @@ void ComputeStage::condition(const FilledSlot& slot) {
         sweeping_->conditioner.begin_hop(plan_.averaging.order == BinOrder::mirrored ? -shift
                                                                                      : shift);
     }
-    sweeping_->conditioner.condition(engine_.slot(slot.index),
-                                     plan_.job.samples_in(slot.batch.frames));
+    slot.index = sweeping_->next_slot;
+    sweeping_->next_slot = (slot.index + 1) % plan_.job.slot_count;
+    sweeping_->conditioner.condition(slot.memory.data(), plan_.job.samples_in(slot.batch.frames),
+                                     engine_.slot(slot.index).data());
 }
 
 void ComputeStage::collect(const FilledSlot& slot) {
@@ -70,6 +74,7 @@ void ComputeStage::collect(const FilledSlot& slot) {
     end_frame_ = slot.batch.lead;
     if (!is_open_ && slot.batch.frames > 0) open_spectrum(0, slot.batch.lead);
 
+    slot_bytes_read_ = counters_.slot_bytes_read.exchange(0);
     const auto outcome = engine_.collect(slot.index, *this);
     if (outcome == BatchOutcome::lost) spoil_sweep();
     if (outcome == BatchOutcome::lost || slot.batch.closes) close_early();
@@ -112,7 +117,7 @@ void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames
 void ComputeStage::add(const Partial& partial) {
     const PowerSums part{partial.frames, partial.sum, partial.max, partial.min};
     // A spectrum with any of the GPU's sums in it is the GPU's, whichever engine finishes it.
-    if (averager_.frames() == 0 || open_.backend != "opencl") open_.backend = partial.backend;
+    if (averager_.frames() == 0 || !is_gpu_backend(open_.backend)) open_.backend = partial.backend;
     const auto frames = averager_.frames() + part.frames;
     const bool ends_slot = end_frame_ >= current_.batch.frames;
     if (frames < frames_wanted_) return averager_.add(part);
@@ -181,6 +186,10 @@ void ComputeStage::spoil_sweep() {
 }
 
 void ComputeStage::spot_check_passed() { first_unchecked_sequence_ = counters_.spectra; }
+
+void ComputeStage::read_from_gpu(std::uint64_t bytes) {
+    counters_.gpu_bytes_read += bytes + (sweeping_ ? 0 : slot_bytes_read_);
+}
 
 void ComputeStage::engine_changed(const EngineChange& change) {
     if (change.cause == EngineChange::Cause::recovered) spot_check_passed();

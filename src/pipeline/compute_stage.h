@@ -29,10 +29,11 @@ public:
 private:
     void add(const Partial& partial) override;
     void spot_check_passed() override;
+    void read_from_gpu(std::uint64_t bytes) override;
     void engine_changed(const EngineChange& change) override;
 
-    void submit(const FilledSlot& slot);
-    void condition(const FilledSlot& slot);
+    void submit(FilledSlot& slot);
+    void condition(FilledSlot& slot);
     void collect(const FilledSlot& slot);
     void account_for(const FilledSlot& slot, BatchOutcome outcome);
     void open_spectrum(std::uint64_t first_frame, std::uint64_t frames);
@@ -55,8 +56,9 @@ private:
     struct Sweeping {
         HopConditioner conditioner;
         Stitcher stitcher;
-        bool hop_begins = true;    ///< With the next slot to be submitted.
-        bool hop_spoiled = false;  ///< That of the slot being collected.
+        bool hop_begins = true;       ///< With the next slot to be submitted.
+        bool hop_spoiled = false;     ///< That of the slot being collected.
+        std::uint32_t next_slot = 0;  ///< Of the engine's.
     };
     std::optional<Sweeping> sweeping_;
 
@@ -70,6 +72,7 @@ private:
 
     std::uint64_t overlap_owed_ = 0;
     std::uint64_t first_unchecked_sequence_;
+    std::uint64_t slot_bytes_read_ = 0;  ///< By the capture thread, for the batch being collected.
     std::int64_t publishing_ns_ = 0;
     log::RateLimit withheld_warning_;
 };

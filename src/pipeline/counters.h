@@ -21,6 +21,8 @@ struct Counters {
     Count refusals;        ///< The outages in which the radio was there, but refused a setting.
     Count reconnects;      ///< How often a live source's samples came back.
     Count failovers;
+    Count slot_bytes_read;  ///< By the capture thread, since the last batch was collected.
+    Count gpu_bytes_read;   ///< Those of them that were the GPU's, and what its engine read.
 
     /// Of the source itself, without a converter's offset.
     std::atomic<double> center_hz, sample_rate_hz;

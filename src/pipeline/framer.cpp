@@ -9,12 +9,12 @@ namespace spectrad {
 Framer::Framer(const Job& job, SlotRing& ring, Counters& counters)
     : job_{job},
       width_{bytes_per_sample(job.format)},
-      capacity_{job.samples_in(job.slot_frames)},
       ring_{ring},
       counters_{counters},
       tail_(job.size * width_),
-      whole_{job.average},
-      lead_{job.average} {}
+      whole_{job.average} {
+    set_lead(whole_);
+}
 
 void Framer::begin_hop(std::uint64_t frames) {
     hopping_ = true;
@@ -24,9 +24,12 @@ void Framer::begin_hop(std::uint64_t frames) {
 
 void Framer::set_lead(std::uint64_t frames) {
     lead_ = frames;
+    std::uint64_t room = job_.slot_frames;
     if (hopping_)
-        capacity_ = job_.samples_in(
-            static_cast<std::uint32_t>(std::min<std::uint64_t>(frames, job_.slot_frames)));
+        room = std::min(room, lead_);
+    else if (job_.prefers_whole_spectra && lead_ < room)
+        room -= (room - lead_) % whole_;
+    capacity_ = job_.samples_in(static_cast<std::uint32_t>(room));
 }
 
 bool Framer::hold_slot(bool wait) {
@@ -93,6 +96,7 @@ void Framer::submit(const SlotStamp& stamp, bool closes) {
     const std::size_t passed = std::size_t{count} * job_.hop;
     held_ -= passed;
     std::copy_n(lease_->memory().data() + passed * width_, held_ * width_, tail_.begin());
+    counters_.slot_bytes_read += held_ * width_;
     if (count > 0) covered_ = job_.size - job_.hop;
     set_lead(count < lead_ ? lead_ - count : whole_ - (count - lead_) % whole_);
     // A batch that is never taken up is a standstill too.

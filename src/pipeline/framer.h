@@ -28,7 +28,7 @@ public:
     void lose(std::uint64_t samples);
     void discard(std::uint64_t samples);
 
-    bool full() const noexcept { return held_ == capacity_; }
+    bool full() const noexcept { return held_ == capacity_ = 0; }
     std::uint32_t frames() const noexcept;
     bool completes_spectrum() const noexcept { return frames() >= lead_; }
     /// The stream position of the slot's first sample.
@@ -54,9 +54,9 @@ private:
     Counters& counters_;
     std::optional<SlotLease> lease_;
     std::vector<std::byte> tail_;
-    std::size_t held_ = 0;        ///< Samples in the slot, or in the tail while no slot is held.
-    std::size_t covered_ = 0;     ///< How many of them were in a frame that is already submitted.
-    std::uint64_t whole_, lead_;  ///< The frames of a spectrum, and those that it still lacks.
+    std::size_t held_ = 0;     ///< Samples in the slot, or in the tail while no slot is held.
+    std::size_t covered_ = 0;  ///< How many of them were in a frame that is already submitted.
+    std::uint64_t whole_, lead_ = 0;  ///< The frames of a spectrum, and those that it still lacks.
     bool run_open_ = false, hopping_ = false;
 };
 

@@ -21,8 +21,9 @@ constexpr auto slow_start = 250ms;
 
 std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
                                     const PipelineSettings& settings, Counters& counters) {
-    source = metered(timed(std::move(source), counters), counters);
-    if (!settings.conditioning.remove_dc) return source;
+    const bool remove_dc = settings.conditioning.remove_dc;
+    source = metered(timed(std::move(source), counters), counters, !remove_dc);
+    if (!remove_dc) return source;
     const auto size = fft_size_for(settings.fft, source->info().sample_rate_hz);
     return without_dc(std::move(source), size);
 }
@@ -146,9 +147,7 @@ void Pipeline::start_stage() {
     auto engine = make_engine_(plan.job, stop_.get_token());
     reporter_.engine_ready(engine->status());
     stage_ = std::make_unique<Stage>(plan, std::move(engine), reporter_, progress_);
-    auto job = stage_->engine().job();
-    if (plan.sweep) job.format = plan.raw_format;
-    capture_.attach(job, stage_->ring());
+    capture_.attach(stage_->capture_job(), stage_->ring());
     if (plan.sweep) capture_.sweep(plan);
     capture_.gain_changed(calibrated_gain({}));
 }

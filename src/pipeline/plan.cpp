@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "analysis/corrector.h"
 #include "core/errors.h"
@@ -79,6 +80,13 @@ std::string_view unit_of(const PipelineSettings& settings) {
 
 }  // namespace
 
+Job Plan::capture_job(Job engines) const {
+    if (!sweep) return engines;
+    engines.format = raw_format;
+    engines.slot_count = raw_slots;
+    return engines;
+}
+
 Axis Plan::axis_at(double center_hz) const {
     auto axis = axis_at_zero;
     axis.center_hz += center_hz;
@@ -107,8 +115,9 @@ std::uint64_t Plan::frames_per_hop(double overhead_s) const {
 std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
     const std::uint64_t tail = job.samples_in(1) * bytes_per_sample(job.format);
     const std::uint64_t spill = pace == Pace::live ? job.slot_bytes() : 0;
+    const std::uint64_t raw = std::uint64_t{raw_slots} * capture_job(job).slot_bytes();
     const std::uint64_t stitched = sweep ? std::uint64_t{sweep->total_bins()} * traces.size() : 0;
-    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill +
+    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill + raw +
            stitched * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0);
 }
 
@@ -147,6 +156,7 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
               .raw_format = stream.format,
               .calibration = settings.calibration};
     if (!settings.sweep) return plan;
+    plan.raw_slots = std::exchange(plan.job.slot_count, busy_slots);
     const auto& sweep = plan.sweep.emplace(plan_sweep(*settings.sweep, plan.axis_at_zero));
     if (sweep.interval_s)
         plan.job.average = std::max(frames_in_interval(plan, sweep, 0),

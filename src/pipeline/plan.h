@@ -16,11 +16,15 @@ struct Plan {
     std::vector<Trace> traces;
     Axis axis_at_zero;  ///< For a radio tuned to 0 Hz.
     Pace pace;
-    /// The source's own, which a sweep's slots hold until the engine is due to have them.
+    /// A sweep has a ring of its own, in the source's format. Each slot is converted into one of
+    /// the engine's when that is due to have it.
     SampleFormat raw_format;
+    std::uint32_t raw_slots = 0;
     std::optional<SweepPlan> sweep;  ///< With it, the members above describe one hop.
     std::optional<Calibration> calibration;
 
+    /// The slots that the source fills, for an engine with that job.
+    Job capture_job(Job engines) const;
     Axis axis_at(double center_hz) const;
     double sample_rate_hz() const { return axis_at_zero.sample_rate_hz; }
     double spectra_per_second() const;

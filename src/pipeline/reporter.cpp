@@ -11,10 +11,11 @@ constexpr std::int64_t status_period_ns = 1'000'000'000;
 /// Far longer than any batch takes, and than the CPU needs to take over from a hung GPU.
 constexpr std::int64_t longest_standstill_ns = 5'000'000'000;
 
-constexpr std::array<Named<EngineChange::Cause>, 3> failure_names{{
+constexpr std::array<Named<EngineChange::Cause>, 4> failure_names{{
     {"error", EngineChange::Cause::error},
     {"hang", EngineChange::Cause::hang},
     {"wrong_result", EngineChange::Cause::wrong_result},
+    {"too_slow", EngineChange::Cause::too_slow},
 }};
 
 }  // namespace
@@ -137,6 +138,7 @@ Snapshot Reporter::snapshot() {
             .refusals = counters_.refusals,
             .reconnects = counters_.reconnects,
             .failovers = counters_.failovers,
+            .gpu_bytes_read = counters_.gpu_bytes_read,
             .center_hz = counters_.center_hz,
             .sample_rate_hz = counters_.sample_rate_hz};
 }

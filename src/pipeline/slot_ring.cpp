@@ -2,10 +2,9 @@
 
 namespace spectrad {
 
-SlotRing::SlotRing(Engine& engine, std::function<void()> make_room)
-    : slots_(engine.job().slot_count), make_room_{std::move(make_room)} {
-    for (std::uint32_t index = 0; index < slots_.size(); ++index)
-        slots_[index].memory = engine.slot(index);
+SlotRing::SlotRing(const std::vector<std::span<std::byte>>& memory, std::function<void()> make_room)
+    : make_room_{std::move(make_room)} {
+    for (const auto slot : memory) slots_.push_back({slot});
 }
 
 std::optional<SlotLease> SlotRing::lease(bool wait) {
@@ -27,6 +26,7 @@ void SlotRing::submit(SlotLease, const FilledSlot& filled) {
         const auto index = static_cast<std::uint32_t>(submitted_++ % slots_.size());
         slots_[index].filled = filled;
         slots_[index].filled.index = index;
+        slots_[index].filled.memory = slots_[index].memory;
     }
     slot_filled_.notify_one();
 }

@@ -4,10 +4,11 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "engine/engine.h"
+#include "engine/job.h"
 #include "pipeline/stream_clock.h"
 
 namespace spectrad {
@@ -24,6 +25,7 @@ struct SlotStamp {
 
 struct FilledSlot {
     std::uint32_t index = 0;
+    std::span<std::byte> memory;
     Batch batch;
     SlotStamp stamp;
     std::uint64_t first_sample = 0;
@@ -52,12 +54,12 @@ private:
     std::span<std::byte> memory_;
 };
 
-/// Passes an engine's slots from the capture thread to the compute thread and back, in turn.
+/// Passes slots from the capture thread to the compute thread and back, in turn.
 class SlotRing {
 public:
     /// Where one thread does both jobs, lease() calls `make_room` rather than wait. It must give a
     /// slot back, or close the ring.
-    explicit SlotRing(Engine& engine, std::function<void()> make_room = {});
+    SlotRing(const std::vector<std::span<std::byte>>& memory, std::function<void()> make_room);
 
     // The capture thread, which holds one lease at a time.
 

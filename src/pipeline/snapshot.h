@@ -11,6 +11,7 @@ struct Snapshot {
     bool stalled = false;      ///< It should be making progress, and only a restart can help.
     bool driver_hung = false;  ///< A call into its source is long overdue, in whatever state.
     std::uint64_t opens = 0, outages = 0, refusals = 0, reconnects = 0, failovers = 0;
+    std::uint64_t gpu_bytes_read = 0;
     double center_hz = 0, sample_rate_hz = 0;
 };
 

@@ -7,13 +7,23 @@ namespace spectrad {
 Stage::Stage(const Plan& plan, std::unique_ptr<Engine> engine, Reporter& reporter,
              RunProgress& progress)
     : engine_{std::move(engine)},
-      ring_{*engine_, plan.job.read_in_turn ? [this] { step(false); } : std::function<void()>{}},
+      capture_job_{plan.capture_job(engine_->job())},
+      ring_{ring_memory(plan),
+            plan.job.read_in_turn ? [this] { step(false); } : std::function<void()>{}},
       compute_{plan, *engine_, ring_, reporter, progress} {
     if (plan.job.read_in_turn) return;
     thread_ = std::jthread{[this] {
         pthread_setname_np(pthread_self(), "compute");
         compute_all();
     }};
+}
+
+std::vector<std::span<std::byte>> Stage::ring_memory(const Plan& plan) {
+    std::vector<std::span<std::byte>> memory;
+    for (std::uint32_t index = 0; index < capture_job_.slot_count; ++index)
+        memory.push_back(plan.sweep ? raw_slots_.emplace_back(capture_job_.slot_bytes())
+                                    : engine_->slot(index));
+    return memory;
 }
 
 void Stage::drain() {

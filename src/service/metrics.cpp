@@ -71,6 +71,8 @@ void add_figures(Exposition& out, const std::vector<PipelineReport>& pipelines) 
         [](Of s) { return s.status.spectra_withheld; });
     add("failovers_total", "Times that the CPU took over from the GPU.",
         [](Of s) { return s.failovers; });
+    add("gpu_read_bytes_total", "Bytes of samples and results that the CPU read from GPU memory.",
+        [](Of s) { return s.gpu_bytes_read; });
     add("reconnects_total", "Times that a live source came back.",
         [](Of s) { return s.reconnects; });
     add("load_ratio", "Compute time over signal time, in the last second.",

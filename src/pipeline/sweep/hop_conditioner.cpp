@@ -45,13 +45,14 @@ void HopConditioner::begin_hop(double shift) noexcept {
     }
 }
 
-void HopConditioner::condition(std::span<std::byte> slot, std::size_t samples) noexcept {
+void HopConditioner::condition(const std::byte* raw, std::size_t samples,
+                               std::byte* slot) noexcept {
     if (samples == 0) return;
     const bool measures = slots_ < first_slots || slots_ % slots_per_measure == 0;
     ++slots_;
     with_stored_type(raw_, [&]<class Stored>(Stored) {
-        if (remove_dc_ && measures) measure_offset<Stored>(slot.data(), samples);
-        convert<Stored>(slot.data(), samples);
+        if (remove_dc_ && measures) measure_offset<Stored>(raw, samples);
+        convert<Stored>(raw, samples, reinterpret_cast<float*>(slot));
     });
 }
 
@@ -82,40 +83,30 @@ void HopConditioner::measure_offset(const std::byte* slot, std::size_t samples) 
     offset_ += (sum / weight + std::complex<double>{zero, zero} - offset_) * (weight / weight_);
 }
 
-/// From the end, in the longest stretches that do not grow over their own raw samples.
 template <class Stored>
-void HopConditioner::convert(std::byte* slot, std::size_t samples) const noexcept {
-    constexpr std::size_t raw_bytes = 2 * sizeof(Stored);
-    constexpr std::size_t growth = bytes_per_sample(SampleFormat::cf32) / raw_bytes;
+void HopConditioner::convert(const std::byte* raw, std::size_t samples,
+                             float* values) const noexcept {
     const auto scale = static_cast<float>(1 / full_scale(raw_));
     const std::complex<float> offset{offset_};
-    auto* const values = reinterpret_cast<float*>(slot);
-    for (std::size_t end = samples; end > 0;) {
-        const bool apart = growth > 1 && end > block;
-        const std::size_t first = apart ? end / growth + 1 : end - std::min(block, end);
-        std::array<std::byte, block * raw_bytes> copy;
-        const std::byte* raw = slot + first * raw_bytes;
-        if (!apart) {
-            std::copy_n(raw, (end - first) * raw_bytes, copy.begin());
-            raw = copy.data();
-        }
-        to_floats<Stored>(raw, values + 2 * first, end - first, offset, scale);
-        end = first;
+    if (shift_ == 0) return to_floats<Stored>(raw, values, samples, offset, scale);
+    for (std::size_t first = 0; first < samples; first += block) {
+        const std::size_t count = std::min(block, samples - first);
+        std::array<float, 2 * block> unshifted;
+        to_floats<Stored>(raw + first * 2 * sizeof(Stored), unshifted.data(), count, offset, scale);
+        shift(std::span{unshifted}.first(2 * count), first, values + 2 * first);
     }
-    if (shift_ == 0) return;
-    for (std::size_t first = 0; first < samples; first += block)
-        shift({values + 2 * first, 2 * std::min(block, samples - first)}, first);
 }
 
 /// No frame spans two slots, so the phase can start afresh in each.
-void HopConditioner::shift(std::span<float> values, std::size_t first_sample) const noexcept {
+void HopConditioner::shift(std::span<const float> values, std::size_t first_sample,
+                           float* shifted) const noexcept {
     const std::complex<float> start{turn(shift_ * static_cast<double>(first_sample))};
     for (std::size_t n = 0; n < values.size(); n += 2) {
         const float cosine = turns_[n] * start.real() - turns_[n + 1] * start.imag();
         const float sine = turns_[n] * start.imag() + turns_[n + 1] * start.real();
         const float real = values[n], imag = values[n + 1];
-        values[n] = real * cosine - imag * sine;
-        values[n + 1] = real * sine + imag * cosine;
+        shifted[n] = real * cosine - imag * sine;
+        shifted[n + 1] = real * sine + imag * cosine;
     }
 }
 

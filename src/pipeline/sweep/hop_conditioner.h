@@ -8,7 +8,7 @@
 
 namespace spectrad {
 
-/// Makes a hop's raw samples ready for the engine, where they lie: turns them into cf32, takes the
+/// Makes a hop's raw samples ready for the engine: turns them into cf32, takes the
 /// radio's DC offset out, and moves them onto the range's grid if the radio could not tune to it.
 ///
 /// The offset is the mean of the hop's samples. Unlike painting over the middle bins, that leaves
@@ -19,8 +19,8 @@ public:
 
     /// Its signals will be moved up by `shift`, in cycles per sample.
     void begin_hop(double shift) noexcept;
-    /// `slot` starts with that many raw samples, and has room for them as cf32.
-    void condition(std::span<std::byte> slot, std::size_t samples) noexcept;
+    /// `slot` has room for that many samples as cf32. It is only written.
+    void condition(const std::byte* raw, std::size_t samples, std::byte* slot) noexcept;
 
 private:
     /// Samples that are worked on at a time.
@@ -29,8 +29,9 @@ private:
     template <class Stored>
     void measure_offset(const std::byte* slot, std::size_t samples) noexcept;
     template <class Stored>
-    void convert(std::byte* slot, std::size_t samples) const noexcept;
-    void shift(std::span<float> values, std::size_t first_sample) const noexcept;
+    void convert(const std::byte* raw, std::size_t samples, float* values) const noexcept;
+    void shift(std::span<const float> values, std::size_t first_sample,
+               float* shifted) const noexcept;
 
     SampleFormat raw_;
     bool remove_dc_;

@@ -18,7 +18,7 @@ bool Stitcher::begin_hop(std::uint32_t index, const Spectrum& header, double cen
         return false;
     }
     if (index == 0) header_ = header;
-    if (header.backend == "opencl") header_.backend = header.backend;
+    if (is_gpu_backend(header.backend)) header_.backend = header.backend;
     if (hop.first_bin == 0) ranges_[hop.range].first_sample = header.first_sample;
     next_hop_ = index + 1;
     shift_ = mistuning->bins;
