@@ -2,6 +2,7 @@
 
 #include "config/detect_config.h"
 #include "config/output_config.h"
+#include "config/source_config.h"
 
 namespace spectrad::config {
 namespace {
@@ -30,23 +31,11 @@ std::vector<KeyGroup> all_keys() {
         {"simulated",
          "to a source of type 'simulated'",
          {"format", "seed", "realtime", "duration"}},
-        {"soapy",
-         "to a source of type 'soapy'",
-         {"device", "gain", "ppm", "bias_tee", "channel", "antenna", "bandwidth", "gains",
-          "settings", "stream_args", "settle"}},
-        {"rtl_tcp",
-         "to a source of type 'rtl_tcp'",
-         {"address", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
-          "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
-        {"zmq",
-         "to a source of type 'zmq'",
-         {"connect", "format", "key", "pass_tags", "vector_length"}},
-        {"udp", "to a source of type 'udp'", {"listen", "format"}},
         {"calibration", "under 'calibration'", {"file", "offset", "table"}},
         {"level", "to an entry of a calibration's 'table'", {"frequency", "gain", "offset"}},
         {"http", "under 'http'", {"listen", "optional", "page", "hosts"}},
     };
-    for (const auto& more : {output_keys(), detect_keys()})
+    for (const auto& more : {live_source_keys(), output_keys(), detect_keys()})
         groups.insert(groups.end(), more.begin(), more.end());
     return groups;
 }

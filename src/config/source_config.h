@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "config/keys.h"
 #include "config/section.h"
 
 namespace spectrad::config {
@@ -11,6 +12,7 @@ void read_source(const Value& value, const std::filesystem::path& folder, Pipeli
 /// The readers of each type's own keys. `source.tuning` is already filled in.
 void read_file_source(const Section& section, const std::filesystem::path& folder,
                       SourceSettings& source);
+std::vector<KeyGroup> live_source_keys();
 void read_soapy_source(const Section&, const std::filesystem::path&, SourceSettings&);
 void read_rtl_tcp_source(const Section&, const std::filesystem::path&, SourceSettings&);
 void read_zmq_source(const Section&, const std::filesystem::path&, SourceSettings&);
