@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/gain.h"
 #include "core/names.h"
 
 // What a pipeline tells its outputs. docs/wire.md gives the meaning of each field.
@@ -66,6 +67,9 @@ struct Spectrum {
     std::optional<SweepPlace> swept;
     /// More are coming as fast as they can be computed, so an output may save up a few.
     bool more_follow = false;
+    double duration_s = 0;
+    std::optional<Gain> gain;  ///< None where it is not known.
+    std::uint64_t tuning = 0;  ///< How often the radio has been retuned.
 };
 
 enum class State { running, waiting_for_source, waiting_for_subscriber, finished, failed };

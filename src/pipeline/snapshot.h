@@ -13,6 +13,8 @@ struct Snapshot {
     std::uint64_t opens = 0, outages = 0, refusals = 0, reconnects = 0, failovers = 0;
     std::uint64_t gpu_bytes_read = 0;
     double center_hz = 0, sample_rate_hz = 0;
+    /// Why spectra are wrong or missing just now, though the source is there.
+    std::optional<std::string> data_problem;
 };
 
 }  // namespace spectrad

@@ -22,6 +22,9 @@ struct Tuning {
     std::optional<double> center_hz;  ///< At the radio's input, after any converter.
     std::vector<FrequencyRange>
         sweep;  ///< Likewise: what it will be swept over, in ascending order.
+    /// Its pipeline sweeps or detects, which automatic gain spoils: a radio whose settings name no
+    /// gain of any kind is set to the middle of its range.
+    bool wants_steady_gain = false;
 
     bool operator==(const Tuning&) const = default;
 };
@@ -46,6 +49,14 @@ struct StreamInfo {
     bool stored = false;
     /// About how much is discarded after a retune.
     double settle_s = 0;
+    /// The gain that the radio really has, where more is louder. None if it is not known.
+    std::optional<Gain> gain;
+    /// The share of full scale at which the radio's converter clips.
+    double clip_level = 1;
+    /// The width of the radio's own filter, where that is known to be less than the rate.
+    std::optional<double> bandwidth_hz;
+    /// Rates that this kind of radio is often left at, by which one that ignores ours is known.
+    std::vector<double> usual_rates_hz;
 };
 
 enum class Pace {

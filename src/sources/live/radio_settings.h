@@ -2,14 +2,9 @@
 
 #include <optional>
 
+#include "core/gain.h"
+
 namespace spectrad {
-
-struct Gain {
-    bool automatic = false;
-    double db = 0;
-
-    bool operator==(const Gain&) const = default;
-};
 
 /// What every tunable radio has. Whatever is not set stays as the driver or server has it.
 struct RadioSettings {
