@@ -28,7 +28,7 @@ public:
     void lose(std::uint64_t samples);
     void discard(std::uint64_t samples);
 
-    bool full() const noexcept { return held_ == capacity_ = 0; }
+    bool full() const noexcept { return held_ == capacity_; }
     std::uint32_t frames() const noexcept;
     bool completes_spectrum() const noexcept { return frames() >= lead_; }
     /// The stream position of the slot's first sample.
@@ -49,7 +49,7 @@ private:
 
     const Job job_;
     const std::size_t width_;
-    std::size_t capacity_;
+    std::size_t capacity_ = 0;
     SlotRing& ring_;
     Counters& counters_;
     std::optional<SlotLease> lease_;
