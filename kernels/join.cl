@@ -1,25 +1,70 @@
-// Joins the rows of each partial and puts its bins in natural order, where a bus lies between the
-// device and the host. Partial q is rows schedule[partials_at + q] up to the next entry.
+// The last kernel of a batch. It joins the rows of each partial, and puts its bins in natural
+// order. Partial q is rows header[partials_at + q] up to the next entry.
+//
+// A kernel driver may end a job that it finds too slow, and tell nobody. So each group here ends by
+// writing the batch's stamp behind the results, but only if its share of the stages' groups wrote
+// theirs. The host uses nothing unless every stamp is there.
 
-kernel void join(global const uint* restrict schedule, global const float* restrict rows,
-                 global const uint* restrict places, global float* restrict partials,
-                 uint partials_at, uint partial_count, uint length, uint size, uint with_max,
-                 uint with_min) {
-    const uint index = (uint)get_global_id(0);
-    const uint partial = index / size, bin = index % size;
-    if (partial >= partial_count) return;
+#define TRACES (1 + WITH_MAX + WITH_MIN)
 
-    const uint traces = 1 + with_max + with_min;
-    const uint end = schedule[partials_at + partial + 1];
-    float sum = 0.0f, most = 0.0f, least = MAXFLOAT;
-    for (uint piece = schedule[partials_at + partial]; piece < end; ++piece) {
-        global const float* const row = rows + piece * traces * length + places[bin];
-        sum += row[0];
-        if (with_max) most = max(most, row[length]);
-        if (with_min) least = min(least, row[(traces - 1) * length]);
+#if WIDTH == 4
+#define Powers float4
+#define ROW(trace) INPUT_VECTOR(row, at, (trace) * (LENGTH / 4))
+#else
+#define Powers float
+#define ROW(trace) INPUT_ONE(row, at, (trace)*LENGTH)
+#endif
+
+// Bluestein's transform is longer than the spectrum.
+#define PUT_BIN(bin, lane)                                                             \
+    if (LENGTH == SIZE || bin < SIZE) {                                                \
+        OUTPUT_ONE(result, bin, 0) = lane(sum);                                        \
+        if (WITH_MAX == 1) OUTPUT_ONE(result, bin, SIZE) = lane(most);                 \
+        if (WITH_MIN == 1) OUTPUT_ONE(result, bin, (TRACES - 1) * SIZE) = lane(least); \
     }
-    global float* const result = partials + partial * traces * size + bin;
-    result[0] = sum;
-    if (with_max) result[size] = most;
-    if (with_min) result[(traces - 1) * size] = least;
+#define WHOLE(powers) powers
+#define LANE_X(powers) powers.x
+#define LANE_Y(powers) powers.y
+#define LANE_Z(powers) powers.z
+#define LANE_W(powers) powers.w
+
+INLINE void join(Input rows, uint count, Output result, Tables tables, uint at) {
+    Input row = rows;
+    Powers sum = ROW(0), most = ROW(WITH_MAX), least = ROW(TRACES - 1);
+    for (uint piece = 1; piece < count; ++piece) {
+        row += TRACES * LENGTH;
+        sum += ROW(0);
+        if (WITH_MAX == 1) most = max(most, ROW(1));
+        if (WITH_MIN == 1) least = min(least, ROW(TRACES - 1));
+    }
+#if WIDTH == 4
+    const uint4 bins = TABLE_UINT4(0, at, 0);
+    PUT_BIN(bins.x, LANE_X)
+    PUT_BIN(bins.y, LANE_Y)
+    PUT_BIN(bins.z, LANE_Z)
+    PUT_BIN(bins.w, LANE_W)
+#else
+    const uint bin = TABLE_UINT(0, at, 0);
+    PUT_BIN(bin, WHOLE)
+#endif
+}
+
+KERNEL(first_group, groups, partials_at, partials, stamps_at, stamps_end, unused_1, unused_2) {
+    const uint group = first_group + GROUP_ID;
+    const uint index = group * GROUP + LOCAL_ID;
+    const uint partial = index / (LENGTH / WIDTH);
+    if (partial < partials) {
+        const uint first_row = header[partials_at + partial];
+        join(source + first_row * (TRACES * LENGTH), header[partials_at + partial + 1] - first_row,
+             destination + partial * (TRACES * SIZE), tables, index % (LENGTH / WIDTH));
+    }
+
+    GLOBAL_BARRIER
+    if (LOCAL_ID == 0) {
+        const uint wanted = header[STAMP];
+        uint stamp = wanted;
+        for (uint at = stamps_at + group; at < stamps_end; at += groups)
+            if (header[at] != wanted) stamp = 0;
+        OUTPUT_WORD(partials * (TRACES * SIZE) + group) = stamp;
+    }
 }

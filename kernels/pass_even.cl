@@ -2,14 +2,17 @@
 // they leave their outputs in digit-reversed order.
 
 #ifndef EACH_LEG
-#define EACH_LEG(X) \
-    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define LOAD_LEG(leg) float2 x##leg = leg < RADIX ? GET_POINT(leg) : (float2)(0.0f);
-#define STORE_LEG(leg)         \
-    if (leg < RADIX) {         \
-        PUT_POINT(leg, x##leg) \
+#define EACH_LEG(X)                                                                               \
+    X(0, x0)                                                                                      \
+    X(1, x1)                                                                                      \
+    X(2, x2) X(3, x3) X(4, x4) X(5, x5) X(6, x6) X(7, x7) X(8, x8) X(9, x9) X(10, x10) X(11, x11) \
+        X(12, x12) X(13, x13) X(14, x14) X(15, x15)
+#define LOAD_LEG(leg, x) float2 x = leg < RADIX ? GET_POINT(leg) : vec2(0.0f, 0.0f);
+#define STORE_LEG(leg, x) \
+    if (leg < RADIX) {    \
+        PUT_POINT(leg, x) \
     }
-#define FOUR(a, b, c, d) BUTTERFLY_4(float2, times_minus_i, x##a, x##b, x##c, x##d)
+#define FOUR(a, b, c, d) BUTTERFLY_4(float2, times_minus_i, a, b, c, d)
 
 #define COS_SIXTEENTH 0.92387953251128676f
 #define SIN_SIXTEENTH 0.38268343236508977f
@@ -24,37 +27,37 @@ INLINE void PASS(PASS_PARAMETERS) {
         const uint base = FIRST_LEG(butterfly);
         EACH_LEG(LOAD_LEG)
 #if RADIX == 2
-        BUTTERFLY_2(x0, x1)
+        BUTTERFLY_2(float2, x0, x1)
 #elif RADIX == 4
-        FOUR(0, 1, 2, 3)
+        FOUR(x0, x1, x2, x3)
 #elif RADIX == 8
-        FOUR(0, 2, 4, 6)
-        FOUR(1, 3, 5, 7)
+        FOUR(x0, x2, x4, x6)
+        FOUR(x1, x3, x5, x7)
         x3 = turned_eighth(x3);
         x5 = times_minus_i(x5);
         x7 = turned_three_eighths(x7);
-        BUTTERFLY_2(x0, x1)
-        BUTTERFLY_2(x2, x3)
-        BUTTERFLY_2(x4, x5)
-        BUTTERFLY_2(x6, x7)
+        BUTTERFLY_2(float2, x0, x1)
+        BUTTERFLY_2(float2, x2, x3)
+        BUTTERFLY_2(float2, x4, x5)
+        BUTTERFLY_2(float2, x6, x7)
 #else
-        FOUR(0, 4, 8, 12)
-        FOUR(1, 5, 9, 13)
-        FOUR(2, 6, 10, 14)
-        FOUR(3, 7, 11, 15)
-        x5 = times(x5, (float2)(COS_SIXTEENTH, -SIN_SIXTEENTH));
+        FOUR(x0, x4, x8, x12)
+        FOUR(x1, x5, x9, x13)
+        FOUR(x2, x6, x10, x14)
+        FOUR(x3, x7, x11, x15)
+        x5 = times(x5, vec2(COS_SIXTEENTH, -SIN_SIXTEENTH));
         x6 = turned_eighth(x6);
-        x7 = times(x7, (float2)(SIN_SIXTEENTH, -COS_SIXTEENTH));
+        x7 = times(x7, vec2(SIN_SIXTEENTH, -COS_SIXTEENTH));
         x9 = turned_eighth(x9);
         x10 = times_minus_i(x10);
         x11 = turned_three_eighths(x11);
-        x13 = times(x13, (float2)(SIN_SIXTEENTH, -COS_SIXTEENTH));
+        x13 = times(x13, vec2(SIN_SIXTEENTH, -COS_SIXTEENTH));
         x14 = turned_three_eighths(x14);
-        x15 = times(x15, (float2)(-COS_SIXTEENTH, SIN_SIXTEENTH));
-        FOUR(0, 1, 2, 3)
-        FOUR(4, 5, 6, 7)
-        FOUR(8, 9, 10, 11)
-        FOUR(12, 13, 14, 15)
+        x15 = times(x15, vec2(-COS_SIXTEENTH, SIN_SIXTEENTH));
+        FOUR(x0, x1, x2, x3)
+        FOUR(x4, x5, x6, x7)
+        FOUR(x8, x9, x10, x11)
+        FOUR(x12, x13, x14, x15)
 #endif
         EACH_LEG(STORE_LEG)
     }

@@ -1,6 +1,6 @@
 // The last stage's sink on a desktop GPU: a work-item keeps the totals of its bins in registers,
 // and writes them to the piece's row once. A row holds LENGTH sums, then any maxima, then any
-// minima.
+// minima. Only OpenCL C gets this file.
 
 #define OWN_BINS (LAST_TRIPS * LAST_RADIX)
 
@@ -8,16 +8,16 @@ typedef struct {
     float sum[OWN_BINS], most[OWN_BINS], least[OWN_BINS];
 } Totals;
 
-typedef float Output;
 typedef Totals* Target;
 
 #define OPEN_PIECE \
     Totals totals; \
     clear_totals(&totals);
 #define FRAME_TARGET (&totals)
-#define CLOSE_PIECE \
-    if (frames > 0) \
-        write_totals(&totals, output + piece * ((1 + WITH_MAX + WITH_MIN) * LENGTH) + origin, item);
+#define CLOSE_PIECE                                                                                \
+    if (frames > 0)                                                                                \
+        write_totals(&totals, destination + piece * ((1 + WITH_MAX + WITH_MIN) * LENGTH) + origin, \
+                     item);
 
 INLINE void clear_totals(Totals* totals) {
 #pragma unroll
@@ -29,7 +29,7 @@ INLINE void clear_totals(Totals* totals) {
 }
 
 // Leg by leg, so that neighbouring work-items write neighbouring words.
-INLINE void write_totals(const Totals* totals, global float* tile, uint item) {
+INLINE void write_totals(const Totals* totals, Output tile, uint item) {
 #pragma unroll
     for (uint turn = 0; turn < OWN_BINS; ++turn) {
         const uint butterfly = item + turn / LAST_RADIX * ITEMS;
@@ -43,7 +43,7 @@ INLINE void write_totals(const Totals* totals, global float* tile, uint item) {
 }
 
 // `turn` counts this work-item's points within the frame.
-INLINE void write_point(Target totals, global const float* tables, uint at, uint offset, uint turn,
+INLINE void write_point(Target totals, Tables tables, uint at, uint offset, uint turn,
                         float2 value) {
 #if WITH_MAX || WITH_MIN
     const float power = value.x * value.x + value.y * value.y;

@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     // log.
     for (int stream = 0; stream <= 2; ++stream)
         if (::fcntl(stream, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != stream) return 1;
+    spectrad::gpu::prepare_for_drivers();
     spectrad::gpu::serve_probe_if_asked(argc, argv);
     spectrad::diagnosis::serve_radio_survey_if_asked(argc, argv);
     spectrad::exit_now(spectrad::cli::run_command_line(argc, argv));

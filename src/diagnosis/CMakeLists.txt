@@ -1,4 +1,4 @@
 spectrad_library(diagnosis
-    SOURCES bench.cpp doctor.cpp gpu_hardware.cpp machine.cpp measurement.cpp opencl_setup.cpp
-            radio_survey.cpp radios.cpp system.cpp
+    SOURCES bench.cpp doctor.cpp gpu_hardware.cpp gpu_setup.cpp machine.cpp measurement.cpp
+            opencl_loader.cpp radio_survey.cpp radios.cpp system.cpp
     USES core engine sources)

@@ -6,7 +6,7 @@
 
 #include "engine/cpu/cpu_engine.h"
 #include "engine/gpu/discovery.h"
-#include "engine/gpu/gpu_engine.h"
+#include "engine/gpu/start.h"
 
 namespace spectrad::diagnosis {
 namespace {
@@ -73,13 +73,22 @@ std::vector<BenchRow> run_bench(const BenchSettings& settings) {
     const ComputeSettings any{.backend = Backend::opencl,
                               .opencl_library = settings.opencl_library};
     const auto measure_device = [&](const gpu::DeviceReport& device) {
-        rows.push_back(measured({"opencl", device.name, 0, device.is_gpu}, settings,
-                                [&] { return gpu::start_gpu_engine(device, job, {}, {}); }));
+        const auto& it = device.limits;
+        if (it.api == gpu::Api::gles && !it.is_gpu) return false;
+        rows.push_back(
+            measured({std::string{name_of(it.api)}, it.name, 0, it.is_gpu}, settings, [&] {
+                auto engine = gpu::start_gpu_engine(device, job, any, {});
+                if (const auto reason = engine->status().fallback_reason)
+                    throw std::runtime_error{*reason};
+                return engine;
+            }));
         return false;
     };
     const auto libraries = gpu::offer_devices(any, measure_device, {});
     if (rows.back().backend != "opencl")
         rows.push_back({"opencl", "no device", 0, false, gpu::why_no_device(libraries, any)});
+    if (settings.opencl_library.empty())
+        gpu::offer_devices({.backend = Backend::gles}, measure_device, {});
     return rows;
 }
 
@@ -87,7 +96,10 @@ Advice advise(const std::vector<BenchRow>& rows) {
     const auto* cpu = cheapest(rows, [](const BenchRow& row) { return row.threads == 1; });
     const auto* gpu = cheapest(rows, [](const BenchRow& row) { return row.is_gpu; });
     if (!gpu) return {"cpu", "", "no GPU works here"};
-    if (!cpu) return {"auto", gpu->device, "no CPU engine works here"};
+    // One GPU may go by one name in both APIs.
+    const bool is_ambiguous = std::ranges::count(rows, gpu->device, &BenchRow::device) > 1;
+    const std::string backend = is_ambiguous ? gpu->backend : "auto";
+    if (!cpu) return {backend, gpu->device, "no CPU engine works here"};
 
     const auto &on_gpu = gpu->measurement, &on_cpu = cpu->measurement;
     const double share = on_cpu.msamples_per_cpu_s() / on_gpu.msamples_per_cpu_s();
@@ -99,7 +111,7 @@ Advice advise(const std::vector<BenchRow>& rows) {
         return {"cpu", "",
                 fmt::format("{} frees the processor, but only up to {:.1f} MS/s", gpu->device,
                             on_gpu.msamples_per_s)};
-    return {"auto", gpu->device,
+    return {backend, gpu->device,
             fmt::format("up to {:.0f} MS/s it needs {:.1f}% of the processor time of {}",
                         on_gpu.msamples_per_s, 100 * share, cpu->backend)};
 }

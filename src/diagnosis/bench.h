@@ -16,7 +16,7 @@ struct BenchSettings {
 
 struct BenchRow {
     std::string backend, device;
-    unsigned threads = 0;  ///< 0 for OpenCL.
+    unsigned threads = 0;  ///< 0 for a device.
     bool is_gpu = false;
     std::string failure;  ///< If it is empty, there is a measurement.
     Measurement measurement;
@@ -29,7 +29,7 @@ struct BenchRow {
 /// where they are very long.
 Job bench_job(std::uint32_t fft_size);
 
-/// Measures every CPU engine, and every OpenCL device.
+/// Measures every CPU engine, and every OpenCL device, and every GPU of OpenGL ES.
 std::vector<BenchRow> run_bench(const BenchSettings& settings);
 
 struct Advice {

@@ -6,9 +6,10 @@
 
 #include "core/text.h"
 #include "diagnosis/gpu_hardware.h"
-#include "diagnosis/opencl_setup.h"
+#include "diagnosis/gpu_setup.h"
 #include "diagnosis/radios.h"
 #include "diagnosis/system.h"
+#include "engine/gpu/crash_record.h"
 #include "engine/gpu/kernel_cache.h"
 
 namespace spectrad::diagnosis {
@@ -25,17 +26,31 @@ Finding examine_kernel_cache(const Machine& machine) {
             "Set XDG_CACHE_HOME to a folder that this user can write."};
 }
 
+Findings examine_gpu(const Machine& machine, const GpuSetup& setup) {
+    auto findings = examine_gpu_hardware(machine, setup.offers_gpu());
+    const auto folder = gpu::kernel_cache_folder();
+    for (const auto& tested : setup.devices)
+        if (const auto& name = tested.device.limits.name;
+            const auto quarantine = gpu::quarantine_of(folder, name))
+            findings.push_back({"gpu_crashed", fmt::format("{}: {}.", name, quarantine->reason),
+                                fmt::format("Try another release of the driver, or set 'backend: "
+                                            "cpu'. Deleting {} ends the wait at the next start.",
+                                            gpu::crash_record_in(folder).string())});
+    return findings;
+}
+
 }  // namespace
 
 std::vector<Section> examine(const Machine& machine, const DoctorSettings& settings) {
-    const auto setup = explore_opencl(machine, settings.opencl_library, settings.progress);
+    const auto setup = explore_gpus(machine, settings.opencl_library, settings.progress);
     auto opencl = examine_opencl(machine, setup);
     if (std::ranges::any_of(setup.devices, [](const auto& it) { return it.failure.empty(); }))
         opencl.push_back(examine_kernel_cache(machine));
     settings.progress("Looking for radios");
     return {
         {"system", examine_system(machine)},
-        {"gpu", examine_gpu_hardware(machine, setup.offers_gpu())},
+        {"gpu", examine_gpu(machine, setup)},
+        {"gles", examine_gles(setup)},
         {"opencl", opencl},
         {"radios", examine_radios(machine, survey_radios())},
     };

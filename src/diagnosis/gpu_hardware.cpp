@@ -62,17 +62,9 @@ Finding examine_absence(const Machine& machine) {
 
 void examine_panfrost(const Machine& machine, Findings& findings) {
     if (machine.list("/sys/bus/platform/drivers/panfrost", ".gpu").empty()) return;
-    if (machine.variable("RUSTICL_ENABLE").find("panfrost") == std::string::npos)
-        findings.push_back(
-            {"rusticl_not_enabled",
-             "Panfrost drives the GPU. Its OpenCL is Mesa's Rusticl, which is not enabled.",
-             "Install mesa-opencl-icd (Debian 13 or later) and set RUSTICL_ENABLE=panfrost. "
-             "Rusticl is experimental on this GPU; the CPU engine needs neither."});
-    else
-        findings.push_back({"rusticl_without_gpu",
-                            "Rusticl is enabled for Panfrost, but offers no GPU.",
-                            "Install mesa-opencl-icd from Debian 13 or later. Debian 12's Mesa "
-                            "22.3 has no OpenCL for Panfrost."});
+    findings.push_back({"no_mesa_driver", "Panfrost drives the GPU, but Mesa does not offer it.",
+                        "Run 'sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri', and see that "
+                        "this user can open the render node."});
 }
 
 Finding examine_devfreq(const Machine& machine, const fs::path& node) {
@@ -121,10 +113,10 @@ Findings examine_gpu_clock(const Machine& machine) {
     return findings;
 }
 
-Findings examine_gpu_hardware(const Machine& machine, bool opencl_offers_gpu) {
+Findings examine_gpu_hardware(const Machine& machine, bool a_driver_offers_gpu) {
     Findings findings;
     for (const auto& node : gpu_nodes(machine)) findings.push_back(examine_node(machine, node));
-    if (!opencl_offers_gpu) {
+    if (!a_driver_offers_gpu) {
         if (findings.empty()) findings.push_back(examine_absence(machine));
         examine_panfrost(machine, findings);
     }

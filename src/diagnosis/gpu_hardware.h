@@ -9,7 +9,7 @@ namespace spectrad::diagnosis {
 std::vector<std::filesystem::path> gpu_nodes(const Machine& machine);
 
 /// What the kernel offers: device nodes and their access, the driver, a container, the clock.
-Findings examine_gpu_hardware(const Machine& machine, bool opencl_offers_gpu);
+Findings examine_gpu_hardware(const Machine& machine, bool a_driver_offers_gpu);
 
 /// The part of that which concerns the clock.
 Findings examine_gpu_clock(const Machine& machine);

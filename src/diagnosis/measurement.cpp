@@ -27,7 +27,12 @@ public:
             gpu::write_known_signal(engine.slot(k), job_.format, k);
     }
 
-    std::span<const std::byte> next_samples() { return engine_.slot(in_ % job_.slot_count); }
+    /// A copy, since a GPU's slot is slow to read.
+    std::vector<std::byte> next_frame() {
+        const auto frame =
+            engine_.slot(in_ % job_.slot_count).first(job_.size * bytes_per_sample(job_.format));
+        return {frame.begin(), frame.end()};
+    }
 
     void submit(std::uint32_t frames, bool closes) {
         engine_.submit(in_++ % job_.slot_count, {frames, job_.average - open_frames_, closes});
@@ -103,7 +108,7 @@ std::vector<double> exact_powers(const Job& job, std::span<const std::byte> samp
 double worst_error_db(Feeder& feeder, const Job& job) {
     // Every bin up to 2048 points; beyond that as many as the same effort allows.
     const std::uint32_t stride = job.size / std::clamp((4U << 20) / job.size, 16U, job.size) | 1;
-    const auto exact = exact_powers(job, feeder.next_samples(), stride);
+    const auto exact = exact_powers(job, feeder.next_frame(), stride);
     const auto got = feeder.sum_of(1);
     const double weakest = 1e-6 * std::ranges::max(got);
     double worst = 0;

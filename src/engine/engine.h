@@ -84,6 +84,10 @@ public:
     /// that is still open, and deliver them with the batch that ends or closes it.
     [[nodiscard]] virtual BatchOutcome collect(std::uint32_t index, ResultSink& sink) = 0;
 
+    /// Whether a slot's memory stays where it is, and can be read, after submit() and after a
+    /// failure.
+    virtual bool keeps_slots() const noexcept { return false; }
+
     /// For an engine that has failed: copies the start of a submitted slot into `samples`, if the
     /// device still gives it. The copy may be stale or damaged. May throw, and may block.
     virtual bool salvage(std::uint32_t /*index*/, std::span<std::byte> /*samples*/) {

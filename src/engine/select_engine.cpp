@@ -6,7 +6,7 @@
 
 #include "engine/cpu/cpu_engine.h"
 #include "engine/gpu/discovery.h"
-#include "engine/gpu/gpu_engine.h"
+#include "engine/gpu/start.h"
 
 namespace spectrad {
 namespace {
@@ -57,9 +57,9 @@ std::unique_ptr<Engine> select_engine(const ComputeSettings& settings, const Job
     std::vector<std::string> failures;
     const auto take = [&](const gpu::DeviceReport& device) {
         try {
-            engine = gpu::start_gpu_engine(device, job, settings.cpu, stop);
+            engine = gpu::start_gpu_engine(device, job, settings, stop);
         } catch (const std::exception& error) {
-            failures.push_back(device.name + ": " + error.what());
+            failures.push_back(fmt::format("{}: {}", device.limits.name, error.what()));
         }
         return engine != nullptr;
     };
@@ -70,9 +70,10 @@ std::unique_ptr<Engine> select_engine(const ComputeSettings& settings, const Job
                                    : fmt::format("{}", fmt::join(failures, "; "));
     if (stop.stop_requested())
         reason = "stopped before a GPU was ready";
-    else if (settings.backend == Backend::opencl)
-        throw std::runtime_error{fmt::format(
-            "backend 'opencl' has no device that works: {}. Run 'spectrad doctor'", reason)};
+    else if (settings.backend != Backend::automatic)
+        throw std::runtime_error{
+            fmt::format("backend '{}' has no device that works: {}. Run 'spectrad doctor'",
+                        name_in(backend_names, settings.backend), reason)};
     return std::make_unique<FallbackEngine>(cpu_engine_alone(settings.cpu, job), reason);
 }
 

@@ -1,6 +1,9 @@
-add_library(test_support STATIC engine_check.cpp oracle.cpp signals.cpp temporary_folder.cpp)
-target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(test_support PUBLIC spectrad_core)
+add_library(test_oracle STATIC engine_check.cpp oracle.cpp signals.cpp)
+target_include_directories(test_oracle PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_oracle PUBLIC spectrad_core)
+
+add_library(test_support STATIC temporary_folder.cpp)
+target_link_libraries(test_support PUBLIC test_oracle)
 
 if(Catch2_VERSION VERSION_LESS 3)
     add_library(catch_main STATIC catch_main.cpp)

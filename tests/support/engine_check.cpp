@@ -70,8 +70,11 @@ std::vector<Powers> run_engine(Engine& engine, std::span<const std::byte> sample
 std::string engine_fault(Engine& engine, std::uint32_t frames, std::uint32_t seed) {
     const Job& job = engine.job();
     const auto samples = encode(seeded_signal(job.samples_in(frames), seed), job.format);
-    const auto exact = exact_spectra(job, decode(samples, job.format));
-    const auto got = run_engine(engine, samples, seed);
+    return spectra_fault(run_engine(engine, samples, seed),
+                         exact_spectra(job, decode(samples, job.format)));
+}
+
+std::string spectra_fault(const std::vector<Powers>& got, const std::vector<Powers>& exact) {
     if (got.size() != exact.size())
         return fmt::format("{} spectra, not {}", got.size(), exact.size());
     for (std::size_t j = 0; j < got.size(); ++j)

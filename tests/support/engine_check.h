@@ -23,6 +23,9 @@ private:
 std::vector<Powers> run_engine(Engine& engine, std::span<const std::byte> samples,
                                std::uint32_t seed);
 
+/// Empty if they are as many and as accurate as they must be, else the first fault.
+std::string spectra_fault(const std::vector<Powers>& got, const std::vector<Powers>& exact);
+
 /// Empty if the engine matches the oracle on `frames` frames of a seeded signal, else the fault.
 std::string engine_fault(Engine& engine, std::uint32_t frames, std::uint32_t seed);
 

@@ -42,13 +42,16 @@ milliseconds cpu_time_of_process(pid_t process) {
     return usage.own + usage.of_children;
 }
 
-milliseconds cpu_time_of_threads(std::string_view name, std::span<const pid_t> except) {
+milliseconds cpu_time_of_threads(std::span<const std::string_view> names,
+                                 std::span<const pid_t> except) {
     milliseconds total{};
     std::error_code error;
     for (fs::directory_iterator task{"/proc/self/task", error}, end; task != end;
          task.increment(error)) {
         if (std::ranges::count(except, std::stoi(task->path().filename())) > 0) continue;
-        if (const auto usage = usage_in(task->path()); usage.name == name) total += usage.own;
+        const auto usage = usage_in(task->path());
+        if (std::ranges::any_of(names, [&](auto name) { return usage.name.starts_with(name); }))
+            total += usage.own;
     }
     return total;
 }

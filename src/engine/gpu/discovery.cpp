@@ -14,25 +14,27 @@
 namespace spectrad::gpu {
 namespace {
 
+constexpr int last_rank = 4;
+
 /// What recent surveys found. It is soon forgotten, so that a reload sees a mended driver.
 class RecentSurveys {
 public:
     /// The report on the first of `libraries`. One thread surveys, and the others wait for it.
-    std::optional<LibraryReport> first_of(std::span<const std::string> libraries,
+    std::optional<LibraryReport> first_of(std::span<const LibraryName> libraries,
                                           const std::stop_token& stop) {
         std::unique_lock lock{mutex_};
         if (!idle_.wait(lock, stop, [this] { return !busy_; })) return std::nullopt;
         if (SteadyClock::now() - time_ > std::chrono::seconds{10}) reports_.clear();
-        if (!reports_.contains(libraries.front())) refresh(lock, libraries, stop);
+        if (!reports_.contains(libraries.front().name)) refresh(lock, libraries, stop);
         if (stop.stop_requested()) return std::nullopt;
-        return reports_.at(libraries.front());
+        return reports_.at(libraries.front().name);
     }
 
 private:
-    void refresh(std::unique_lock<std::mutex>& lock, std::span<const std::string> libraries,
+    void refresh(std::unique_lock<std::mutex>& lock, std::span<const LibraryName> libraries,
                  const std::stop_token& stop) {
         const auto has_gpu = [](const LibraryReport& library) {
-            return std::ranges::any_of(library.devices(), &DeviceReport::is_gpu);
+            return std::ranges::count(library.devices(), 0, rank_of) > 0;
         };
         busy_ = true;
         lock.unlock();
@@ -40,13 +42,14 @@ private:
         try {
             found = survey(libraries, has_gpu, stop);
         } catch (const std::exception& error) {
-            for (const auto& name : libraries) found.push_back({name, true, {}, error.what()});
+            for (const auto& [api, name] : libraries)
+                found.push_back({name, true, {}, error.what(), api});
         }
         lock.lock();
         busy_ = false;
         idle_.notify_all();
         if (stop.stop_requested()) return;
-        for (std::size_t k = 0; k < found.size(); ++k) reports_[libraries[k]] = found[k];
+        for (std::size_t k = 0; k < found.size(); ++k) reports_[libraries[k].name] = found[k];
         time_ = SteadyClock::now();
     }
 
@@ -65,7 +68,8 @@ std::vector<std::string> errors_in(const std::vector<LibraryReport>& libraries,
                                    const ComputeSettings& settings) {
     std::vector<std::string> errors;
     for (const auto& library : libraries) {
-        if (!library.error.empty() && (library.present || !settings.opencl_library.empty()))
+        const bool named = library.name == settings.opencl_library;
+        if (!library.error.empty() && (library.present || named))
             add_once(errors, library.error.starts_with(library.name)
                                  ? library.error
                                  : library.name + ": " + library.error);
@@ -75,9 +79,7 @@ std::vector<std::string> errors_in(const std::vector<LibraryReport>& libraries,
     return errors;
 }
 
-}  // namespace
-
-std::vector<std::string> libraries_to_try(const ComputeSettings& settings) {
+std::vector<std::string> opencl_libraries(const ComputeSettings& settings) {
     if (!settings.opencl_library.empty()) return {settings.opencl_library};
     return {"libOpenCL.so.1",
             "libOpenCL.so",
@@ -91,10 +93,56 @@ std::vector<std::string> libraries_to_try(const ComputeSettings& settings) {
             "libnvidia-opencl.so.1"};
 }
 
+/// `libraries` are all of that API.
+std::vector<std::string> reasons_in(Api api, const std::vector<LibraryReport>& libraries,
+                                    const ComputeSettings& settings) {
+    const std::string_view title = api == Api::opencl ? "OpenCL" : "OpenGL ES";
+    auto reasons = errors_in(libraries, settings);
+    std::vector<std::string> names;
+    for (const auto& library : libraries)
+        for (const auto& device : library.devices()) add_once(names, device.limits.name);
+    if (!names.empty() && !settings.device.empty())
+        reasons.push_back(fmt::format("no {} device has '{}' in its name, only {}", title,
+                                      settings.device, fmt::join(names, ", ")));
+    else if (!names.empty())
+        reasons.push_back(fmt::format("{} offers no {}, only {}", title,
+                                      api == Api::opencl ? "GPU" : "Mali under Mesa",
+                                      fmt::join(names, ", ")));
+    else if (reasons.empty())
+        reasons.push_back(std::ranges::any_of(libraries, &LibraryReport::present)
+                              ? fmt::format("{} offers no device", title)
+                              : fmt::format("no {} library is installed", title));
+    return reasons;
+}
+
+}  // namespace
+
+std::vector<LibraryName> libraries_to_try(const ComputeSettings& settings) {
+    std::vector<LibraryName> libraries;
+    if (settings.backend != Backend::gles)
+        for (const auto& name : opencl_libraries(settings))
+            libraries.push_back({Api::opencl, name});
+    if (settings.backend == Backend::gles ||
+        (settings.backend == Backend::automatic && settings.opencl_library.empty()))
+        libraries.push_back({Api::gles, "libEGL.so.1"});
+    return libraries;
+}
+
 bool is_allowed(const DeviceReport& device, const ComputeSettings& settings) {
-    if (settings.backend == Backend::cpu) return false;
-    if (settings.device.empty()) return device.is_gpu || settings.backend == Backend::opencl;
-    return lower_case(device.name).find(lower_case(settings.device)) != std::string::npos;
+    const Limits& it = device.limits;
+    const bool is_asked_for =
+        settings.backend == (it.api == Api::opencl ? Backend::opencl : Backend::gles);
+    if (!is_asked_for && settings.backend != Backend::automatic) return false;
+    if (!settings.device.empty())
+        return lower_case(it.name).find(lower_case(settings.device)) != std::string::npos;
+    return is_asked_for || (it.api == Api::opencl ? it.is_gpu : it.is_panfrost());
+}
+
+int rank_of(const DeviceReport& device) {
+    const Limits& it = device.limits;
+    if (it.api == Api::gles) return it.is_gpu ? 1 : last_rank;
+    if (it.is_gpu) return it.is_panfrost() ? 2 : 0;
+    return 3;
 }
 
 std::vector<LibraryReport> offer_devices(const ComputeSettings& settings,
@@ -102,10 +150,10 @@ std::vector<LibraryReport> offer_devices(const ComputeSettings& settings,
                                          const std::stop_token& stop) {
     static RecentSurveys recent;
     std::vector<DeviceReport> offered;
-    const auto offer_from = [&](const LibraryReport& library, bool gpus) {
+    const auto offer_from = [&](const LibraryReport& library, int rank) {
         for (const auto& device : library.devices()) {
             const auto is_same = [&](const auto& other) { return device.is_same_as(other); };
-            if (device.is_gpu != gpus || !is_allowed(device, settings) ||
+            if (rank_of(device) != rank || !is_allowed(device, settings) ||
                 std::ranges::any_of(offered, is_same))
                 continue;
             offered.push_back(device);
@@ -119,28 +167,23 @@ std::vector<LibraryReport> offer_devices(const ComputeSettings& settings,
         auto library = recent.first_of(std::span{names}.subspan(k), stop);
         if (!library) return libraries;
         libraries.push_back(std::move(*library));
-        if (offer_from(libraries.back(), true)) return libraries;
+        if (offer_from(libraries.back(), 0)) return libraries;
     }
-    for (const auto& library : libraries)
-        if (offer_from(library, false)) break;
+    for (int rank = 1; rank <= last_rank; ++rank)
+        for (const auto& library : libraries)
+            if (offer_from(library, rank)) return libraries;
     return libraries;
 }
 
 std::string why_no_device(const std::vector<LibraryReport>& libraries,
                           const ComputeSettings& settings) {
-    auto reasons = errors_in(libraries, settings);
-    std::vector<std::string> names;
-    for (const auto& library : libraries)
-        for (const auto& device : library.devices()) add_once(names, device.name);
-    if (!names.empty() && !settings.device.empty())
-        reasons.push_back(fmt::format("no OpenCL device has '{}' in its name, only {}",
-                                      settings.device, fmt::join(names, ", ")));
-    else if (!names.empty())
-        reasons.push_back(fmt::format("OpenCL offers no GPU, only {}", fmt::join(names, ", ")));
-    else if (reasons.empty())
-        reasons.emplace_back(std::ranges::any_of(libraries, &LibraryReport::present)
-                                 ? "OpenCL offers no device"
-                                 : "no OpenCL library is installed");
+    std::vector<std::string> reasons;
+    for (const Api api : {Api::opencl, Api::gles}) {
+        auto own = libraries;
+        std::erase_if(own, [&](const auto& library) { return library.api != api; });
+        if (!own.empty())
+            std::ranges::move(reasons_in(api, own, settings), std::back_inserter(reasons));
+    }
     return printable(fmt::format("{}", fmt::join(reasons, "; ")));
 }
 

@@ -8,13 +8,18 @@
 
 namespace spectrad::gpu {
 
-/// The settings' own library, or else the ICD loader and then drivers that may lack an .icd file.
-std::vector<std::string> libraries_to_try(const ComputeSettings& settings);
+/// For OpenCL the settings' own library, or else the ICD loader and then drivers that may lack an
+/// .icd file. Then EGL, unless an OpenCL library is named or the backend rules it out.
+std::vector<LibraryName> libraries_to_try(const ComputeSettings& settings);
 
 /// Whether the settings let a pipeline use the device.
 bool is_allowed(const DeviceReport& device, const ComputeSettings& settings);
 
-/// Offers `take` each allowed device once, GPUs first, until it returns true. Libraries are
+/// Lower comes first: a vendor's OpenCL GPU, a GPU through OpenGL ES, a Mali through Rusticl, and
+/// then the devices that are not GPUs.
+int rank_of(const DeviceReport& device);
+
+/// Offers `take` each allowed device once, by rank, until it returns true. Libraries are
 /// surveyed only as far as that needs, and pipelines that start together share the survey.
 /// Returns what was surveyed.
 std::vector<LibraryReport> offer_devices(const ComputeSettings& settings,

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -18,8 +19,9 @@ namespace {
 using namespace std::chrono_literals;
 using Lock = std::unique_lock<std::mutex>;
 
-/// The threads that a driver starts inherit it, which is how their work is recognised.
 constexpr auto thread_name = "spectrad-gpu";
+/// How the names of a driver's threads begin. Most drivers leave them the one that they inherit.
+constexpr std::array<std::string_view, 3> drivers_threads{thread_name, "rusticl", "llvmpipe"};
 /// Both are spent from the 2 s in which a signal must end the daemon.
 constexpr auto wait_after_stop = 500ms;
 constexpr auto wait_for_clean_up = 300ms;
@@ -107,6 +109,7 @@ struct DriverThread::Shared {
         Lock lock{mutex};
         job = engine.job();
         status = engine.status();
+        keeps_slots = engine.keeps_slots();
         partials.reserve_for(job);
         requests.reserve(job.slot_count + 1);
         for (std::uint32_t k = 0; k < job.slot_count; ++k) slots.push_back({engine.slot(k)});
@@ -118,7 +121,7 @@ struct DriverThread::Shared {
             if (failure || retired) return;
             const Request request = requests.front();
             requests.erase(requests.begin());
-            slots[request.index].taken = true;
+            slots[request.index].taken = !keeps_slots;
             lock.unlock();
             carry_out(request, engine);
             lock.lock();
@@ -178,7 +181,7 @@ struct DriverThread::Shared {
     void wait(Lock& lock, const Patience& patience, const std::stop_token& stop, Done done) {
         // Another pipeline's work says nothing about this one's.
         const auto cpu_time = [this] {
-            return cpu_time_of_threads(thread_name, OwnThread::all_but(thread_id));
+            return cpu_time_of_threads(drivers_threads, OwnThread::all_but(thread_id));
         };
         HangDetector detector{patience};
         auto since_stop = 0ms;
@@ -204,6 +207,7 @@ struct DriverThread::Shared {
     Phase phase = Phase::starting;
     Job job;
     EngineStatus status;
+    bool keeps_slots = false;
     std::vector<Slot> slots;
     std::vector<Request> requests;
     std::optional<Failure> failure;
@@ -247,6 +251,7 @@ std::optional<Failure> DriverThread::wait_until_serving(const Patience& patience
 
 const Job& DriverThread::job() const noexcept { return shared_->job; }
 const EngineStatus& DriverThread::status() const noexcept { return shared_->status; }
+bool DriverThread::keeps_slots() const noexcept { return shared_->keeps_slots; }
 const StoredPartials& DriverThread::partials() const noexcept { return shared_->partials; }
 
 std::span<std::byte> DriverThread::slot(std::uint32_t index) const {

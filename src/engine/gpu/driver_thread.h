@@ -43,9 +43,10 @@ public:
     std::optional<Failure> wait_until_serving(const Patience& patience,
                                               const std::stop_token& stop);
 
-    /// These three may be called once it has served.
+    /// These four may be called once it has served.
     const Job& job() const noexcept;
     const EngineStatus& status() const noexcept;
+    bool keeps_slots() const noexcept;
     std::span<std::byte> slot(std::uint32_t index) const;
 
     void submit(std::uint32_t index, const Batch& batch);

@@ -8,19 +8,21 @@
 #include <stdexcept>
 
 #include "engine/cpu/cpu_engine.h"
-#include "engine/opencl/plan.h"
+#include "engine/gpu/pace_watch.h"
+#include "engine/gpu/plan.h"
 
 namespace spectrad::gpu {
 namespace {
 
 using Cause = EngineChange::Cause;
 
+constexpr std::size_t fingerprint_words = 32;
+
 /// From a few bytes all over the samples: enough to tell them from stale or missing ones.
 std::uint64_t fingerprint_of(std::span<const std::byte> samples) {
-    constexpr std::size_t places = 32;
     std::uint64_t print = 0, word = 0;
-    for (std::uint64_t k = 0; k < places && samples.size() >= sizeof word; ++k) {
-        std::memcpy(&word, &samples[(samples.size() - sizeof word) * k / (places - 1)],
+    for (std::uint64_t k = 0; k < fingerprint_words && samples.size() >= sizeof word; ++k) {
+        std::memcpy(&word, &samples[(samples.size() - sizeof word) * k / (fingerprint_words - 1)],
                     sizeof word);
         print = std::rotl(print, 13) * 0x100000001b3 + word;
     }
@@ -29,17 +31,24 @@ std::uint64_t fingerprint_of(std::span<const std::byte> samples) {
 
 class FailoverEngine final : public Engine {
 public:
-    FailoverEngine(EngineFactory factory, const FailoverSettings& settings, std::stop_token stop,
-                   std::unique_ptr<DriverThread> driver)
-        : factory_{std::move(factory)},
-          settings_{settings},
-          stop_{std::move(stop)},
-          driver_{std::move(driver)},
-          job_{driver_->job()},
-          status_{driver_->status()},
-          spot_check_{settings.cpu, job_, settings.spot_checks},
-          slots_(job_.slot_count),
-          retry_wait_{settings.first_retry} {
+    /// Starts on the GPU.
+    FailoverEngine(EngineFactory factory, std::unique_ptr<DriverThread> driver,
+                   const FailoverSettings& settings, std::stop_token stop)
+        : FailoverEngine{driver->job(), settings, std::move(stop)} {
+        factory_ = std::move(factory);
+        driver_ = std::move(driver);
+        use_gpu();
+        for (std::uint32_t index = 0; index < job_.slot_count; ++index) renew(index);
+    }
+
+    /// Starts on the CPU.
+    FailoverEngine(const Job& job, const std::string& reason, SteadyClock::duration wait,
+                   const FailoverSettings& settings, std::stop_token stop)
+        : FailoverEngine{job, settings, std::move(stop)} {
+        cpu_ = make_cpu_engine(settings_.cpu, job_);
+        status_ = cpu_->status();
+        status_.fallback_reason = reason;
+        retry_at_ = SteadyClock::now() + wait;
         for (std::uint32_t index = 0; index < job_.slot_count; ++index) renew(index);
     }
     ~FailoverEngine() override { end_of_retries_.request_stop(); }
@@ -53,18 +62,24 @@ public:
     void submit(std::uint32_t index, const Batch& batch) override {
         Slot& slot = slots_[index];
         slot.batch = batch;
-        if (!slot.in_gpu_memory) return;
+        if (!slot.in_gpu_memory || !gpu_serves_ || outrun_) return;
         const auto samples = slot.memory.first(bytes_in(batch));
-        slot.fingerprint = fingerprint_of(samples);
-        if (!gpu_serves_) return;
+        if (!driver_->keeps_slots()) slot.fingerprint = fingerprint_of(samples);
         Batch for_gpu = batch;
         for_gpu.frame_apart = spot_check_.picks(index, batch, samples);
         driver_->submit(index, for_gpu);
+        slot.is_with_gpu = true;
     }
 
     BatchOutcome collect(std::uint32_t index, ResultSink& sink) override {
         if (!gpu_serves_) tend_retry(sink);
-        const bool done = slots_[index].in_gpu_memory && gpu_serves_ && collect_gpu(index, sink);
+        // A slow GPU has finished what it was given, so nothing is lost.
+        if (gpu_serves_ && outrun_ && !slots_[index].is_with_gpu)
+            hand_over({Cause::too_slow,
+                       fmt::format("too slow: it computes only {:.0f}% of the samples that arrive",
+                                   100 * *outrun_)},
+                      sink);
+        const bool done = slots_[index].is_with_gpu && gpu_serves_ && collect_gpu(index, sink);
         const auto outcome = done ? BatchOutcome::done : compute_on_cpu(index, sink);
         spot_check_.release(index);
         renew(index);
@@ -76,9 +91,41 @@ private:
     struct Slot {
         std::span<std::byte> memory;
         bool in_gpu_memory = false;
+        bool is_with_gpu = false;  ///< It has been submitted to the driver.
         Batch batch;
-        std::uint64_t fingerprint = 0;
+        std::optional<std::uint64_t> fingerprint;  ///< If its memory is given up meanwhile.
     };
+
+    FailoverEngine(const Job& job, const FailoverSettings& settings, std::stop_token stop)
+        : settings_{settings},
+          stop_{std::move(stop)},
+          job_{job},
+          spot_check_{settings.cpu, job_, settings.spot_checks},
+          slots_(job_.slot_count),
+          retry_wait_{settings.first_retry} {}
+
+    void use_gpu() {
+        gpu_serves_ = true;
+        serving_since_ = SteadyClock::now();
+        status_ = driver_->status();
+        pace_.restart();
+    }
+
+    /// The engine that serves has been waited for since `start`.
+    void watch_pace(const Batch& batch, SteadyClock::time_point start) {
+        if (!settings_.leaves_slow_gpu || (!gpu_serves_ && !outrun_)) return;
+        const double signal_s =
+            batch.behind ? 1.0 * batch.frames * job_.hop / job_.paced_rate_hz : 0;
+        const auto speed = pace_.note(batch.behind, signal_s, start, SteadyClock::now());
+        if (!speed) return;
+        if (gpu_serves_) {
+            outrun_ = speed;
+        } else if (*speed < *outrun_) {
+            // Neither keeps up, and the GPU loses less.
+            outrun_.reset();
+            settings_.leaves_slow_gpu = false;
+        }
+    }
 
     std::size_t bytes_in(const Batch& batch) const {
         return job_.samples_in(batch.frames) * bytes_per_sample(job_.format);
@@ -94,8 +141,10 @@ private:
     bool collect_gpu(std::uint32_t index, ResultSink& sink) {
         const auto patience = patience_for(settings_, work_in_frame_ * slots_[index].batch.frames,
                                            DriverThread::count_serving());
+        const auto start = SteadyClock::now();
         auto failure = driver_->collect(index, patience, stop_);
         if (!failure) {
+            watch_pace(slots_[index].batch, start);
             // The slot has been mapped anew, whatever the verdict.
             slots_[index].memory = driver_->slot(index);
             failure = verify(index, sink);
@@ -105,6 +154,10 @@ private:
             return false;
         }
         const auto& partials = driver_->partials();
+        sink.read_from_gpu(
+            partials.bytes_read() +
+            (slots_[index].fingerprint ? fingerprint_words * sizeof(std::uint64_t) : 0) +
+            (spot_check_.holds(index) ? spot_check_.frame_bytes() : 0));
         for (std::size_t k = 0; k < partials.size(); ++k) sink.add(partials[k]);
         return true;
     }
@@ -125,6 +178,7 @@ private:
     void hand_over(const Failure& failure, ResultSink& sink) {
         driver_->give_up(failure);
         gpu_serves_ = false;
+        pace_.restart();
         trusted_ = failure.cause != Cause::wrong_result;
         if (SteadyClock::now() - serving_since_ > settings_.longest_retry)
             retry_wait_ = settings_.first_retry;
@@ -138,12 +192,12 @@ private:
 
     /// Empty if they went with the driver.
     std::span<const std::byte> surviving_samples(std::uint32_t index) {
-        if (spot_check_.holds(index)) return spot_check_.samples();
         const Slot& slot = slots_[index];
         const auto bytes = bytes_in(slot.batch);
         const auto samples =
             driver_->took(index) ? driver_->salvage(index, bytes) : slot.memory.first(bytes);
-        return fingerprint_of(samples) == slot.fingerprint ? samples : samples.first(0);
+        return !slot.fingerprint || fingerprint_of(samples) == slot.fingerprint ? samples
+                                                                                : samples.first(0);
     }
 
     BatchOutcome compute_on_cpu(std::uint32_t index, ResultSink& sink) {
@@ -155,8 +209,11 @@ private:
         }
         // The next batch may be the GPU's, or lost, so the CPU engine must hold no frames back.
         batch.closes = batch.closes || gpu_serves_ || any_in_gpu_memory();
+        const auto start = SteadyClock::now();
         cpu_->submit(index, batch);
-        return cpu_->collect(index, sink);
+        const auto outcome = cpu_->collect(index, sink);
+        if (!gpu_serves_) watch_pace(batch, start);
+        return outcome;
     }
 
     void put_off_retry() {
@@ -167,7 +224,7 @@ private:
     /// Takes the next step towards a new GPU engine, without waiting for anything.
     void tend_retry(ResultSink& sink) {
         if (any_in_gpu_memory()) return;
-        switch (driver_->phase()) {
+        switch (driver_ ? driver_->phase() : DriverThread::Phase::ended) {
             case DriverThread::Phase::starting: return;
             case DriverThread::Phase::failed: return driver_->retire();
             case DriverThread::Phase::ended: return start_retry_if_due();
@@ -175,14 +232,12 @@ private:
         }
         if (driver_->job().slot_frames < job_.slot_frames)
             return driver_->give_up({Cause::error, "its slots are too small"});
-        gpu_serves_ = true;
-        serving_since_ = SteadyClock::now();
-        status_ = driver_->status();
+        use_gpu();
         sink.engine_changed({Cause::recovered, status_});
     }
 
     void start_retry_if_due() {
-        if (!trusted_ || stop_.stop_requested()) return;
+        if (!trusted_ || outrun_ || stop_.stop_requested()) return;
         if (SteadyClock::now() < retry_at_ || DriverThread::any_is_stuck()) return;
         put_off_retry();
         try {
@@ -199,16 +254,19 @@ private:
     FailoverSettings settings_;
     std::stop_token stop_;
     std::stop_source end_of_retries_;
-    std::unique_ptr<DriverThread> driver_;  ///< Replaced only once its thread has ended.
-    std::unique_ptr<Engine> cpu_;           ///< Made at the first failure.
+    std::unique_ptr<DriverThread>
+        driver_;                   ///< Replaced only once its thread has ended. May be null.
+    std::unique_ptr<Engine> cpu_;  ///< Made at the first failure.
     Job job_;
     double work_in_frame_ = work_in_frame(job_.size);
     EngineStatus status_;
     SpotCheck spot_check_;
     std::vector<Slot> slots_;
-    bool gpu_serves_ = true;
+    bool gpu_serves_ = false;
+    PaceWatch pace_;
+    std::optional<double> outrun_;  ///< The GPU's speed, once a live source has outrun it.
     bool trusted_ = true;
-    SteadyClock::time_point serving_since_ = SteadyClock::now(), retry_at_;
+    SteadyClock::time_point serving_since_, retry_at_;
     SteadyClock::duration retry_wait_;
 };
 
@@ -216,7 +274,7 @@ private:
 
 double work_in_frame(std::uint32_t size) {
     // A size with a large prime factor is padded, and transformed twice.
-    const auto length = opencl::make_plan(size, {}).length;
+    const auto length = make_plan(size, {}).length;
     return (length == size ? 1.0 : 2.0) * length * std::log2(length);
 }
 
@@ -236,7 +294,14 @@ std::unique_ptr<Engine> make_failover_engine(EngineFactory factory,
     auto driver = std::make_unique<DriverThread>(factory);
     if (const auto failure = driver->wait_until_serving(settings.at_start, stop))
         throw std::runtime_error{failure->reason};
-    return std::make_unique<FailoverEngine>(std::move(factory), settings, stop, std::move(driver));
+    return std::make_unique<FailoverEngine>(std::move(factory), std::move(driver), settings, stop);
+}
+
+std::unique_ptr<Engine> make_waiting_engine(const Job& job, const std::string& reason,
+                                            SteadyClock::duration wait,
+                                            const FailoverSettings& settings,
+                                            const std::stop_token& stop) {
+    return std::make_unique<FailoverEngine>(job, reason, wait, settings, stop);
 }
 
 }  // namespace spectrad::gpu

@@ -10,6 +10,7 @@ struct FailoverSettings {
     CpuSettings cpu;
     bool device_is_cpu = false;
     std::uint32_t compute_units = 4;
+    bool leaves_slow_gpu = false;  ///< The CPU takes over from one that a live source outruns.
     SpotCheckRate spot_checks;
     Patience at_start = patience_at_start;
     /// The least for a batch. It leaves time to hand over within 2 s.
@@ -29,10 +30,18 @@ double work_in_frame(std::uint32_t size);
 Patience patience_for(const FailoverSettings& settings, double work, unsigned users);
 
 /// An engine that computes on the factory's engine while that works, and on the CPU while it does
-/// not. After an error or a hang it tries a new one; after a wrong result, never.
+/// not. After an error or a hang it tries a new one; after a wrong result, never; and after
+/// it was too slow, only if the CPU proves slower.
 /// Throws if the first one cannot be made. `stop` cuts every wait for the driver short.
 std::unique_ptr<Engine> make_failover_engine(EngineFactory factory,
                                              const FailoverSettings& settings,
                                              const std::stop_token& stop);
+
+/// The same, but it starts on the CPU for `reason`, and first tries the settings' probe after
+/// `wait`. `job` is as the GPU's engine will have it.
+std::unique_ptr<Engine> make_waiting_engine(const Job& job, const std::string& reason,
+                                            SteadyClock::duration wait,
+                                            const FailoverSettings& settings,
+                                            const std::stop_token& stop);
 
 }  // namespace spectrad::gpu

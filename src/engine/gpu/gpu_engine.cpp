@@ -1,110 +1,123 @@
 #include "engine/gpu/gpu_engine.h"
 
-#include <charconv>
-#include <condition_variable>
-#include <cstdlib>
-#include <mutex>
+#include <cstring>
+#include <stdexcept>
 
-#include "engine/gpu/failover.h"
-#include "engine/gpu/kernel_cache.h"
-#include "engine/gpu/probe.h"
-#include "engine/gpu/self_test.h"
-#include "engine/opencl/opencl_engine.h"
+#include "core/clock.h"
+#include "engine/gpu/transform.h"
 
 namespace spectrad::gpu {
 namespace {
 
-/// Pipelines start their GPU engines in turn: sixteen compilers at once would not fit in a board's
-/// memory, and the later pipelines often find their kernels in the cache.
-class Turn {
+/// The bits of a quiet NaN that arithmetic does not make, so that no old power can pass for one.
+std::uint32_t stamp_for(std::uint64_t batch) {
+    return 0x7fc0'0001 + static_cast<std::uint32_t>(batch % 0x3f'0000);
+}
+
+class GpuEngine final : public Engine {
 public:
-    explicit Turn(const std::stop_token& stop) {
-        std::unique_lock lock{queue().mutex};
-        if (!queue().freed.wait(lock, stop, [] { return !queue().taken; }))
-            throw std::runtime_error{"the start was stopped"};
-        queue().taken = true;
-    }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() {
-        const std::lock_guard lock{queue().mutex};
-        queue().taken = false;
-        queue().freed.notify_all();
+    GpuEngine(std::unique_ptr<Driver> driver, const Job& job)
+        : driver_{std::move(driver)}, transform_{driver_->limits(), job, *driver_} {
+        while (batches_.size() < job.slot_count) batches_.push_back({transform_.make_schedule()});
+        driver_->allocate(transform_.sizes(), job.slot_count, transform_.most_dispatches());
+        work_.dispatches.reserve(transform_.most_dispatches());
+        stamps_.reserve(transform_.stamps(batches_.front().schedule.most_partials()));
     }
 
-    struct Hang {
-        DeviceReport device;
-        std::string failure;
-        SteadyClock::time_point time;
-    };
-    /// Spares the pipelines in the queue from each waiting for the same hang.
-    std::optional<Hang>& last_hang() const { return queue().last_hang; }
+    const Job& job() const noexcept override { return transform_.job(); }
+    EngineStatus status() const override {
+        return {std::string{backend()}, driver_->limits().name};
+    }
+    bool keeps_slots() const noexcept override { return driver_->limits().path != Path::mapped; }
+
+    std::span<std::byte> slot(std::uint32_t index) noexcept override {
+        return {driver_->samples(index) + transform_.header_bytes(), job().slot_bytes()};
+    }
+
+    void submit(std::uint32_t index, const Batch& batch) override {
+        if (batch.frames > job().slot_frames) throw std::logic_error{"a batch exceeds its slot"};
+        auto& [schedule, stamp] = batches_[index];
+        schedule.cut(batch);
+        if (batch.frames == 0) return;
+        stamp = stamp_for(next_batch_++);
+        transform_.write_header(schedule, stamp, driver_->samples(index));
+        transform_.lay_out(schedule, work_);
+        driver_->start(index, work_);
+    }
+
+    BatchOutcome collect(std::uint32_t index, ResultSink& sink) override {
+        const auto& [schedule, stamp] = batches_[index];
+        if (schedule.partials() == 0) return BatchOutcome::done;
+        const auto* const results = reinterpret_cast<const float*>(driver_->finish(index));
+        const std::size_t floats = transform_.partial_floats();
+
+        stamps_.resize(transform_.stamps(schedule.partials()));
+        std::memcpy(stamps_.data(), results + schedule.partials() * floats,
+                    stamps_.size() * sizeof stamp);
+        if (std::ranges::count(stamps_, stamp) != std::ssize(stamps_))
+            throw std::runtime_error{"a batch was left unfinished, as after a reset of the GPU"};
+
+        sink.read_from_gpu(sizeof(float) * (schedule.partials() * floats + stamps_.size()));
+        for (std::uint32_t number = 0; number < schedule.partials(); ++number) {
+            const std::uint32_t frames = schedule.first_frame(schedule.first_piece(number + 1)) -
+                                         schedule.first_frame(schedule.first_piece(number));
+            sink.add(as_partial(frames, results + number * floats));
+        }
+        return BatchOutcome::done;
+    }
+
+    bool salvage(std::uint32_t index, std::span<std::byte> samples) override {
+        driver_->salvage(index, transform_.header_bytes(), samples);
+        return true;
+    }
 
 private:
-    struct Queue {
-        std::mutex mutex;
-        std::condition_variable_any freed;
-        bool taken = false;
-        std::optional<Hang> last_hang;
+    struct InFlight {
+        Schedule schedule;
+        std::uint32_t stamp = 0;
     };
-    static Queue& queue() {
-        static Queue queue;
-        return queue;
+
+    std::string_view backend() const { return name_of(driver_->limits().api); }
+
+    Partial as_partial(std::uint32_t frames, const float* traces) const {
+        const auto next = [&](bool wanted) {
+            const std::span trace{traces, wanted ? job().size : 0};
+            traces += trace.size();
+            return trace;
+        };
+        return {frames, next(true), next(job().with_max), next(job().with_min), backend()};
     }
+
+    std::unique_ptr<Driver> driver_;
+    Transform transform_;
+    std::vector<InFlight> batches_;
+    Work work_;
+    std::vector<std::uint32_t> stamps_;
+    /// Not from 0: a driver may hand out the buffers of an earlier engine, with its stamps in them.
+    std::uint64_t next_batch_ = static_cast<std::uint64_t>(steady_now_ns() / 1000);
 };
-
-EngineFactory factory_for(const DeviceReport& device, const Job& job, const CpuSettings& cpu,
-                          const std::filesystem::path& cache_folder) {
-    return [=] {
-        KernelCache cache{cache_folder};
-        auto engine = opencl::make_opencl_engine(open_device(device), job, &cache);
-        self_test(*engine, cpu);
-        return engine;
-    };
-}
-
-/// Throws unless the device passes in a child process. Only then may the daemon enter the driver.
-EngineFactory probed_factory(const Turn& turn, const DeviceReport& device, const Job& job,
-                             const CpuSettings& cpu, const std::stop_token& stop) {
-    if (const auto& hang = turn.last_hang();
-        hang && hang->device.is_same_as(device) &&
-        SteadyClock::now() - hang->time < std::chrono::seconds{10})
-        throw std::runtime_error{hang->failure};
-
-    const auto trial = try_device(device, job, cpu, stop);
-    if (trial.hung) turn.last_hang() = {device, trial.failure, SteadyClock::now()};
-    if (!trial.failure.empty()) throw std::runtime_error{trial.failure};
-    if (DriverThread::any_is_stuck()) throw std::runtime_error{"the driver still hangs"};
-
-    const auto folder = trial.cache_is_suspect ? std::filesystem::path{} : kernel_cache_folder();
-    return factory_for(device, job, cpu, folder);
-}
-
-std::optional<std::chrono::milliseconds> timeout_from_environment() {
-    const char* const value = std::getenv("SPECTRAD_GPU_TIMEOUT_MS");
-    const std::string_view text = value ? value : "";
-    if (text.empty()) return std::nullopt;
-    std::uint32_t count = 0;
-    const auto* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, count).ptr != end || count < 500)
-        throw std::runtime_error{
-            "SPECTRAD_GPU_TIMEOUT_MS must be a whole number from 500 to 4294967295"};
-    return std::chrono::milliseconds{count};
-}
 
 }  // namespace
 
-std::unique_ptr<Engine> start_gpu_engine(const DeviceReport& device, const Job& job,
-                                         const CpuSettings& cpu, const std::stop_token& stop) {
-    FailoverSettings settings{cpu, !device.is_gpu, device.compute_units};
-    settings.hang_after = timeout_from_environment().value_or(settings.hang_after);
-    // A retry's turn ends with its probe: nothing limits the time that it then spends in the
-    // driver.
-    settings.probe = [=](const std::stop_token& retry_stop) {
-        return probed_factory(Turn{retry_stop}, device, job, cpu, retry_stop);
-    };
-    const Turn turn{stop};
-    return make_failover_engine(probed_factory(turn, device, job, cpu, stop), settings, stop);
+Job job_on(const Limits& device, Job job) {
+    // Where samples can be had at once, a batch grows until launching it costs little. On a Mali it
+    // stays near 50 ms at the lowest clock; a bus needs megabytes at a time to reach its full rate.
+    const std::uint32_t points = device.unified_memory ? 1 << 19 : 1 << 23;
+    const std::uint32_t most_frames = std::max(job.slot_frames, points / job.size);
+    job.prefers_whole_spectra = device.path == Path::persistent;
+    if (job.paced_rate_hz == 0) {
+        job.slot_frames = most_frames;
+    } else if (job.prefers_whole_spectra) {
+        const auto whole = divide_up<std::uint64_t>(job.slot_frames, job.average) * job.average;
+        job.slot_frames =
+            std::min<std::uint64_t>(whole, std::min(2 * job.slot_frames, most_frames));
+    }
+    return job;
+}
+
+std::unique_ptr<Engine> make_gpu_engine(std::unique_ptr<Driver> driver, const Job& job) {
+    const Job sized = job_on(driver->limits(), job);
+    return std::make_unique<GpuEngine>(std::move(driver), sized);
 }
 
 }  // namespace spectrad::gpu

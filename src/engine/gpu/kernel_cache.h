@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "engine/opencl/program_cache.h"
+#include "engine/gpu/program_cache.h"
 
 namespace spectrad::gpu {
 
@@ -11,7 +11,7 @@ namespace spectrad::gpu {
 std::filesystem::path kernel_cache_folder();
 
 /// Compiled programs on disk, a file each. Several processes may share the folder.
-class KernelCache : public opencl::ProgramCache {
+class KernelCache : public ProgramCache {
 public:
     /// With an empty `folder` nothing is kept. Beyond `most_bytes` the oldest files go.
     explicit KernelCache(std::filesystem::path folder, std::uint64_t most_bytes = 64 << 20)

@@ -7,9 +7,9 @@
 
 #include "core/text.h"
 #include "engine/gpu/child_process.h"
+#include "engine/gpu/gpu_engine.h"
 #include "engine/gpu/kernel_cache.h"
 #include "engine/gpu/self_test.h"
-#include "engine/opencl/opencl_engine.h"
 
 namespace spectrad {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Window, kind, beta)
@@ -19,10 +19,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, format, size, hop, window, with_max, wit
 
 namespace spectrad::gpu {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceReport, library, platform_index, index, name, version,
-                                   is_gpu, compute_units)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, name, api, path, is_gpu, compute_units, largest_group,
+                                   local_bytes, dedicated_local_memory, unified_memory,
+                                   global_bytes, largest_allocation, uniform_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryName, api, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceReport, limits, version, library, platform_index, index)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlatformReport, name, version, devices, error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryReport, name, present, platforms, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryReport, name, present, platforms, error, api)
 
 namespace {
 
@@ -58,8 +61,7 @@ private:
 void serve_trial(const json& request) {
     try {
         AnnouncingCache cache{request.at("use_cache")};
-        auto engine = opencl::make_opencl_engine(open_device(request.at("device")),
-                                                 request.at("job"), &cache);
+        auto engine = make_gpu_engine(open_driver(request.at("device"), &cache), request.at("job"));
         self_test(*engine, {request.at("instruction_set")});
         engine.reset();
         answer({{"failure", ""}});
@@ -100,6 +102,13 @@ Attempt attempt_trial(json request, bool use_cache, const std::stop_token& stop)
 
 }  // namespace
 
+void prepare_for_drivers() {
+    // Rusticl offers no device that this does not name.
+    ::setenv("RUSTICL_ENABLE", "panfrost", 0);
+    // Mesa would complain of each display that it cannot use, outside the log's format.
+    ::setenv("EGL_LOG_LEVEL", "fatal", 0);
+}
+
 void serve_probe_if_asked(int argc, const char* const* argv) {
     own_argument_count = std::max(argc, 1) - 1;
     if (argc != 3 || argv[1] != probe_command) return;
@@ -113,7 +122,7 @@ void serve_probe_if_asked(int argc, const char* const* argv) {
     std::_Exit(0);
 }
 
-std::vector<LibraryReport> survey(std::span<const std::string> libraries,
+std::vector<LibraryReport> survey(std::span<const LibraryName> libraries,
                                   const std::function<bool(const LibraryReport&)>& is_enough,
                                   const std::stop_token& stop) {
     std::vector<LibraryReport> reports;
@@ -123,13 +132,17 @@ std::vector<LibraryReport> survey(std::span<const std::string> libraries,
         reports.push_back(std::move(report));
         return wants_more = !is_enough(reports.back()) && reports.size() < libraries.size();
     };
-    // One probe sees to them all, unless a library kills it. Then the next goes on from there.
+    // One probe sees to all of one API, unless a library kills it. Then the next goes on from
+    // there. Drivers of two APIs may each bring an LLVM, and those do not always get on.
     while (wants_more && !stop.stop_requested()) {
         const auto rest = libraries.subspan(reports.size());
-        const auto death = ask({{"libraries", std::vector(rest.begin(), rest.end())}}, patience,
-                               stop, [&](const json& line) { return note(line); });
-        if (!death) break;
-        note({libraries[reports.size()], true, {}, "the driver " + death->what});
+        const Api api = rest.front().api;
+        const auto end = std::ranges::find_if(rest, [&](const auto& it) { return it.api != api; });
+        const auto death = ask(
+            {{"libraries", std::vector(rest.begin(), end)}}, patience, stop,
+            [&](const json& line) { return note(line) && libraries[reports.size()].api == api; });
+        if (!death) continue;
+        note({libraries[reports.size()].name, true, {}, "the driver " + death->what, api});
         // The other names are likely to lead to the same driver.
         if (death->hung) patience = {patience_at_start.while_idle / 4, std::chrono::minutes{1}};
     }

@@ -14,12 +14,16 @@
 
 namespace spectrad::gpu {
 
-/// The probe is this same program, so main() must start with this call. If the arguments are a
-/// probe's, it does the probe's work and never returns.
+/// Sets what the user has not in the environment that drivers read. Call it before any thread
+/// starts.
+void prepare_for_drivers();
+
+/// The probe is this same program, so main() must make this call before any work. If the arguments
+/// are a probe's, it does the probe's work and never returns.
 void serve_probe_if_asked(int argc, const char* const* argv);
 
 /// Reports on the libraries in order, until `is_enough` accepts one.
-std::vector<LibraryReport> survey(std::span<const std::string> libraries,
+std::vector<LibraryReport> survey(std::span<const LibraryName> libraries,
                                   const std::function<bool(const LibraryReport&)>& is_enough,
                                   const std::stop_token& stop);
 

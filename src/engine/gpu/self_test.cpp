@@ -4,6 +4,7 @@
 
 #include "engine/gpu/checker.h"
 #include "engine/gpu/known_signal.h"
+#include "engine/gpu/stored_partials.h"
 
 namespace spectrad::gpu {
 namespace {
@@ -16,7 +17,7 @@ constexpr std::uint32_t most_points = 2 << 20;
 }
 
 /// One batch of the known signal, and the judge of what comes back.
-class Question final : ResultSink {
+class Question {
 public:
     Question(Engine& engine, Checker& checker, std::uint32_t slot, const Batch& batch)
         : engine_{engine},
@@ -34,12 +35,14 @@ public:
     }
 
     void check_answer() {
-        if (engine_.collect(slot_, *this) != BatchOutcome::done || answered_ != batch_.frames)
-            fail("frames are missing");
+        StoredPartials partials;
+        const auto outcome = engine_.collect(slot_, partials);
+        for (std::size_t k = 0; k < partials.size(); ++k) judge(partials[k]);
+        if (outcome != BatchOutcome::done || answered_ != batch_.frames) fail("frames are missing");
     }
 
 private:
-    void add(const Partial& partial) override {
+    void judge(const Partial& partial) {
         if (partial.frames > batch_.frames - answered_) fail("there are too many frames");
         const auto start = std::size_t{answered_} * engine_.job().hop * width_;
         const auto verdict = checker_.judge(partial, std::span{samples_}.subspan(start));

@@ -14,14 +14,14 @@ struct SpotCheckRate {
     std::uint64_t frames = 100;
 };
 
-/// Picks frames to compute on the CPU too, one at a time. It keeps a copy of
-/// the whole batch, so that nothing of it is lost if the GPU proves wrong.
+/// Picks frames to compute on the CPU too, one at a time. It copies each before the GPU has it.
 class SpotCheck {
 public:
     SpotCheck(const CpuSettings& cpu, const Job& job, const SpotCheckRate& rate)
-        : rate_{rate}, checker_{cpu, job}, hop_bytes_{job.hop * bytes_per_sample(job.format)} {
-        samples_.reserve(job.slot_bytes());
-    }
+        : rate_{rate},
+          checker_{cpu, job},
+          hop_bytes_{job.hop * bytes_per_sample(job.format)},
+          samples_(job.size * bytes_per_sample(job.format)) {}
 
     /// Call it for every batch that goes to the GPU. Gives the frame to be checked, if any.
     std::optional<std::uint32_t> picks(std::uint32_t slot, const Batch& batch,
@@ -34,22 +34,22 @@ public:
         last_ = now;
         frames_since_ = batch.frames;
         slot_ = slot;
-        samples_.assign(samples.begin(), samples.end());
         // A fault may touch only one core, or one part of the slot. Steps of the golden ratio
         // spread the checks evenly over batches of any length.
         frame_ = static_cast<std::uint32_t>(std::uint64_t{place_} * batch.frames >> 32);
         place_ += 0x9e3779b9;
+        std::ranges::copy(samples.subspan(frame_ * hop_bytes_, samples_.size()), samples_.begin());
         return frame_;
     }
 
     bool holds(std::uint32_t slot) const noexcept { return slot_ == slot; }
-    std::span<const std::byte> samples() const noexcept { return samples_; }
+    std::size_t frame_bytes() const noexcept { return samples_.size(); }
 
     Verdict judge(const StoredPartials& partials) {
         std::uint32_t first = 0;
         for (std::size_t k = 0; k < partials.size(); first += partials[k++].frames)
             if (first == frame_ && partials[k].frames == 1)
-                return checker_.judge(partials[k], samples().subspan(frame_ * hop_bytes_));
+                return checker_.judge(partials[k], samples_);
         return {Verdict::Kind::wrong, "the frame to be checked is missing"};
     }
 
@@ -62,9 +62,9 @@ private:
     SpotCheckRate rate_;
     Checker checker_;
     std::size_t hop_bytes_;
+    std::vector<std::byte> samples_;
     std::uint32_t frame_ = 0;
     std::uint32_t place_ = 0;  ///< Of the next check within its batch, in units of 2^-32.
-    std::vector<std::byte> samples_;
     std::optional<std::uint32_t> slot_;
     std::optional<SteadyClock::time_point> last_;
     std::uint64_t frames_since_ = 0;

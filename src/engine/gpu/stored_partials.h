@@ -21,6 +21,7 @@ public:
     void clear() noexcept {
         entries_.clear();
         values_.clear();
+        bytes_read_ = 0;
     }
 
     void add(const Partial& partial) override {
@@ -29,6 +30,9 @@ public:
         for (const auto trace : {partial.sum, partial.max, partial.min})
             values_.insert(values_.end(), trace.begin(), trace.end());
     }
+
+    void read_from_gpu(std::uint64_t bytes) override { bytes_read_ += bytes; }
+    std::uint64_t bytes_read() const noexcept { return bytes_read_; }
 
     std::size_t size() const noexcept { return entries_.size(); }
 
@@ -47,6 +51,7 @@ private:
     };
     std::vector<Entry> entries_;
     std::vector<float> values_;
+    std::uint64_t bytes_read_ = 0;
 };
 
 }  // namespace spectrad::gpu

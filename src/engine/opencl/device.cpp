@@ -30,13 +30,12 @@ void read_names(Device& device) {
     const auto call = device.library->clGetDeviceInfo;
     device.platform_name = platform_text(*device.library, device.platform, CL_PLATFORM_NAME);
     device.name = text_or(call, device.id, CL_DEVICE_NAME, device.name);
-    device.vendor = text_or(call, device.id, CL_DEVICE_VENDOR);
     device.version = text_or(call, device.id, CL_DEVICE_VERSION);
     device.driver_version = text_or(call, device.id, CL_DRIVER_VERSION);
 }
 
 void read_limits(Device& d) {
-    d.type = answer_or<cl_device_type>(d, CL_DEVICE_TYPE, d.type);
+    d.is_gpu = (answer_or<cl_device_type>(d, CL_DEVICE_TYPE, 0) & CL_DEVICE_TYPE_GPU) != 0;
     d.compute_units = std::max(1U, answer_or<cl_uint>(d, CL_DEVICE_MAX_COMPUTE_UNITS, 1));
     d.largest_group = answer_or<std::size_t>(d, CL_DEVICE_MAX_WORK_GROUP_SIZE, d.largest_group);
     d.local_bytes = answer_or<cl_ulong>(d, CL_DEVICE_LOCAL_MEM_SIZE, d.local_bytes);
@@ -46,6 +45,8 @@ void read_limits(Device& d) {
     d.global_bytes = answer_or<cl_ulong>(d, CL_DEVICE_GLOBAL_MEM_SIZE, d.global_bytes);
     d.largest_allocation =
         answer_or<cl_ulong>(d, CL_DEVICE_MAX_MEM_ALLOC_SIZE, d.largest_allocation);
+    // Rusticl copies a whole buffer at each map, and again at each unmap.
+    if (!d.unified_memory || d.platform_name == "rusticl") d.path = gpu::Path::uploaded;
 }
 
 }  // namespace
@@ -77,7 +78,7 @@ std::vector<Device> list_devices(const std::shared_ptr<const Library>& library,
           "clGetDeviceIDs");
     std::vector<Device> devices;
     for (cl_device_id id : ids) {
-        Device& device = devices.emplace_back(Device{library, platform, id});
+        Device& device = devices.emplace_back(Device{{}, library, platform, id});
         read_names(device);
         read_limits(device);
     }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "engine/opencl/kernel_source.h"
 
 namespace spectrad::opencl {
 namespace {
 
+constexpr const char* build_options = "-cl-std=CL1.2";
 constexpr std::size_t longest_quoted_log = 600;
 
 std::string cache_key(const Device& device, const std::string& source) {
@@ -73,7 +73,7 @@ std::vector<unsigned char> binary_of(const Library& cl, cl_program program) {
 }
 
 BuiltKernel load_or_compile(const Session& session, const std::string& source, const char* name,
-                            ProgramCache* cache) {
+                            gpu::ProgramCache* cache) {
     const Library& cl = session.cl();
     const std::string key = cache_key(session.device(), source);
     if (const auto binary = cache ? cache->load(key) : std::nullopt)
@@ -103,7 +103,7 @@ Answer kernel_answer_or(const Session& session, cl_kernel kernel, cl_kernel_work
 }  // namespace
 
 BuiltKernel build_kernel(const Session& session, const std::string& source, const char* name,
-                         ProgramCache* cache) {
+                         gpu::ProgramCache* cache) {
     BuiltKernel built = load_or_compile(session, source, name, cache);
     built.largest_group = kernel_answer_or<std::size_t>(
         session, built.kernel.get(), CL_KERNEL_WORK_GROUP_SIZE, session.device().largest_group);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/opencl/program_cache.h"
+#include "engine/gpu/program_cache.h"
 #include "engine/opencl/session.h"
 
 namespace spectrad::opencl {
@@ -16,7 +16,7 @@ struct BuiltKernel {
 
 /// From the cache if it has a binary that the driver accepts, else from source.
 BuiltKernel build_kernel(const Session& session, const std::string& source, const char* name,
-                         ProgramCache* cache);
+                         gpu::ProgramCache* cache);
 
 /// Sets a kernel's arguments in order. Sizes differ between host and device, so only buffers and
 /// 32-bit numbers are accepted.

@@ -1,14 +1,9 @@
 #include "engine/opencl/session.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
 
 namespace spectrad::opencl {
 namespace {
-
-constexpr std::uint64_t largest_indexed_bytes = INT32_MAX;
 
 Context make_context(const Device& device) {
     const Library& cl = *device.library;
@@ -28,10 +23,6 @@ Queue Session::make_queue() const {
 }
 
 Buffer Session::make_buffer(cl_mem_flags flags, std::uint64_t bytes) const {
-    const std::uint64_t limit = std::min(device_.largest_allocation, largest_indexed_bytes);
-    if (bytes > limit)
-        throw OpenclError{fmt::format("a buffer of {} MiB is needed, and {} allows {} MiB",
-                                      (bytes + (1 << 20) - 1) >> 20, device_.name, limit >> 20)};
     return create("clCreateBuffer", cl().clCreateBuffer, cl().clReleaseMemObject, context(), flags,
                   static_cast<std::size_t>(bytes), nullptr);
 }

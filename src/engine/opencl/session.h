@@ -18,7 +18,6 @@ public:
     cl_context context() const { return context_.get(); }
 
     Queue make_queue() const;
-    /// Throws, with the amount, if the device or a kernel's 32-bit indices cannot hold it.
     Buffer make_buffer(cl_mem_flags flags, std::uint64_t bytes) const;
     /// A buffer that kernels only read.
     Buffer make_table(std::span<const std::uint32_t> words) const;

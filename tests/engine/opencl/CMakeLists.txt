@@ -1,13 +1,8 @@
-spectrad_test(opencl_plan SOURCES plan_test.cpp LINKS spectrad_engine)
-
 set(sources opencl_engine_test.cpp devices.cpp)
 set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 if(NOT CMAKE_CROSSCOMPILING)
     spectrad_test(opencl_engine SOURCES ${sources} LINKS spectrad_engine allocation_counter)
     set_property(TEST opencl_engine opencl_engine_full PROPERTY ENVIRONMENT ${environment})
-
-    add_executable(print_kernels print_kernels.cpp)
-    target_link_libraries(print_kernels PRIVATE spectrad_engine)
 elseif(SPECTRAD_ARCH STREQUAL armv7)
     # Only the full suite's sysroot has PoCL, and under qemu it takes 15 s over each program.
     add_executable(opencl_engine_test ${sources})

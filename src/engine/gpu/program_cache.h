@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace spectrad::opencl {
+namespace spectrad::gpu {
 
 /// Keeps compiled programs between runs. A key is a long text that holds the device's name and
 /// versions, the build options and the whole source. A failure may only cost time: neither call
@@ -17,4 +17,4 @@ public:
     virtual void store(std::string_view key, std::span<const unsigned char> binary) = 0;
 };
 
-}  // namespace spectrad::opencl
+}  // namespace spectrad::gpu

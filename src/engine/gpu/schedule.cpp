@@ -1,14 +1,10 @@
-#include "engine/opencl/schedule.h"
-
-#include <cstring>
+#include "engine/gpu/schedule.h"
 
 #include "engine/engine.h"
-#include "engine/opencl/plan.h"
+#include "engine/gpu/plan.h"
 
-namespace spectrad::opencl {
+namespace spectrad::gpu {
 namespace {
-
-constexpr std::size_t page_bytes = 4096;
 
 std::uint32_t partial_limit(const Job& job) {
     // Beyond the whole spectra: a part of one at each end, and two for a frame apart.
@@ -25,7 +21,10 @@ Schedule::Schedule(const Job& job, std::uint32_t pieces_wanted, std::uint32_t lo
       most_partials_{partial_limit(job)},
       most_pieces_{
           std::min(job.slot_frames,
-                   most_partials_ + std::max(pieces_wanted, job.slot_frames / longest_allowed))} {
+                   most_partials_ + std::max(pieces_wanted, job.slot_frames / longest_allowed))},
+      most_frames_in_piece_{static_cast<std::uint32_t>(
+          std::min<std::uint64_t>({divide_up(job.slot_frames, pieces_wanted), longest_allowed,
+                                   most_frames_in_partial, job.average}))} {
     first_frames_.reserve(most_pieces_ + 1);
     first_pieces_.reserve(most_partials_ + 1);
     cut({});
@@ -58,16 +57,4 @@ void Schedule::add_partial(std::uint32_t frames, std::uint32_t piece_frames) {
     longest_piece_ = std::max(longest_piece_, divide_up(frames, count));
 }
 
-std::size_t Schedule::header_bytes() const {
-    const std::size_t words = std::size_t{most_pieces_} + most_partials_ + 2;
-    return divide_up(words * sizeof(std::uint32_t), page_bytes) * page_bytes;
-}
-
-void Schedule::write_header(std::byte* header) const {
-    const std::size_t frame_bytes = first_frames_.size() * sizeof(std::uint32_t);
-    std::memcpy(header, first_frames_.data(), frame_bytes);
-    std::memcpy(header + frame_bytes, first_pieces_.data(),
-                first_pieces_.size() * sizeof(std::uint32_t));
-}
-
-}  // namespace spectrad::opencl
+}  // namespace spectrad::gpu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "diagnosis/finding.h"
 #include "diagnosis/machine.h"
 #include "engine/gpu/survey.h"
@@ -18,22 +20,23 @@ struct TestedDevice {
 };
 
 /// What the drivers said.
-struct OpenclSetup {
-    std::vector<gpu::LibraryReport> libraries;
+struct GpuSetup {
+    std::vector<gpu::LibraryReport> libraries;  ///< OpenCL's.
     std::vector<IcdFile> icd_files;
     std::vector<TestedDevice> devices;  ///< Each once, however many libraries offer it.
+    std::optional<gpu::LibraryReport> egl;
 
+    /// Whether `backend: auto` has a device to try.
     bool offers_gpu() const;
 };
 
-/// The files that the loader would read. Of each library, only the name is filled in.
-std::vector<IcdFile> find_icd_files(const Machine& machine);
-
 /// Asks every driver and tests every device, all in child processes. `library`, unless it is
-/// empty, is the only one to try. `progress` is told of each slow step.
-OpenclSetup explore_opencl(const Machine& machine, const std::string& library,
-                           const std::function<void(const std::string&)>& progress);
+/// empty, is the only one to try, and OpenCL's. `progress` is told of each slow step.
+GpuSetup explore_gpus(const Machine& machine, const std::string& library,
+                      const std::function<void(const std::string&)>& progress);
 
-Findings examine_opencl(const Machine& machine, const OpenclSetup& setup);
+Findings examine_gles(const GpuSetup& setup);
+/// The last says what `backend: auto` takes, of either API.
+Findings examine_opencl(const Machine& machine, const GpuSetup& setup);
 
 }  // namespace spectrad::diagnosis

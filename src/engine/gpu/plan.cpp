@@ -1,12 +1,11 @@
-#include "engine/opencl/plan.h"
+#include "engine/gpu/plan.h"
 
 #include <fmt/core.h>
 
 #include <bit>
+#include <stdexcept>
 
-#include "engine/opencl/error.h"
-
-namespace spectrad::opencl {
+namespace spectrad::gpu {
 namespace {
 
 using Radices = std::vector<std::uint32_t>;
@@ -65,10 +64,12 @@ Radices desktop_radices(const Stage& stage) {
 
 Pass::Kind kind_of_pass(const Stage& stage, Family family, std::uint32_t radix,
                         std::uint32_t stride) {
-    if (radix % 2 == 1) return Pass::Kind::odd;
-    if (family == Family::desktop || radix == 2) return Pass::Kind::even;
-    if (stage.row_step == 1) return stride == 1 ? Pass::Kind::tail : Pass::Kind::pairs;
-    return stage.columns % 2 == 0 ? Pass::Kind::pairs : Pass::Kind::even;
+    if (family == Family::midgard && radix <= 8) {
+        const bool last = stage.row_step == 1;
+        if (last && stride == 1 && radix % 4 == 0) return Pass::Kind::tail;
+        if ((last ? stride : stage.columns) % 2 == 0) return Pass::Kind::pairs;
+    }
+    return radix % 2 == 1 ? Pass::Kind::odd : Pass::Kind::even;
 }
 
 void share_out(Stage& stage, const Variant& variant, const Radices& radices) {
@@ -133,7 +134,7 @@ void refine(std::vector<std::uint32_t>& bins, const std::vector<std::uint32_t>& 
 
 }  // namespace
 
-Variant best_variant(const Device& device) {
+Variant best_variant(const Limits& device) {
     const bool desktop = device.dedicated_local_memory && device.largest_group >= 256 &&
                          device.name.find("Mali") == std::string::npos;
     Variant variant;
@@ -143,9 +144,10 @@ Variant best_variant(const Device& device) {
     std::uint64_t points = device.local_bytes / bytes_per_point;
     if (desktop) points = points * points_per_padding / (points_per_padding + 1);
     if (points < fewest_tile_points)
-        throw OpenclError{
+        throw std::runtime_error{
             fmt::format("{} has only {} bytes of local memory", device.name, device.local_bytes)};
     variant.tile_points = std::bit_floor(std::min<std::uint64_t>(points, variant.tile_points));
+    variant.uniform_bytes = std::min(variant.uniform_bytes, device.uniform_bytes);
     return variant;
 }
 
@@ -160,13 +162,15 @@ std::uint32_t Stage::work_pairs() const {
     return divide_up(tile() + (padded ? tile() / points_per_padding : 0), 2U);
 }
 
+bool Stage::only_pairs() const { return std::ranges::all_of(passes, &Pass::on_pairs); }
+
 Plan make_plan(std::uint32_t size, const Variant& variant) {
     if (has_only_small_primes(size)) {
-        Plan plan{variant.family, size};
+        Plan plan{variant.family, size, variant.uniform_bytes};
         add_transform(plan, variant, Stage::Source::windowed, Stage::Sink::power);
         return plan;
     }
-    Plan plan{variant.family, bluestein_length(size)};
+    Plan plan{variant.family, bluestein_length(size), variant.uniform_bytes};
     add_transform(plan, variant, Stage::Source::chirped, Stage::Sink::filtered);
     add_transform(plan, variant, Stage::Source::points, Stage::Sink::power);
     return plan;
@@ -189,17 +193,16 @@ std::vector<std::uint32_t> bins_by_position(const Plan& plan) {
     return bins;
 }
 
-std::vector<std::uint32_t> places_by_bin(const Plan& plan, std::uint32_t size) {
+std::vector<std::uint32_t> bins_by_place(const Plan& plan) {
     const Stage& last = plan.stages.back();
     const std::uint32_t tile = last.tile();
     // A desktop writes each tile leg by leg.
     const std::uint32_t legs = plan.family == Family::desktop ? last.passes.back().radix : 1;
     const auto bins = bins_by_position(plan);
-    std::vector<std::uint32_t> places(size);
+    std::vector<std::uint32_t> placed(plan.length);
     for (std::uint32_t at = 0; at < plan.length; ++at)
-        if (bins[at] < size)
-            places[bins[at]] = at / tile * tile + at % legs * (tile / legs) + at % tile / legs;
-    return places;
+        placed[at / tile * tile + at % legs * (tile / legs) + at % tile / legs] = bins[at];
+    return placed;
 }
 
-}  // namespace spectrad::opencl
+}  // namespace spectrad::gpu

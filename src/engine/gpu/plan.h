@@ -3,27 +3,28 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/gpu/limits.h"
 #include "engine/job.h"
-#include "engine/opencl/device.h"
 
-namespace spectrad::opencl {
+namespace spectrad::gpu {
 
 enum class Family {
-    midgard,  ///< Few vector registers: radix 4 on pairs of points, totals in memory.
+    midgard,  ///< Few vector registers: small radices on pairs of points, totals in memory.
     desktop,  ///< Many scalar registers: radix 16, totals in registers.
 };
 
 /// The kind of kernels to use, and the limits that they must keep.
 struct Variant {
     Family family = Family::midgard;
-    std::uint32_t group = 64;          ///< The most work-items in a group. A power of two.
-    std::uint32_t tile_points = 4096;  ///< The most points in a group's local memory. Likewise.
+    std::uint32_t group = 64;              ///< The most work-items in a group. A power of two.
+    std::uint32_t tile_points = 4096;      ///< The most points in a group's local memory. Likewise.
+    std::uint32_t uniform_bytes = 32'768;  ///< Of tables that GLSL may read as a uniform block.
 };
 
 inline constexpr std::uint32_t fewest_tile_points = 512;
 
-/// The first variant to try. Throws OpenclError if the device is too small for any.
-Variant best_variant(const Device& device);
+/// The first variant to try. Throws if the device is too small for any.
+Variant best_variant(const Limits& device);
 
 /// One radix step over a tile. Each kind has a file in kernels/.
 struct Pass {
@@ -35,6 +36,7 @@ struct Pass {
 
     /// Which of the butterfly's outputs ends in that leg.
     std::uint32_t output_in(std::uint32_t leg) const;
+    bool on_pairs() const { return kind == Kind::pairs || kind == Kind::tail; }
 };
 
 /// One kernel. It transforms columns of `rows` points that lie `row_step` apart in the frame.
@@ -56,12 +58,15 @@ struct Stage {
     std::uint32_t group() const { return items * lanes; }
     /// The local memory of one tile, in float4.
     std::uint32_t work_pairs() const;
+    /// Whether no pass works on single points.
+    bool only_pairs() const;
 };
 
 /// An in-place transform by decimation in frequency, or two of them for Bluestein's algorithm.
 struct Plan {
     Family family;
     std::uint32_t length;  ///< Points transformed: the job's size, or Bluestein's padded one.
+    std::uint32_t uniform_bytes;
     std::vector<Stage> stages;
 };
 
@@ -73,8 +78,8 @@ std::vector<std::uint32_t> bins_by_position(const Plan& plan);
 /// The same for one column of one stage.
 std::vector<std::uint32_t> bins_by_row(const Stage& stage);
 
-/// Where the last stage puts the power of each of the first `size` bins, within a trace of a row.
-std::vector<std::uint32_t> places_by_bin(const Plan& plan, std::uint32_t size);
+/// The bin whose power the last stage puts at each place of a row's trace.
+std::vector<std::uint32_t> bins_by_place(const Plan& plan);
 
 template <class Number>
 constexpr Number divide_up(Number total, Number part) {
@@ -83,4 +88,4 @@ constexpr Number divide_up(Number total, Number part) {
 
 inline std::uint32_t trace_count(const Job& job) { return 1U + job.with_max + job.with_min; }
 
-}  // namespace spectrad::opencl
+}  // namespace spectrad::gpu

@@ -1,11 +1,11 @@
-#include "engine/opencl/tables.h"
+#include "engine/gpu/tables.h"
 
 #include <bit>
 #include <complex>
 #include <numbers>
 #include <span>
 
-namespace spectrad::opencl {
+namespace spectrad::gpu {
 namespace {
 
 using Complex = std::complex<double>;
@@ -60,14 +60,22 @@ std::vector<Complex> bluestein_filter(std::uint32_t size, std::uint32_t length) 
     return response;
 }
 
-void fill_weights(Words table, const Job& job, Stage::Source source) {
+/// A pass over pairs finds the weights of two legs in one float4.
+std::uint32_t place_of_weight(const Stage& stage, std::uint32_t size, std::uint32_t index) {
+    const Pass& first = stage.passes.front();
+    if (!first.on_pairs()) return index;
+    const std::uint32_t apart = size / first.radix, leg = index / apart, along = index % apart;
+    return leg / 2 * 2 * apart + along / 2 * 4 + leg % 2 * 2 + along % 2;
+}
+
+void fill_weights(Words table, const Job& job, const Stage& stage) {
     const auto weights = window_weights(job.window, job.size);
     for (std::uint32_t n = 0; n < job.size; ++n) {
         const double weight = weights[n] / full_scale(job.format);
-        if (source == Stage::Source::chirped)
+        if (stage.source == Stage::Source::chirped)
             put(table, n, weight * chirp(n, job.size));
         else
-            table[n] = bits_of(weight);
+            table[place_of_weight(stage, job.size, n)] = bits_of(weight);
     }
 }
 
@@ -101,13 +109,18 @@ TableLayout table_layout(const Job& job, const Plan& plan, const Stage& stage) {
     const auto reserve = [&](std::uint32_t floats) {
         const std::uint32_t start = layout.end;
         layout.end += divide_up(floats, table_alignment) * table_alignment;
+        if (layout.end * sizeof(float) <= plan.uniform_bytes) layout.near_end = layout.end;
         return start;
     };
     for (const Pass& pass : stage.passes) {
         const bool last = &pass == &stage.passes.back();
         layout.twiddles.push_back(reserve(last ? 0 : 2 * (pass.radix - 1) * pass.stride));
     }
-    if (stage.source == Stage::Source::windowed) layout.weights = reserve(job.size);
+    if (stage.source == Stage::Source::windowed) {
+        const Pass& first = stage.passes.front();
+        const bool spare_leg = first.on_pairs() && first.radix % 2 == 1;
+        layout.weights = reserve(job.size + (spare_leg ? job.size / first.radix : 0));
+    }
     if (stage.source == Stage::Source::chirped) layout.weights = reserve(2 * job.size);
     if (stage.sink == Stage::Sink::twiddled)
         layout.factors = reserve(2 * stage.rows * stage.row_step);
@@ -124,12 +137,11 @@ std::vector<std::uint32_t> make_tables(const Job& job, const Plan& plan, const S
     const auto from = [&](std::uint32_t start) { return Words{words}.subspan(start); };
     for (std::size_t pass = 0; pass + 1 < stage.passes.size(); ++pass)
         fill_twiddles(from(layout.twiddles[pass]), stage, stage.passes[pass]);
-    if (stage.source != Stage::Source::points)
-        fill_weights(from(layout.weights), job, stage.source);
+    if (stage.source != Stage::Source::points) fill_weights(from(layout.weights), job, stage);
     if (stage.sink == Stage::Sink::twiddled) fill_stage_twiddles(from(layout.factors), stage);
     if (stage.sink == Stage::Sink::filtered)
         fill_filter(from(layout.factors), from(layout.bins), job, plan);
     return words;
 }
 
-}  // namespace spectrad::opencl
+}  // namespace spectrad::gpu

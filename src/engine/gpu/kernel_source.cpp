@@ -1,4 +1,4 @@
-#include "engine/opencl/kernel_source.h"
+#include "engine/gpu/kernel_source.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <numbers>
 
 #include "embedded_kernels.h"
-#include "engine/opencl/tables.h"
+#include "engine/gpu/tables.h"
 
-namespace spectrad::opencl {
+namespace spectrad::gpu {
 namespace {
 
 class Text {
@@ -29,13 +29,46 @@ private:
     std::string text_;
 };
 
-std::string_view element_type(SampleFormat format) {
-    switch (format) {
-        case SampleFormat::cu8: return "uchar";
-        case SampleFormat::cs8: return "char";
-        case SampleFormat::cs16: return "short";
-        default: return "float";
+/// What a kernel's input and output are made of. The preludes have a way to reach each.
+enum class Element { bytes, shorts, points, powers };
+
+Element element_of(SampleFormat format) {
+    if (format == SampleFormat::cf32) return Element::points;
+    return format == SampleFormat::cs16 ? Element::shorts : Element::bytes;
+}
+
+/// All that a prelude must know.
+struct Interface {
+    Element input, output;
+    std::uint32_t group;
+    std::uint32_t group_pairs = 0;  ///< Of local memory.
+    bool only_pairs = true;
+    std::uint32_t near_end = 0;
+};
+
+Text begin_program(Api api, const Interface& interface) {
+    Text text;
+    if (api == Api::gles)
+        text.add("#version 310 es\n#extension GL_EXT_shader_implicit_conversions : require\n");
+    const auto define = [&](std::string_view name, Element element) {
+        text.define(name, static_cast<std::size_t>(element));
+    };
+    define("BYTES", Element::bytes);
+    define("SHORTS", Element::shorts);
+    define("POINTS", Element::points);
+    define("POWERS", Element::powers);
+    define("INPUT", interface.input);
+    define("OUTPUT", interface.output);
+    text.define("GROUP", interface.group);
+    text.define("GROUP_PAIRS", std::max(interface.group_pairs, 1U));
+    text.define("STAMP", header_stamp);
+    if (api == Api::gles) {
+        text.define("ONLY_PAIRS", interface.only_pairs);
+        text.define("NEAR_END", interface.near_end);
+        text.define("NEAR_FLOATS", std::max(interface.near_end, 4U));
     }
+    text.add(api == Api::gles ? kernels::prelude_gles : kernels::prelude_opencl);
+    return text;
 }
 
 std::string_view file_for(Pass::Kind kind) {
@@ -54,10 +87,10 @@ std::string root_expression(std::uint32_t radix) {
     for (std::uint32_t n = 1; n < radix; ++n) {
         const double angle = 2 * std::numbers::pi * n / radix;
         choices +=
-            fmt::format("(n) == {0} ? (float4)({1:.10f}f, {1:.10f}f, {2:.10f}f, {2:.10f}f) : ", n,
+            fmt::format("(n) == {0} ? vec4({1:.10f}f, {1:.10f}f, {2:.10f}f, {2:.10f}f) : ", n,
                         std::cos(angle), std::sin(angle));
     }
-    return fmt::format("({}(float4)(1.0f, 1.0f, 0.0f, 0.0f))", choices);
+    return fmt::format("({}vec4(1.0f, 1.0f, 0.0f, 0.0f))", choices);
 }
 
 void add_shape(Text& text, const Plan& plan, const Stage& stage) {
@@ -70,21 +103,20 @@ void add_shape(Text& text, const Plan& plan, const Stage& stage) {
     text.define("LANES", stage.lanes);
     text.define("PADDED", stage.padded);
     text.define("WORK_PAIRS", stage.work_pairs());
+    text.define("FIRST_FRAMES", header_first_frames);
     text.add(kernels::common);
 }
 
 void add_source(Text& text, const Job& job, const Stage& stage, const TableLayout& layout) {
     const bool raw = stage.source != Stage::Source::points;
     const bool chirped = stage.source == Stage::Source::chirped;
-    const auto element = element_type(raw ? job.format : SampleFormat::cf32);
     text.define("WINDOWED", static_cast<std::size_t>(Stage::Source::windowed));
     text.define("CHIRPED", static_cast<std::size_t>(Stage::Source::chirped));
     text.define("SOURCE", static_cast<std::size_t>(stage.source));
-    text.define("INPUT_POINT", fmt::format("{}2", element));
-    text.define("INPUT_PAIR", fmt::format("{}4", element));
     text.define("OFFSET_BINARY", raw && job.format == SampleFormat::cu8);
     const bool reads_pairs = stage.passes.front().kind == Pass::Kind::pairs && !chirped;
     text.define("PAIRS_ALIGNED", reads_pairs && (!raw || job.hop % 2 == 0));
+    text.define("LEG_PAIRS", stage.rows * stage.row_step / stage.passes.front().radix / 2);
     text.define("WEIGHTS", layout.weights);
     if (chirped) text.define("SIZE", job.size);
     text.add(kernels::source);
@@ -128,22 +160,26 @@ void add_passes(Text& text, const Job& job, const Plan& plan, const Stage& stage
         text.define("TRIPS", pass.trips);
         const bool unrolled = is_unrolled(job, plan, stage, pass);
         text.define("UNROLLED", unrolled);
-        text.define("UNROLL_HINT", unrolled ? R"(_Pragma("unroll"))" : "");
+        text.define("UNROLL_HINT", unrolled ? "UNROLL" : "");
         text.define("FIRST", index == 0);
         text.define("LAST", index + 1 == stage.passes.size());
         text.define("TWIDDLES", layout.twiddles[index]);
-        if (pass.kind == Pass::Kind::odd) text.define("ROOT(n)", root_expression(pass.radix));
+        if (pass.radix % 2 == 1) text.define("ROOT(n)", root_expression(pass.radix));
         text.add(file_for(pass.kind));
-        calls += fmt::format(" X({})", index);
+        calls += fmt::format(" X({}, {})", index, name);
     }
     text.define("EACH_PASS(X)", calls);
 }
 
 }  // namespace
 
-std::string stage_source(const Job& job, const Plan& plan, const Stage& stage) {
+std::string stage_source(Api api, const Job& job, const Plan& plan, const Stage& stage) {
     const TableLayout layout = table_layout(job, plan, stage);
-    Text text;
+    const bool raw = stage.source != Stage::Source::points;
+    Text text = begin_program(
+        api, {raw ? element_of(job.format) : Element::points,
+              stage.sink == Stage::Sink::power ? Element::powers : Element::points, stage.group(),
+              stage.work_pairs() * stage.lanes, stage.only_pairs(), layout.near_end});
     add_shape(text, plan, stage);
     add_source(text, job, stage, layout);
     add_sink(text, job, plan.family, stage, layout);
@@ -152,6 +188,15 @@ std::string stage_source(const Job& job, const Plan& plan, const Stage& stage) {
     return text.take();
 }
 
-std::string join_source() { return std::string{kernels::join}; }
+std::string join_source(Api api, const Job& job, const Plan& plan, std::uint32_t group) {
+    Text text = begin_program(api, {Element::powers, Element::powers, group});
+    text.define("SIZE", job.size);
+    text.define("LENGTH", plan.length);
+    text.define("WIDTH", join_width(plan));
+    text.define("WITH_MAX", job.with_max);
+    text.define("WITH_MIN", job.with_min);
+    text.add(kernels::join);
+    return text.take();
+}
 
-}  // namespace spectrad::opencl
+}  // namespace spectrad::gpu

@@ -1,0 +1,148 @@
+#include "engine/gles/driver.h"
+
+#include <chrono>
+#include <stdexcept>
+#include <utility>
+
+#include "core/text.h"
+
+namespace spectrad::gles {
+namespace {
+
+constexpr GLbitfield stays_mapped = GL_MAP_PERSISTENT_BIT_EXT | GL_MAP_COHERENT_BIT_EXT;
+/// Failover gives up long before. This only lets the thread end.
+constexpr std::chrono::nanoseconds longest_wait = std::chrono::minutes{10};
+constexpr std::size_t longest_quoted_log = 600;
+
+/// The context frees the programs, the buffers and the fences.
+class GlesDriver final : public gpu::Driver {
+public:
+    explicit GlesDriver(const Display& display) : context_{display}, limits_{context_.limits()} {}
+
+    const gpu::Limits& limits() const noexcept override { return limits_; }
+
+    gpu::KernelFit build(std::uint32_t index, const std::string& source) override {
+        const Library& gl = context_.gl();
+        const char* const text = source.c_str();
+        const GLuint program = gl.glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &text);
+        gl.check("glCreateShaderProgramv");
+        GLint linked = GL_FALSE;
+        gl.glGetProgramiv(program, GL_LINK_STATUS, &linked);
+        gl.check("glGetProgramiv");
+        if (linked == GL_FALSE) {
+            std::array<char, longest_quoted_log> log{};
+            gl.glGetProgramInfoLog(program, log.size(), nullptr, log.data());
+            throw std::runtime_error{"a shader does not compile: " +
+                                     printable(trimmed(log.data()))};
+        }
+        kernels_.resize(index);
+        kernels_.push_back({program});
+        // One that links keeps the device's limits.
+        return {limits_.largest_group, 0};
+    }
+
+    void set_tables(std::uint32_t index, std::span<const std::uint32_t> words) override {
+        kernels_[index].tables = make_buffer(words.size_bytes(), words.data());
+    }
+
+    void allocate(const gpu::BufferSizes& sizes, std::uint32_t slots, std::size_t) override {
+        rows_ = make_buffer(sizes.rows);
+        for (std::size_t index = 0; index < scratch_.size() && sizes.scratch[index] > 0; ++index)
+            scratch_[index] = make_buffer(sizes.scratch[index]);
+        while (slots_.size() < slots)
+            slots_.push_back({make_mapped(sizes.samples, GL_MAP_READ_BIT | GL_MAP_WRITE_BIT),
+                              make_mapped(sizes.results, GL_MAP_READ_BIT)});
+    }
+
+    std::byte* samples(std::uint32_t slot) noexcept override { return slots_[slot].samples.memory; }
+
+    void start(std::uint32_t index, const gpu::Work& work) override {
+        const Library& gl = context_.gl();
+        Slot& slot = slots_[index];
+        // In the order of gpu::Place.
+        const std::array buffers{slot.samples.name, slot.results.name, rows_, scratch_[0],
+                                 scratch_[1]};
+        gl.glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, slot.samples.name);
+        for (const gpu::Dispatch& dispatch : work.dispatches) {
+            const Kernel& kernel = kernels_[dispatch.kernel];
+            gl.glUseProgram(kernel.program);
+            gl.glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1,
+                                buffers[static_cast<std::size_t>(dispatch.input)]);
+            gl.glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2,
+                                buffers[static_cast<std::size_t>(dispatch.output)]);
+            gl.glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 3, kernel.tables);
+            gl.glBindBufferBase(GL_UNIFORM_BUFFER, 0, kernel.tables);
+            gl.glUniform4uiv(0, 2, dispatch.arguments.data());
+            // A kernel with another's buffers or numbers could write anywhere, the samples
+            // included.
+            gl.check("setting up a dispatch");
+            gl.glDispatchCompute(dispatch.groups, 1, 1);
+            gl.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT |
+                               GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT_EXT);
+        }
+        slot.fence = gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+        gl.glFlush();
+        gl.check("a dispatch");
+    }
+
+    const std::byte* finish(std::uint32_t index) override {
+        const Library& gl = context_.gl();
+        Slot& slot = slots_[index];
+        const GLenum outcome = gl.glClientWaitSync(slot.fence, 0, longest_wait.count());
+        gl.glDeleteSync(std::exchange(slot.fence, nullptr));
+        gl.check("waiting for a fence");
+        if (outcome != GL_ALREADY_SIGNALED && outcome != GL_CONDITION_SATISFIED)
+            throw std::runtime_error{"a batch's fence was never signalled"};
+        return slot.results.memory;
+    }
+
+private:
+    struct Kernel {
+        GLuint program = 0, tables = 0;
+    };
+    struct Mapped {
+        GLuint name;
+        std::byte* memory;
+    };
+    struct Slot {
+        Mapped samples, results;
+        GLsync fence = nullptr;
+    };
+
+    /// Leaves it bound.
+    GLuint make_buffer(std::uint64_t bytes, const void* content = nullptr, GLbitfield access = 0) {
+        const Library& gl = context_.gl();
+        GLuint name = 0;
+        gl.glGenBuffers(1, &name);
+        gl.glBindBuffer(GL_SHADER_STORAGE_BUFFER, name);
+        gl.glBufferStorageEXT(GL_SHADER_STORAGE_BUFFER, static_cast<GLsizeiptr>(bytes), content,
+                              access);
+        gl.check("making a buffer");
+        return name;
+    }
+
+    Mapped make_mapped(std::uint64_t bytes, GLbitfield access) {
+        const Library& gl = context_.gl();
+        const GLuint name = make_buffer(bytes, nullptr, access | stays_mapped);
+        void* const memory = gl.glMapBufferRange(
+            GL_SHADER_STORAGE_BUFFER, 0, static_cast<GLsizeiptr>(bytes), access | stays_mapped);
+        gl.check("glMapBufferRange");
+        if (!memory) throw std::runtime_error{"glMapBufferRange gave no memory"};
+        return {name, static_cast<std::byte*>(memory)};
+    }
+
+    Context context_;
+    gpu::Limits limits_;
+    std::vector<Kernel> kernels_;
+    GLuint rows_ = 0;
+    std::array<GLuint, 2> scratch_{};
+    std::vector<Slot> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<gpu::Driver> make_driver(const Display& display) {
+    return std::make_unique<GlesDriver>(display);
+}
+
+}  // namespace spectrad::gles

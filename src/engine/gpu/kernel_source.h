@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "engine/gpu/plan.h"
+
+namespace spectrad::gpu {
+
+/// Words of a slot's header that every kernel knows: the batch's stamp, and the start of the list
+/// of its pieces' first frames.
+inline constexpr std::uint32_t header_stamp = 0, header_first_frames = 1;
+
+/// The whole program for one stage. It does not depend on the window, the average or the slots, nor
+/// on more of the hop than whether it is even.
+std::string stage_source(Api api, const Job& job, const Plan& plan, const Stage& stage);
+
+/// The program that joins rows into partials, with `group` work-items in a group.
+std::string join_source(Api api, const Job& job, const Plan& plan, std::uint32_t group);
+
+/// The bins that each of its work-items takes.
+inline std::uint32_t join_width(const Plan& plan) { return plan.length % 4 == 0 ? 4 : 1; }
+
+}  // namespace spectrad::gpu
