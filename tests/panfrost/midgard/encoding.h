@@ -132,7 +132,8 @@ inline constexpr Field op{0, 8}, log2_bytes{2, 3}, reg{8, 5}, mask{13, 4}, swizz
     index{35, 3}, index_shift{38, 4}, offset{42, 18};
 inline constexpr Field stored{8, 3};
 inline constexpr Field atomic_word{17, 2}, atomic_operand{19, 3};
-inline constexpr Field block{25, 8}, block_is_immediate{42, 1}, block_offset{44, 16};
+/// The compiler leaves the flag clear for a fixed block. The disassembler reads it the other way.
+inline constexpr Field block{25, 8}, block_in_register{42, 1}, block_offset{44, 16};
 }  // namespace load_store
 
 }  // namespace spectrad::midgard

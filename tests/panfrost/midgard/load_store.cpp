@@ -106,7 +106,7 @@ std::byte* LoadStoreUnit::locate(LoadStoreInstruction& instruction, const Thread
 }
 
 Register LoadStoreUnit::load_uniform(std::uint64_t word, const Thread& thread) const {
-    if (!block_is_immediate.of(word)) fail("a uniform block is chosen by a register");
+    if (block_in_register.of(word)) fail("a uniform block is chosen by a register");
     const std::uint64_t number = block.of(word);
     if (number >= uniform_block_count_) fail("there is no uniform block {}", number);
     const auto descriptor = memory_.read(uniform_blocks_ + number * uniform_block::bytes);
