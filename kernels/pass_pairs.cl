@@ -6,6 +6,9 @@
 #define FIRST_PAIR(butterfly) ((butterfly) / STEP * (RADIX * STEP) + (butterfly) % STEP)
 #define PAIR_IN_FRAME(index) (IN_FRAME(2 * (index)) / 2)
 
+// A work-item takes so many neighbouring butterflies in a row.
+#define RUN (FIRST == 1 ? FIRST_RUN : 1)
+
 // With a power of two, the work-item's and the trip's parts of an index never carry into each
 // other, and the trip's part is a constant once the loop is unrolled.
 #define SEPARABLE (UNROLLED == 1 && (STEP & (STEP - 1)) == 0)
@@ -64,8 +67,8 @@ INLINE void PASS(PASS_PARAMETERS) {
 #define TWIDDLE_FOR(leg) TWIDDLE(leg, moving, steady)
 #endif
     EACH_TRIP(TILE / (2 * RADIX)) {
-        const uint steady = SEPARABLE ? trip * ITEMS : 0;
-        const uint moving = SEPARABLE ? item : item + trip * ITEMS;
+        const uint steady = SEPARABLE ? trip / RUN * (RUN * ITEMS) + trip % RUN : 0;
+        const uint moving = SEPARABLE ? item * RUN : item + trip * ITEMS;
         const uint base = FIRST_PAIR(moving), at = origin / 2 + PAIR_IN_FRAME(base);
 #if RADIX == 2
         const float4 x0 = GET_PAIR(0), x1 = GET_PAIR(1);

@@ -28,9 +28,11 @@ precision highp int;
 
 layout(std430, binding = 0) buffer Header { uint header[]; };
 
-#define INPUT_BLOCK(Name, Type, array) layout(std430, binding = 1) readonly buffer Name { Type array[]; };
+#define INPUT_BLOCK(Name, Type, array) layout(std430, binding = 1) restrict readonly buffer Name { Type array[]; };
 #if INPUT == BYTES
 INPUT_BLOCK(InputVectors, uint, input_vectors)
+INPUT_BLOCK(InputRuns, uvec4, input_runs)
+#define INPUT_RUN(from, at, offset) input_runs[(from) / 8 + (at) + (offset)]
 INLINE uint half_word(uint at) { return input_vectors[at / 2u] >> at % 2u * 16u; }
 #define INPUT_ONE(from, at, offset) half_word((from) + (at) + (offset))
 #else

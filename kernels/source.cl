@@ -48,7 +48,14 @@ INLINE float4 read_pair(Input frame, Tables tables, uint at, uint offset, uint l
     return side_by_side(read_point(frame, tables, 2 * at, 2 * ahead),
                         read_point(frame, tables, 2 * at, 2 * ahead + 1));
 #else
-#if PAIRS_ALIGNED
+#if FIRST_RUN == 4
+    const uint4 words = INPUT_RUN(frame, at / 4, ahead / 4);
+    const uint word = ahead % 4 == 0   ? words.x
+                      : ahead % 4 == 1 ? words.y
+                      : ahead % 4 == 2 ? words.z
+                                       : words.w;
+    const float4 pair = converted_pair(word);
+#elif PAIRS_ALIGNED
     const float4 pair = converted_pair(INPUT_VECTOR(frame, at, ahead));
 #else
     const float4 pair = side_by_side(converted_point(INPUT_ONE(frame, 2 * at, 2 * ahead)),

@@ -28,6 +28,7 @@ class Chain:
     threads: int = 1
     instruction_set: str = "auto"
     frames_in_mean: int = 0  # 0: 64 frames, or 131,072 samples if that is more.
+    backend: str = "cpu"
 
     @property
     def average(self) -> int:
@@ -74,7 +75,7 @@ def record(folder: Path, sample_format: str, samples: int) -> Recording:
 def write_config(chain: Chain, recording: Recording, endpoint: str) -> Path:
     config = recording.path.with_name("bench.yaml")
     config.write_text(json.dumps({
-        "compute": {"backend": "cpu", "threads": chain.threads,
+        "compute": {"backend": chain.backend, "threads": chain.threads,
                     "instruction_set": chain.instruction_set},
         "pipelines": [{
             "name": "bench",

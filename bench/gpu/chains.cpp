@@ -5,7 +5,8 @@
 #include <bit>
 #include <functional>
 
-#include "engine/opencl/transform.h"
+#include "engine/gpu/transform.h"
+#include "engine/opencl/kernels.h"
 #include "vkfft.h"
 
 namespace spectrad::bench {
@@ -27,25 +28,24 @@ class SpectradChain final : public Chain {
 public:
     explicit SpectradChain(const Setting& setting)
         : queue_{setting.queue},
-          transform_{setting.session, setting.job, nullptr},
-          join_{setting.session, transform_, nullptr},
-          schedule_{transform_.make_schedule()},
+          kernels_{setting.session, nullptr},
           commands_{setting.session.cl(), most_commands} {
-        schedule_.cut({setting.job.slot_frames, setting.job.average});
-        std::vector<std::byte> header(schedule_.header_bytes());
-        schedule_.write_header(header.data());
         const Session& session = setting.session;
-        slot_ = session.make_buffer(CL_MEM_READ_ONLY, header.size() + setting.samples.size());
-        rows_ = session.make_buffer(CL_MEM_READ_WRITE, schedule_.pieces() * transform_.row_bytes());
-        sums_ =
-            session.make_buffer(CL_MEM_READ_WRITE, schedule_.partials() * join_.partial_bytes());
+        const gpu::Transform transform{session.device(), setting.job, kernels_};
+        auto schedule = transform.make_schedule();
+        schedule.cut({setting.job.slot_frames, setting.job.average});
+        std::vector<std::byte> header(transform.header_bytes());
+        transform.write_header(schedule, 1, header.data());
+        transform.lay_out(schedule, work_);
+        kernels_.allocate(transform.sizes());
+        slot_ = session.make_buffer(CL_MEM_READ_WRITE, transform.sizes().samples);
+        sums_ = session.make_buffer(CL_MEM_READ_WRITE, transform.sizes().results);
         upload(setting, slot_.get(), 0, header);
         upload(setting, slot_.get(), header.size(), setting.samples);
     }
 
     void enqueue() override {
-        transform_.enqueue(queue_, schedule_, slot_.get(), rows_.get(), commands_);
-        join_.enqueue(queue_, schedule_, slot_.get(), rows_.get(), sums_.get(), commands_);
+        kernels_.enqueue(queue_, work_, slot_.get(), sums_.get(), commands_);
     }
     void finish() override {
         check(clFlush(queue_), "clFlush");
@@ -55,11 +55,10 @@ public:
 
 private:
     cl_command_queue queue_;
-    Transform transform_;
-    DeviceJoin join_;
-    Schedule schedule_;
+    Kernels kernels_;
+    gpu::Work work_;
     Commands commands_;
-    Buffer slot_, rows_, sums_;
+    Buffer slot_, sums_;
 };
 
 constexpr const char* peer_kernels = R"(

@@ -9,8 +9,9 @@
 #include <functional>
 
 #include "chains.h"
+#include "engine/gpu/gpu_engine.h"
+#include "engine/opencl/driver.h"
 #include "engine/opencl/host_buffer.h"
-#include "engine/opencl/opencl_engine.h"
 #include "support/oracle.h"
 
 namespace spectrad::bench {
@@ -114,7 +115,7 @@ struct LatestSpectrum final : ResultSink {
 Result run_engine(const Device& device, Job job, const Stimulus& stimulus) {
     constexpr std::uint32_t batches = 100;
     job.slot_frames = average;
-    const auto engine = make_opencl_engine(device, job, nullptr);
+    const auto engine = gpu::make_gpu_engine(make_driver(device, nullptr), job);
     const std::uint32_t frames = engine->job().slot_frames / average * average;
     for (std::uint32_t index = 0; index < job.slot_count; ++index)
         stimulus.fill(engine->slot(index));

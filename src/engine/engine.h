@@ -84,6 +84,10 @@ public:
     /// that is still open, and deliver them with the batch that ends or closes it.
     [[nodiscard]] virtual BatchOutcome collect(std::uint32_t index, ResultSink& sink) = 0;
 
+    /// With no batch in flight, when the stream has ended. An engine that checks its GPU does so
+    /// once more, and tells `sink` the verdict. It delivers no partial.
+    virtual void check_at_end(ResultSink&) {}
+
     /// Whether a slot's memory stays where it is, and can be read, after submit() and after a
     /// failure.
     virtual bool keeps_slots() const noexcept { return false; }

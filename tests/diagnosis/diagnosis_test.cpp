@@ -3,7 +3,7 @@
 
 #include "diagnosis/bench.h"
 #include "diagnosis/gpu_hardware.h"
-#include "diagnosis/opencl_setup.h"
+#include "diagnosis/opencl_loader.h"
 #include "diagnosis/system.h"
 #include "engine/cpu/cpu_engine.h"
 #include "engine/gpu/pretend_gpu.h"
@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-const gpu::DeviceReport mali{.name = "Mali-T760", .is_gpu = true, .compute_units = 4};
+const gpu::DeviceReport mali{{.name = "Mali-T760", .is_gpu = true, .compute_units = 4}};
 const gpu::LibraryReport no_loader{"libOpenCL.so.1", false, {}, "cannot open"};
 const gpu::LibraryReport bare_loader{"libOpenCL.so.1", true};
 const gpu::LibraryReport no_libmali{"libmali.so", false, {}, "cannot open"};
@@ -142,14 +142,26 @@ TEST_CASE_METHOD(Board, "no access to the GPU's node") {
     CHECK_THAT(hardware_problems(), contains_text("DeviceAllow=/" + node));
 }
 
-TEST_CASE_METHOD(Board, "Panfrost without Rusticl") {
+TEST_CASE_METHOD(Board, "Panfrost without Mesa") {
     root.write("dev/dri/renderD128", "");
     root.write("sys/bus/platform/drivers/panfrost/ffa30000.gpu", "");
     CHECK_THAT(hardware_problems(),
-               contains_text("rusticl_not_enabled") && contains_text("RUSTICL_ENABLE=panfrost"));
-    machine.environment["RUSTICL_ENABLE"] = "llvmpipe,panfrost";
-    CHECK_THAT(hardware_problems(), contains_text("rusticl_without_gpu"));
+               contains_text("no_mesa_driver") && contains_text("apt install libegl1"));
     CHECK(problems(examine_gpu_hardware(machine, true)).empty());
+}
+
+TEST_CASE_METHOD(Board, "a Mali under Mesa needs no OpenCL") {
+    const gpu::DeviceReport panfrost{
+        {"Mali-T760 (Panfrost)", gpu::Api::gles, gpu::Path::persistent, true}};
+    const GpuSetup setup{{no_loader, no_libmali},
+                         {},
+                         {{panfrost, ""}},
+                         {{"libEGL.so.1", true, {{"EGL", "", {panfrost}}}}}};
+    CHECK(problems(examine_opencl(machine, setup)).empty());
+    CHECK_THAT(facts(examine_opencl(machine, setup)),
+               contains_text("takes Mali-T760 (Panfrost), through gles"));
+    CHECK_THAT(facts(examine_gles(setup)),
+               contains_text("self-test passed; it gets samples in place"));
 }
 
 TEST_CASE_METHOD(Board, "a container that was not given the GPU") {

@@ -1,11 +1,13 @@
 """Losing the GPU in mid-run."""
 
+import signal
 import time
 
 import pytest
 
 import oracle
 from harness import file_source, free_endpoint, pipeline, wait_until
+from live_rigs import SoapyRadio
 from t760 import T760
 
 SIZE, HOP, RATE = 2048, 1024, 200_000
@@ -161,6 +163,55 @@ def test_a_spectrum_that_the_gpu_began_is_not_labelled_as_the_cpus(host):
     subscriber.until(lambda m: m.kind == "event" and m["kind"] == "gpu_failed")
     daemon.stop()
     assert subscriber.spectrum()["backend"] == "opencl"
+
+
+def test_a_driver_that_crashes_is_left_alone_for_a_while_after_the_restart(host):
+    run = Run(host, "crash call=kernel")
+    run.t760.strike()
+    assert run.daemon.wait() == -signal.SIGSEGV
+    daemon = host.start(run.daemon.process.args[-1])
+    subscriber = host.subscribe(run.subscriber.socket.last_endpoint)
+    assert subscriber.spectrum()["backend"] != "opencl"
+    reason = subscriber.status()["fallback_reason"]
+    assert "crashed (Segmentation fault)" in reason and "30 s" in reason and reason in daemon.log
+    assert run.t760.sequence_in(daemon) == []
+    daemon.stop()
+    run.t760.heal()
+    assert "Problem: Mali-T760: spectrad crashed" in host.call(
+        "doctor", "--opencl-library", run.t760.library
+    ).stdout
+
+
+@pytest.mark.full
+def test_the_gpu_comes_back_when_that_while_is_over(host):
+    run = Run(host, "crash call=kernel")
+    run.t760.strike()
+    run.daemon.wait()
+    run.t760.heal()
+    daemon = host.start(run.daemon.process.args[-1])
+    subscriber = host.subscribe(run.subscriber.socket.last_endpoint)
+    assert subscriber.until(lambda m: m.kind == "event")["kind"] == "gpu_recovered"
+    subscriber.until(lambda m: m.kind == "spectrum" and m["backend"] == "opencl")
+    daemon.stop()
+
+
+def test_a_daemon_that_was_killed_does_not_blame_the_gpu(host):
+    run = Run(host, "crash call=kernel")
+    run.daemon.process.kill()
+    run.daemon.wait()
+    host.start(run.daemon.process.args[-1]).await_log("computing with opencl")
+
+
+def test_under_auto_a_gpu_that_a_radio_outruns_hands_over(host):
+    t760 = T760(host, "delay=0.15 call=clWaitForEvents later")
+    daemon, subscriber = host.launch(SoapyRadio(host).source(), compute=t760.compute())
+    subscriber.until(lambda m: m.kind == "spectrum" and m["backend"] == "opencl")
+    t760.strike()
+    event = subscriber.until(lambda m: m.kind == "event" and m["kind"] == "gpu_failed")
+    assert event["cause"] == "too_slow" and "too slow" in event["reason"]
+    subscriber.until(lambda m: m.kind == "spectrum" and m["backend"] != "opencl")
+    assert subscriber.status()["samples_lost"] < 2 * 250_000
+    daemon.stop()
 
 
 def test_a_stop_during_a_slow_batch_is_not_a_failure(host):

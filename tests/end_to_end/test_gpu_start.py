@@ -7,39 +7,9 @@ from pathlib import Path
 import pytest
 
 import oracle
+from gpu_runs import SIMULATED, assert_on, run_file, run_to_end
 from harness import ROOT, file_source, free_endpoint, pipeline, wait_until
 from t760 import T760
-
-RATE = 1_000_000
-SIMULATED = {"type": "simulated", "sample_rate": 200_000}
-
-
-def run_to_end(program, source, **keys):
-    """As Program.run_to_end, with time for an OpenCL compiler under emulation."""
-    daemon, subscriber = program.launch(source, lossless=True, **keys)
-    last = subscriber.until(lambda m: m.header.get("state") in ("finished", "failed"), 1200)
-    assert (last["state"], last["samples_lost"], daemon.wait()) == ("finished", 0, 0), daemon.log
-    return subscriber
-
-
-def run_file(program, compute, size=2048, frames=200, average=64):
-    """Runs a signal to its end, checks every spectrum, and returns the subscriber."""
-    count = size // 2 * (frames + 1)
-    data = oracle.encode(oracle.tone(count, 0.123, -6) + oracle.noise(count, -25), "cu8")
-    path = program.folder / "signal.cu8"
-    path.write_bytes(data)
-    source = file_source(path)
-    subscriber = run_to_end(
-        program, source, compute=compute, fft={"size": size}, spectrum={"average": average}
-    )
-    powers = oracle.frame_powers(oracle.decode(data, "cu8"), RATE, size)
-    oracle.assert_spectra(subscriber, powers, average)
-    return subscriber
-
-
-def assert_on_opencl(subscriber):
-    assert subscriber.seen[-1]["fallback_reason"] is None
-    assert {m["backend"] for m in subscriber.spectra()} == {"opencl"}
 
 
 def assert_falls_back(program, compute, reason):
@@ -58,7 +28,7 @@ def is_running(pid):
 
 def check_batching(program, t760):
     frames = 4096
-    assert_on_opencl(run_file(program, t760.compute(), frames=frames))
+    assert_on("opencl", run_file(program, t760.compute(), frames=frames))
     calls = t760.sequence_in(program.daemons[-1])
     assert frames / calls.count("dispatch") >= 32
     assert "copy" not in calls[calls.index("dispatch") :]
@@ -78,14 +48,14 @@ def test_the_armv7_build_runs_on_the_t760_in_large_batches_without_copies(armv7)
 @pytest.mark.parametrize("size", [16, 1000, 1_048_576])
 def test_the_armv7_build_matches_scipy_on_the_t760(armv7, size):
     t760 = T760(armv7, target="armv7")
-    assert_on_opencl(run_file(armv7, t760.compute(), size, frames=3, average=2))
+    assert_on("opencl", run_file(armv7, t760.compute(), size, frames=3, average=2))
     assert t760.entries("violation") == []
 
 
 @pytest.mark.full
 def test_the_armv7_build_matches_scipy_on_armhf_pocl(armv7):
     armv7.env["OCL_ICD_VENDORS"] = "libpocl.so.2"
-    assert_on_opencl(run_file(armv7, {"backend": "opencl"}))
+    assert_on("opencl", run_file(armv7, {"backend": "opencl"}))
 
 
 @pytest.mark.full
@@ -94,7 +64,7 @@ def test_a_real_capture_matches_scipy_on_armhf_pocl(armv7, recordings):
     path = recordings / "g001_433.92M_250k.cu8"
     source = file_source(path, rate=250_000)
     subscriber = run_to_end(armv7, source, compute={"backend": "opencl"}, spectrum={"average": 64})
-    assert_on_opencl(subscriber)
+    assert_on("opencl", subscriber)
     samples = oracle.decode(path.read_bytes(), "cu8")
     oracle.assert_spectra(subscriber, oracle.frame_powers(samples, 250_000), 64)
 
@@ -184,7 +154,7 @@ def test_a_probe_that_hangs_ends_with_the_daemon(host, number):
 def test_kernels_are_compiled_once_and_a_bad_cache_costs_only_time(host):
     def compilations(fault=""):
         t760 = T760(host, fault)
-        assert_on_opencl(run_file(host, t760.compute()))
+        assert_on("opencl", run_file(host, t760.compute()))
         return len(t760.entries("compilation")), t760.sequence_in(host.daemons[-1])
 
     cold, in_daemon = compilations()

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "engine/cpu/cpu_engine.h"
+#include "engine/gpu/known_signal.h"
 #include "engine/gpu/pace_watch.h"
 #include "engine/gpu/plan.h"
 
@@ -86,6 +87,19 @@ public:
         return outcome;
     }
 
+    void check_at_end(ResultSink& sink) override {
+        const auto slot = std::ranges::find_if(slots_, &Slot::in_gpu_memory);
+        if (!gpu_serves_ || slot == slots_.end()) return;
+        const auto index = static_cast<std::uint32_t>(slot - slots_.begin());
+        const Batch batch{.frames = 1, .closes = true};
+        write_known_signal(slot->memory.first(bytes_in(batch)), job_.format, 1);
+        outrun_.reset();
+        spot_check_.make_due();
+        submit(index, batch);
+        await_gpu(index, sink);
+        spot_check_.release(index);
+    }
+
 private:
     /// A slot changes its memory only when it is collected: until then it may be being filled.
     struct Slot {
@@ -138,7 +152,8 @@ private:
 
     bool any_in_gpu_memory() const { return std::ranges::any_of(slots_, &Slot::in_gpu_memory); }
 
-    bool collect_gpu(std::uint32_t index, ResultSink& sink) {
+    /// False if the GPU failed, and has been given up.
+    bool await_gpu(std::uint32_t index, ResultSink& sink) {
         const auto patience = patience_for(settings_, work_in_frame_ * slots_[index].batch.frames,
                                            DriverThread::count_serving());
         const auto start = SteadyClock::now();
@@ -149,10 +164,12 @@ private:
             slots_[index].memory = driver_->slot(index);
             failure = verify(index, sink);
         }
-        if (failure) {
-            hand_over(*failure, sink);
-            return false;
-        }
+        if (failure) hand_over(*failure, sink);
+        return !failure;
+    }
+
+    bool collect_gpu(std::uint32_t index, ResultSink& sink) {
+        if (!await_gpu(index, sink)) return false;
         const auto& partials = driver_->partials();
         sink.read_from_gpu(
             partials.bytes_read() +

@@ -108,7 +108,7 @@ Job job_on(const Limits& device, Job job) {
     if (job.paced_rate_hz == 0) {
         job.slot_frames = most_frames;
     } else if (job.prefers_whole_spectra) {
-        const auto whole = divide_up<std::uint64_t>(job.slot_frames, job.average) * job.average;
+        const auto whole = ((job.slot_frames - 1) / job.average + 1) * job.average;
         job.slot_frames =
             std::min<std::uint64_t>(whole, std::min(2 * job.slot_frames, most_frames));
     }

@@ -93,6 +93,23 @@ std::string root_expression(std::uint32_t radix) {
     return fmt::format("({}vec4(1.0f, 1.0f, 0.0f, 0.0f))", choices);
 }
 
+/// Unrolling turns a trip's indices into constants. A desktop needs that to keep its totals in
+/// registers. Midgard has registers to spare for it only in the plainest passes over pairs, and
+/// fewer under OpenCL, whose addresses are twice as wide.
+bool is_unrolled(Api api, const Job& job, const Plan& plan, const Stage& stage, const Pass& pass) {
+    if (plan.family == Family::desktop || pass.trips == 1) return true;
+    if (plan.stages.size() > 1 || !std::has_single_bit(plan.length)) return false;
+    if (&pass == &stage.passes.front()) return job.hop % 2 == 0 && job.format != SampleFormat::cf32;
+    return pass.kind == Pass::Kind::pairs || trace_count(job) == 1 || api == Api::gles;
+}
+
+/// Whether a work-item of the first pass loads four pairs of 8-bit samples at once.
+bool reads_runs(Api api, const Job& job, const Plan& plan, const Stage& stage) {
+    const Pass& first = stage.passes.front();
+    return api == Api::gles && element_of(job.format) == Element::bytes && job.hop % 8 == 0 &&
+           first.on_pairs() && first.trips % 4 == 0 && is_unrolled(api, job, plan, stage, first);
+}
+
 void add_shape(Text& text, const Plan& plan, const Stage& stage) {
     text.define("DESKTOP", plan.family == Family::desktop);
     text.define("LENGTH", plan.length);
@@ -107,7 +124,8 @@ void add_shape(Text& text, const Plan& plan, const Stage& stage) {
     text.add(kernels::common);
 }
 
-void add_source(Text& text, const Job& job, const Stage& stage, const TableLayout& layout) {
+void add_source(Text& text, Api api, const Job& job, const Plan& plan, const Stage& stage,
+                const TableLayout& layout) {
     const bool raw = stage.source != Stage::Source::points;
     const bool chirped = stage.source == Stage::Source::chirped;
     text.define("WINDOWED", static_cast<std::size_t>(Stage::Source::windowed));
@@ -116,6 +134,7 @@ void add_source(Text& text, const Job& job, const Stage& stage, const TableLayou
     text.define("OFFSET_BINARY", raw && job.format == SampleFormat::cu8);
     const bool reads_pairs = stage.passes.front().kind == Pass::Kind::pairs && !chirped;
     text.define("PAIRS_ALIGNED", reads_pairs && (!raw || job.hop % 2 == 0));
+    text.define("FIRST_RUN", reads_runs(api, job, plan, stage) ? 4 : 1);
     text.define("LEG_PAIRS", stage.rows * stage.row_step / stage.passes.front().radix / 2);
     text.define("WEIGHTS", layout.weights);
     if (chirped) text.define("SIZE", job.size);
@@ -139,16 +158,7 @@ void add_sink(Text& text, const Job& job, Family family, const Stage& stage,
     text.add(kernels::sink_registers);
 }
 
-/// Unrolling turns a trip's indices into constants. A desktop needs that to keep its totals in
-/// registers. Midgard has registers to spare for it only in the plainest passes over pairs.
-bool is_unrolled(const Job& job, const Plan& plan, const Stage& stage, const Pass& pass) {
-    if (plan.family == Family::desktop || pass.trips == 1) return true;
-    if (plan.stages.size() > 1 || !std::has_single_bit(plan.length)) return false;
-    if (&pass == &stage.passes.front()) return job.hop % 2 == 0 && job.format != SampleFormat::cf32;
-    return pass.kind == Pass::Kind::pairs || trace_count(job) == 1;
-}
-
-void add_passes(Text& text, const Job& job, const Plan& plan, const Stage& stage,
+void add_passes(Text& text, Api api, const Job& job, const Plan& plan, const Stage& stage,
                 const TableLayout& layout) {
     std::string calls;
     for (std::size_t index = 0; index < stage.passes.size(); ++index) {
@@ -158,7 +168,7 @@ void add_passes(Text& text, const Job& job, const Plan& plan, const Stage& stage
         text.define("RADIX", pass.radix);
         text.define("STRIDE", pass.stride);
         text.define("TRIPS", pass.trips);
-        const bool unrolled = is_unrolled(job, plan, stage, pass);
+        const bool unrolled = is_unrolled(api, job, plan, stage, pass);
         text.define("UNROLLED", unrolled);
         text.define("UNROLL_HINT", unrolled ? "UNROLL" : "");
         text.define("FIRST", index == 0);
@@ -181,9 +191,9 @@ std::string stage_source(Api api, const Job& job, const Plan& plan, const Stage&
               stage.sink == Stage::Sink::power ? Element::powers : Element::points, stage.group(),
               stage.work_pairs() * stage.lanes, stage.only_pairs(), layout.near_end});
     add_shape(text, plan, stage);
-    add_source(text, job, stage, layout);
+    add_source(text, api, job, plan, stage, layout);
     add_sink(text, job, plan.family, stage, layout);
-    add_passes(text, job, plan, stage, layout);
+    add_passes(text, api, job, plan, stage, layout);
     text.add(kernels::stage);
     return text.take();
 }

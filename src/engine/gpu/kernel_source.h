@@ -11,7 +11,7 @@ namespace spectrad::gpu {
 inline constexpr std::uint32_t header_stamp = 0, header_first_frames = 1;
 
 /// The whole program for one stage. It does not depend on the window, the average or the slots, nor
-/// on more of the hop than whether it is even.
+/// on more of the hop than whether 2 and 8 divide it.
 std::string stage_source(Api api, const Job& job, const Plan& plan, const Stage& stage);
 
 /// The program that joins rows into partials, with `group` work-items in a group.

@@ -42,6 +42,9 @@ public:
         return frame_;
     }
 
+    /// The next batch with a frame is checked, whenever it comes.
+    void make_due() noexcept { last_.reset(); }
+
     bool holds(std::uint32_t slot) const noexcept { return slot_ == slot; }
     std::size_t frame_bytes() const noexcept { return samples_.size(); }
 

@@ -4,9 +4,9 @@ target_link_libraries(gpu_test_stream PUBLIC test_support)
 add_executable(run_batch run_batch.cpp)
 target_link_libraries(run_batch PRIVATE spectrad_engine test_oracle)
 
-spectrad_test(gpu_plan SOURCES plan_test.cpp LINKS spectrad_engine)
+spectrad_test(gpu_plan SOURCES plan_test.cpp transform_test.cpp LINKS spectrad_engine)
 spectrad_test(gpu_guard
-    SOURCES failover_test.cpp start_up_test.cpp
+    SOURCES crash_record_test.cpp failover_test.cpp start_up_test.cpp
     LINKS spectrad_engine gpu_test_stream allocation_counter)
 
 # The default armv7 sysroot has no PoCL. The end-to-end tests' full suite covers that build.

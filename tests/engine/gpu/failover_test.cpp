@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/gpu/pace_watch.h"
 #include "engine/gpu/pretend_gpu.h"
 #include "engine/gpu/self_test.h"
 #include "engine/gpu/stream.h"
@@ -264,7 +265,7 @@ TEST_CASE("patience grows with the work, and ordinary batches hand over within 2
     CHECK(longest(2048, 256, 4) == 1200);
     CHECK(longest(65536, 8, 2) == 1200);
     CHECK(longest(1920, 273, 4) == 1200);
-    // The figures in docs/opencl.md.
+    // The figures in docs/gpu.md.
     CHECK(longest(2048, 256, 16) == Approx(4200).margin(50));
     CHECK(longest(1'000'000, 2, 1) == Approx(1800).margin(50));
     CHECK(longest(1'048'576, 2, 1) == Approx(1900).margin(50));
@@ -289,6 +290,66 @@ TEST_CASE_METHOD(Rig, "a wrong result ends the GPU's service for good, and is no
     CHECK(stream.from_gpu == 100);
     CHECK(stream.lost == 0);
     CHECK(moods->starts == 1);
+}
+
+TEST_CASE_METHOD(Rig, "the check at the end judges a GPU that no spot check has seen of late") {
+    settings.spot_checks = {1h, 1};
+    auto stream = start();
+    steps(stream, 5);
+    finish_well(stream);
+    const bool is_right = GENERATE(true, false);
+    moods->gain = is_right ? 1.0F : 1.01F;
+    stream.check_at_end();
+    CHECK(stream.is_accounted_for());
+    CHECK(stream.checks_passed == (is_right ? 2 : 1));
+    REQUIRE(stream.changes.size() == (is_right ? 0 : 1));
+    if (!is_right) CHECK(stream.changes[0].cause == Cause::wrong_result);
+}
+
+TEST_CASE("an engine is outrun only if the slots stay full, it is slow, and the time is its own") {
+    const auto speed = [](bool behind, double signal_s, std::chrono::milliseconds waited) {
+        PaceWatch watch;
+        std::optional<double> found;
+        for (SteadyClock::time_point now; !found && now.time_since_epoch() < 5s; now += 100ms)
+            found = watch.note(behind, signal_s, now + 100ms - waited, now + 100ms);
+        return found;
+    };
+    CHECK(speed(true, 0.05, 100ms) == Approx(0.5));
+    CHECK(speed(true, 0.09, 80ms));
+    CHECK_FALSE(speed(false, 0.05, 100ms));
+    CHECK_FALSE(speed(true, 0.11, 100ms));
+    CHECK_FALSE(speed(true, 0.05, 20ms));
+}
+
+TEST_CASE_METHOD(Rig, "a GPU that is outrun hands over with every sample, and is not tried again") {
+    settings.leaves_slow_gpu = GENERATE(true, false);
+    settings.first_retry = 0s;
+    job.paced_rate_hz = 32'000;  // A batch lasts 10 ms.
+    moods->batch_ms = 50;
+    auto stream = start();
+    stream.behind = true;
+    steps(stream, 15);
+    stream.behind = false;
+    run_for(stream, 100ms);
+    finish_well(stream);
+    CHECK(stream.lost == 0);
+    CHECK(moods->starts == 1);
+    REQUIRE(stream.changes.size() == (settings.leaves_slow_gpu ? 1 : 0));
+    if (settings.leaves_slow_gpu) CHECK(stream.changes[0].cause == Cause::too_slow);
+}
+
+TEST_CASE_METHOD(Rig, "a waiting engine computes on the CPU, and then takes the GPU") {
+    const bool is_due = GENERATE(false, true);
+    settings.probe = [factory = PretendGpu::factory(moods, job)](const std::stop_token&) {
+        return factory;
+    };
+    engine = make_waiting_engine(job, "it crashed", is_due ? 0h : 1h, settings, {});
+    CHECK(engine->status().fallback_reason == "it crashed");
+    Stream stream{*engine};
+    stream.run_until([&] { return is_due ? stream.from_gpu > 0 : stream.from_cpu > 100; });
+    finish_well(stream);
+    CHECK(moods->starts == (is_due ? 1 : 0));
+    CHECK(stream.changes.size() == (is_due ? 1 : 0));
 }
 
 TEST_CASE_METHOD(Rig, "NaN from integer samples is caught between spot checks") {

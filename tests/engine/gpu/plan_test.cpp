@@ -1,13 +1,13 @@
-#include "engine/opencl/plan.h"
+#include "engine/gpu/plan.h"
 
 #include <random>
 
 #include "engine/engine.h"
-#include "engine/opencl/schedule.h"
+#include "engine/gpu/schedule.h"
 #include "support/catch.h"
 
 using namespace spectrad;
-using namespace spectrad::opencl;
+using namespace spectrad::gpu;
 
 namespace {
 
@@ -74,7 +74,7 @@ TEST_CASE("only sizes with a prime above 13 are padded") {
 }
 
 TEST_CASE("a Mali gets its own kernels whatever its driver says of local memory") {
-    Device device;
+    Limits device;
     device.largest_group = 256;
     device.local_bytes = 32'768;
     device.dedicated_local_memory = true;

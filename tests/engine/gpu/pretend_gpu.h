@@ -14,7 +14,7 @@ struct Moods {
     std::atomic<bool> keeps_samples, gives_stale_samples;
     std::atomic<float> gain{1};
     std::atomic<std::uint32_t> bad_frame{UINT32_MAX};  ///< This frame of every batch is wrong.
-    std::atomic<int> starts{0};
+    std::atomic<int> starts{0}, batch_ms{0};
 };
 
 /// The CPU engine under the name "opencl". It needs no driver, so it also runs under emulation,
@@ -45,6 +45,7 @@ public:
 
     BatchOutcome collect(std::uint32_t index, ResultSink& sink) override {
         wait_while(moods_->hangs);
+        std::this_thread::sleep_for(std::chrono::milliseconds{moods_->batch_ms});
         while (moods_->toils) continue;
         if (moods_->fails) throw std::runtime_error{"it broke"};
         sink_ = &sink;

@@ -145,7 +145,8 @@ TEST_CASE("a child's children end with it") {
 }
 
 TEST_CASE("a processor's OpenCL device is taken only when it is asked for") {
-    const DeviceReport mali{.name = "Mali-T760", .is_gpu = true}, pocl{.name = "pthread-cortex"};
+    const DeviceReport mali{{.name = "Mali-T760", .is_gpu = true}},
+        pocl{{.name = "pthread-cortex"}};
     CHECK(is_allowed(mali, {}));
     CHECK_FALSE(is_allowed(pocl, {}));
     CHECK(is_allowed(pocl, {.device = "PThread"}));
@@ -154,9 +155,29 @@ TEST_CASE("a processor's OpenCL device is taken only when it is asked for") {
     CHECK_FALSE(is_allowed(pocl, {.backend = Backend::opencl, .device = "Mali"}));
 }
 
+TEST_CASE("of OpenGL ES, auto takes a Mali under Mesa, and before Rusticl") {
+    const auto device = [](const char* name, Api api, bool is_gpu = true) {
+        return DeviceReport{{.name = name, .api = api, .is_gpu = is_gpu}};
+    };
+    const auto panfrost = device("Mali-T760 (Panfrost)", Api::gles),
+               rusticl = device("Mali-T760 (Panfrost)", Api::opencl);
+    const auto radeon = device("Radeon", Api::gles),
+               llvmpipe = device("llvmpipe", Api::gles, false);
+    CHECK(is_allowed(panfrost, {}));
+    CHECK(is_allowed(rusticl, {}));
+    CHECK_FALSE(is_allowed(radeon, {}));
+    CHECK(is_allowed(radeon, {.device = "radeon"}));
+    CHECK(is_allowed(llvmpipe, {.backend = Backend::gles}));
+    CHECK_FALSE(is_allowed(rusticl, {.backend = Backend::gles}));
+    CHECK_FALSE(is_allowed(panfrost, {.backend = Backend::opencl}));
+    CHECK(rank_of(device("Mali-T760", Api::opencl)) < rank_of(panfrost));
+    CHECK(rank_of(panfrost) < rank_of(rusticl));
+    CHECK(rank_of(radeon) < rank_of(llvmpipe));
+}
+
 TEST_CASE("the reason for having no GPU names the cause") {
     const LibraryReport absent{"libmali.so", false, {}, "libmali.so: cannot open"};
-    const LibraryReport pocl{"libOpenCL.so.1", true, {{"PoCL", "", {{.name = "pthread"}}}}};
+    const LibraryReport pocl{"libOpenCL.so.1", true, {{"PoCL", "", {{.limits = {"pthread"}}}}}};
     const LibraryReport locked{"libOpenCL.so.1", true, {{"ARM Platform", "", {}, "error -6"}}};
     CHECK(why_no_device({absent}, {}) == "no OpenCL library is installed");
     CHECK(why_no_device({absent}, {.opencl_library = "libmali.so"}) == "libmali.so: cannot open");

@@ -34,7 +34,8 @@ void Stream::submit(bool closes) {
         std::memcpy(&memory_[index][k * bytes], &samples_[(submitted + k) % period * bytes], bytes);
     if (const float nan = NAN; spoil_) std::memcpy(&memory_[index][bytes / 2], &nan, sizeof nan);
     spoil_ = false;
-    engine_.submit(index, {job_.slot_frames, job_.average - submitted % job_.average, closes});
+    engine_.submit(index, {job_.slot_frames, job_.average - submitted % job_.average, closes,
+                           std::nullopt, behind});
     submitted += job_.slot_frames;
 }
 
@@ -46,7 +47,7 @@ void Stream::collect() {
 
 void Stream::add(const Partial& partial) {
     const auto first = lost + from_gpu + from_cpu;
-    (partial.backend == "opencl" ? from_gpu : from_cpu) += partial.frames;
+    (is_gpu_backend(partial.backend) ? from_gpu : from_cpu) += partial.frames;
     if (!std::isfinite(partial.sum[0])) {
         not_finite += partial.frames;
         return;

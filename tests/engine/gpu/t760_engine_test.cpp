@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "engine/gpu/failover.h"
+#include "engine/gpu/gpu_engine.h"
 #include "engine/gpu/kernel_cache.h"
 #include "engine/gpu/self_test.h"
 #include "engine/gpu/stream.h"
 #include "engine/gpu/survey.h"
-#include "engine/opencl/opencl_engine.h"
 #include "fakes/t760/t760.h"
 #include "support/catch.h"
 #include "support/engine_check.h"
@@ -27,8 +27,8 @@ std::unique_ptr<Engine> start(const Job& job, const std::filesystem::path& cache
                               std::chrono::milliseconds hang_after = 1min) {
     const auto factory = [=] {
         KernelCache cache{cache_folder};
-        const auto device = open_device({.library = t760::path(), .name = "Mali-T760"});
-        auto engine = opencl::make_opencl_engine(device, job, &cache);
+        const DeviceReport device{.limits = {"Mali-T760"}, .library = t760::path()};
+        auto engine = make_gpu_engine(open_driver(device, &cache), job);
         self_test(*engine, {});
         return engine;
     };

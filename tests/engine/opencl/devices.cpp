@@ -24,6 +24,7 @@ opencl::Device as_mali() {
     device.local_bytes = 32'768;
     device.dedicated_local_memory = false;
     device.unified_memory = true;
+    device.path = gpu::Path::mapped;
     return device;
 }
 
@@ -33,6 +34,7 @@ opencl::Device as_desktop() {
     device.local_bytes = 49'152;
     device.dedicated_local_memory = true;
     device.unified_memory = false;
+    device.path = gpu::Path::uploaded;
     return device;
 }
 

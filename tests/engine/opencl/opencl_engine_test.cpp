@@ -1,12 +1,13 @@
-#include "engine/opencl/opencl_engine.h"
-
 #include <cmath>
 #include <cstring>
 #include <map>
 #include <random>
 
+#include "engine/gpu/gpu_engine.h"
+#include "engine/gpu/transform.h"
 #include "engine/opencl/devices.h"
-#include "engine/opencl/transform.h"
+#include "engine/opencl/driver.h"
+#include "engine/opencl/error.h"
 #include "support/allocation_counter.h"
 #include "support/catch.h"
 #include "support/engine_check.h"
@@ -14,9 +15,13 @@
 using namespace spectrad;
 using namespace spectrad::test;
 using opencl::Device;
-using opencl::make_opencl_engine;
 
 namespace {
+
+std::unique_ptr<Engine> make_opencl_engine(const Device& device, const Job& job,
+                                           gpu::ProgramCache* cache) {
+    return gpu::make_gpu_engine(opencl::make_driver(device, cache), job);
+}
 
 /// Paced, so that the engine keeps the small slots and several batches are in flight.
 Job paced(Job job) {
@@ -85,7 +90,7 @@ Device with_calls(Device device, Change change) {
     return device;
 }
 
-struct MemoryCache final : opencl::ProgramCache {
+struct MemoryCache final : gpu::ProgramCache {
     std::optional<std::vector<unsigned char>> load(std::string_view key) override {
         const auto found = binaries.find(std::string{key});
         if (found == binaries.end()) return std::nullopt;
@@ -121,8 +126,9 @@ cl_int launch_within(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 }  // namespace
 
 TEST_CASE("each kind of plan matches the oracle") {
-    // A power of two, every odd radix, Bluestein, and more than local memory holds.
-    const auto size = GENERATE(2048U, 15'015U, 17U);
+    // A power of two, odd radices on pairs, every odd radix on points, Bluestein, and more than
+    // local memory holds.
+    const auto size = GENERATE(2048U, 840U, 15'015U, 17U);
     check_size(as_mali(), size, 60'000);
     check_size(as_desktop(), size, 60'000);
 }
@@ -228,19 +234,22 @@ TEST_CASE("the group shrinks to what the built kernel allows") {
 }
 
 TEST_CASE("the tile shrinks when the built kernel needs more local memory than was planned") {
-    const opencl::Session session{with_calls(as_mali(), [](opencl::Library& cl) {
-        cl.clGetKernelWorkGroupInfo = [](cl_kernel kernel, cl_device_id device,
+    const auto device = with_calls(as_mali(), [](opencl::Library& cl) {
+        cl.clGetKernelWorkGroupInfo = [](cl_kernel kernel, cl_device_id id,
                                          cl_kernel_work_group_info query, std::size_t room,
                                          void* answer, std::size_t* size) {
             const cl_int status = test_device().library->clGetKernelWorkGroupInfo(
-                kernel, device, query, room, answer, size);
+                kernel, id, query, room, answer, size);
             if (query == CL_KERNEL_LOCAL_MEM_SIZE) *static_cast<cl_ulong*>(answer) += 64;
             return status;
         };
-    })};
+    });
     Job job = small_job();
     job.size = job.hop = 4096;
-    CHECK(opencl::Transform{session, job, nullptr}.plan().stages.back().tile() == 2048);
+    CHECK(gpu::Transform{device, job, *opencl::make_driver(device, nullptr)}
+              .plan()
+              .stages.back()
+              .tile() == 2048);
 }
 
 TEST_CASE("a job that the device cannot hold is refused with the cause") {
@@ -269,7 +278,7 @@ TEST_CASE("programs come from the cache while it fits the driver") {
     MemoryCache cache;
     Device device = as_mali();
     make_opencl_engine(device, small_job(), &cache);
-    REQUIRE(cache.stores == 1);
+    REQUIRE(cache.stores == 2);
     const std::string change = GENERATE("none", "another version", "a refused binary");
     CAPTURE(change);
     if (change == "another version") device.version += " and a patch";
@@ -284,7 +293,7 @@ TEST_CASE("programs come from the cache while it fits the driver") {
         });
     }
     CHECK(engine_fault(*make_opencl_engine(device, small_job(), &cache), 50, 1).empty());
-    CHECK(cache.stores == (change == "none" ? 1 : 2));
+    CHECK(cache.stores == (change == "none" ? 2 : 4));
 }
 
 TEST_CASE("a library that is missing or is not OpenCL is named") {
