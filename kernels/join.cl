@@ -28,8 +28,8 @@
 #define LANE_Z(powers) powers.z
 #define LANE_W(powers) powers.w
 
-INLINE void join(Input rows, uint count, Output result, Tables tables, uint at) {
-    Input row = rows;
+INLINE void join(Input first, uint count, Output result, Tables tables, uint at) {
+    Input row = first;
     Powers sum = ROW(0), most = ROW(WITH_MAX), least = ROW(TRACES - 1);
     for (uint piece = 1; piece < count; ++piece) {
         row += TRACES * LENGTH;
@@ -49,13 +49,15 @@ INLINE void join(Input rows, uint count, Output result, Tables tables, uint at) 
 #endif
 }
 
-KERNEL(first_group, groups, partials_at, partials, stamps_at, stamps_end, unused_1, unused_2) {
+KERNEL(first_group, groups, partials_at, partials, stamps_at, stamps_end, rows, unused) {
     const uint group = first_group + GROUP_ID;
     const uint index = group * GROUP + LOCAL_ID;
     const uint partial = index / (LENGTH / WIDTH);
     if (partial < partials) {
-        const uint first_row = header[partials_at + partial];
-        join(source + first_row * (TRACES * LENGTH), header[partials_at + partial + 1] - first_row,
+        // A driver may run this though the header never reached the device.
+        const uint first_row = min(header[partials_at + partial], rows - 1);
+        const uint end_row = clamp(header[partials_at + partial + 1], first_row, rows);
+        join(source + first_row * (TRACES * LENGTH), end_row - first_row,
              destination + partial * (TRACES * SIZE), tables, index % (LENGTH / WIDTH));
     }
 

@@ -165,7 +165,7 @@ void Transform::lay_out(const Schedule& schedule, Work& work) const {
                   join_group_,
                   Place::rows,
                   Place::results,
-                  {0, groups, partials_at, schedule.partials(), stamps_at, stamps_end}},
+                  {0, groups, partials_at, schedule.partials(), stamps_at, stamps_end, schedule.pieces()}},
                  work);
     const std::size_t samples = job_.samples_in(schedule.first_frame(schedule.pieces()));
     work.sample_bytes = header_bytes_ + samples * bytes_per_sample(job_.format);
