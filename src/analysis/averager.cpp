@@ -75,8 +75,10 @@ bool Averager::convert(Trace trace, std::span<const float> powers, double offset
     }
     // DC, and the Nyquist bin of an even size, have no negative twin.
     const std::size_t twins_end = size - half;
-    return part(0, 1, 0) && part(1, twins_end, 1, 10 * std::log10(2.0)) &&
-           part(twins_end, half + 1, twins_end);
+    const bool finite = part(0, 1, 0) && part(1, twins_end, 1, 10 * std::log10(2.0)) &&
+                        part(twins_end, half + 1, twins_end);
+    if (settings_.order == BinOrder::one_sided_reversed) std::reverse(out, out + half + 1);
+    return finite;
 }
 
 }  // namespace spectrad

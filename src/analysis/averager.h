@@ -9,12 +9,13 @@ namespace spectrad {
 /// How the FFT's bins map to ascending frequency.
 enum class BinOrder {
     centred,
-    mirrored,   ///< Exchanging I and Q does no more to a power spectrum than mirror it.
-    one_sided,  ///< For a real signal: negative frequencies are folded onto positive ones.
+    mirrored,            ///< Exchanging I and Q does no more to a power spectrum than mirror it.
+    one_sided,           ///< For a real signal: negative frequencies are folded onto positive ones.
+    one_sided_reversed,  ///< Likewise, with DC last.
 };
 
 constexpr std::uint32_t bin_count(BinOrder order, std::uint32_t fft_size) {
-    return order == BinOrder::one_sided ? fft_size / 2 + 1 : fft_size;
+    return order == BinOrder::centred || order == BinOrder::mirrored ? fft_size : fft_size / 2 + 1;
 }
 
 /// Summed power of some frames, DC first. `max` and `min` are empty where they are not wanted.

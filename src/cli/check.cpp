@@ -17,6 +17,17 @@ std::string describe_bins(const Axis& axis) {
                        hz(axis.start_hz + (axis.bins - 1) * axis.step_hz));
 }
 
+std::string describe_radio(const Plan& plan, const StreamInfo& stream) {
+    auto tuning = hz(stream.center_hz);
+    if (plan.sweep) {
+        const auto [low, high] = std::ranges::minmax(plan.sweep->hops, {}, &Hop::center_hz);
+        tuning = hz(low.center_hz);
+        if (high.center_hz > low.center_hz) tuning += " and on up to " + hz(high.center_hz);
+    }
+    return fmt::format("tuned to {}, behind {} converter", tuning,
+                       plan.conditioning.inverted ? "an inverting" : "a");
+}
+
 void describe_hops(const Plan& plan, const SweepPlan& sweep, const Source& source, const Row& row) {
     const auto hops = sweep.hops.size();
     const double settle_s = hops > 1 ? source.info().settle_s : 0;
@@ -52,6 +63,8 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     row("source", fmt::format("{}, {} at {}", pipeline.source->name(),
                               stream.real ? "real samples" : name_of(stream.format),
                               format_si(axis.sample_rate_hz, "S/s")));
+    if (plan.conditioning.frequency_offset_hz != 0) row("radio", describe_radio(plan, stream));
+    if (stream.live_pipe) row("time", "the clock's, with a gap if the pipe falls 2 s behind");
     for (const auto& range : plan.sweep ? plan.sweep->axes : std::vector{axis})
         row("bins", describe_bins(range));
     row("bin width", fmt::format("{} (noise bandwidth {} with the {} window)", hz(axis.step_hz),

@@ -118,6 +118,10 @@ std::string words(const Json& value) {
     return printable(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
+std::string describe_gain(const Json& gain) {
+    return gain.is_null() ? "" : ", gain " + words(gain) + (gain.is_number() ? " dB" : "");
+}
+
 std::string describe_channel(const Json& channel, const Json& unit) {
     const auto name = words(channel.at("name"));
     const auto &power = channel.at("power_db"), &occupancy = channel.at("occupancy");
@@ -142,8 +146,9 @@ std::string describe_pipeline(const Json& pipeline) {
     };
     row("state", field("state") + (pipeline.value("stalled", false) ? ", but stalled" : "") +
                      (pipeline.at("reason").is_null() ? "" : ": " + field("reason")));
-    row("tuning", fmt::format("{} at {}", format_si(number("center_hz"), "Hz"),
-                              format_si(number("sample_rate_hz"), "S/s")));
+    row("tuning", fmt::format("{} at {}{}", format_si(number("center_hz"), "Hz"),
+                              format_si(number("sample_rate_hz"), "S/s"),
+                              describe_gain(pipeline.value("gain_db", Json()))));
     row("engine", fmt::format("{} on {}, load {:.1f}%", field("backend"), field("device"),
                               100 * number("load")));
     if (!pipeline.at("fallback_reason").is_null()) row("no GPU", field("fallback_reason"));
@@ -173,11 +178,9 @@ std::string describe_status(const Json& reply) {
 
 std::string describe_tuning(const Json& reply) {
     for (const auto& warning : reply.at("warnings")) log::warning("{}", words(warning));
-    const auto& gain = reply.at("gain");
     return fmt::format(
         "{}: {}{}{}\n", words(reply.at("pipeline")),
-        format_si(reply.at("center_hz").get<double>(), "Hz"),
-        gain.is_null() ? "" : ", gain " + words(gain) + (gain.is_number() ? " dB" : ""),
+        format_si(reply.at("center_hz").get<double>(), "Hz"), describe_gain(reply.at("gain")),
         reply.value("confirmed", false) ? "" : " (as requested; this radio confirms nothing)");
 }
 

@@ -22,6 +22,11 @@ void read_file_source(const Section& section, const std::filesystem::path& folde
     if (const auto value = section.find("recording")) file.recording = value->text();
     file.realtime = section.flag("realtime");
     file.loop = section.flag("loop");
+    if (const auto value = section.find("live")) {
+        file.live = value->flag();
+        if (*file.live && file.start_time_ns)
+            throw value->error("takes its time from the clock, so leave 'start_time' out");
+    }
     source.kind = file;
 }
 

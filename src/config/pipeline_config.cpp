@@ -91,6 +91,7 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
     read_sweep(section, pipeline);
     read_calibration(section, folder, pipeline);
     read_detect(section, pipeline);
+    pipeline.source.tuning.wants_steady_gain = pipeline.settings.sweep || pipeline.settings.detect;
     for (const auto& output : section.require("outputs").items())
         read_output(output, folder, pipeline);
     return pipeline;

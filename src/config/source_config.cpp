@@ -51,16 +51,27 @@ void read_source(const Value& value, const std::filesystem::path& folder,
     };
     if (const auto offset = section.find("frequency_offset"))
         conditioning.frequency_offset_hz = frequency(*offset);
+    conditioning.inverted = section.flag("inverted");
+    if (conditioning.inverted && conditioning.frequency_offset_hz <= 0)
+        throw section.require("inverted")
+            .error(
+                "needs the frequency of the converter's oscillator as 'frequency_offset', above 0; "
+                "to mirror the spectrum alone, use 'swap_iq'");
 
     auto& tuning = pipeline.source.tuning;
     if (const auto rate = section.find("sample_rate"))
         tuning.sample_rate_hz = rate->quantity(Quantity::frequency, 1e-3, 1e12);
-    if (const auto center = section.find("center_frequency"))
-        tuning.center_hz = frequency(*center) - conditioning.frequency_offset_hz;
+    if (const auto center = section.find("center_frequency")) {
+        tuning.center_hz = conditioning.radio_hz(frequency(*center));
+        if (conditioning.inverted && *tuning.center_hz < 0)
+            throw center->error("is above 'frequency_offset', so the converter is not 'inverted'");
+    }
 
     read_own_keys(section, folder, pipeline.source);
     const auto path = section.find("path");
     pipeline.source_origin = path ? path->origin() : section.origin();
+    // Without a sweep, this is the one key for which a plan is refused.
+    if (const auto swap = section.find("swap_iq")) pipeline.sweep_origin = swap->origin();
 }
 
 }  // namespace spectrad::config

@@ -70,6 +70,10 @@ void read_sweep(const Section& pipeline_section, PipelineConfig& pipeline) {
         throw center->origin.error("give 'center_frequency' or 'sweep', not both");
 
     SweepSettings sweep{.ranges = read_ranges(section.require("ranges"))};
+    if (const auto& converter = pipeline.settings.conditioning;
+        converter.inverted && converter.radio_hz(sweep.ranges.back().stop_hz) < 0)
+        throw section.require("ranges").error(
+            "reach above 'frequency_offset', where a converter is not 'inverted'");
     if (const auto crop = section.find("crop"))
         sweep.crop = crop->quantity(Quantity::fraction, 0, 0.95);
     if (const auto interval = section.find("interval")) {

@@ -110,7 +110,7 @@ struct LogStatus {
 struct Status {
     std::int64_t time_ns = 0;
     State state = State::running;
-    std::optional<std::string> reason;  ///< Why it failed, or waits for its source.
+    std::optional<std::string> reason;  ///< Why it failed, waits, or has wrong or no spectra.
     std::string backend;
     std::string device;
     std::optional<std::string> fallback_reason;
@@ -124,6 +124,8 @@ struct Status {
     double clipped_fraction = 0;
     std::optional<DetectionStatus> detection;
     std::vector<LogStatus> logs;
+    std::optional<Gain> gain;  ///< This and `tuning` are as in the spectra to come.
+    std::uint64_t tuning = 0;
 };
 
 struct Event {

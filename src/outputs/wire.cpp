@@ -37,6 +37,13 @@ void append_value(std::string& json, double number) {
     if (digits.find_first_of(".e") == std::string::npos) json += ".0";
 }
 
+void append_value(std::string& json, const Gain& gain) {
+    if (gain.automatic)
+        json += "\"auto\"";
+    else
+        append_value(json, gain.db);
+}
+
 template <class Value>
 void append_value(std::string& json, const std::optional<Value>& value) {
     if (value)
@@ -111,7 +118,9 @@ std::size_t WireEncoder::largest_message_bytes(std::uint32_t bins) {
 
 std::string_view WireEncoder::header(const Spectrum& spectrum) {
     auto& json = spectrum_header_;
-    if (const auto& axis = spectrum.axis; axis_ != axis) {
+    const auto& axis = spectrum.axis;
+    if (!usual_ || usual_->axis != axis || usual_->duration_s != spectrum.duration_s ||
+        usual_->gain != spectrum.gain || usual_->tuning != spectrum.tuning) {
         json = opening_;
         append(json, "center_hz", axis.center_hz);
         append(json, "sample_rate_hz", axis.sample_rate_hz);
@@ -123,10 +132,13 @@ std::string_view WireEncoder::header(const Spectrum& spectrum) {
         append(json, "rbw_hz", axis.rbw_hz);
         append_word(json, "unit", axis.unit);
         append_word(json, "dtype", "<f4");
-        axis_ = axis;
-        axis_end_ = json.size();
+        append(json, "duration_s", spectrum.duration_s);
+        append(json, "gain_db", spectrum.gain);
+        append(json, "tuning", spectrum.tuning);
+        usual_ = spectrum;
+        usual_end_ = json.size();
     }
-    json.resize(axis_end_);
+    json.resize(usual_end_);
     append_word(json, "trace", name_of(spectrum.trace));
     append(json, "sequence", spectrum.sequence);
     append(json, "time_ns", spectrum.time_ns);
@@ -159,6 +171,8 @@ std::string WireEncoder::header(const Status& status) const {
     append(json, "spectra_withheld", status.spectra_withheld);
     append(json, "load", status.load);
     append(json, "clipped_fraction", status.clipped_fraction);
+    append(json, "gain_db", status.gain);
+    append(json, "tuning", status.tuning);
     if (status.detection) append_fields(json, *status.detection);
     if (!status.logs.empty()) append_list(json, "logs", status.logs);
     return json + '}';

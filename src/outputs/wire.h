@@ -27,11 +27,11 @@ private:
     std::array<std::string, trace_names.size()> spectrum_topics_;
     std::string status_topic_, event_topic_;
     std::string opening_;  ///< The fields that every header starts with.
-    /// A spectrum's header starts with the fields of `axis_`, which are written only when it
-    /// changes.
+    /// A spectrum's header starts with the fields that seldom change, which are written only when
+    /// they do. `usual_` has their values.
     std::string spectrum_header_;
-    std::size_t axis_end_ = 0;
-    std::optional<Axis> axis_;
+    std::size_t usual_end_ = 0;
+    std::optional<Spectrum> usual_;
 };
 
 }  // namespace spectrad

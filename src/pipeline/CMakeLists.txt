@@ -8,6 +8,7 @@ spectrad_library(pipeline
         memory_limit.cpp
         pipeline.cpp
         plan.cpp
+        rate_meter.cpp
         reporter.cpp
         signal_watch.cpp
         slot_ring.cpp

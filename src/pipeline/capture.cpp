@@ -1,7 +1,9 @@
 #include "pipeline/capture.h"
 
+#include <cmath>
 #include <cstdlib>
 
+#include "core/units.h"
 #include "pipeline/plan.h"
 
 namespace spectrad {
@@ -12,6 +14,13 @@ using namespace std::chrono_literals;
 /// A slot that is not full goes to the engine no more often than this.
 constexpr auto shortest_batch = 5ms;
 constexpr auto longest_read = 100ms;
+/// How far behind the engine may hold a source that can wait. It is less than a stall.
+constexpr std::int64_t most_patience_ns = 1'000'000'000;
+
+std::string rate_text(double hz) {
+    const double unit = std::pow(10, std::floor(std::log10(std::max(hz, 1.0))) - 3);
+    return format_si(std::round(hz / unit) * unit, "S/s");
+}
 
 }  // namespace
 
@@ -44,6 +53,11 @@ void Capture::gain_changed(GainKey gain_db) {
     restart_sweep();
 }
 
+std::uint64_t Capture::count_retune() {
+    reporter_.stream_is(source_.info().gain, ++next_tuning_, false);
+    return next_tuning_;
+}
+
 void Capture::restart_sweep() {
     if (!hopper_) return;
     close_run();
@@ -60,21 +74,33 @@ bool Capture::detach() {
 
 Capture::Step Capture::source_opened() {
     opened_ns_ = steady_now_ns();
+    pipe_opened_ns_ = now_ns_ = clocks_.steady_ns();
+    rate_.restart(source_.info(), now_ns_);
     return adopt_stream();
 }
 
 Capture::Step Capture::adopt_stream() {
-    const bool outdated = !same_plan(stream_, source_.info());
-    stream_ = source_.info();
+    const auto& next = source_.info();
+    const std::uint64_t position = counters_.position;
+    const bool outdated = !same_plan(stream_, next, hopper_.has_value());
+    const bool new_rate = next.sample_rate_hz != stream_.sample_rate_hz;
+    // A sender's tag or a recording's next capture is a retune too, but a sweep's hop is not.
+    if (!source_.tunable() && position > 0 && (new_rate || next.center_hz != stream_.center_hz))
+        ++next_tuning_;
+    stream_ = next;
     gain_db_ = next_gain_db_;
+    tuning_ = next_tuning_;
     counters_.center_hz = stream_.center_hz;
     counters_.sample_rate_hz = stream_.sample_rate_hz;
-    const std::uint64_t position = counters_.position;
+    reporter_.stream_is(stream_.gain, tuning_, stream_.live_pipe);
+    if (new_rate) rate_.restart(stream_, now_ns_);
+
+    // A retune leaves the clock alone, which needs longer than a hop to see that it is behind.
     if (!live_ && stream_.start_time_ns)
         clock_.anchor(position, *stream_.start_time_ns, stream_.sample_rate_hz);
-    else if (clock_.anchored())
+    else if (clock_.anchored() && new_rate)
         clock_.anchor(position, clock_.time_ns(position), stream_.sample_rate_hz);
-    else if (!live_)
+    else if (!clock_.anchored() && !live_ && !stream_.live_pipe)
         clock_.anchor(position, utc_now_ns(), stream_.sample_rate_hz);
     return outdated ? Step::plan_outdated : Step::going;
 }
@@ -82,13 +108,17 @@ Capture::Step Capture::adopt_stream() {
 Capture::Step Capture::step() {
     if (hopper_)
         if (const auto instead = prepare_hop()) return *instead;
+    if (stream_.can_wait && awaits_engine()) return Step::going;
     const bool has_room = make_room();
     if (!has_room && (!live_ || ring_->closed())) return Step::ended;
     const auto timeout = has_room && framer_->completes_spectrum() ? shortest_batch : longest_read;
+    const auto began_ns = stream_.live_pipe ? clocks_.steady_ns() : 0;
     const auto result =
         has_room ? framer_->read_from(source_, timeout) : source_.read(spill_, timeout);
     now_ns_ = clocks_.steady_ns();
+    if (stream_.live_pipe) pipe_.note_read(began_ns, now_ns_);
     const auto next = handle(result, !has_room);
+    if (stream_.live_pipe && next == Step::going) watch_pipe();
     if (time_unsure_until_ns_) {
         const bool due = now_ns_ >= *time_unsure_until_ns_;
         if (due) clock_.judge_leap();
@@ -125,6 +155,21 @@ void Capture::take_for_hop(std::uint64_t samples) {
     framer_->begin_hop(hopper_->frames());
 }
 
+/// A burst that outruns the ring can wait its turn, since each slot that the engine frees wins back
+/// more time than it took. An engine that is too slow uses the patience up, and gets no more until
+/// it has emptied the ring: so its loss is counted, and does not pile up as delay.
+bool Capture::awaits_engine() {
+    const auto backlog = ring_->backlog();
+    if (backlog <= 1) patience_ns_ = most_patience_ns;
+    const std::size_t needed = framer_->full() ? 2 : 1;
+    if (backlog + needed <= ring_->size() || patience_ns_ <= 0 || left_to_drop_ > 0) return false;
+    trust_time();
+    const auto began_ns = steady_now_ns();
+    const bool freed = ring_->await_free(needed, longest_read);
+    patience_ns_ -= steady_now_ns() - began_ns;
+    return !freed;
+}
+
 /// A live source cannot wait for a slot. Its last one is kept, full, until another is free or
 /// samples have been dropped, since only then is it known whether the frames run on.
 bool Capture::make_room() {
@@ -148,7 +193,7 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
         if (steady_now_ns() - heard_ns <= stall_ns) return Step::going;
         auto problem = fmt::format("{} gave no samples for 2 s", source_.name());
         if (live_) return lose_source(Step::source_silent, std::move(problem));
-        reporter_.source_waiting(problem);  // A silent pipe has lost nothing, and stays open.
+        reporter_.source_waiting(problem);  // A silent pipe stays open.
         return Step::going;
     }
 
@@ -157,14 +202,15 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
         case ReadStatus::gap:
             gap_unmeasured_ = live_ && result.samples == 0;
             if (!gap_unmeasured_) framer_->lose(std::max<std::uint64_t>(result.samples, 1));
+            if (live_ && !after_outage_) rate_.note(result.samples, now_ns_);
             return Step::going;
         case ReadStatus::resumed: gap_unmeasured_ = false; return Step::going;
         case ReadStatus::settling:
-            if (live_) note_arrival(result.samples);
+            if (live_) note_arrival(result.samples, true);
             reporter_.source_running();
             framer_->discard(result.samples);
             return Step::going;
-        case ReadStatus::changed: return adopt_stream();
+        case ReadStatus::changed: rate_.retuned(now_ns_); return adopt_stream();
         case ReadStatus::disconnected: return lose_source(Step::source_lost, source_.problem());
         case ReadStatus::end_of_stream: return Step::ended;
         default: throw std::runtime_error{source_.problem()};
@@ -181,10 +227,14 @@ Capture::Step Capture::lose_source(Step how, std::string problem) {
 
 void Capture::take(std::uint64_t samples, bool spilled) {
     if (spilled) break_run();
-    if (live_) note_arrival(samples);
+    if (live_) note_arrival(samples, false);
+    if (stream_.live_pipe) note_piped(samples);
     if (!stream_.samples) warn_of_clipping();  // It is too late to lower a recording's gain.
     reporter_.source_running();
     if (!spilled) {
+        if (patience_ns_ > 0)
+            patience_ns_ = std::min(patience_ns_ + duration_ns(samples, stream_.sample_rate_hz),
+                                    most_patience_ns);
         if (hopper_) return take_for_hop(samples);
         framer_->accept(samples);
         return submit_if_due(false);
@@ -201,18 +251,72 @@ void Capture::take(std::uint64_t samples, bool spilled) {
 }
 
 /// For samples of a live source that have been read but not yet counted.
-void Capture::note_arrival(std::uint64_t samples) {
+void Capture::note_arrival(std::uint64_t samples, bool settling) {
     if (!clock_.anchored() || gap_unmeasured_) doubt_time();
     if (!clock_.anchored())
         clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
-    if (std::exchange(gap_unmeasured_, false))
-        framer_->lose(std::max<std::uint64_t>(
-            clock_.samples_behind(counters_.position + samples, now_ns_), 1));
+    if (std::exchange(gap_unmeasured_, false)) {
+        const auto lost = clock_.samples_behind(counters_.position + samples, now_ns_);
+        framer_->lose(std::max<std::uint64_t>(lost, 1));
+        if (!after_outage_) rate_.guessed(lost, now_ns_);
+    }
     // A sender that paused tells of less loss than the time that has passed.
     if (std::exchange(after_outage_, false))
         clock_.anchor(counters_.position + samples, now_ns_, stream_.sample_rate_hz);
     if (clock_.follow(counters_.position + samples, now_ns_)) doubt_time();
     watch_system_clock();
+    rate_.note(samples, now_ns_, settling);
+    heed_rate();
+}
+
+void Capture::heed_rate() {
+    // Where these went missing is not known, so no frame is given up for them. The clock has
+    // allowed for them already, and a slot that is held back must keep its place on it.
+    if (const auto lost = time_unsure_until_ns_ ? 0 : rate_.take_shortfall()) {
+        framer_->lose(lost);
+        clock_.renumber(lost);
+    }
+    using Verdict = RateMeter::Verdict;
+    if (std::exchange(verdict_, rate_.verdict()) == rate_.verdict()) return;
+    if (verdict_ == Verdict::right || verdict_ == Verdict::in_doubt)
+        return reporter_.rate_is(std::nullopt);
+    const bool wrong = verdict_ == Verdict::wrong;
+    auto problem = fmt::format(
+        "{} delivers about {}, not the {} {}: {}", source_.name(), rate_text(rate_.measured_hz()),
+        format_si(stream_.sample_rate_hz, "S/s"), source_.tunable() ? "asked for" : "expected",
+        wrong ? "the frequency axis would be wrong, so spectra are withheld"
+              : "the rest is counted as lost");
+    if ((wrong ? wrong_rate_warning_ : shortfall_warning_).allow())
+        log::warning("{}: {}; {}", reporter_.name(), problem,
+                     !source_.tunable() ? "do 'sample_rate' and 'format' match the sender?"
+                     : wrong            ? "set a 'sample_rate' that the radio has"
+                                        : "can the link carry that 'sample_rate'?");
+    reporter_.rate_is(std::move(problem));
+}
+
+/// For samples of a live pipe that have been read but not yet counted.
+void Capture::note_piped(std::uint64_t samples) {
+    const double rate_hz = stream_.sample_rate_hz;
+    const std::uint64_t position = counters_.position;
+    if (!clock_.anchored()) {
+        clock_.anchor(position, std::max(pipe_opened_ns_, now_ns_ - duration_ns(samples, rate_hz)),
+                      rate_hz);
+        pipe_.note_gap(0);
+    } else if (std::exchange(gap_unmeasured_, false)) {
+        const auto lost = clock_.samples_behind(position + samples, now_ns_);
+        framer_->lose(std::max<std::uint64_t>(lost, 1));
+        pipe_.note_gap(duration_ns(lost, rate_hz));
+    } else if (const auto back_ns = pipe_.correction_ns(clock_.time_ns(position) - now_ns_)) {
+        clock_.anchor(position, clock_.time_ns(position) - back_ns, rate_hz);
+    }
+    watch_system_clock();
+}
+
+void Capture::watch_pipe() {
+    if (!clock_.anchored() || gap_unmeasured_) return;
+    if (!pipe_.has_fallen_behind(now_ns_ - clock_.time_ns(counters_.position))) return;
+    close_run();
+    gap_unmeasured_ = true;
 }
 
 void Capture::doubt_time() {
@@ -275,8 +379,14 @@ void Capture::break_run() {
 }
 
 SlotStamp Capture::stamp() const {
-    return {clock_.time_ns(framer_->first_sample()), utc_offset_ns_.value_or(0), stream_.center_hz,
-            hopper_ ? hopper_->hop() : 0, gain_db_};
+    return {clock_.time_ns(framer_->first_sample()),
+            utc_offset_ns_.value_or(0),
+            stream_.center_hz,
+            hopper_ ? hopper_->hop() : 0,
+            gain_db_,
+            stream_.gain,
+            tuning_,
+            verdict_ == RateMeter::Verdict::right || verdict_ == RateMeter::Verdict::falls_short};
 }
 
 }  // namespace spectrad

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "pipeline/framer.h"
+#include "pipeline/pipe_watch.h"
+#include "pipeline/rate_meter.h"
 #include "pipeline/reporter.h"
 #include "pipeline/stream_clock.h"
 #include "pipeline/sweep/hopper.h"
@@ -35,6 +37,8 @@ public:
 
     /// The source has been given this gain. A sweep starts again, so that it has only one.
     void gain_changed(GainKey gain_db);
+    /// The user has retuned the source. Gives the `tuning` of the spectra that will follow.
+    std::uint64_t count_retune();
     /// Any thread. The stream ends once a sweep has been captured, and no other has begun.
     void end_after_sweep() noexcept { last_sweep_ = true; }
 
@@ -48,9 +52,13 @@ private:
     Step handle(const ReadResult& result, bool spilled);
     Step adopt_stream();
     Step lose_source(Step how, std::string problem);
+    bool awaits_engine();
     bool make_room();
     void take(std::uint64_t samples, bool spilled);
-    void note_arrival(std::uint64_t samples);
+    void note_arrival(std::uint64_t samples, bool settling);
+    void heed_rate();
+    void note_piped(std::uint64_t samples);
+    void watch_pipe();
     void doubt_time();
     void trust_time();
     void watch_system_clock();
@@ -73,6 +81,7 @@ private:
     std::int64_t now_ns_ = 0, submitted_ns_ = 0;
 
     GainKey gain_db_, next_gain_db_;
+    std::uint64_t tuning_ = 0, next_tuning_ = 0;
     std::optional<Hopper> hopper_;
     std::atomic<bool> last_sweep_ = false;
 
@@ -85,6 +94,13 @@ private:
     /// are held back until this time, by when the clock has seen the backlog's end.
     std::optional<std::int64_t> time_unsure_until_ns_;
     bool after_outage_ = false;
+    RateMeter rate_;
+    RateMeter::Verdict verdict_ = RateMeter::Verdict::right;
+    log::RateLimit wrong_rate_warning_{std::chrono::minutes{10}};
+    log::RateLimit shortfall_warning_{std::chrono::minutes{10}};
+    std::int64_t patience_ns_ = 0;  ///< How much longer a source that can wait is made to.
+    PipeWatch pipe_;
+    std::int64_t pipe_opened_ns_ = 0;
     std::int64_t opened_ns_ = 0;
     std::string problem_;
     log::RateLimit overrun_warning_, clipping_warning_{std::chrono::minutes{10}};

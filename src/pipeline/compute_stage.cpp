@@ -73,6 +73,7 @@ void ComputeStage::collect(const FilledSlot& slot) {
         slot.lost_before - std::exchange(progress_.lost_in_capture, slot.lost_before);
     end_frame_ = slot.batch.lead;
     if (!is_open_ && slot.batch.frames > 0) open_spectrum(0, slot.batch.lead);
+    rate_trusted_ = rate_trusted_ && slot.stamp.rate_trusted;
 
     slot_bytes_read_ = counters_.slot_bytes_read.exchange(0);
     const auto outcome = engine_.collect(slot.index, *this);
@@ -100,7 +101,7 @@ void ComputeStage::account_for(const FilledSlot& slot, BatchOutcome outcome) {
 void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames) {
     const auto offset = first_frame * plan_.job.hop;
     auto time_ns = later_by(current_.stamp.time_ns, duration_ns(offset, plan_.sample_rate_hz()));
-    if (plan_.pace == Pace::live) {
+    if (plan_.follows_clock) {
         // The stream's clock is corrected both ways, but published time only goes forward.
         time_ns = std::max(time_ns, later_by(progress_.last_live_time_ns, 1));
         progress_.last_live_time_ns = time_ns;
@@ -108,7 +109,10 @@ void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames
     open_.time_ns = later_by(time_ns, current_.stamp.utc_offset_ns);
     open_.first_sample = current_.first_sample + offset;
     open_.axis = plan_.axis_at(current_.stamp.center_hz);
+    open_.gain = current_.stamp.gain;
+    open_.tuning = current_.stamp.tuning;
     open_stamp_ = current_.stamp;
+    rate_trusted_ = open_stamp_.rate_trusted;
     is_open_ = true;
     frames_wanted_ = frames;
     end_frame_ = first_frame + frames;
@@ -133,24 +137,27 @@ void ComputeStage::close_early() {
 
 void ComputeStage::publish(bool finite, std::uint64_t frames) {
     is_open_ = false;
-    if (!finite) {
-        spoil_sweep();
-        ++counters_.withheld;
-        if (withheld_warning_.allow())
-            log::warning(
-                "{}: withheld the {} at sample {}, whose input is NaN, infinite or too large "
-                "to square; if this goes on, is 'format' right?",
-                reporter_.name(), sweeping_ ? "sweep" : "spectrum", open_.first_sample);
-        return;
-    }
+    if (!finite || !rate_trusted_) return withhold();
     const auto start_ns = steady_now_ns();
     open_.frames = frames;
+    open_.duration_s = static_cast<double>(frames) * plan_.job.hop / plan_.sample_rate_hz();
     if (corrector_) corrector_->tune(open_.axis, open_stamp_.gain_db);
     if (sweeping_)
         stitch_hop();
     else
         publish_spectrum();
     publishing_ns_ += steady_now_ns() - start_ns;
+}
+
+void ComputeStage::withhold() {
+    spoil_sweep();
+    counters_.withheld_for_rate = !rate_trusted_;
+    ++counters_.withheld;
+    if (rate_trusted_ && withheld_warning_.allow())
+        log::warning(
+            "{}: withheld the {} at sample {}, whose input is NaN, infinite or too large "
+            "to square; if this goes on, is 'format' right?",
+            reporter_.name(), sweeping_ ? "sweep" : "spectrum", open_.first_sample);
 }
 
 std::span<const float> ComputeStage::values(Trace trace) {
@@ -174,9 +181,13 @@ void ComputeStage::stitch_hop() {
     if (!stitcher.begin_hop(open_stamp_.hop, open_, open_stamp_.center_hz)) return;
     for (std::size_t index = 0; index < plan_.traces.size(); ++index)
         stitcher.add(index, values(plan_.traces[index]));
-    if (stitcher.whole())
-        stitcher.publish(reporter_, progress_.sweeps++,
-                         std::exchange(progress_.unreported_loss, 0));
+    if (open_stamp_.hop == 0) sweeping_->start_ns = open_stamp_.time_ns;
+    if (!stitcher.whole()) return;
+    const double before_last_s =
+        std::max(static_cast<double>(open_stamp_.time_ns - sweeping_->start_ns) / 1e9,
+                 static_cast<double>(open_stamp_.hop) * plan_.dwell_s(open_.frames));
+    stitcher.publish(reporter_, progress_.sweeps++, std::exchange(progress_.unreported_loss, 0),
+                     before_last_s + plan_.dwell_s(open_.frames));
 }
 
 void ComputeStage::spoil_sweep() {

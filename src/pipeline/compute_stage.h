@@ -39,6 +39,7 @@ private:
     void open_spectrum(std::uint64_t first_frame, std::uint64_t frames);
     void close_early();
     void publish(bool finite, std::uint64_t frames);
+    void withhold();
     void publish_spectrum();
     void stitch_hop();
     void spoil_sweep();
@@ -59,6 +60,7 @@ private:
         bool hop_begins = true;       ///< With the next slot to be submitted.
         bool hop_spoiled = false;     ///< That of the slot being collected.
         std::uint32_t next_slot = 0;  ///< Of the engine's.
+        std::int64_t start_ns = 0;    ///< Of the sweep under way, as its slots have it.
     };
     std::optional<Sweeping> sweeping_;
 
@@ -68,6 +70,7 @@ private:
     Spectrum open_;
     SlotStamp open_stamp_;
     bool is_open_ = false;
+    bool rate_trusted_ = true;  ///< In each of the open spectrum's slots.
     std::uint64_t frames_wanted_ = 0, end_frame_ = 0;
 
     std::uint64_t overlap_owed_ = 0;

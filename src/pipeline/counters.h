@@ -15,6 +15,7 @@ struct Counters {
     Count lost_in_capture;  ///< The part of `lost` that never reached a slot.
 
     Count spectra, withheld;
+    std::atomic<bool> withheld_for_rate;  ///< The last one was, and not for its values.
     Count compute_ns, signal_ns;
     Count clip_checked, clipped;
     Count opens, outages;  ///< How often the source was opened, and was lost or would not open.

@@ -24,7 +24,8 @@ public:
     ReadResult read_from(Source& source, std::chrono::milliseconds timeout);
     void accept(std::uint64_t samples);
 
-    /// Counts samples that never reach a slot. Only between runs of frames: see close_run().
+    /// Counts samples that never reach a slot. A run of frames goes on over them, so close it
+    /// first if this is where they went missing.
     void lose(std::uint64_t samples);
     void discard(std::uint64_t samples);
 

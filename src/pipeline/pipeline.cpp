@@ -47,13 +47,13 @@ void Pipeline::stop() noexcept {
 
 Snapshot Pipeline::snapshot() {
     auto now = reporter_.snapshot();
-    now.center_hz += settings_.conditioning.frequency_offset_hz;
+    now.center_hz = settings_.conditioning.antenna_hz(now.center_hz);
     if (const auto& sweep = settings_.sweep)
         now.center_hz = (sweep->ranges.front().start_hz + sweep->ranges.back().stop_hz) / 2;
     return now;
 }
 
-Tuned Pipeline::retune(Retune change) {
+RetuneOutcome Pipeline::retune(Retune change) {
     if (!source_->tunable())
         throw InputError{name() +
                          " has no radio to tune; only soapy, rtl_tcp and simulated sources have"};
@@ -64,11 +64,10 @@ Tuned Pipeline::retune(Retune change) {
         throw std::runtime_error{fmt::format("{} cannot be tuned in the state {}{}", name(),
                                              name_of(now.state),
                                              now.reason ? ": " + *now.reason : "")};
-    const double offset_hz = settings_.conditioning.frequency_offset_hz;
-    if (change.center_hz) *change.center_hz -= offset_hz;
+    if (change.center_hz) change.center_hz = settings_.conditioning.radio_hz(*change.center_hz);
     return retunes_.call([this, change] {
         check_calibration(change);
-        auto tuned = source_->retune(change);
+        RetuneOutcome tuned{source_->retune(change), source_->info().gain, capture_.count_retune()};
         note_retune(change);
         capture_.gain_changed(calibrated_gain(change));
         reporter_.counters().center_hz = tuned.center_hz;
@@ -131,10 +130,12 @@ Pipeline::Ending Pipeline::run() noexcept {
     });
 
     const auto& totals = reporter_.counters();
+    const double clipped = reporter_.snapshot().status.clipped_fraction;
     if (!failure)
-        log::info("{}: finished: {} spectra; {} samples used, {} lost, {} discarded", name(),
-                  totals.spectra.load(), totals.used.load(), totals.lost.load(),
-                  totals.discarded.load());
+        log::info(
+            "{}: finished: {} spectra; {} samples used, {} lost, {} discarded{}", name(),
+            totals.spectra.load(), totals.used.load(), totals.lost.load(), totals.discarded.load(),
+            clipped >= 1e-3 ? fmt::format("; about {:.1f}% were clipped", 100 * clipped) : "");
     // Last, since a driver may hang in these too.
     source_->close();
     stage_.reset();

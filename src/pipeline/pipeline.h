@@ -14,6 +14,12 @@ class Stage;
 
 using EngineMaker = std::function<std::unique_ptr<Engine>(const Job&, const std::stop_token&)>;
 
+/// What a retune has brought about.
+struct RetuneOutcome : Tuned {
+    std::optional<Gain> real_gain;  ///< This and `tuning` are as in the spectra that follow.
+    std::uint64_t tuning = 0;
+};
+
 /// One source, through one engine, to its outputs.
 class Pipeline {
 public:
@@ -47,7 +53,7 @@ public:
     Snapshot snapshot();
     /// Any thread but the capture thread, for which it waits some seconds at most. Frequencies are
     /// the antenna's. Throws InputError for what the source cannot do.
-    Tuned retune(Retune change);
+    RetuneOutcome retune(Retune change);
     /// Any thread. How the source now differs from the config, in the radio's own frequencies.
     Retune retuned() const;
     /// Adds to that. It is public for a source that was made with an earlier run's retunes.
@@ -75,7 +81,7 @@ private:
     RunProgress progress_;
     std::unique_ptr<Stage> stage_;
     std::stop_source stop_;
-    RetuneMailbox retunes_;
+    RetuneMailbox<RetuneOutcome> retunes_;
     mutable std::mutex retuned_mutex_;
     Retune retuned_;
 

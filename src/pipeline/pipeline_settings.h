@@ -16,8 +16,16 @@ namespace spectrad {
 struct Conditioning {
     bool swap_iq = false;
     bool remove_dc = false;
-    /// A converter's shift: the antenna's frequency minus the radio's.
+    /// A converter's: the antenna's frequency is this plus the radio's, or minus it if `inverted`.
     double frequency_offset_hz = 0;
+    bool inverted = false;
+
+    double antenna_hz(double at_radio_hz) const {
+        return frequency_offset_hz + (inverted ? -at_radio_hz : at_radio_hz);
+    }
+    double radio_hz(double at_antenna_hz) const {
+        return inverted ? frequency_offset_hz - at_antenna_hz : at_antenna_hz - frequency_offset_hz;
+    }
 
     bool operator==(const Conditioning&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -72,6 +73,17 @@ std::uint64_t frames_in_interval(const Plan& plan, const SweepPlan& sweep, doubl
     return static_cast<std::uint64_t>(std::clamp(frames, 1.0, 1e18));
 }
 
+BinOrder order_of(const Conditioning& conditioning, const StreamInfo& stream) {
+    if (!stream.real)
+        return conditioning.swap_iq != conditioning.inverted ? BinOrder::mirrored
+                                                             : BinOrder::centred;
+    if (conditioning.swap_iq)
+        throw InputError{
+            "these samples are real, so they have no I and Q to swap; behind a converter that "
+            "turns the band round, give 'inverted' in place of 'swap_iq'"};
+    return conditioning.inverted ? BinOrder::one_sided_reversed : BinOrder::one_sided;
+}
+
 std::string_view unit_of(const PipelineSettings& settings) {
     const bool dbm = settings.calibration && settings.calibration->gives_dbm();
     if (settings.spectrum.scale == Scale::density) return dbm ? "dBm/Hz" : "dBFS/Hz";
@@ -89,7 +101,7 @@ Job Plan::capture_job(Job engines) const {
 
 Axis Plan::axis_at(double center_hz) const {
     auto axis = axis_at_zero;
-    axis.center_hz += center_hz;
+    axis.center_hz = conditioning.antenna_hz(center_hz);
     const std::uint32_t bins_below = averaging.order == BinOrder::one_sided ? 0 : job.size / 2;
     axis.start_hz = axis.center_hz - bins_below * axis.sample_rate_hz / job.size;
     return axis;
@@ -133,9 +145,7 @@ std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz) {
 
 Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace) {
     const Job job = job_for(settings, stream, pace);
-    const auto order = stream.real                     ? BinOrder::one_sided
-                       : settings.conditioning.swap_iq ? BinOrder::mirrored
-                                                       : BinOrder::centred;
+    const auto order = order_of(settings.conditioning, stream);
     const bool density = settings.spectrum.scale == Scale::density;
     const double step_hz = stream.sample_rate_hz / job.size;
     const double rbw_hz = step_hz * noise_bandwidth_bins(job.window, job.size);
@@ -154,10 +164,13 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
                                .unit = unit_of(settings)},
               .pace = pace,
               .raw_format = stream.format,
-              .calibration = settings.calibration};
+              .calibration = settings.calibration,
+              .conditioning = settings.conditioning,
+              .follows_clock = pace == Pace::live || stream.live_pipe};
     if (!settings.sweep) return plan;
     plan.raw_slots = std::exchange(plan.job.slot_count, busy_slots);
-    const auto& sweep = plan.sweep.emplace(plan_sweep(*settings.sweep, plan.axis_at_zero));
+    const auto& sweep = plan.sweep.emplace(
+        plan_sweep(*settings.sweep, settings.conditioning, plan.axis_at_zero, stream.bandwidth_hz));
     if (sweep.interval_s)
         plan.job.average = std::max(frames_in_interval(plan, sweep, 0),
                                     frames_in_interval(plan, sweep, stream.settle_s));
@@ -169,15 +182,28 @@ void require_calibrated(const PipelineSettings& settings, double radio_hz, doubl
     const auto& calibration = settings.calibration;
     if (!calibration) return;
     if (!settings.sweep)
-        return calibration->require_tuning(radio_hz + settings.conditioning.frequency_offset_hz,
-                                           rate_hz, gain_db);
+        return calibration->require_tuning(settings.conditioning.antenna_hz(radio_hz), rate_hz,
+                                           gain_db);
     calibration->require_tuning(settings.sweep->ranges.front().start_hz, rate_hz, gain_db);
     calibration->require_tuning(settings.sweep->ranges.back().stop_hz, rate_hz, gain_db);
 }
 
-bool same_plan(const StreamInfo& a, const StreamInfo& b) {
+std::vector<FrequencyRange> radio_ranges(const PipelineSettings& settings) {
+    std::vector<FrequencyRange> ranges;
+    if (!settings.sweep) return ranges;
+    for (const auto& range : settings.sweep->ranges) {
+        const double start_hz = settings.conditioning.radio_hz(range.start_hz);
+        const double stop_hz = settings.conditioning.radio_hz(range.stop_hz);
+        ranges.push_back({std::min(start_hz, stop_hz), std::max(start_hz, stop_hz)});
+    }
+    std::ranges::sort(ranges, {}, &FrequencyRange::start_hz);
+    return ranges;
+}
+
+bool same_plan(const StreamInfo& a, const StreamInfo& b, bool sweeps) {
     return a.format == b.format && a.full_scale == b.full_scale && a.real == b.real &&
-           a.sample_rate_hz == b.sample_rate_hz;
+           a.sample_rate_hz == b.sample_rate_hz && a.live_pipe == b.live_pipe &&
+           (!sweeps || a.bandwidth_hz == b.bandwidth_hz);
 }
 
 void require_one_frame(const std::string& source_name, std::uint64_t samples,

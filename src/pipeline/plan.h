@@ -22,9 +22,12 @@ struct Plan {
     std::uint32_t raw_slots = 0;
     std::optional<SweepPlan> sweep;  ///< With it, the members above describe one hop.
     std::optional<Calibration> calibration;
+    Conditioning conditioning;
+    bool follows_clock = false;  ///< Its times are the system's, and not a recording's.
 
     /// The slots that the source fills, for an engine with that job.
     Job capture_job(Job engines) const;
+    /// At the antenna, for a radio that is tuned to `center_hz`.
     Axis axis_at(double center_hz) const;
     double sample_rate_hz() const { return axis_at_zero.sample_rate_hz; }
     double spectra_per_second() const;
@@ -42,7 +45,7 @@ struct Plan {
 std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz);
 
 /// `stream` is the source's own; DC removal is allowed for here. Throws as fft_size_for() and
-/// plan_sweep() do.
+/// plan_sweep() do, and for `swap_iq` on real samples.
 Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace);
 
 /// Throws InputError if the settings have a calibration that does not cover this tuning of the
@@ -50,8 +53,11 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
 void require_calibrated(const PipelineSettings& settings, double radio_hz, double rate_hz,
                         GainKey gain_db);
 
+/// The ranges of the settings' sweep as the radio has them, in ascending order.
+std::vector<FrequencyRange> radio_ranges(const PipelineSettings& settings);
+
 /// Whether the plan made for one stream serves the other.
-bool same_plan(const StreamInfo& a, const StreamInfo& b);
+bool same_plan(const StreamInfo& a, const StreamInfo& b, bool sweeps);
 
 /// Throws InputError if a stream of that length fills no frame.
 void require_one_frame(const std::string& source_name, std::uint64_t samples,

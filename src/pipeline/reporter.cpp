@@ -99,6 +99,19 @@ void Reporter::tuned(const Tuned& tuned) {
     for (const auto& warning : tuned.warnings) log::warning("{}: {}", name_, warning);
 }
 
+void Reporter::stream_is(const std::optional<Gain>& gain, std::uint64_t tuning, bool live_pipe) {
+    const std::lock_guard lock{mutex_};
+    gain_ = gain;
+    tuning_ = tuning;
+    live_pipe_ = live_pipe;
+}
+
+void Reporter::rate_is(std::optional<std::string> problem) {
+    const std::lock_guard lock{mutex_};
+    rate_problem_ = std::move(problem);
+    send_status();
+}
+
 void Reporter::clock_stepped(std::int64_t step_ns, std::int64_t now_ns) {
     const double step_s = static_cast<double>(step_ns) * 1e-9;
     log::warning("{}: the system clock was stepped by {:+.3f} s", name_, step_s);
@@ -117,8 +130,12 @@ void Reporter::tick() {
     const std::uint64_t spectra = counters_.spectra;
     const bool published = std::exchange(spectra_at_tick_, spectra) != spectra;
     if (published || state() != State::running) last_sound_ns_ = now_ns;
+    const bool in_real_time = live_ || live_pipe_;
+    flow_ =
+        flow_watch_.look(counters_, started_ && state() == State::running, in_real_time, now_ns);
+    const bool blind = (in_real_time && waiting_for_source_) || flow_ != FlowWatch::Flow::sound;
     // Only once the source's last spectra are through, or they would open the signals again.
-    if (signals_ && live_ && waiting_for_source_ && !published) signals_->source_absent();
+    if (signals_ && blind && !published) signals_->source_absent();
     // Ticks jitter, and one that is a little early must not put the status off by a whole tick.
     if (now_ns + status_period_ns / 10 < status_due_ns_) return;
     status_due_ns_ = now_ns + status_period_ns;
@@ -140,7 +157,17 @@ Snapshot Reporter::snapshot() {
             .failovers = counters_.failovers,
             .gpu_bytes_read = counters_.gpu_bytes_read,
             .center_hz = counters_.center_hz,
-            .sample_rate_hz = counters_.sample_rate_hz};
+            .sample_rate_hz = counters_.sample_rate_hz,
+            .data_problem = data_problem()};
+}
+
+std::optional<std::string> Reporter::data_problem() const {
+    if (state() != State::running) return std::nullopt;
+    if (flow_ == FlowWatch::Flow::starved) return "next to no samples are coming through";
+    if (rate_problem_ || flow_ == FlowWatch::Flow::sound) return rate_problem_;
+    return counters_.withheld_for_rate
+               ? "spectra are withheld, since the source's rate is in doubt"
+               : "spectra are withheld, since their input is NaN, infinite or too large";
 }
 
 /// A live source goes on being read, and dropped, while the engine hangs; so both are watched.
@@ -266,7 +293,7 @@ Status Reporter::status() const {
     const auto engine = engine_.value_or(EngineStatus{"none", "none"});
     Status status{.time_ns = utc_now_ns(),
                   .state = state(),
-                  .reason = reason_,
+                  .reason = reason_ ? reason_ : data_problem(),
                   .backend = engine.backend,
                   .device = engine.device,
                   .fallback_reason = engine.fallback_reason,
@@ -277,7 +304,9 @@ Status Reporter::status() const {
                   .spectra = counters_.spectra,
                   .spectra_withheld = counters_.withheld,
                   .load = load_.value,
-                  .clipped_fraction = std::min(clipping_.value, 1.0)};
+                  .clipped_fraction = std::min(clipping_.value, 1.0),
+                  .gain = gain_,
+                  .tuning = tuning_};
     if (abandoned_)
         status.samples_discarded =
             status.position - std::min(status.position, status.samples_used + status.samples_lost);

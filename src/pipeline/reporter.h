@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "outputs/output.h"
 #include "pipeline/counters.h"
+#include "pipeline/flow_watch.h"
 #include "pipeline/pipeline_settings.h"
 #include "pipeline/snapshot.h"
 #include "sources/retune.h"
@@ -36,6 +37,10 @@ public:
     void source_waiting(const std::string& reason);
     void source_running();
     void tuned(const Tuned& tuned);
+    /// What holds for the samples to come.
+    void stream_is(const std::optional<Gain>& gain, std::uint64_t tuning, bool live_pipe);
+    /// What is wrong with the rate at which they come, if anything.
+    void rate_is(std::optional<std::string> problem);
     void clock_stepped(std::int64_t step_ns, std::int64_t now_ns);
 
     /// Call about twice a second: sends the status when it is due, and notices a driver call that
@@ -78,6 +83,7 @@ private:
     void set_waiting_for_subscriber(bool waiting);
     void update_ratios();
     State state() const;
+    std::optional<std::string> data_problem() const;
     bool stalled() const;
     bool driver_hung() const;
     Status status() const;
@@ -105,6 +111,12 @@ private:
     std::optional<EngineStatus> engine_;
     std::optional<State> final_state_;
     std::optional<std::string> reason_;
+    std::optional<std::string> rate_problem_;
+    FlowWatch flow_watch_;
+    FlowWatch::Flow flow_ = FlowWatch::Flow::sound;
+    std::optional<Gain> gain_;
+    std::uint64_t tuning_ = 0;
+    bool live_pipe_ = false;
     Ratio load_, clipping_;
     bool started_ = false, was_heard_ = false;
     std::optional<State> last_sent_;

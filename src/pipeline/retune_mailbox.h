@@ -4,19 +4,19 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <stdexcept>
 #include <utility>
-
-#include "sources/retune.h"
 
 namespace spectrad {
 
 /// Passes retunes, one at a time, to the capture thread, which alone may touch the source.
+template <class Outcome>
 class RetuneMailbox {
 public:
     /// Any thread. Waits for the capture thread to run `retune`, and throws what that throws.
-    Tuned call(std::function<Tuned()> retune) {
+    Outcome call(std::function<Outcome()> retune) {
         const std::lock_guard turn{callers_mutex_};
-        std::packaged_task<Tuned()> task{std::move(retune)};
+        std::packaged_task<Outcome()> task{std::move(retune)};
         auto answer = task.get_future();
         swap_in(std::move(task));
         if (answer.wait_for(patience) == std::future_status::ready) return answer.get();
@@ -35,14 +35,14 @@ public:
 private:
     static constexpr std::chrono::seconds patience{5};
 
-    std::packaged_task<Tuned()> swap_in(std::packaged_task<Tuned()> task) {
+    std::packaged_task<Outcome()> swap_in(std::packaged_task<Outcome()> task) {
         const std::lock_guard lock{task_mutex_};
         has_task_ = task.valid();
         return std::exchange(task_, std::move(task));
     }
 
     std::mutex callers_mutex_, task_mutex_;
-    std::packaged_task<Tuned()> task_;
+    std::packaged_task<Outcome()> task_;
     std::atomic<bool> has_task_ = false;
 };
 

@@ -36,6 +36,12 @@ std::size_t SlotRing::backlog() const {
     return static_cast<std::size_t>(submitted_ - given_back_);
 }
 
+bool SlotRing::await_free(std::size_t slots, std::chrono::nanoseconds most) {
+    std::unique_lock lock{mutex_};
+    return slot_freed_.wait_for(
+        lock, most, [&] { return submitted_ - given_back_ + slots <= slots_.size() || closed_; });
+}
+
 void SlotRing::hold_back() {
     const std::lock_guard lock{mutex_};
     first_held_ = std::min(first_held_, submitted_);

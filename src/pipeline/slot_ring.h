@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -8,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/gain.h"
 #include "engine/job.h"
 #include "pipeline/stream_clock.h"
 
@@ -20,7 +22,10 @@ struct SlotStamp {
     std::int64_t utc_offset_ns = 0;  ///< What makes `time_ns` UTC.
     double center_hz = 0;
     std::uint32_t hop = 0;          ///< Of a sweep.
-    std::optional<double> gain_db;  ///< As it was asked for.
+    std::optional<double> gain_db;  ///< As it was asked for, which is how calibrations know it.
+    std::optional<Gain> gain;       ///< As the radio has it.
+    std::uint64_t tuning = 0;
+    bool rate_trusted = true;  ///< False if the samples come at another rate than the axis has.
 };
 
 struct FilledSlot {
@@ -69,6 +74,8 @@ public:
     /// Slots submitted and not yet given back.
     std::size_t backlog() const;
     std::size_t size() const noexcept { return slots_.size(); }
+    /// Waits until that many are not, or the ring is closed. False if the time ran out first.
+    bool await_free(std::size_t slots, std::chrono::nanoseconds most);
     /// Keeps the slots submitted from now on from the compute thread, until release().
     void hold_back();
     /// Lets them go, each with the time that `clock` now gives it.

@@ -22,6 +22,9 @@ public:
     void anchor(std::uint64_t position, std::int64_t time_ns, double rate_hz) noexcept;
     bool anchored() const noexcept { return rate_hz_ > 0; }
 
+    /// Positions from here on are that many higher, and keep their times.
+    void renumber(std::uint64_t samples) noexcept { position_ += samples; }
+
     std::int64_t time_ns(std::uint64_t position) const noexcept;
 
     /// Follows a live stream, whose samples before `position` had all come by `arrival_ns`.

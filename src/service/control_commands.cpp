@@ -33,6 +33,11 @@ Json text_or_null(const std::optional<std::string>& text) {
     return text ? Json(printable(*text)) : Json();
 }
 
+Json json_of(const std::optional<Gain>& gain) {
+    if (!gain) return {};
+    return gain->automatic ? Json("auto") : Json(gain->db);
+}
+
 /// A field that is misspelt must not be passed over, as if the radio had been told.
 void refuse_other_fields(const Json& request, std::vector<std::string_view> known) {
     known.insert(known.end(), {"command", "version"});
@@ -118,12 +123,12 @@ Retune retune_in(const Json& request) {
 std::string tune_now(Runner& runner, const Retune& retune) {
     try {
         const auto tuned = runner.pipeline().retune(retune);
-        const auto& gain = tuned.gain;
         return reply_with(true, {{"pipeline", runner.identity().pipeline},
                                  {"center_hz", tuned.center_hz},
-                                 {"gain", !gain             ? Json()
-                                          : gain->automatic ? Json("auto")
-                                                            : Json(gain->db)},
+                                 {"gain", json_of(tuned.gain)},
+                                 {"gain_db", json_of(tuned.real_gain)},
+                                 {"run", runner.identity().run},
+                                 {"tuning", tuned.tuning},
                                  {"confirmed", tuned.confirmed},
                                  {"warnings", tuned.warnings}});
     } catch (const std::exception& error) {

@@ -18,6 +18,8 @@ public:
           overrides_{settings.format,        tuning.sample_rate_hz, tuning.center_hz,
                      settings.start_time_ns, settings.channels,     settings.recording},
           input_{open_recording(settings.path)} {
+        if (input_.size() && settings.live.value_or(false))
+            throw InputError{"'live' needs a pipe; " + name() + " is a file"};
         if (input_.size())
             start();
         else
@@ -28,17 +30,19 @@ public:
     std::string name() const override { return input_.name(); }
     std::string problem() const override { return problem_; }
 
-    const StreamInfo& info() const noexcept override {
-        return playback_ ? playback_->info() : expected_;
-    }
+    const StreamInfo& info() const noexcept override { return info_; }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
         if (!playback_) {
             if (!input_.wait_for(recognition_bytes, timeout)) return {ReadStatus::timeout};
-            if (differs(start(), expected_)) return {ReadStatus::changed};
+            const auto expected = info_;
+            start();
+            if (differs(info_, expected)) return {ReadStatus::changed};
         }
         try {
-            return playback_->read(into, timeout);
+            const auto result = playback_->read(into, timeout);
+            if (result.status == ReadStatus::changed) adopt(playback_->info());
+            return result;
         } catch (const InputError& error) {
             problem_ = error.what();
             return {ReadStatus::failed};
@@ -52,23 +56,31 @@ private:
                one.start_time_ns != other.start_time_ns;
     }
 
+    void adopt(const StreamInfo& stream) {
+        info_ = stream;
+        info_.live_pipe = !input_.size() && settings_.live.value_or(!stream.start_time_ns);
+        if (info_.live_pipe) info_.start_time_ns.reset();
+    }
+
     void expect_pipe() {
         if (settings_.loop) throw InputError{"'loop' needs a file; " + name() + " is a pipe"};
         const auto facts = describe_as_raw(input_, overrides_).facts;
+        StreamInfo expected;
         if (facts.format) {
             // With a format, raw samples are expected, and no header will come to tell their rate.
             require_format_and_rate(facts);
-            expected_.format = engine_format(facts.format->value);
-            expected_.real = facts.format->value.real;
+            expected.format = engine_format(facts.format->value);
+            expected.real = facts.format->value.real;
         }
-        expected_.sample_rate_hz =
+        expected.sample_rate_hz =
             facts.sample_rate_hz ? facts.sample_rate_hz->value : provisional_rate_hz;
-        expected_.rate_pending = !facts.sample_rate_hz;
-        if (facts.center_hz) expected_.center_hz = facts.center_hz->value;
-        if (facts.start_time_ns) expected_.start_time_ns = facts.start_time_ns->value;
+        expected.rate_pending = !facts.sample_rate_hz;
+        if (facts.center_hz) expected.center_hz = facts.center_hz->value;
+        if (facts.start_time_ns) expected.start_time_ns = facts.start_time_ns->value;
+        adopt(expected);
     }
 
-    const StreamInfo& start() {
+    void start() {
         auto recording = describe_recording(input_, overrides_);
         for (const auto& warning : recording.warnings) log::warning("{} {}", name(), warning);
         require_format_and_rate(recording.facts);
@@ -83,7 +95,7 @@ private:
         if (recording.channels > 1 && !settings_.channel)
             log::warning("{} has {} channels. Channel 0 is read; 'channel' chooses", name(),
                          recording.channels);
-        return playback_.emplace(input_, std::move(recording), channel, settings_.loop).info();
+        adopt(playback_.emplace(input_, std::move(recording), channel, settings_.loop).info());
     }
 
     void require_format_and_rate(const Facts& facts) const {
@@ -97,7 +109,7 @@ private:
     FileSettings settings_;
     RecordingOverrides overrides_;
     Input input_;
-    StreamInfo expected_;
+    StreamInfo info_;
     std::optional<Playback> playback_;
     std::string problem_;
 };

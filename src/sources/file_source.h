@@ -18,6 +18,9 @@ struct FileSettings {
     std::string recording;                 ///< Which one of an archive; the first if empty.
     bool realtime = false;
     bool loop = false;
+    /// Whether a pipe's samples are being taken now. If unset, they are unless their start is
+    /// known.
+    std::optional<bool> live;
 
     bool operator==(const FileSettings&) const = default;
 };

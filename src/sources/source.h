@@ -57,12 +57,16 @@ struct StreamInfo {
     std::optional<double> bandwidth_hz;
     /// Rates that this kind of radio is often left at, by which one that ignores ours is known.
     std::vector<double> usual_rates_hz;
+    /// It is live, but what is not read just now waits for us, as it does behind TCP.
+    bool can_wait = false;
+    /// It is not live, in that it waits, but its samples are being taken now.
+    bool live_pipe = false;
 };
 
 enum class Pace {
     unpaced,  ///< Gives samples as fast as they are taken, and waits for the engine.
     paced,    ///< Gives samples at their rate, and waits for the engine.
-    live,     ///< Cannot wait: what does not fit is dropped and counted.
+    live,     ///< Cannot wait long: what does not fit is dropped and counted.
 };
 
 enum class ReadStatus {

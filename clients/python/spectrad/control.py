@@ -11,6 +11,7 @@ from .errors import ControlError, ProtocolError, Timeout
 from .fields import build, parse_object
 from .link import Curve, Link, deadline_after
 from .messages import Status
+from .retunes import note_retune
 
 _LONGEST_HANDSHAKE_S = 10.0
 
@@ -36,6 +37,10 @@ class Tuning:
     confirmed: bool
     """The radio's values were read back. Over rtl_tcp they are only those requested."""
     warnings: list[str]
+    gain_db: float | str | None = None
+    """This, `run` and `tuning` are as in the spectra that follow."""
+    run: str = ""
+    tuning: int = 0
 
 
 @dataclass(kw_only=True)
@@ -71,10 +76,15 @@ class Control:
         gain: float | Literal["auto"] | None = None,
         pipeline: str | None = None,
     ) -> Tuning:
-        """`gain` is in dB. `pipeline` is needed if there are several."""
+        """`gain` is in dB. `pipeline` is needed if there are several.
+
+        From then on, no `Subscriber` of this process yields a spectrum of an earlier tuning.
+        """
         fields = {"center_hz": center_hz, "gain": gain, "pipeline": pipeline}
         given = {name: value for name, value in fields.items() if value is not None}
-        return build(Tuning, self.request("tune", **given))
+        outcome = build(Tuning, self.request("tune", **given))
+        note_retune(outcome.run, outcome.tuning)
+        return outcome
 
     def reload(self) -> Reloaded:
         return build(Reloaded, self.request("reload"))

@@ -53,6 +53,9 @@ class Spectrum(Message):
     rbw_hz: float
     unit: str
     backend: str
+    duration_s: float | None = None
+    gain_db: float | str | None = None
+    tuning: int = 0
     sweep: int | None = None
     range: int = 0
     ranges: int = 1
@@ -104,6 +107,8 @@ class Status(Message):
     spectra_withheld: int
     load: float
     clipped_fraction: float
+    gain_db: float | str | None = None
+    tuning: int = 0
     signals: int | None = None
     signals_open: int | None = None
     signals_dropped: int | None = None

@@ -9,6 +9,7 @@ import zmq
 from .errors import PipelineFailed, ProtocolError, Timeout
 from .link import Curve, Link, deadline_after, log
 from .messages import Event, Message, Spectrum, Status, Sweep, decode
+from .retunes import is_outdated
 from .sweeps import SweepJoiner
 
 Item = TypeVar("Item")
@@ -116,8 +117,17 @@ class Subscriber:
         for key, wanted in self._wanted.items():
             if wanted is not None and message.header.get(key, wanted) != wanted:
                 return None
+        if is_outdated(message):
+            self._pass_over(message)
+            return None
         self._follow(message)
         return message
+
+    def _pass_over(self, message: Message) -> None:
+        """It does not count as missed, and leaves the news of a restart to the next."""
+        run, expected = self._places.get(message.topic, (None, 0))
+        if run == message.run:
+            self._places[message.topic] = (run, expected + 1)
 
     def _follow(self, message: Message) -> None:
         run, expected = self._places.get(message.topic, (None, 0))

@@ -86,7 +86,7 @@ bool is_radio(const PipelineConfig& pipeline) {
 
 void tune(PipelineConfig& pipeline, double antenna_hz) {
     pipeline.source.tuning.center_hz =
-        std::round(antenna_hz - pipeline.settings.conditioning.frequency_offset_hz);
+        std::round(pipeline.settings.conditioning.radio_hz(antenna_hz));
 }
 
 void take_rate(CalibrationFile& file, const Axis& axis) {
@@ -122,7 +122,7 @@ std::string add_baseline(Request request, CalibrationFile& file) {
 /// A pipeline that hears the tone where it is stays there, so that the entry is exact for it.
 void tune_for_tone(PipelineConfig& pipeline, double tone_hz) {
     const auto& tuning = pipeline.source.tuning;
-    const double radio_hz = tone_hz - pipeline.settings.conditioning.frequency_offset_hz;
+    const double radio_hz = pipeline.settings.conditioning.radio_hz(tone_hz);
     if (!is_radio(pipeline) || !tuning.sample_rate_hz) return;
     if (!tuning.center_hz ||
         !is_measurable((radio_hz - *tuning.center_hz) / *tuning.sample_rate_hz))

@@ -40,7 +40,9 @@ std::optional<std::string> await_stretches(Pipeline& pipeline,
                                            const std::future<Pipeline::Ending>& ending) {
     Progress progress;
     while (ending.wait_for(std::chrono::milliseconds{20}) != std::future_status::ready) {
+        pipeline.tick();
         const auto now = pipeline.snapshot();
+        if (now.data_problem && now.status.spectra_withheld > 0) return now.data_problem;
         if (now.outages > 0) return now.status.reason.value_or("the source was lost");
         if (now.status.spectra >= stretches_wanted) break;
         if (now.status.spectra > 0)

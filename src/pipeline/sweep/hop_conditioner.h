@@ -11,8 +11,8 @@ namespace spectrad {
 /// Makes a hop's raw samples ready for the engine: turns them into cf32, takes the
 /// radio's DC offset out, and moves them onto the range's grid if the radio could not tune to it.
 ///
-/// The offset is the mean of the hop's samples. Unlike painting over the middle bins, that leaves
-/// every signal but one within about two cycles a slot of the tuning.
+/// The offset is the mean of the hop's samples. That takes a carrier at the tuning too, whose
+/// bins another hop supplies, but it keeps the offset from leaking into the rest.
 class HopConditioner {
 public:
     HopConditioner(SampleFormat raw, bool remove_dc) : raw_{raw}, remove_dc_{remove_dc} {}

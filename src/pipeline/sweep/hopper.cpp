@@ -38,7 +38,7 @@ std::optional<std::string> Hopper::tune(Source& source) {
 std::optional<std::string> Hopper::try_tuning(Source& source) {
     const auto& hop = plan_.sweep->hops[hop_];
     const auto spelled = [&](double radio_hz) {
-        return format_si(radio_hz + plan_.axis_at_zero.center_hz, "Hz");
+        return format_si(plan_.conditioning.antenna_hz(radio_hz), "Hz");
     };
     std::string cause;
     try {

@@ -19,7 +19,8 @@ bool Stitcher::begin_hop(std::uint32_t index, const Spectrum& header, double cen
     }
     if (index == 0) header_ = header;
     if (is_gpu_backend(header.backend)) header_.backend = header.backend;
-    if (hop.first_bin == 0) ranges_[hop.range].first_sample = header.first_sample;
+    if (index == 0 || plan_.hops[index - 1].range != hop.range)
+        ranges_[hop.range].first_sample = header.first_sample;
     next_hop_ = index + 1;
     shift_ = mistuning->bins;
     return true;
@@ -28,16 +29,22 @@ bool Stitcher::begin_hop(std::uint32_t index, const Spectrum& header, double cen
 void Stitcher::add(std::size_t trace, std::span<const float> values) noexcept {
     const auto& hop = plan_.hops[next_hop_ - 1];
     const auto size = static_cast<std::int32_t>(values.size());
-    // A radio that is a little off can put the first or last bins round the FFT's edge.
-    const auto first = static_cast<std::size_t>(
-        (static_cast<std::int32_t>(hop.first_fft_bin) - shift_ + size) % size);
-    const auto before_edge = std::min<std::size_t>(hop.bins, values.size() - first);
-    float* const into = ranges_[hop.range].traces[trace].data() + hop.first_bin;
-    std::ranges::copy(values.subspan(first, before_edge), into);
-    std::ranges::copy(values.first(hop.bins - before_edge), into + before_edge);
+    for (const auto& part : hop.parts) {
+        if (part.count == 0) continue;
+        const auto from_center = static_cast<std::int32_t>(part.first) - hop.center_bin;
+        // A radio that is a little off can put the first or last bins round the FFT's edge.
+        const auto first =
+            static_cast<std::size_t>((size / 2 + from_center - shift_ + size) % size);
+        const auto before_edge = std::min<std::size_t>(part.count, values.size() - first);
+        float* const into = ranges_[hop.range].traces[trace].data() + part.first;
+        std::ranges::copy(values.subspan(first, before_edge), into);
+        std::ranges::copy(values.first(part.count - before_edge), into + before_edge);
+    }
 }
 
-void Stitcher::publish(Reporter& reporter, std::uint64_t sweep, std::uint64_t lost_samples) {
+void Stitcher::publish(Reporter& reporter, std::uint64_t sweep, std::uint64_t lost_samples,
+                       double duration_s) {
+    header_.duration_s = duration_s;
     auto& published = reporter.counters().spectra;
     const auto ranges = static_cast<std::uint32_t>(ranges_.size());
     for (std::uint32_t index = 0; index < ranges; ++index) {

@@ -19,7 +19,8 @@ public:
     void spoil() noexcept { next_hop_ = 0; }
 
     /// For a sweep that is whole.
-    void publish(Reporter& reporter, std::uint64_t sweep, std::uint64_t lost_samples);
+    void publish(Reporter& reporter, std::uint64_t sweep, std::uint64_t lost_samples,
+                 double duration_s);
 
 private:
     struct Range {

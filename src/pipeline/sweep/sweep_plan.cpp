@@ -22,12 +22,84 @@ double bins_in(std::span<const FrequencyRange> ranges, std::size_t index, double
     return std::max(bins, 1.0);
 }
 
-void check_limits(const SweepSettings& settings, double step_hz, std::uint32_t kept) {
+/// Lays hops over a range.
+///
+/// A carrier that is just where the radio is tuned cannot be told from its DC offset, and goes with
+/// it. So where that offset is removed, hops come in pairs, each of which supplies the bins round
+/// the other's tuning. A range that fits beside one tuning needs no pair.
+class Layout {
+public:
+    /// Each hop may supply the `kept` bins round its tuning.
+    Layout(std::int64_t kept, std::int64_t fft_size, bool avoids_dc)
+        : kept_{kept},
+          reach_{std::max<std::int64_t>((kept - 1) / 2, 1)},
+          // The widest window's main lobe, or what a radio that tunes in steps may be off by.
+          guard_{std::min(std::max<std::int64_t>(4, fft_size / 50), reach_ / 5)},
+          // Further out the filter rolls off, which a pair would spare so narrow a range.
+          most_beside_{std::min(reach_, fft_size / 3) - guard_},
+          avoids_dc_{avoids_dc} {}
+
+    double hops_for(double bins) const {
+        if (!avoids_dc_) return std::ceil(bins / static_cast<double>(kept_));
+        if (bins <= static_cast<double>(most_beside_)) return 1;
+        return 2 * std::ceil(bins / static_cast<double>(3 * reach_ - guard_ + 1));
+    }
+
+    /// The hops share the bins evenly, which keeps them all as far from the filter's edges as can
+    /// be. Their `center_hz` and `range` are not set.
+    std::vector<Hop> hops_over(std::int64_t bins, bool inverted) const {
+        const auto count = static_cast<std::int64_t>(hops_for(static_cast<double>(bins)));
+        // Above it for the radio, whose lower limit is the one that ranges tend to touch.
+        if (avoids_dc_ && count == 1)
+            return {inverted ? hop(-guard_ - 1, 0, 0, 0, bins) : hop(bins + guard_, 0, bins, 0, 0)};
+        std::vector<Hop> hops;
+        const auto shares = avoids_dc_ ? count / 2 : count;
+        for (std::int64_t share = 0; share < shares; ++share) {
+            const auto first = bins * share / shares, end = bins * (share + 1) / shares;
+            const auto middle = first + (end - first) / 2;
+            if (avoids_dc_)
+                add_pair(hops, first, end);
+            else
+                hops.push_back(hop(middle, first, middle, middle, end));
+        }
+        return hops;
+    }
+
+private:
+    static Hop hop(std::int64_t center, std::int64_t low_first, std::int64_t low_end,
+                   std::int64_t high_first, std::int64_t high_end) {
+        const auto part = [](std::int64_t first, std::int64_t end) {
+            return Hop::Bins{static_cast<std::uint32_t>(first),
+                             static_cast<std::uint32_t>(end - first)};
+        };
+        return {.center_bin = static_cast<std::int32_t>(center),
+                .parts = {part(low_first, low_end), part(high_first, high_end)}};
+    }
+
+    /// They are tuned to about a third and two thirds of the way, and supply four parts in turn.
+    void add_pair(std::vector<Hop>& hops, std::int64_t first, std::int64_t end) const {
+        const auto span = end - 1 - first;
+        const auto apart = std::max((span - 2 * guard_ + 2) / 3, 2 * guard_ + 1);
+        const auto low = first + (span - apart) / 2, high = low + apart;
+        const auto second = std::max(low - guard_, first), third = (low + high + 1) / 2;
+        const auto fourth = std::min(high + guard_ + 1, end);
+        hops.push_back(hop(low, first, second, third, fourth));
+        hops.push_back(hop(high, second, third, fourth, end));
+    }
+
+    std::int64_t kept_;
+    std::int64_t reach_;  ///< How far from its tuning a hop's bins may be, on either side.
+    std::int64_t guard_;  ///< They are further than this.
+    std::int64_t most_beside_;
+    bool avoids_dc_;
+};
+
+void check_limits(const SweepSettings& settings, double step_hz, const Layout& layout) {
     double bins = 0, hops = 0;
     for (std::size_t index = 0; index < settings.ranges.size(); ++index) {
         const double own = bins_in(settings.ranges, index, step_hz);
         bins += own;
-        hops += std::ceil(own / kept);
+        hops += layout.hops_for(own);
     }
     if (bins > most_sweep_bins)
         throw InputError{fmt::format(
@@ -41,43 +113,6 @@ void check_limits(const SweepSettings& settings, double step_hz, std::uint32_t k
             hops, most_sweep_hops)};
 }
 
-/// A carrier that is exactly where the radio is tuned cannot be told from its DC offset. So of the
-/// bins within `leeway` of `middle`, this takes the one least likely to have a carrier: they sit on
-/// the channel raster, and users put theirs in the middle of a range.
-std::int64_t quiet_bin(const Axis& axis, std::int64_t middle, std::int64_t leeway) {
-    constexpr double raster_hz = 12'500;
-    const auto clearance_hz = [&](std::int64_t bin) {
-        const double hz = axis.start_hz + static_cast<double>(bin) * axis.step_hz;
-        return std::min(std::abs(std::remainder(hz, raster_hz)), std::abs(hz - axis.center_hz));
-    };
-    const auto stride = std::max<std::int64_t>(std::llround(1000 / axis.step_hz), 1);
-    auto best = middle;
-    for (const int strides : {1, -1, 2, -2, 3, -3, 4, -4}) {
-        const auto bin = middle + std::clamp(strides * stride, -leeway, leeway);
-        if (clearance_hz(bin) > clearance_hz(best)) best = bin;
-    }
-    return best;
-}
-
-/// The hops share the bins evenly, which keeps them all as far from the filter's edges as can be,
-/// and the radio inside the range.
-void add_hops(SweepPlan& plan, std::uint32_t kept, double radio_offset_hz) {
-    const auto& axis = plan.axes.back();
-    const std::int64_t bins = axis.bins, hops = (bins + kept - 1) / kept;
-    for (std::int64_t hop = 0; hop < hops; ++hop) {
-        const auto first = bins * hop / hops, count = bins * (hop + 1) / hops - first;
-        const auto leeway = std::min((kept - count) / 2, count / 4);
-        const auto center = quiet_bin(axis, first + count / 2, leeway);
-        plan.hops.push_back(
-            {.center_hz =
-                 axis.start_hz + static_cast<double>(center) * axis.step_hz - radio_offset_hz,
-             .range = static_cast<std::uint32_t>(plan.axes.size() - 1),
-             .first_bin = static_cast<std::uint32_t>(first),
-             .bins = static_cast<std::uint32_t>(count),
-             .first_fft_bin = static_cast<std::uint32_t>(axis.fft_size / 2 - (center - first))});
-    }
-}
-
 }  // namespace
 
 std::uint32_t SweepPlan::total_bins() const {
@@ -88,27 +123,38 @@ std::uint32_t SweepPlan::total_bins() const {
 
 std::optional<Mistuning> SweepPlan::mistuning(const Hop& hop, double center_hz) const {
     const auto& axis = axes[hop.range];
-    const double error_hz = center_hz - hop.center_hz, bins = std::round(error_hz / axis.step_hz);
+    const double error_hz = (center_hz - hop.center_hz) * (inverted ? -1 : 1);
+    const double bins = std::round(error_hz / axis.step_hz);
     // What lies just past one edge is still heard, as an alias at the other.
     const std::uint32_t most_bins = cropped_at_edge + 1 + axis.fft_size / 100;
     if (!(std::abs(bins) <= most_bins)) return std::nullopt;
     return Mistuning{static_cast<std::int32_t>(bins), error_hz - bins * axis.step_hz};
 }
 
-SweepPlan plan_sweep(const SweepSettings& settings, const Axis& at_zero) {
+SweepPlan plan_sweep(const SweepSettings& settings, const Conditioning& converter,
+                     const Axis& at_zero, std::optional<double> bandwidth_hz) {
+    const double passed = std::min(bandwidth_hz.value_or(INFINITY) / at_zero.sample_rate_hz, 1.0);
+    const double crop = settings.crop + (1 - passed) * (1 - settings.crop);
     SweepPlan plan{
-        .cropped_at_edge = static_cast<std::uint32_t>(at_zero.fft_size * settings.crop / 2),
+        .cropped_at_edge = std::min(static_cast<std::uint32_t>(at_zero.fft_size * crop / 2),
+                                    (at_zero.fft_size - 1) / 2),
         .interval_s = settings.interval_s,
-        .remove_dc = settings.remove_dc};
-    const std::uint32_t kept = at_zero.fft_size - 2 * plan.cropped_at_edge;
-    check_limits(settings, at_zero.step_hz, kept);
+        .remove_dc = settings.remove_dc,
+        .inverted = converter.inverted};
+    const Layout layout{at_zero.fft_size - 2 * plan.cropped_at_edge, at_zero.fft_size,
+                        settings.remove_dc};
+    check_limits(settings, at_zero.step_hz, layout);
     for (std::size_t index = 0; index < settings.ranges.size(); ++index) {
         const auto& range = settings.ranges[index];
         auto& axis = plan.axes.emplace_back(at_zero);
         axis.center_hz = (range.start_hz + range.stop_hz) / 2;
         axis.start_hz = range.start_hz;
         axis.bins = static_cast<std::uint32_t>(bins_in(settings.ranges, index, axis.step_hz));
-        add_hops(plan, kept, at_zero.center_hz);
+        for (auto hop : layout.hops_over(axis.bins, converter.inverted)) {
+            hop.center_hz = converter.radio_hz(axis.start_hz + hop.center_bin * axis.step_hz);
+            hop.range = static_cast<std::uint32_t>(index);
+            plan.hops.push_back(hop);
+        }
     }
     return plan;
 }

@@ -9,13 +9,17 @@ inline constexpr std::uint32_t most_sweep_hops = 100'000;
 
 /// One tuning of a sweep, and the bins of its range that it supplies.
 struct Hop {
+    struct Bins {
+        std::uint32_t first = 0, count = 0;
+    };
+
     double center_hz;  ///< The radio's own frequency. It is on the range's grid.
     std::uint32_t range;
-    std::uint32_t first_bin, bins;  ///< In the range.
-    std::uint32_t first_fft_bin;    ///< The same bin in the hop's own, ascending spectrum.
+    std::int32_t center_bin;    ///< The same as a bin of the range, which it may be outside.
+    std::array<Bins, 2> parts;  ///< Below that bin and above it.
 };
 
-/// How far from a hop's centre the radio is.
+/// How far from a hop's centre the radio is, as seen from the antenna.
 struct Mistuning {
     std::int32_t bins;
     double rest_hz;  ///< At most half a bin.
@@ -28,13 +32,16 @@ struct SweepPlan {
     std::uint32_t cropped_at_edge = 0;
     std::optional<double> interval_s;
     bool remove_dc = true;
+    bool inverted = false;
 
     std::uint32_t total_bins() const;
     /// None if a radio that is tuned to `center_hz` cannot hear the hop's bins.
     std::optional<Mistuning> mistuning(const Hop& hop, double center_hz) const;
 };
 
-/// `at_zero` is the axis of a radio tuned to 0 Hz. Throws InputError for too many bins or hops.
-SweepPlan plan_sweep(const SweepSettings& settings, const Axis& at_zero);
+/// `at_zero` is the axis of a radio tuned to 0 Hz, and `bandwidth_hz` the width of its filter.
+/// Throws InputError for too many bins or hops.
+SweepPlan plan_sweep(const SweepSettings& settings, const Conditioning& converter,
+                     const Axis& at_zero, std::optional<double> bandwidth_hz);
 
 }  // namespace spectrad

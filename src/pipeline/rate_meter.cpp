@@ -1,0 +1,153 @@
+#include "pipeline/rate_meter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace spectrad {
+namespace {
+
+constexpr double span_s = 0.5;
+/// Well above any crystal's error.
+constexpr double least_shortfall = 0.001, least_surplus = 0.003;
+/// How much the least lag can wander on a busy machine.
+constexpr double jitter_s = 0.02;
+/// Drift is forgiven this often.
+constexpr double longest_count_s = 60;
+/// What rtl_tcp can have queued.
+constexpr double longest_backlog_s = 30;
+constexpr double excuse_s = 1;
+
+}  // namespace
+
+void RateMeter::restart(const StreamInfo& stream, std::int64_t now_ns) {
+    if (std::exchange(rate_hz_, stream.sample_rate_hz) != stream.sample_rate_hz) wrong_for_ = 0;
+    usual_rates_hz_ = stream.usual_rates_hz;
+    run_ = {};
+    run_.start_ns = now_ns;
+}
+
+double RateMeter::seconds_at(std::int64_t now_ns) const noexcept {
+    return static_cast<double>(now_ns - run_.start_ns) / 1e9;
+}
+
+void RateMeter::retuned(std::int64_t now_ns) noexcept {
+    run_.retuned_until_s = seconds_at(now_ns) + excuse_s;
+}
+
+void RateMeter::guessed(std::uint64_t samples, std::int64_t now_ns) noexcept {
+    run_.samples += samples;
+    run_.guessed_until_s = seconds_at(now_ns) + excuse_s;
+}
+
+void RateMeter::note(std::uint64_t samples, std::int64_t now_ns, bool settling) noexcept {
+    const double now_s = seconds_at(now_ns);
+    // The lag is least at a burst's end, so a span ends between two bursts if it can.
+    constexpr double least_pause_s = 0.002;
+    const bool paused = now_s - std::exchange(run_.arrival_s, now_s) > least_pause_s;
+    if (run_.open && now_s - run_.open->start_s >= (paused ? 1 : 2) * span_s) close_span(now_s);
+
+    run_.samples += samples;
+    const double lag_s = now_s - static_cast<double>(run_.samples) / rate_hz_;
+    if (!run_.open) run_.open = Span{now_s, lag_s, now_s};
+    auto& span = *run_.open;
+    if (lag_s < span.lag_s) span = {now_s, lag_s, span.start_s, span.gained_s};
+
+    const double least_s = run_.least_lag_s.value_or(lag_s);
+    run_.least_lag_s = std::min(least_s, lag_s);
+    const bool excused = now_s < run_.guessed_until_s || (settling && now_s < run_.retuned_until_s);
+    if (lag_s >= least_s || excused) return;
+    span.gained_s += least_s - lag_s;
+
+    // A sender may begin with a backlog, but a radio has taken nothing before it was opened.
+    constexpr double most_ahead_s = 0.3, doubt_s = 0.25;
+    if (!usual_rates_hz_.empty() && run_.closed < run_.spans.size() && lag_s < -most_ahead_s &&
+        least_s - lag_s > 0.001)
+        run_.doubted_until_s = now_s + doubt_s;
+}
+
+void RateMeter::close_span(double now_s) noexcept {
+    const Span span = std::exchange(run_.open, std::nullopt).value_or(Span{});
+    std::shift_left(run_.spans.begin(), run_.spans.end(), 1);
+    run_.spans.back() = span;
+    // A slow crystal must not save up a backlog that a surplus could hide in.
+    const double aged_s = run_.least_lag_s.value_or(0) + least_shortfall * (now_s - span.start_s);
+    run_.least_lag_s = std::clamp(aged_s, span.lag_s - longest_backlog_s, span.lag_s);
+    if (run_.closed == 0 || span.lag_s < run_.counted.lag_s) run_.counted = span;
+    run_.closed = std::min(run_.closed + 1, run_.spans.size());
+    if (run_.closed == run_.spans.size()) judge(now_s);
+}
+
+void RateMeter::judge(double now_s) noexcept {
+    const auto &first = run_.spans.front(), &last = run_.spans.back();
+    const double missing = (last.lag_s - first.lag_s) / (last.time_s - first.time_s);
+    const double rate_hz = rate_hz_ * (1 - missing);
+    const bool steady = std::ranges::all_of(run_.spans, [&](const Span& span) {
+        const double astray_s = span.lag_s - first.lag_s - missing * (span.time_s - first.time_s);
+        return std::abs(astray_s) < jitter_s * std::max(1.0, 1 - missing);
+    });
+
+    if (has_surplus(now_s) || ((steady || wrong_for_ > 0) && is_usual(rate_hz))) {
+        wrong_for_ = 3;
+        measured_hz_ = rate_hz;
+    } else if (wrong_for_ > 0) {
+        --wrong_for_;
+    }
+    if (wrong_for_ > 0) {
+        run_.counted = last;
+    } else if (steady && missing > 0.02) {
+        count_shortfall(last, now_s);
+    } else if (last.lag_s > first.lag_s - jitter_s) {  // Or else a backlog is on its way out.
+        count_shortfall(std::ranges::min(run_.spans, {}, &Span::lag_s), now_s);
+    }
+}
+
+/// It must show in each of the last three seconds, and only in one for a rate that is wrong
+/// already.
+bool RateMeter::has_surplus(double now_s) const noexcept {
+    int seconds = 0;
+    for (std::size_t at = 1; at < run_.spans.size(); at += 2) {
+        const auto &one = run_.spans[at], &other = run_.spans[at + 1];
+        const double end_s = at + 2 < run_.spans.size() ? run_.spans[at + 2].start_s : now_s;
+        seconds += one.gained_s + other.gained_s > least_surplus * (end_s - one.start_s);
+    }
+    return seconds >= (wrong_for_ > 0 ? 1 : 3);
+}
+
+bool RateMeter::is_usual(double rate_hz) const noexcept {
+    const double tolerance = wrong_for_ > 0 ? 0.02 : 0.004;
+    return std::ranges::any_of(usual_rates_hz_, [&](double usual_hz) {
+        const double apart = std::abs(usual_hz / rate_hz_ - 1);
+        return apart > 0.01 && std::abs(rate_hz / usual_hz - 1) < std::min(tolerance, apart / 2);
+    });
+}
+
+void RateMeter::count_shortfall(const Span& known, double now_s) noexcept {
+    const double passed_s = known.time_s - run_.counted.time_s;
+    const double lost_s = known.lag_s - run_.counted.lag_s;
+    if (passed_s <= 0) return;
+    if (lost_s <= std::max(least_shortfall * passed_s, jitter_s)) {
+        if (passed_s > longest_count_s) run_.counted = known;
+        return;
+    }
+    run_.counted = known;
+    run_.shortfall += static_cast<std::uint64_t>(lost_s * rate_hz_);
+    measured_hz_ = rate_hz_ * std::max(1 - lost_s / passed_s, 0.0);
+
+    // It lasts until the next count is overdue, going by this loss's share or by the last count.
+    double next_s = jitter_s * passed_s / lost_s;
+    if (const auto last_s = std::exchange(run_.last_loss_s, now_s);
+        last_s && now_s - *last_s < longest_count_s)
+        next_s = std::max(next_s, now_s - *last_s);
+    run_.short_until_s = now_s + 3 + 1.5 * next_s;
+}
+
+std::uint64_t RateMeter::take_shortfall() noexcept { return std::exchange(run_.shortfall, 0); }
+
+RateMeter::Verdict RateMeter::verdict() const noexcept {
+    if (wrong_for_ > 0) return Verdict::wrong;
+    if (run_.arrival_s < run_.doubted_until_s) return Verdict::in_doubt;
+    return run_.arrival_s < run_.short_until_s ? Verdict::falls_short : Verdict::right;
+}
+
+}  // namespace spectrad
