@@ -202,7 +202,7 @@ Capture::Step Capture::handle(const ReadResult& result, bool spilled) {
         case ReadStatus::gap:
             gap_unmeasured_ = live_ && result.samples == 0;
             if (!gap_unmeasured_) framer_->lose(std::max<std::uint64_t>(result.samples, 1));
-            if (live_ && !after_outage_) rate_.note(result.samples, now_ns_);
+            if (live_ && !after_outage_) rate_.lost(result.samples);
             return Step::going;
         case ReadStatus::resumed: gap_unmeasured_ = false; return Step::going;
         case ReadStatus::settling:
@@ -326,7 +326,7 @@ void Capture::doubt_time() {
 }
 
 void Capture::trust_time() {
-    if (std::exchange(time_unsure_until_ns_, std::nullopt)) ring_->release(clock_);
+    if (std::exchange(time_unsure_until_ns_, std::nullopt)) ring_->release(clock_, rate_trusted());
 }
 
 void Capture::watch_system_clock() {
@@ -378,6 +378,10 @@ void Capture::break_run() {
     if (clock_.anchored()) framer_->break_run(stamp());
 }
 
+bool Capture::rate_trusted() const {
+    return verdict_ == RateMeter::Verdict::right || verdict_ == RateMeter::Verdict::falls_short;
+}
+
 SlotStamp Capture::stamp() const {
     return {clock_.time_ns(framer_->first_sample()),
             utc_offset_ns_.value_or(0),
@@ -386,7 +390,7 @@ SlotStamp Capture::stamp() const {
             gain_db_,
             stream_.gain,
             tuning_,
-            verdict_ == RateMeter::Verdict::right || verdict_ == RateMeter::Verdict::falls_short};
+            rate_trusted()};
 }
 
 }  // namespace spectrad

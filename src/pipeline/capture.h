@@ -66,6 +66,7 @@ private:
     void submit_if_due(bool idle);
     void close_run();
     void break_run();
+    bool rate_trusted() const;
     SlotStamp stamp() const;
 
     Source& source_;

@@ -131,7 +131,7 @@ void RateMeter::count_shortfall(const Span& known, double now_s) noexcept {
         return;
     }
     run_.counted = known;
-    run_.shortfall += static_cast<std::uint64_t>(lost_s * rate_hz_);
+    run_.shortfall += static_cast<std::uint64_t>(std::llround(lost_s * rate_hz_));
     measured_hz_ = rate_hz_ * std::max(1 - lost_s / passed_s, 0.0);
 
     // It lasts until the next count is overdue, going by this loss's share or by the last count.
@@ -139,7 +139,8 @@ void RateMeter::count_shortfall(const Span& known, double now_s) noexcept {
     if (const auto last_s = std::exchange(run_.last_loss_s, now_s);
         last_s && now_s - *last_s < longest_count_s)
         next_s = std::max(next_s, now_s - *last_s);
-    run_.short_until_s = now_s + 3 + 1.5 * next_s;
+    run_.short_until_s =
+        now_s + 2 * (run_.spans.back().time_s - run_.spans.front().time_s) + 1.5 * next_s;
 }
 
 std::uint64_t RateMeter::take_shortfall() noexcept { return std::exchange(run_.shortfall, 0); }

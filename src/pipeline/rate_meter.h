@@ -26,8 +26,9 @@ public:
     /// the samples show otherwise.
     void restart(const StreamInfo& stream, std::int64_t now_ns);
 
-    /// Samples have come, or are known to be lost.
-    void note(std::uint64_t samples, std::int64_t now_ns, bool settling = false) noexcept;
+    void note(std::uint64_t samples, std::int64_t now_ns, bool settling) noexcept;
+    /// The source has told of this loss.
+    void lost(std::uint64_t samples) noexcept { run_.samples += samples; }
     /// What a radio throws away just after this is of no known age, and proves no surplus.
     void retuned(std::int64_t now_ns) noexcept;
     /// A gap was taken to be that long. Any backlog after it proves no surplus either.

@@ -78,8 +78,8 @@ public:
     bool await_free(std::size_t slots, std::chrono::nanoseconds most);
     /// Keeps the slots submitted from now on from the compute thread, until release().
     void hold_back();
-    /// Lets them go, each with the time that `clock` now gives it.
-    void release(const StreamClock& clock);
+    /// Lets them go, each with the time that `clock` now gives it, and any doubt that has arisen.
+    void release(const StreamClock& clock, bool rate_trusted);
 
     // The compute thread.
 

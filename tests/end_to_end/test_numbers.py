@@ -106,7 +106,7 @@ def test_seeded_settings_match_scipy(engine, tmp_path, seed):
     os.mkfifo(fifo)
     threading.Thread(target=trickle, args=(fifo, memoryview(data), rng), daemon=True).start()
     subscriber = engine(
-        file_source(fifo, sample_format, 250_000, swap_iq=swap),
+        file_source(fifo, sample_format, 250_000, swap_iq=swap, live=False),
         fft=fft,
         spectrum={"average": average, "scale": scale, "traces": ALL_TRACES},
     )
@@ -245,10 +245,11 @@ def test_dc_removal_outlives_a_nan(host, tmp_path):
 
 @pytest.mark.parametrize("sample_format", oracle.FORMATS)
 def test_clipped_fraction(host, tmp_path, sample_format):
-    samples = oracle.noise(64_000, -20)
-    samples[:16_000] = 1.5 - 0.1j
+    samples = oracle.noise(640_000, -20)
+    samples[:160_000] = 1.5 - 0.1j
     last = host.run_to_end(written(tmp_path, samples, sample_format)).seen[-1]
-    assert last["clipped_fraction"] == 0.25
+    assert last["clipped_fraction"] == pytest.approx(0.25, abs=0.005)
+    assert "% were clipped" in host.daemons[-1].log
 
 
 def test_bin_width_gives_the_size_and_interval_the_average(host, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 import spectrad
 import zmq
 
-from harness import PATIENCE_S, free_endpoint, pipeline
+from harness import PATIENCE_S, free_endpoint, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio
 from operator_rigs import BAND, Keys, Service, band
 from stand_in import StandIn
@@ -169,6 +169,20 @@ def test_control(host):
     with pytest.raises(spectrad.ControlError, match="there is no pipeline 'x'") as refusal:
         control.tune(1e8, pipeline="x")
     assert refusal.value.code == "invalid"
+
+
+def test_after_a_retune_no_spectrum_of_the_old_tuning_is_yielded(host):
+    address, endpoint = f"ipc://{host.folder}/control", free_endpoint()
+    source = {"type": "simulated", "sample_rate": "100k", "center_frequency": "100M"}
+    Service(host, pipeline(source, endpoint), control={"bind": address})
+    control = spectrad.Control(address, timeout=PATIENCE_S)
+    with spectrad.Subscriber(endpoint) as subscriber:
+        for count, hz in enumerate((101e6, 102e6), 1):
+            read = next(subscriber.spectra(PATIENCE_S)).sequence
+            wait_until(lambda: control.status().pipelines["test"].spectra > read + 2, "a queue")
+            assert control.tune(hz).tuning == count
+            spectrum = next(subscriber.spectra(PATIENCE_S))
+            assert (spectrum.center_hz, spectrum.tuning, spectrum.missed) == (hz, count, 0)
 
 
 def test_control_tells_a_request_that_was_not_sent_from_one_that_was(host):

@@ -78,7 +78,7 @@ def test_events_cost_a_csv_log_no_spectra(host):
 @pytest.mark.parametrize("rate", [8000, pytest.param(250_000, marks=pytest.mark.full)])
 def test_an_hour_of_noise_gives_no_signal(host, rate):
     daemon, subscriber = host.launch(
-        file_source("-", rate=rate),
+        file_source("-", rate=rate, live=False),
         stdin=subprocess.PIPE,
         lossless=True,
         spectrum={"average": 16},

@@ -32,7 +32,7 @@ def assert_tones(spectrum, tones_hz, floor_db=-50):
 def test_flat_noise_has_no_seams_and_no_spikes(host):
     radio = BandRadio(host, stale=15)
     calibration = {"file": str(host.folder / "band.json")}
-    keys = {**BRIEF, "sweep": ranges(("100M", "105.39M")), "spectrum": {"average": 2000}}
+    keys = {**BRIEF, "sweep": ranges(("100M", "105.28M")), "spectrum": {"average": 2000}}
     (plain,) = first_sweep(host, radio.source(), **keys)
     assert (plain["frames"], plain["unit"]) == (2000, "dBFS")
     assert 0.3 < ripple_db(plain) < 1
@@ -58,9 +58,10 @@ def test_tones_on_seams_appear_once_and_leave_no_ghost(host, size, grid):
     step, kept = 2.4e6 / size, size - size // 8 * 2
     # Four full hops. The tones are a hop's last bin, a hop's first, and all but between the two.
     tones = [100e6 + bin * step for bin in (kept - 1, 2 * kept, 3 * kept - 0.55)]
-    radio = BandRadio(host, dict.fromkeys(tones, -15), stale=15, grid=grid)
+    radio = BandRadio(host, dict.fromkeys(tones, -15), stale=15, grid=grid, dc="none")
     sweep = ranges((100e6, 100e6 + (4 * kept - 1) * step))
-    (spectrum,) = first_sweep(host, radio.source(), sweep=sweep, **{**BRIEF, "fft": {"size": size}})
+    source = radio.source(remove_dc=False)
+    (spectrum,) = first_sweep(host, source, sweep=sweep, **{**BRIEF, "fft": {"size": size}})
     assert len(set(radio.tunings()) - {100e6}) == 4  # Each opening tunes to the range's start.
     assert_tones(spectrum, tones, floor_db=np.median(spectrum.values) + 8)
 
@@ -98,6 +99,19 @@ def test_a_converter_and_swapped_iq(host):
     source = radio.source(frequency_offset="-125M", swap_iq=True)
     (spectrum,) = first_sweep(host, source, sweep=ranges(("6M", "11M")), **BRIEF)
     assert_tones(spectrum, [7.1e6, 10.55e6])
+
+
+@pytest.mark.parametrize("edges", [("144M", "146M"), ("433.8M", "434.04M")])
+def test_carriers_where_the_radio_is_tuned_keep_their_level(host, edges):
+    radio = BandRadio(host, dc=-45)
+    keys = {**BRIEF, "sweep": ranges(edges), "fft": {"bin_width": "1k", "window": "flat-top"}}
+    (empty,) = first_sweep(host, radio.source(), **keys)
+    assert empty.values.max() < np.median(empty.values) + 6
+    tones = [hz for hz in {empty["center_hz"], *radio.tunings()} if hz in empty.hz]
+    radio.hear(dict.fromkeys(tones, -20))
+    (spectrum,) = first_sweep(host, radio.source(), **keys)
+    level = dict(zip(spectrum.hz, spectrum.values))
+    assert [level[hz] for hz in tones] == pytest.approx([-20] * len(tones), abs=0.3)
 
 
 def test_a_backlog_at_an_rtl_tcp_server_leaves_no_ghost(host):
@@ -174,7 +188,7 @@ def test_a_long_sweep_is_no_stall_and_says_that_it_is_late(host):
     while subscriber.receive().kind != "spectrum":
         assert client.ask("status")["healthy"]
     assert len(subscriber.seen) > 6
-    service.daemon.await_log("longer than the 1 s asked for: each of its 5 hops needs")
+    service.daemon.await_log("longer than the 1 s asked for: each of its 8 hops needs")
 
 
 def refusal(program, command, source, sweep, **keys):
@@ -231,7 +245,7 @@ def test_check_foretells_the_hops_and_their_timing(host):
     config = host.write_config(pipeline(RTL_TCP, free_endpoint(), **keys))
     rows = dict(re.findall(r"^  (.{20})(.*)", host.call("check", config).stdout, re.M))
     rows = {label.strip(): text for label, text in rows.items()}
-    hops, hop_s = math.ceil(20_001 / 1800), 0.1 + 0.05 + 3 * 131_072 / 2.4e6
+    hops, hop_s = 2 * math.ceil(20_001 / 2650), 0.1 + 0.05 + 3 * 131_072 / 2.4e6
     assert rows["bins"] == "20001, from 88 MHz to 108 MHz"
     assert rows["hops"].startswith(f"{hops}, each of 199 frame(s) in 100 ms")
     assert rows["revisit time"].startswith(f"{hops * hop_s:.4g} s")

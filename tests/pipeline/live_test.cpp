@@ -3,8 +3,7 @@
 #include <random>
 #include <thread>
 
-#include "engine/cpu/cpu_engine.h"
-#include "pipeline/rig.h"
+#include "pipeline/stepped.h"
 #include "support/catch.h"
 
 using namespace spectrad;
@@ -12,15 +11,6 @@ using namespace spectrad::test;
 using namespace std::chrono_literals;
 
 namespace {
-
-constexpr std::int64_t millisecond = 1'000'000, second = 1'000'000'000, hour = 3600 * second;
-
-struct SimulatedClocks final : SystemClocks {
-    std::int64_t steady_ns() const noexcept override { return now_ns; }
-    std::optional<std::int64_t> utc_offset_ns() const noexcept override { return offset_ns; }
-
-    std::int64_t now_ns = second, offset_ns = 1'700'000'000 * second;
-};
 
 enum class Loss { counted, flagged };
 
@@ -70,34 +60,6 @@ private:
     std::uint64_t made_ = 0, given_ = 0, waiting_ = 0;
 };
 
-/// The two halves of a pipeline, stepped in turn on one thread.
-struct SteppedPipeline {
-    SteppedPipeline(Source& source, const SystemClocks& clocks, Record& record)
-        : reporter{"test", record.as_outputs(), true},
-          plan{make_plan({.fft = {.size = 16, .overlap = 0}, .spectrum = {.average = 8}},
-                         source.info(), Pace::live)},
-          engine{make_cpu_engine({.threads = 1}, plan.job)},
-          ring{*engine},
-          compute{plan, *engine, ring, reporter, progress},
-          capture{source, reporter, clocks} {
-        capture.attach(plan.job, ring);
-        capture.source_opened();
-    }
-
-    void step() {
-        capture.step();
-        while (compute.step(false)) continue;
-    }
-
-    Reporter reporter;
-    Plan plan;
-    std::unique_ptr<Engine> engine;
-    SlotRing ring;
-    RunProgress progress;
-    ComputeStage compute;
-    Capture capture;
-};
-
 void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
     SimulatedClocks clocks;
     DriftingRadio radio{clocks, ppm, loss};
@@ -139,8 +101,7 @@ void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
                 static_cast<std::int64_t>(radio.last_read_first - resumed);
         }
     }
-    pipeline.capture.detach();
-    while (pipeline.compute.step(false)) continue;
+    pipeline.finish();
 
     CAPTURE(ppm, loss == Loss::counted, radio.gaps);
     CHECK(spectra > static_cast<std::uint64_t>(span_ns / second));
@@ -209,6 +170,7 @@ TEST_CASE("a hole that nothing reports moves time on at once, and a backlog does
         worst_ns = std::max(worst_ns, std::abs(spectrum.time_ns - clocks.offset_ns - exact_ns));
     }
     CHECK(worst_ns < 20 * millisecond);
+    CHECK(double(pipeline.reporter.counters().lost) == Approx(hole ? 19'200 : 0).margin(10));
 }
 
 TEST_CASE("a live source that outruns the engine loses whole slots, and no frame spans the gap") {
@@ -246,4 +208,50 @@ TEST_CASE("a live source that outruns the engine loses whole slots, and no frame
         CHECK(spectrum.db[32 + 5] == Approx(-6.0206).margin(0.001));
         CHECK(spectrum.db[32 + 6] < -120);
     }
+}
+
+TEST_CASE("a source that can wait loses nothing of a burst that is longer than the ring") {
+    const bool can_wait = GENERATE(true, false);
+    const StreamInfo stream{.sample_rate_hz = 100'000, .can_wait = can_wait};
+    const auto job = make_plan({}, stream, Pace::live).job;
+    const auto samples = Bytes(std::size_t{3} * job.slot_count * job.slot_bytes());
+    // The engine starts once the burst is over, or has stopped coming.
+    std::atomic<int> reads = 0;
+    const auto engine = meddled_engine([&, started = false]() mutable {
+        for (int seen = -1; !started; started = reads > 0 && std::exchange(seen, reads) == reads)
+            std::this_thread::sleep_for(50ms);
+        return true;
+    });
+    const auto burst = in_random_reads(samples, stream.format, 5000, 1);
+    Record record;
+    run_pipeline({},
+                 {Pace::live, stream,
+                  [&](auto into) {
+                      ++reads;
+                      return burst(into);
+                  }},
+                 engine, record);
+    CHECK((record.statuses.back().samples_lost == 0) == can_wait);
+    CHECK(record.statuses.back().position == samples.size() / 2);
+}
+
+TEST_CASE("a source that can wait is not kept waiting by an engine that has stopped") {
+    const StreamInfo stream{.sample_rate_hz = 100'000, .can_wait = true};
+    const auto samples = Bytes(600'000);
+    std::promise<void> all_read;
+    const auto engine = meddled_engine([released = all_read.get_future().share()] {
+        return released.wait_for(60s) == std::future_status::ready;
+    });
+    const auto burst = in_random_reads(samples, stream.format, 5000, 1);
+    Record record;
+    run_pipeline({},
+                 {Pace::live, stream,
+                  [&](auto into) {
+                      const auto result = burst(into);
+                      if (result.status == ReadStatus::end_of_stream) all_read.set_value();
+                      return result;
+                  }},
+                 engine, record);
+    CHECK(record.statuses.back().samples_lost > 200'000);
+    CHECK(record.statuses.back().samples_used > 40'000);
 }

@@ -75,12 +75,12 @@ struct Radio final : Source {
     std::normal_distribution<double> noise{0, 0.004};
 };
 
-/// Three hops in the first range, and one in the second.
+/// Four hops in the first range, and one in the second.
 PipelineSettings two_ranges() {
     return {.name = "test",
             .fft = {.size = 250},
             .spectrum = {.average = 40},
-            .sweep = SweepSettings{{{100e6, 102e6}, {5800e6, 5800.4e6}}}};
+            .sweep = SweepSettings{{{100e6, 102e6}, {5800e6, 5800.3e6}}}};
 }
 
 /// Runs until that many sweeps are out, and checks what holds for every run.
@@ -135,20 +135,22 @@ TEST_CASE("a tone is in its own bin, whatever the radio makes of a tuning", "[sw
     settings.fft.size = GENERATE(250U, 255U);
     settings.sweep->crop = GENERATE(0.0, 0.25);
     settings.conditioning.swap_iq = radio.swapped = GENERATE(false, true);
-    settings.conditioning.frequency_offset_hz = radio.swapped ? -125e6 : 0;
+    auto& converter = settings.conditioning;
+    converter.inverted = GENERATE(false, true);
+    converter.frequency_offset_hz = converter.inverted ? 7e9 : radio.swapped ? -125e6 : 0;
     radio.grid_hz = GENERATE(1, 17'000);
     radio.stream.format = radio.grid_hz == 1 ? SampleFormat::cu8 : SampleFormat::cs16;
-    CAPTURE(settings.fft.size, settings.sweep->crop, radio.swapped, radio.grid_hz);
+    CAPTURE(settings.fft.size, settings.sweep->crop, radio.swapped, converter.inverted,
+            radio.grid_hz);
 
     // One is the first bin of the second hop, and another the last bin of its range.
     const auto plan = plan_of(settings);
     const double step_hz = plan.axes[0].step_hz;
     const std::array<std::vector<double>, 2> tones_hz{
-        {{100e6 + 30 * step_hz, 100e6 + plan.hops[1].first_bin * step_hz},
+        {{100e6 + 30 * step_hz, 100e6 + plan.hops[1].parts[0].first * step_hz},
          {5800e6, 5800e6 + (plan.axes[1].bins - 1) * step_hz}}};
     for (const auto& range : tones_hz)
-        for (const double hz : range)
-            radio.tones_hz.push_back(hz - settings.conditioning.frequency_offset_hz);
+        for (const double hz : range) radio.tones_hz.push_back(converter.radio_hz(hz));
     Record record;
     run_sweeps(settings, radio, 0, record);
 
@@ -162,7 +164,7 @@ TEST_CASE("a tone is in its own bin, whatever the radio makes of a tuning", "[sw
     }
 }
 
-TEST_CASE("the DC spike goes, and a tone beside it stays", "[sweep]") {
+TEST_CASE("the DC spike goes, and a tone in its place stays", "[sweep]") {
     PipelineSettings settings{.fft = {.size = GENERATE(16U, 1000U)},
                               .spectrum = {.average = 200, .traces = {Trace::mean, Trace::max}},
                               .sweep = SweepSettings{{{100e6, 100.5e6}}}};
@@ -178,8 +180,8 @@ TEST_CASE("the DC spike goes, and a tone beside it stays", "[sweep]") {
             CHECK(most - least < (spectrum.trace == Trace::mean ? 2.5 : 7));
         }
     }
-    SECTION("with a tone a tenth of a bin away") {
-        radio.tones_hz = {plan.hops[0].center_hz + 0.1 * plan.axes[0].step_hz};
+    SECTION("with a tone just where the radio is tuned") {
+        radio.tones_hz = {plan.hops[0].center_hz};
         run_sweeps(settings, radio, 0, record);
         CHECK(std::ranges::max(record.spectra[0].db) == Approx(tone_db).margin(0.2));
     }
@@ -190,10 +192,52 @@ TEST_CASE("the DC spike goes, and a tone beside it stays", "[sweep]") {
     }
 }
 
+TEST_CASE("a tone reads right anywhere in a sweep, at each tuning and seam too", "[sweep]") {
+    PipelineSettings settings{.fft = {.size = 128, .window = {WindowKind::flat_top}},
+                              .spectrum = {.average = GENERATE(1U, 6U)},
+                              .sweep = SweepSettings{{{100e6, 103e6}}}};
+    auto& converter = settings.conditioning;
+    converter.inverted = GENERATE(false, true);
+    converter.frequency_offset_hz = converter.inverted ? 1e9 : 0;
+    const auto plan = plan_of(settings);
+    const double step_hz = plan.axes[0].step_hz;
+    std::vector<double> frequencies;
+    for (const auto& hop : plan.hops) {
+        for (const double bins : {0.0, 0.3, -1.0})
+            frequencies.push_back(converter.antenna_hz(hop.center_hz) + bins * step_hz);
+        for (const auto& part : hop.parts)
+            for (const double bins : {0.0, -0.5})
+                frequencies.push_back(100e6 + std::max(part.first + bins, 0.0) * step_hz);
+    }
+    for (std::minstd_rand random{1}; frequencies.size() < 200;)
+        frequencies.push_back(100e6 + double(random() % 3'000'000));
+
+    // The floor is at -60 dB in a bin, and the offset 30 dB over it and new at each tuning.
+    Radio radio;
+    radio.mishap = [](Radio& self) {
+        self.dc = std::polar(0.0316, self.stream.center_hz / 1e5);
+        return std::nullopt;
+    };
+    for (const double hz : frequencies) {
+        radio.tones_hz = {converter.radio_hz(hz)};
+        Record record;
+        run_sweeps(settings, radio, 0, record);
+        const auto& db = record.spectra.at(0).db;
+        const double place = (hz - 100e6) / step_hz;
+        float elsewhere_db = -200;
+        for (std::size_t bin = 0; bin < db.size(); ++bin)
+            if (std::abs(double(bin) - place) > 10) elsewhere_db = std::max(elsewhere_db, db[bin]);
+        CAPTURE(hz, converter.inverted, settings.spectrum.average);
+        REQUIRE(db.at(std::lround(place)) == Approx(tone_db).margin(0.5));
+        REQUIRE(std::ranges::max(db) < tone_db + 0.5);
+        REQUIRE(elsewhere_db < -45);
+    }
+}
+
 TEST_CASE("no mishap in any hop yields a partial or a false sweep", "[sweep]") {
     enum Mishap { gap, outage, not_a_number, lost_batch };
     const auto kind = GENERATE(gap, outage, not_a_number, lost_batch);
-    const int hop = GENERATE(0, 1, 3);
+    const int hop = GENERATE(0, 1, 4);
     CAPTURE(kind, hop);
     auto settings = two_ranges();
     settings.spectrum.average = 600;  // Two slots.
@@ -224,7 +268,7 @@ TEST_CASE("no mishap in any hop yields a partial or a false sweep", "[sweep]") {
 }
 
 TEST_CASE("a stream that ends in mid-sweep publishes none of it", "[sweep]") {
-    constexpr std::uint64_t in_sweep = std::uint64_t{4} * (39 * 125 + 250);
+    constexpr std::uint64_t in_sweep = std::uint64_t{5} * (39 * 125 + 250);
     const auto length = GENERATE(2 * in_sweep - 1000, 2 * in_sweep);
     Radio radio;
     radio.mishap = [&](Radio& self) {
@@ -248,18 +292,19 @@ TEST_CASE("sweeps start an interval apart, and fill it with dwell", "[sweep]") {
     const auto &fourth = record.spectra.at(6), &fifth = record.spectra.at(8);
     const auto period = fifth.first_sample - fourth.first_sample;
     const auto dwell = (fifth.frames - 1) * 125 + 250;
-    if (radio.settling < 25'000) {
+    CHECK(fifth.duration_s * rate_hz == Approx(double(5 * dwell + 4 * radio.settling)));
+    if (radio.settling < 20'000) {
         CHECK(period == 100'000);
-        CHECK(double(dwell) == Approx(25'000 - radio.settling).margin(125));
+        CHECK(double(dwell) == Approx(20'000 - radio.settling).margin(125));
     } else {
-        CHECK(period == 4 * (radio.settling + dwell));
+        CHECK(period == 5 * (radio.settling + dwell));
         CHECK(double(dwell) == Approx(4000).margin(125));
     }
 }
 
 TEST_CASE("a sweep of one hop tunes once", "[sweep]") {
     auto settings = two_ranges();
-    settings.sweep->ranges = {{100e6, 100.5e6}};
+    settings.sweep->ranges = {{100e6, 100.3e6}};
     Radio radio;
     radio.settling = 777;
     Record record;
