@@ -276,6 +276,8 @@ void Capture::heed_rate() {
         framer_->lose(lost);
         clock_.renumber(lost);
     }
+    clock_.keep_pace(counters_.position, rate_.pace_hz());
+
     using Verdict = RateMeter::Verdict;
     if (std::exchange(verdict_, rate_.verdict()) == rate_.verdict()) return;
     if (verdict_ == Verdict::right || verdict_ == Verdict::in_doubt)

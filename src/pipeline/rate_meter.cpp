@@ -93,9 +93,12 @@ void RateMeter::judge(double now_s) noexcept {
     } else if (wrong_for_ > 0) {
         --wrong_for_;
     }
+    const bool heavy_loss = steady && missing > 0.02;
+    // At a trickle, one more sample would stand for seconds.
+    run_.steady_loss = heavy_loss ? std::min(missing, 0.9) : 0;
     if (wrong_for_ > 0) {
         run_.counted = last;
-    } else if (steady && missing > 0.02) {
+    } else if (heavy_loss) {
         count_shortfall(last, now_s);
     } else if (last.lag_s > first.lag_s - jitter_s) {  // Or else a backlog is on its way out.
         count_shortfall(std::ranges::min(run_.spans, {}, &Span::lag_s), now_s);

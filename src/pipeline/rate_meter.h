@@ -39,6 +39,8 @@ public:
     Verdict verdict() const noexcept;
     /// For the verdicts `falls_short` and `wrong`.
     double measured_hz() const noexcept { return measured_hz_; }
+    /// The rate, less any steady loss that is too heavy for a clock to take for drift.
+    double pace_hz() const noexcept { return rate_hz_ * (1 - run_.steady_loss); }
 
 private:
     struct Span {
@@ -61,7 +63,7 @@ private:
     struct Run {
         std::int64_t start_ns = 0;
         std::uint64_t samples = 0, shortfall = 0;
-        double arrival_s = 0;
+        double arrival_s = 0, steady_loss = 0;
         std::optional<Span> open;
         std::array<Span, 7> spans{};  ///< The newest is last.
         std::size_t closed = 0;

@@ -30,6 +30,13 @@ void StreamClock::anchor(std::uint64_t position, std::int64_t time_ns, double ra
     leap_.reset();
 }
 
+void StreamClock::keep_pace(std::uint64_t position, double rate_hz) noexcept {
+    if (rate_hz == rate_hz_) return;
+    time_ns_ = time_ns(position);
+    position_ = position;
+    rate_hz_ = rate_hz;
+}
+
 std::int64_t StreamClock::time_ns(std::uint64_t position) const noexcept {
     return position >= position_ ? later_by(time_ns_, duration_ns(position - position_, rate_hz_))
                                  : time_ns_ - duration_ns(position_ - position, rate_hz_);

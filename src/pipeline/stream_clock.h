@@ -22,6 +22,8 @@ public:
     void anchor(std::uint64_t position, std::int64_t time_ns, double rate_hz) noexcept;
     bool anchored() const noexcept { return rate_hz_ > 0; }
 
+    /// The samples after `position` follow at this rate. What is known of their delay stays.
+    void keep_pace(std::uint64_t position, double rate_hz) noexcept;
     /// Positions from here on are that many higher, and keep their times.
     void renumber(std::uint64_t samples) noexcept { position_ += samples; }
 

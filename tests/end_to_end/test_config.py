@@ -80,7 +80,7 @@ BAD = [
     ("node: attic", "node: a\nnode: b", 2, "repeated key 'node'"),
     ("node: attic", "node: a/b", 1, "no '/'"),
     ("node: attic", '"a\\e[2J": 1', 1, "unknown key 'a\\x1b[2J'"),
-    ("node: attic", "compute: {backend: gpu}", 1, "must be one of auto, opencl, cpu"),
+    ("node: attic", "compute: {backend: gpu}", 1, "must be one of auto, opencl, gles, cpu"),
     ("node: attic", "compute: {threads: 0}", 1, "'threads' must be from 1"),
     ("2.4M", "0", 8, "'sample_rate' must be from"),
     ("2.4M", "-1M", 8, "'sample_rate' must be from"),

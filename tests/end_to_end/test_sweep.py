@@ -48,7 +48,7 @@ def test_flat_noise_has_no_seams_and_no_spikes(host):
 
 @pytest.mark.full
 def test_without_a_crop_the_test_radio_does_have_seams(host):
-    keys = {"sweep": ranges(("100M", "104.79M"), crop=0), "spectrum": {"average": 200}}
+    keys = {"sweep": ranges(("100M", "103.54M"), crop=0), "spectrum": {"average": 200}}
     (spectrum,) = first_sweep(host, BandRadio(host).source(), **keys)
     assert ripple_db(spectrum) > 5
 

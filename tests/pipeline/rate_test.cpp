@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Bench, "a shortfall is published, and counted as lost", "[rate]
     CHECK(double(counters().lost) / double(counters().position) == Approx(share).epsilon(0.1));
     CHECK(counters().withheld == 0);
     CHECK(counters().discarded == 0);
-    CHECK(std::abs(age_s()) < 0.1 + 2 * share);
+    CHECK(std::abs(age_s()) < (in_bursts ? 0.1 + 2 * share : 0.12));
 
     radio.dropped_share = 0;
     radio.true_rate_hz = 4000;

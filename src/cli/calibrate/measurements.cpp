@@ -148,6 +148,11 @@ Tone tone_in(const Hearing& hearing, double frequency_hz) {
         throw InputError{
             fmt::format("there is no tone within {} of {} that is {} dB over the noise",
                         format_si(std::round(reach_hz), "Hz"), wanted, least_height_db)};
+    // Floats can hide it: a filter after the converter leaves no rail to find.
+    if (level_db > -0.1)
+        throw InputError{fmt::format(
+            "the tone at {} reaches full scale, and may be clipped; lower the level or the gain",
+            wanted)};
     const auto [least_db, most_db] = std::ranges::minmax(levels_of(hearing, *peak));
     if (most_db - least_db > most_wander_db)
         throw InputError{fmt::format("the tone at {} is not steady: its level moved by {:.1f} dB",
