@@ -36,17 +36,24 @@ std::size_t SlotRing::backlog() const {
     return static_cast<std::size_t>(submitted_ - given_back_);
 }
 
+bool SlotRing::await_free(std::size_t slots, std::chrono::nanoseconds most) {
+    std::unique_lock lock{mutex_};
+    return slot_freed_.wait_for(
+        lock, most, [&] { return submitted_ - given_back_ + slots <= slots_.size() || closed_; });
+}
+
 void SlotRing::hold_back() {
     const std::lock_guard lock{mutex_};
     first_held_ = std::min(first_held_, submitted_);
 }
 
-void SlotRing::release(const StreamClock& clock) {
+void SlotRing::release(const StreamClock& clock, bool rate_trusted) {
     {
         const std::lock_guard lock{mutex_};
         for (auto held = std::exchange(first_held_, UINT64_MAX); held < submitted_; ++held) {
             auto& filled = slots_[held % slots_.size()].filled;
             filled.stamp.time_ns = clock.time_ns(filled.first_sample);
+            filled.stamp.rate_trusted = filled.stamp.rate_trusted && rate_trusted;
         }
     }
     slot_filled_.notify_one();
