@@ -6,7 +6,7 @@ pipelines:
     source:
       type: soapy
       device: driver=rtlsdr         # or driver=airspy, driver=hackrf; add ,serial=... to pick one
-      sample_rate: 2.4M
+      sample_rate: 2.4M             # an Airspy has only its own: 2.5M or 10M; a Mini, 3M or 6M
       center_frequency: 433.92M
       gain: 30                      # dB, or auto; levels are comparable only at a fixed gain
       remove_dc: true               # takes out the spike at the centre

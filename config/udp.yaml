@@ -1,4 +1,4 @@
-# Raw samples in UDP datagrams, with no header. Each datagram holds whole samples. For example:
+# Raw samples in UDP datagrams. Each datagram holds whole samples. For example:
 #   rtl_sdr -f 433.92M -s 1024k - | socat -u -b 1472 - UDP-SENDTO:127.0.0.1:5001
 # See docs/radios.md.
 pipelines:
@@ -9,6 +9,7 @@ pipelines:
       format: cu8
       sample_rate: 1024k
       center_frequency: 433.92M
+      # header: sequence            # GNU Radio's UDP Sink with its 64-bit sequence number
     outputs:
       - type: zmq
         bind: tcp://127.0.0.1:5555

@@ -26,6 +26,7 @@ endfunction()
 
 add_subdirectory(fakes/rtlsdr)
 add_subdirectory(fakes/soapy)
+add_subdirectory(fakes/vendors)
 add_subdirectory(fakes/t760)
 add_subdirectory(core)
 add_subdirectory(engine)

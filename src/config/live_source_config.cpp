@@ -81,12 +81,12 @@ std::vector<KeyGroup> live_source_keys() {
           "settings", "stream_args", "settle"}},
         {"rtl_tcp",
          "to a source of type 'rtl_tcp'",
-         {"address", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
+         {"address", "tunes", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
           "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
         {"zmq",
          "to a source of type 'zmq'",
          {"connect", "format", "key", "pass_tags", "vector_length"}},
-        {"udp", "to a source of type 'udp'", {"listen", "format"}},
+        {"udp", "to a source of type 'udp'", {"listen", "format", "header"}},
     };
 }
 
@@ -114,7 +114,8 @@ void read_soapy_source(const Section& section, const std::filesystem::path&,
 
 void read_rtl_tcp_source(const Section& section, const std::filesystem::path&,
                          SourceSettings& source) {
-    RtlTcpSettings server{.radio = read_radio(section),
+    RtlTcpSettings server{.tunes = flag_if_set(section, "tunes"),
+                          .radio = read_radio(section),
                           .digital_agc = flag_if_set(section, "digital_agc"),
                           .offset_tuning = flag_if_set(section, "offset_tuning"),
                           .rtl_crystal_hz = frequency_if_set(section, "rtl_crystal", 1e9),
@@ -131,6 +132,13 @@ void read_rtl_tcp_source(const Section& section, const std::filesystem::path&,
             throw stage.error("is no stage of 'if_gains', which are 1 to 6");
         server.if_gains_db[name[0] - '0'] = decibels(stage);
     }
+    if (server.tunes == false)
+        for (const auto* const key :
+             {"gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc", "direct_sampling",
+              "offset_tuning", "rtl_crystal", "tuner_crystal"})
+            if (const auto value = section.find(key))
+                throw value->error(
+                    "is not for a server with 'tunes: false', which is sent nothing");
     source.kind = server;
 }
 
@@ -145,7 +153,10 @@ void read_zmq_source(const Section& section, const std::filesystem::path&, Sourc
 }
 
 void read_udp_source(const Section& section, const std::filesystem::path&, SourceSettings& source) {
-    source.kind = UdpSettings{host_and_port(section.require("listen")), format_if_set(section)};
+    UdpSettings udp{host_and_port(section.require("listen")), format_if_set(section)};
+    if (const auto header = section.find("header"))
+        udp.header = header->choice_in(udp_header_names);
+    source.kind = udp;
 }
 
 }  // namespace spectrad::config

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "engine/gpu/child_process.h"
+#include "sources/live/rtl_sticks.h"
 #include "sources/live/soapy_library.h"
 
 namespace spectrad::diagnosis {
@@ -23,6 +24,7 @@ enum class Line : char {
     driver = 'd',
     radio = 'r',
     label = 'l',
+    unknown_model = 'u',
     failure = 'f',
     end = '.'
 };
@@ -49,6 +51,9 @@ void tell_radios(const std::string& driver) {
             if (!radio[key].empty()) device.append(",").append(key).append("=").append(radio[key]);
         tell(Line::radio, device);
         tell(Line::label, radio["label"].empty() ? driver : radio["label"]);
+        const auto* const model =
+            soapy::driver_named(driver).rtl_stick ? rtl::model_of(radio["product"]) : nullptr;
+        if (model && !rtl::library_knows(*model)) tell(Line::unknown_model, model->product);
     }
     api.KwargsList_clear(found, count);
 }
@@ -80,6 +85,8 @@ void ask(SoapyModule& module, std::vector<SoapyModule>& listed) {
         if (kind == Line::driver) module.drivers.push_back(text);
         if (kind == Line::radio) module.radios.push_back({.device = text});
         if (kind == Line::label && !module.radios.empty()) module.radios.back().label = text;
+        if (kind == Line::unknown_model && !module.radios.empty())
+            module.radios.back().unknown_model = text;
         if (kind == Line::failure) module.failure = text;
         return kind != Line::end;
     });

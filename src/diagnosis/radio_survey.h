@@ -7,7 +7,8 @@ namespace spectrad::diagnosis {
 
 struct FoundRadio {
     std::string label;
-    std::string device;  ///< For a source's `device` key.
+    std::string device;         ///< For a source's `device` key.
+    std::string unknown_model;  ///< Its name, if it is an RTL stick that librtlsdr mistunes.
 };
 
 struct SoapyModule {

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "core/text.h"
+#include "sources/live/rtl_sticks.h"
+#include "sources/live/soapy_drivers.h"
 
 namespace spectrad::diagnosis {
 namespace {
@@ -117,6 +119,37 @@ void examine_usb_radio(const Machine& machine, const UsbRadio& radio, bool has_m
                          dvb_driver)});
 }
 
+void examine_found_radios(const std::vector<FoundRadio>& radios, Findings& findings) {
+    std::set<std::string> shared;
+    for (const auto& radio : radios) {
+        findings.push_back(
+            {"radio", fmt::format("{}; use device: \"{}\"", radio.label, radio.device)});
+        if (!radio.unknown_model.empty())
+            findings.push_back(
+                {"old_librtlsdr",
+                 fmt::format("The radio \"{}\" is an RTL-SDR {}, which the installed librtlsdr "
+                             "does not know and would mistune.",
+                             radio.device, radio.unknown_model),
+                 fmt::format("Install {}.", rtl::library_advice)});
+
+        auto arguments = soapy::parse_arguments(radio.device);
+        // One radio may be listed once for each of its modes, and then the labels differ.
+        const auto alike = std::ranges::count_if(radios, [&](const FoundRadio& other) {
+            return other.device == radio.device &&
+                   (other.label == radio.label ||
+                    soapy::driver_named(arguments["driver"]).rtl_stick);
+        });
+        if (alike < 2 || !arguments.contains("serial") || !shared.insert(radio.device).second)
+            continue;
+        findings.push_back(
+            {"equal_serials",
+             fmt::format("{} radios have the serial {}, so only the first can be opened.", alike,
+                         arguments["serial"]),
+             "Give each its own. For an RTL stick, plug it in alone and run 'rtl_eeprom -s "
+             "NAME'."});
+    }
+}
+
 }  // namespace
 
 Findings examine_radios(const Machine& machine, const RadioSurvey& survey) {
@@ -135,9 +168,7 @@ Findings examine_radios(const Machine& machine, const RadioSurvey& survey) {
 
     bool any_radio = false;
     for (const auto& module : survey.modules) {
-        for (const auto& radio : module.radios)
-            findings.push_back(
-                {"radio", fmt::format("{}; use device: \"{}\"", radio.label, radio.device)});
+        examine_found_radios(module.radios, findings);
         any_radio = any_radio || !module.radios.empty();
         if (!module.failure.empty())
             findings.push_back(

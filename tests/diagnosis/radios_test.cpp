@@ -101,3 +101,14 @@ TEST_CASE_METHOD(UsbBus, "the television driver is named when it holds the stick
     CHECK_THAT(problems(), contains_text("dvb_driver: The kernel's DVB television driver holds"));
     CHECK_THAT(problems(), contains_text("blacklist dvb_usb_rtl28xxu"));
 }
+
+TEST_CASE_METHOD(UsbBus, "radios with one serial are named once, and one radio's modes are not") {
+    auto& radios = survey.modules.at(0).radios;
+    radios.push_back({"Another make", "driver=rtlsdr,serial=1"});
+    radios.push_back({"Stick", "driver=rtlsdr,serial=2"});
+    radios.push_back({"RSPduo, single", "driver=sdrplay,serial=3"});
+    radios.push_back({"RSPduo, dual", "driver=sdrplay,serial=3"});
+    CHECK(problems() ==
+          "equal_serials: 2 radios have the serial 1, so only the first can be opened. Fix: Give "
+          "each its own. For an RTL stick, plug it in alone and run 'rtl_eeprom -s NAME'.\n");
+}

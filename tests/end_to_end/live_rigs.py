@@ -22,6 +22,25 @@ def use_soapy_modules(program, *names):
     program.env["SOAPY_SDR_PLUGIN_PATH"] = ":".join(str(fakes / name) for name in names)
 
 
+def use_real_module(program, driver, stand_in=None, **env):
+    """Debian's module for that driver, and no other, over a stand-in for the vendor's library."""
+    name = {"hackrf": "HackRF"}.get(driver, driver)
+    usual = "rtlsdr/libfake_rtlsdr.so" if driver == "rtlsdr" else f"vendors/lib{driver}.so"
+    fake = build_folder("host") / "tests/fakes" / (stand_in or usual)
+    modules = list(Path("/usr/lib").glob(f"*/SoapySDR/modules0.8/lib{name}Support.so"))
+    # Without the stand-in, a real radio would be taken.
+    assert fake.exists() and modules, "run scripts/test"
+    for variable, link, target in [
+        ("SOAPY_SDR_PLUGIN_PATH", modules[0].name, modules[0]),
+        ("LD_LIBRARY_PATH", f"lib{driver}.so.0", fake),
+    ]:
+        folder = program.folder / variable.lower()
+        folder.mkdir()
+        (folder / link).symlink_to(target)
+        program.env[variable] = str(folder)
+    program.env.update(env)
+
+
 class SoapyRadio:
     """The radio of tests/fakes/soapy/radio.cpp."""
 

@@ -44,7 +44,7 @@ def test_every_setting_arrives_and_no_sample_of_the_old_tuning_is_used(host, ser
     assert_tone(first, 434.2e6)
     assert " ".join(server.calls()) == (
         "test_mode=0 direct_sampling=0 rtl_crystal=28800000 tuner_crystal=16000000 ppm=-12 "
-        "rate=2400000 offset_tuning=0 frequency=433920000 manual_gain=1 gain=197 "
+        "rate=2400000 frequency=433920000 manual_gain=1 gain=197 "
         "if_gain_1=-30 if_gain_6=90 digital_agc=0 bias_tee=1"
     )
     assert "gain 19.7 dB" in daemon.log
@@ -83,14 +83,10 @@ def test_a_server_that_fails_is_awaited_and_set_up_again(host, server, how):
     finish(daemon, subscriber)
 
 
-def test_a_rate_that_the_stick_refuses_is_warned_of_before_and_after(host, server):
+def test_a_rate_that_the_stick_refuses_is_warned_of(host, server):
     server.start()
-    daemon, subscriber = host.launch(server.source(sample_rate="800k"), **SHAPE)
+    daemon, _ = host.launch(server.source(sample_rate="800k"), **SHAPE)
     daemon.await_log("an RTL stick cannot sample at 800 kS/s")
-    daemon.await_log("not the 800 kS/s asked for")
-    measured = float(daemon.log.partition("delivers about ")[2].split()[0])
-    assert measured == pytest.approx(2.048, rel=0.25)
-    finish(daemon, subscriber)
 
 
 @pytest.mark.parametrize("center", [2_150_000_000, 2**32 - 1])

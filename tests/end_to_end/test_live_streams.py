@@ -205,21 +205,30 @@ def test_a_port_in_use_is_a_failure(host):
     assert listen in result.stderr and "in use" in result.stderr
 
 
-@pytest.mark.parametrize("kind", ["udp", "zmq"])
-def test_a_sender_at_another_rate_is_warned_of(host, kind):
-    if kind == "udp":
-        udp = UdpSender(host, sample_rate="2M")
-        daemon, send = udp.daemon, udp.send
-    else:
-        daemon, _, sender = launch_zmq(host, sample_rate="2M")
-        send = sender.send
+def numbered(*numbers):
+    """As GNU Radio's UDP Sink sends them, with 128 samples of one unbroken tone in each."""
+    samples = tone(128 * (max(numbers) + 1))
+    return [struct.pack("<Q", n) + samples[1024 * n:1024 * (n + 1)] for n in numbers]
 
-    def warned():
-        send(tone(1024))
-        return "not the 2 MS/s expected" in daemon.log
 
-    wait_until(warned, "a warning of the rate")
-    daemon.stop()
+def test_a_sequence_header_is_taken_off_and_counts_the_loss(host):
+    udp = UdpSender(host, header="sequence")
+    udp.await_fresh_socket()
+    udp.send(*numbered(*range(1, 33), *range(36, 68)))
+    spectra = [udp.subscriber.spectrum() for _ in range(2)]
+    assert [spectrum["lost_samples"] for spectrum in spectra] == [0, 3 * 128]
+    for spectrum in spectra:
+        assert_tone(spectrum, 100.05e6)
+        assert np.sum(spectrum.values > -80) < 12
+    assert finish(udp.daemon, udp.subscriber)["samples_lost"] == 3 * 128
+
+
+def test_a_sequence_header_that_the_config_does_not_name_is_refused(host):
+    udp = UdpSender(host)
+    udp.await_fresh_socket()
+    udp.send(*numbered(*range(1, 40)))
+    assert "set 'header: sequence'" in udp.subscriber.status("failed")["reason"]
+    assert udp.daemon.wait() == 1 and not udp.subscriber.spectra()
 
 
 @pytest.mark.parametrize(
@@ -255,6 +264,7 @@ def test_the_examples_are_valid(host, name):
         ({"type": "rtl_tcp", "address": "localhost"}, "it has no port"),
         ({"type": "rtl_tcp", "gain": 1, "gain_index": 1}, "not both"),
         ({"type": "rtl_tcp", "if_gains": {7: 1}}, "1 to 6"),
+        ({"type": "rtl_tcp", "tunes": False, "gain": 1}, "which is sent nothing"),
         ({"type": "zmq", "connect": "tcp://127.0.0.1:1"}, "set 'format'"),
         ({"type": "zmq", "connect": "tcp://*:1", "format": "cu8"}, "in place of '*'"),
         ({"type": "udp", "format": "cu8"}, "'listen' is missing"),

@@ -1,7 +1,12 @@
 target_sources(spectrad_sources PRIVATE
+    driver_buffers.cpp
     network.cpp
+    rtl_sticks.cpp
     rtl_tcp_protocol.cpp
     rtl_tcp_source.cpp
+    soapy_device.cpp
+    soapy_drivers.cpp
+    soapy_gains.cpp
     soapy_library.cpp
     soapy_radio.cpp
     soapy_source.cpp

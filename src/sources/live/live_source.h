@@ -26,11 +26,22 @@ protected:
                  .center_hz = tuning.center_hz.value_or(0)};
     }
 
+    /// Left to itself, a radio is wherever its last user put it.
+    void require_frequency(const Tuning& tuning) const {
+        if (!tuning.center_hz && tuning.sweep.empty())
+            throw InputError{"set 'center_frequency', or a 'sweep', for " + name_};
+    }
+
     std::size_t sample_bytes() const noexcept { return bytes_per_sample(info_.format); }
 
     ReadResult disconnected(std::string problem) {
         problem_ = std::move(problem);
         return {ReadStatus::disconnected};
+    }
+
+    ReadResult failed(std::string problem) {
+        problem_ = std::move(problem);
+        return {ReadStatus::failed};
     }
 
     /// Copies what fits from the front of `held`, and takes that off it.

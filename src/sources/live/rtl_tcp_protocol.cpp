@@ -28,34 +28,16 @@ enum class Command : std::uint8_t {
     bias_tee,
 };
 
-// The greeting has only the length of the tuner's table. The steps are in tenths of a dB.
-constexpr std::array e4000_gains{-10, 15, 40, 65, 90, 115, 140, 165, 190, 215, 240, 290, 340, 420};
-constexpr std::array fc0012_gains{-99, -40, 71, 179, 192};
-constexpr std::array fc0013_gains{-99, -73, -65, -63, -60, -58, -54, 58,  61,  63,  65, 67,
-                                  68,  70,  71,  179, 181, 182, 184, 186, 188, 191, 197};
-constexpr std::array fc2580_gains{0};
-constexpr std::array r82xx_gains{0,   9,   14,  27,  37,  77,  87,  125, 144, 157,
-                                 166, 197, 207, 229, 254, 280, 297, 328, 338, 364,
-                                 372, 386, 402, 421, 434, 439, 445, 480, 496};
+constexpr std::array stick_rates_hz{250e3, 1.024e6, 2.048e6, 2.4e6, 2.56e6, 2.88e6, 3.2e6};
+constexpr std::array hfp_rates_hz{192e3, 256e3, 384e3, 768e3, 912e3};
+constexpr std::array rsp_filters_hz{200e3, 300e3, 600e3, 1.536e6, 5e6, 6e6, 7e6, 8e6};
 
-struct TunerFacts {
-    std::string_view name;
-    std::span<const int> gains;
-    double lowest_hz, highest_hz;
-};
-
-/// In the order of Tuner. An unknown one gets the range of all sticks together.
-constexpr std::array<TunerFacts, 7> tuners{{
-    {"tuner", {}, 22e6, 2200e6},
-    {"E4000", e4000_gains, 52e6, 2200e6},
-    {"FC0012", fc0012_gains, 22e6, 948.6e6},
-    {"FC0013", fc0013_gains, 22e6, 1100e6},
-    {"FC2580", fc2580_gains, 146e6, 924e6},
-    {"R820T", r82xx_gains, 24e6, 1766e6},
-    {"R828D", r82xx_gains, 24e6, 1766e6},
-}};
-
-const TunerFacts& facts_of(Tuner tuner) { return tuners.at(static_cast<std::size_t>(tuner)); }
+constexpr Server rtl_server{.magic = "RTL0", .rtl_stick = true, .usual_rates_hz = stick_rates_hz};
+constexpr Server hfp_server{.magic = "HFP0", .takes_ppm = false, .usual_rates_hz = hfp_rates_hz};
+constexpr Server rsp_server{.magic = extension_magic,
+                            .agc_command = 0x22,
+                            .usual_rates_hz = stick_rates_hz,
+                            .filters_hz = rsp_filters_hz};
 
 std::uint32_t big_endian(std::span<const std::uint8_t, 4> bytes) {
     std::uint32_t value = 0;
@@ -75,67 +57,125 @@ void add(Setup& setup, Command command, const std::optional<Value>& argument) {
     if (argument) add(setup, command, static_cast<double>(*argument));
 }
 
-int nearest_step(const TunerFacts& tuner, double tenths) {
-    return std::ranges::min(tuner.gains, {}, [&](int step) { return std::abs(step - tenths); });
+/// The greeting has only the length of the table. One of another length than the tuner's belongs
+/// to a server that only poses as this tuner.
+const rtl::TunerFacts* known_tuner(const Greeting& greeting) {
+    const auto& tuner = rtl::facts_of(greeting.tuner);
+    const bool known = greeting.server->rtl_stick && !tuner.gains.empty() &&
+                       tuner.gains.size() == greeting.gain_steps;
+    return known ? &tuner : nullptr;
 }
 
-void add_gain(Setup& setup, double wanted_db, const Greeting& greeting) {
-    const auto& tuner = facts_of(greeting.tuner);
-    const double tenths = wanted_db * 10;
-    // A table of another length belongs to a server that only poses as this tuner.
-    if (tuner.gains.empty() || tuner.gains.size() != greeting.gain_steps)
-        return add(setup, Command::gain, tenths);
+bool samples_directly(const RtlTcpSettings& settings) {
+    return settings.direct_sampling.value_or(DirectSampling::off) != DirectSampling::off;
+}
+
+void add_frequency(Setup& setup, std::optional<double> hz, double crystal) {
+    if (hz) add(setup, Command::frequency, std::min<double>(*hz / crystal, UINT32_MAX));
+}
+
+/// It goes before the gain, since changing it resets that.
+void add_gain_mode(Setup& setup, bool automatic, const Greeting& greeting) {
+    if (const auto own = greeting.server->agc_command) add(setup, Command{*own}, automatic);
+    add(setup, Command::manual_gain, !automatic);
+    if (automatic) setup.gain = Gain{.automatic = true};
+}
+
+void add_gain(Setup& setup, const Gain& wanted, const Greeting& greeting) {
+    add_gain_mode(setup, wanted.automatic, greeting);
+    if (wanted.automatic) return;
+    const auto* const tuner = known_tuner(greeting);
+    const double tenths = wanted.db * 10;
+    if (!tuner) return add(setup, Command::gain, tenths);
 
     // Left to itself, an R82xx would round up, and an E4000 ignore what is not in its table.
-    const int step = nearest_step(tuner, tenths);
+    const int step = tuner->nearest_step(tenths);
     add(setup, Command::gain, step);
-    setup.gain_db = step / 10.0;
-    if (tenths < tuner.gains.front() - 10 || tenths > tuner.gains.back() + 10)
-        setup.warnings.push_back(fmt::format("the {} has no gain of {} dB; using {} dB", tuner.name,
-                                             wanted_db, *setup.gain_db));
+    setup.gain = Gain{.db = step / 10.0};
+    if (tenths < tuner->gains.front() - 10 || tenths > tuner->gains.back() + 10)
+        setup.warnings.push_back(fmt::format("the {} has no gain of {} dB; using {} dB",
+                                             tuner->name, wanted.db, step / 10.0));
 }
 
-void add_gains(Setup& setup, const RtlTcpSettings& settings, const Greeting& greeting) {
-    // The mode goes first: changing it resets the gain.
-    if (const auto& gain = settings.radio.gain) {
-        add(setup, Command::manual_gain, !gain->automatic);
-        if (!gain->automatic) add_gain(setup, gain->db, greeting);
-    } else if (settings.gain_index) {
-        add(setup, Command::manual_gain, true);
-        add(setup, Command::gain_index, settings.gain_index);
-        if (*settings.gain_index >= greeting.gain_steps)
-            setup.warnings.push_back(
-                fmt::format("'gain_index' counts from 0, and the server has only {} gain steps",
-                            greeting.gain_steps));
-    }
+void add_gain_index(Setup& setup, std::uint32_t index, const Greeting& greeting) {
+    add_gain_mode(setup, false, greeting);
+    add(setup, Command::gain_index, index);
+    if (index >= greeting.gain_steps)
+        setup.warnings.push_back(
+            fmt::format("'gain_index' counts from 0, and the server has only {} gain steps",
+                        greeting.gain_steps));
+    else if (const auto* const tuner = known_tuner(greeting))
+        setup.gain = Gain{.db = tuner->gains[index] / 10.0};
+}
+
+void add_middle_gain(Setup& setup, const Greeting& greeting) {
+    if (const auto* const tuner = known_tuner(greeting))
+        add_gain(setup, {.db = tuner->middle_tenths() / 10}, greeting);
+    else if (greeting.gain_steps > 0)
+        add_gain_index(setup, greeting.gain_steps / 2, greeting);
+}
+
+void add_gains(Setup& setup, const RtlTcpSettings& settings, const Tuning& tuning,
+               const Greeting& greeting) {
+    const bool digital_agc = settings.digital_agc.value_or(false);
+    if (settings.radio.gain)
+        add_gain(setup, *settings.radio.gain, greeting);
+    else if (settings.gain_index)
+        add_gain_index(setup, *settings.gain_index, greeting);
+    else if (tuning.wants_steady_gain && settings.if_gains_db.empty() && !digital_agc)
+        add_middle_gain(setup, greeting);
     for (const auto& [stage, db] : settings.if_gains_db)
         add(setup, Command::if_gain,
             stage << 16 | static_cast<std::uint16_t>(std::lround(db * 10)));
     add(setup, Command::digital_agc, settings.digital_agc);
+    if (samples_directly(settings)) setup.gain.reset();  // It is the tuner's, which is bypassed.
+    if (digital_agc) setup.gain = Gain{.automatic = true};
 }
 
 void warn_of_limits(Setup& setup, const RtlTcpSettings& settings, const Tuning& tuning,
-                    Tuner tuner) {
-    const auto& facts = facts_of(tuner);
+                    const Greeting& greeting) {
+    const auto tuner = greeting.tuner;
+    const auto& facts = rtl::facts_of(tuner);
     auto& warnings = setup.warnings;
-    for (auto& warning : tuning_warnings(settings, tuning, tuner))
-        warnings.push_back(std::move(warning));
-    if (const auto ppm = settings.radio.ppm; ppm && *ppm != std::round(*ppm))
+    if (greeting.server->rtl_stick)
+        for (auto& warning : tuning_warnings(settings, tuning, tuner))
+            warnings.push_back(std::move(warning));
+    if (settings.offset_tuning.value_or(false) && facts.shuns_offset_tuning)
         warnings.push_back(
-            fmt::format("the protocol has whole ppm only; using {}", std::round(*ppm)));
-    if (settings.offset_tuning.value_or(false) && (tuner == Tuner::r820t || tuner == Tuner::r828d))
-        warnings.push_back(fmt::format("the {} has no 'offset_tuning'", facts.name));
+            fmt::format("the {} has no 'offset_tuning', so it is not sent", facts.name));
     if (!settings.if_gains_db.empty() && tuner != Tuner::e4000)
         warnings.push_back("only the E4000 has 'if_gains', and this tuner is another");
 }
 
 }  // namespace
 
+std::optional<double> Server::bandwidth_hz(double rate_hz) const {
+    const auto wider = std::ranges::upper_bound(filters_hz, rate_hz);
+    if (wider == filters_hz.begin() || wider[-1] == rate_hz) return std::nullopt;
+    return wider[-1];
+}
+
+const Server& plain_server() { return rtl_server; }
+
 std::optional<Greeting> parse_greeting(std::span<const std::uint8_t, greeting_bytes> bytes) {
-    if (!std::ranges::equal(bytes.first<4>(), std::string_view{"RTL0"})) return std::nullopt;
-    const auto tuner = big_endian(bytes.subspan<4, 4>());
-    return Greeting{tuner < tuners.size() ? Tuner{tuner} : Tuner::unknown,
-                    big_endian(bytes.last<4>())};
+    if (std::ranges::equal(bytes.first<4>(), rtl_server.magic))
+        return Greeting{Tuner{big_endian(bytes.subspan<4, 4>())}, big_endian(bytes.last<4>())};
+    if (!std::ranges::equal(bytes.first<4>(), hfp_server.magic)) return std::nullopt;
+    // In place of a tuner it has numbers, each added to '0'. The last is the bits of a sample.
+    const unsigned bits = bytes[7] - unsigned{'0'};
+    return Greeting{.server = &hfp_server, .sample_bits = bits == 16 || bits == 32 ? bits : 8};
+}
+
+Greeting extended(Greeting greeting, std::span<const std::uint8_t, extension_bytes> bytes) {
+    greeting.server = &rsp_server;
+    greeting.sample_bits = big_endian(bytes.subspan<20, 4>()) == 2 ? 16 : 8;
+    return greeting;
+}
+
+double crystal_ratio(const RtlTcpSettings& settings, const Server& server) {
+    // The protocol has whole ppm only.
+    const double ppm = settings.radio.ppm.value_or(0);
+    return (1 + ppm * 1e-6) / (1 + (server.takes_ppm ? std::round(ppm) : 0) * 1e-6);
 }
 
 void check_limits(const RtlTcpSettings& settings, const Tuning& tuning) {
@@ -157,7 +197,7 @@ void check_limits(const RtlTcpSettings& settings, const Tuning& tuning) {
 
 std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const Tuning& tuning,
                                          Tuner tuner) {
-    const auto& facts = facts_of(tuner);
+    const auto& facts = rtl::facts_of(tuner);
     std::vector<std::string> warnings;
     const double rate = tuning.sample_rate_hz.value_or(0);
     if (!(rate > 225e3 && rate <= 300e3) && !(rate > 900e3 && rate <= 3.2e6))
@@ -166,10 +206,9 @@ std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const T
             "to 3.2 MS/s; other servers may",
             format_si(rate, "S/s")));
 
-    const bool direct =
-        settings.direct_sampling.value_or(DirectSampling::off) != DirectSampling::off;
-    const double lowest = direct ? 0 : facts.lowest_hz;
-    const double highest = direct ? 28.8e6 : facts.highest_hz;
+    const bool direct = samples_directly(settings);
+    const auto reach = direct ? rtl::direct_reach : facts.reach;
+    const double lowest = reach.start_hz, highest = reach.stop_hz;
     const auto beyond = [&](double hz) { return hz < lowest || hz > highest; };
     auto farthest_hz = tuning.center_hz;
     if (const auto& sweep = tuning.sweep; !sweep.empty())
@@ -184,36 +223,36 @@ std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const T
 }
 
 double nearest_gain_db(std::string_view label, double wanted_db) {
-    for (const auto& tuner : tuners)
-        if (!tuner.gains.empty() && label.ends_with(tuner.name))
-            return nearest_step(tuner, wanted_db * 10) / 10.0;
-    return wanted_db;
+    const auto& tuner = rtl::facts_of(rtl::tuner_named(label));
+    return tuner.gains.empty() ? wanted_db : tuner.nearest_step(wanted_db * 10) / 10.0;
 }
 
 Setup plan_setup(const RtlTcpSettings& settings, const Tuning& tuning, const Greeting& greeting) {
     Setup setup;
+    if (settings.tunes == false) return setup;
     // An earlier client may have left the stick sending a counter in place of samples.
     add(setup, Command::test_mode, false);
     // Leaving direct sampling resets the tuner, and the offset of offset tuning follows the rate.
     add(setup, Command::direct_sampling, settings.direct_sampling);
     add(setup, Command::rtl_crystal, settings.rtl_crystal_hz);
     add(setup, Command::tuner_crystal, settings.tuner_crystal_hz);
-    add(setup, Command::ppm, settings.radio.ppm);
+    if (greeting.server->takes_ppm) add(setup, Command::ppm, settings.radio.ppm);
     add(setup, Command::sample_rate, tuning.sample_rate_hz);
-    add(setup, Command::offset_tuning, settings.offset_tuning);
-    add(setup, Command::frequency, tuning.center_hz);
-    add_gains(setup, settings, greeting);
+    if (!rtl::facts_of(greeting.tuner).shuns_offset_tuning)
+        add(setup, Command::offset_tuning, settings.offset_tuning);
+    add_frequency(setup, tuning.center_hz, crystal_ratio(settings, *greeting.server));
+    add_gains(setup, settings, tuning, greeting);
     add(setup, Command::bias_tee, settings.radio.bias_tee);
-    warn_of_limits(setup, settings, tuning, greeting.tuner);
+    warn_of_limits(setup, settings, tuning, greeting);
     return setup;
 }
 
 Setup plan_retune(const Retune& change, const RtlTcpSettings& settings, const Tuning& tuning,
                   const Greeting& greeting) {
     Setup setup;
-    add(setup, Command::frequency, change.center_hz);
-    if (change.gain) add_gains(setup, settings, greeting);
-    warn_of_limits(setup, settings, tuning, greeting.tuner);
+    add_frequency(setup, change.center_hz, crystal_ratio(settings, *greeting.server));
+    if (change.gain) add_gains(setup, settings, tuning, greeting);
+    warn_of_limits(setup, settings, tuning, greeting);
     return setup;
 }
 

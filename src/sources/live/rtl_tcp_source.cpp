@@ -4,11 +4,9 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "core/units.h"
 #include "sources/live/arrears.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
-#include "sources/live/rate_check.h"
 #include "sources/live/rtl_tcp_protocol.h"
 #include "sources/live/stale_samples.h"
 #include "sources/sample_reader.h"
@@ -16,7 +14,7 @@
 namespace spectrad {
 namespace {
 
-/// For each of the look-up, the connection and the greeting.
+/// For each of the look-up, the connection, the greeting and the first samples.
 constexpr std::chrono::seconds patience{2};
 /// How much signal gathers in the socket before the capture thread is woken. A stick at its usual
 /// rates delivers no oftener than this, so only faster servers are delayed.
@@ -28,22 +26,35 @@ public:
         : LiveSource{"rtl_tcp at " + settings.address, SampleFormat::cu8, tuning},
           settings_{settings},
           tuning_{tuning},
-          resolver_{network::parse_address(settings.address)},
-          rate_check_{info_.sample_rate_hz, rtl_tcp::buffer_samples} {
+          resolver_{network::parse_address(settings.address)} {
+        require_frequency(tuning);
+        if (!RtlTcpSource::tunable() && !tuning.sweep.empty())
+            throw InputError{"a server with 'tunes: false' cannot sweep"};
         rtl_tcp::check_limits(settings, tuning);
+        describe(rtl_tcp::plain_server());
         info_.settle_s =
             StaleSamples::usual_cost_s(info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s());
     }
 
     std::vector<std::string> doubts() const override {
+        if (!tunable()) return {};
         return rtl_tcp::tuning_warnings(settings_, tuning_, rtl_tcp::Tuner::unknown);
     }
 
     void open() override {
         socket_ = network::connect_to(resolver_.resolve(SteadyClock::now() + patience), patience);
         greeting_ = receive_greeting();
-        const auto setup = rtl_tcp::plan_setup(settings_, tuning_, greeting_);
+        require_usable(greeting_);
+        // Some servers stream only once they are told to, so this cannot wait for what follows.
+        auto setup = rtl_tcp::plan_setup(settings_, tuning_, greeting_);
         send(setup);
+        if (extension_follows()) {
+            greeting_ = rtl_tcp::extended(greeting_, receive_whole<rtl_tcp::extension_bytes>());
+            require_usable(greeting_);
+            setup = rtl_tcp::plan_setup(settings_, tuning_, greeting_);
+            send(setup);
+        }
+        describe(*greeting_.server);
         report(setup);
         gather_before_waking();
 
@@ -54,12 +65,11 @@ public:
         stale_ = {};
         arrears_ = Arrears{info_.sample_rate_hz};
         retuned_ = false;
-        rate_check_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples};
     }
 
     void close() noexcept override { socket_ = {}; }
 
-    bool tunable() const noexcept override { return true; }
+    bool tunable() const noexcept override { return settings_.tunes.value_or(true); }
 
     Tuned retune(const Retune& change) override {
         auto settings = settings_;
@@ -76,15 +86,13 @@ public:
         settings_ = settings;
         tuning_ = tuning;
         info_.center_hz = tuning.center_hz.value_or(0);
-        if (change.gain) gain_db_ = setup.gain_db;
+        if (change.gain) info_.gain = setup.gain;
         const auto now = SteadyClock::now();
         stale_ = {info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s(), now,
                   arrears_.samples(now)};
         unsettled_ = 0;
         retuned_ = true;
-        return {.center_hz = info_.center_hz,
-                .gain = gain_db_ ? Gain{.db = *gain_db_} : settings.radio.gain,
-                .warnings = setup.warnings};
+        return {.center_hz = info_.center_hz, .gain = info_.gain, .warnings = setup.warnings};
     }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
@@ -104,7 +112,6 @@ public:
             unsettled_ -= result.samples;
             return {ReadStatus::settling, result.samples};
         }
-        check_rate(result.samples, now);
         if (stale_.take(result.samples, now)) return {ReadStatus::settling, result.samples};
         return result;
     }
@@ -113,6 +120,27 @@ private:
     double settle_s() const {
         return settings_.settle_s.value_or(0.05 +
                                            2 * rtl_tcp::buffer_samples / info_.sample_rate_hz);
+    }
+
+    void describe(const rtl_tcp::Server& server) {
+        const double asked_hz = tuning_.sample_rate_hz.value();
+        info_.sample_rate_hz = asked_hz * rtl_tcp::crystal_ratio(settings_, server);
+        info_.bandwidth_hz = server.bandwidth_hz(asked_hz);
+        info_.usual_rates_hz.assign(server.usual_rates_hz.begin(), server.usual_rates_hz.end());
+    }
+
+    void require_usable(const rtl_tcp::Greeting& greeting) const {
+        if (greeting.sample_bits != 8)
+            throw SourceRefused{fmt::format(
+                "{} sends {}-bit samples, and spectrad reads only 8-bit ones from it; start the "
+                "server with '-b 8'",
+                name(), greeting.sample_bits)};
+        if (greeting.names_no_tuner() && !settings_.tunes)
+            throw InputError{
+                name() +
+                " names no tuner, so it may ignore every setting, as rtl_433's does unless it is "
+                "started with 'control'. Set 'tunes: true' if it obeys, or 'tunes: false' if it is "
+                "fixed at 'center_frequency' and 'sample_rate'"};
     }
 
     /// A few dozen bytes fit the socket's buffer, unless the server has long stopped reading.
@@ -126,9 +154,11 @@ private:
         throw std::runtime_error{"cannot send the settings: " + cause};
     }
 
-    rtl_tcp::Greeting receive_greeting() const {
+    /// A part of the greeting.
+    template <std::size_t Size>
+    std::array<std::uint8_t, Size> receive_whole() const {
         const auto deadline = SteadyClock::now() + patience;
-        std::array<std::uint8_t, rtl_tcp::greeting_bytes> bytes{};
+        std::array<std::uint8_t, Size> bytes{};
         for (std::span<std::uint8_t> rest{bytes}; !rest.empty();) {
             if (!network::wait_for(socket_.get(), POLLIN, deadline))
                 throw std::runtime_error{"no greeting; is the server busy with another client?"};
@@ -137,16 +167,33 @@ private:
             if (got == 0) throw std::runtime_error{"the server closed the connection at once"};
             rest = rest.subspan(got);
         }
+        return bytes;
+    }
+
+    rtl_tcp::Greeting receive_greeting() const {
+        const auto bytes = receive_whole<rtl_tcp::greeting_bytes>();
         if (const auto greeting = rtl_tcp::parse_greeting(bytes)) return *greeting;
         throw std::runtime_error{"this is no rtl_tcp server: its greeting does not begin RTL0"};
+    }
+
+    /// Waits for what comes after the greeting, and leaves it in the socket.
+    bool extension_follows() const {
+        std::array<char, rtl_tcp::extension_magic.size()> bytes{};
+        network::set_option(socket_.get(), SO_RCVLOWAT, bytes.size());
+        if (!network::wait_for(socket_.get(), POLLIN, SteadyClock::now() + patience))
+            throw std::runtime_error{name() + " gave no samples for 2 s"};
+        network::set_option(socket_.get(), SO_RCVLOWAT, 1);
+        return ::recv(socket_.get(), bytes.data(), bytes.size(), MSG_PEEK) == std::ssize(bytes) &&
+               std::ranges::equal(bytes, rtl_tcp::extension_magic);
     }
 
     /// Says each thing once, however often the server comes and goes.
     void report(const rtl_tcp::Setup& setup) {
         if (std::exchange(warnings_, setup.warnings) != setup.warnings)
             for (const auto& warning : warnings_) log::warning("{}: {}", name(), warning);
-        if (std::exchange(gain_db_, setup.gain_db) != setup.gain_db && gain_db_)
-            log::info("{}: gain {} dB", name(), *gain_db_);
+        if (std::exchange(info_.gain, setup.gain) != setup.gain && setup.gain &&
+            !setup.gain->automatic)
+            log::info("{}: gain {} dB", name(), setup.gain->db);
     }
 
     void gather_before_waking() const {
@@ -172,15 +219,6 @@ private:
         return result;
     }
 
-    void check_rate(std::uint64_t samples, SteadyClock::time_point now) {
-        const auto measured = rate_check_.add(samples, now);
-        if (!measured || !rate_warning_.allow(now)) return;
-        log::warning(
-            "{} delivers about {:.3g} MS/s, not the {} asked for. Either the radio refused that "
-            "rate, and the frequency axis is wrong, or the network is too slow",
-            name(), *measured / 1e6, format_si(info_.sample_rate_hz, "S/s"));
-    }
-
     RtlTcpSettings settings_;
     Tuning tuning_;
     network::Resolver resolver_;
@@ -192,10 +230,7 @@ private:
     StaleSamples stale_;
     Arrears arrears_;
     bool retuned_ = false;  ///< And no read has said so yet.
-    RateCheck rate_check_;
-    log::RateLimit rate_warning_{std::chrono::minutes{10}};
     std::vector<std::string> warnings_;
-    std::optional<double> gain_db_;
 };
 
 }  // namespace

@@ -19,6 +19,9 @@ inline constexpr std::array<Named<DirectSampling>, 3> direct_sampling_names{{
 
 struct RtlTcpSettings {
     std::string address = "127.0.0.1:1234";
+    /// Whether the server obeys commands, which one that names no tuner leaves in doubt. If false,
+    /// none is sent, and the tuning is where the server is known to be.
+    std::optional<bool> tunes;
     RadioSettings radio;
     std::optional<std::uint32_t> gain_index;  ///< In place of a gain: a row of the server's table.
     std::map<int, double> if_gains_db;        ///< By stage. Only the E4000 has them.

@@ -3,9 +3,10 @@
 #include <SoapySDR/Device.h>
 #include <SoapySDR/Modules.h>
 
-#include <map>
 #include <string>
 #include <vector>
+
+#include "sources/live/soapy_drivers.h"
 
 namespace spectrad::soapy {
 
@@ -18,7 +19,8 @@ namespace spectrad::soapy {
     X(setGainElement) X(getGainElement) X(setFrequency) X(getFrequency) X(getFrequencyRange) \
     X(setSampleRate) X(getSampleRate) X(setBandwidth) X(getSettingInfo) X(writeSetting) \
     X(listFrequencies) X(getFrequencyComponent) X(getStreamMTU) X(acquireReadBuffer) \
-    X(releaseReadBuffer)
+    X(releaseReadBuffer) X(getNumDirectAccessBuffers) X(getDirectAccessBufferAddrs) \
+    X(getDriverKey) X(getHardwareKey) X(getGainRange) X(listSampleRates) X(getBandwidth)
 #define SPECTRAD_SOAPY_OTHER_CALLS(X) \
     X(SoapySDR_, errToStr) X(SoapySDR_, listModules) X(SoapySDR_, loadModule) \
     X(SoapySDR_, loadModules) X(SoapySDR_, getLoaderResult) X(SoapySDR, Kwargs_clear) \
@@ -50,7 +52,6 @@ const Library& library();
 std::string take_text(char* text);
 std::vector<std::string> take_texts(char** texts, std::size_t count);
 
-using Arguments = std::map<std::string, std::string>;
 Arguments copy_of(const SoapySDRKwargs& arguments);
 
 }  // namespace spectrad::soapy

@@ -41,25 +41,15 @@ private:
     SoapySDRKwargs view_{};
 };
 
-std::string listed(const std::vector<std::string>& names) {
-    return names.empty() ? "none" : printable(fmt::format("{}", fmt::join(names, ", ")));
-}
-
-const std::string* find_name(const std::vector<std::string>& names, std::string_view wanted) {
-    const auto found = std::ranges::find(names, lower_case(wanted), lower_case);
-    return found == names.end() ? nullptr : &*found;
-}
-
-/// The driver's spelling of a name. Drivers ignore names that they do not know, without a word.
-std::string known_name(std::string_view kind, std::string_view wanted,
-                       const std::vector<std::string>& names) {
-    if (const auto* const name = find_name(names, wanted)) return *name;
-    throw InputError{
-        fmt::format("the radio has no {} '{}'; it has {}", kind, printable(wanted), listed(names))};
-}
-
 std::string spelled(const FrequencyRange& range) {
     return format_si(range.start_hz, "Hz") + " to " + format_si(range.stop_hz, "Hz");
+}
+
+std::string spelled(const std::vector<FrequencyRange>& ranges) {
+    std::vector<std::string> names;
+    names.reserve(ranges.size());
+    for (const auto& range : ranges) names.push_back(spelled(range));
+    return listed(names);
 }
 
 bool is_within(const std::vector<FrequencyRange>& reach, const FrequencyRange& wanted) {
@@ -68,47 +58,10 @@ bool is_within(const std::vector<FrequencyRange>& reach, const FrequencyRange& w
            });
 }
 
-/// SoapyRTLSDR goes on reporting the tuner's range when the tuner is bypassed.
-bool samples_directly(const SoapySettings& settings) {
-    const auto bypasses = [](const auto& setting) {
-        return lower_case(setting.first) == "direct_samp" && setting.second != "0";
-    };
-    return std::ranges::any_of(settings.driver_settings, bypasses) ||
-           settings.device.find("direct_samp=") != std::string::npos;
-}
-
-/// A local RTL stick, whose driver has no I and Q to swap as it converts.
-bool has_rtl_buffers(const SoapySettings& settings) {
-    auto words = settings.device;
-    for (const auto& setting : settings.driver_settings) words += ',' + lower_case(setting.first);
-    const auto has = [&](std::string_view word) { return words.find(word) != std::string::npos; };
-    return has("driver=rtlsdr") && !has("remote") && !has("iq_swap");
-}
-
 }  // namespace
 
-/// Calls a function on the receiving channel, and throws if the driver did.
-template <class Function, class... Args>
-auto Radio::call(std::string_view what, Function function, Args... args) const {
-    const auto result = function(device_.get(), SOAPY_SDR_RX, channel_, args...);
-    check(what);
-    return result;
-}
-
-template <class Function>
-std::vector<std::string> Radio::list(std::string_view what, Function function) const {
-    std::size_t count = 0;
-    char** const names = call(what, function, &count);
-    return take_texts(names, count);
-}
-
-void Radio::check(std::string_view what) const {
-    if (api_.lastStatus() != 0)
-        throw std::runtime_error{fmt::format("cannot {}: {}", what, api_.lastError())};
-}
-
-Radio::Radio(const SoapySettings& settings, const Tuning& tuning) : channel_{settings.channel} {
-    make(settings.device);
+Radio::Radio(const SoapySettings& settings, const Tuning& tuning)
+    : device_{settings.device, settings.channel}, sweeps_{!tuning.sweep.empty()} {
     try {
         set_up(settings, tuning);
     } catch (const InputError&) {
@@ -120,43 +73,35 @@ Radio::Radio(const SoapySettings& settings, const Tuning& tuning) : channel_{set
 
 void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
     const auto channels = api_.getNumChannels(device_.get(), SOAPY_SDR_RX);
-    check("count the channels");
-    if (channel_ >= channels)
+    device_.check("count the channels");
+    if (device_.channel() >= channels)
         throw InputError{fmt::format("the radio has no 'channel' {}; it has {}, counted from 0",
-                                     channel_, channels)};
+                                     device_.channel(), channels)};
 
     // Settings and the antenna go first: they can change the ranges of all the rest.
     write_settings(settings);
     if (settings.antenna) {
-        const auto antennas = list("list the antennas", api_.listAntennas);
-        call("set the antenna", api_.setAntenna,
-             known_name("antenna", *settings.antenna, antennas).c_str());
+        const auto antennas = device_.list("list the antennas", api_.listAntennas);
+        device_.call("set the antenna", api_.setAntenna,
+                     known_name("antenna", *settings.antenna, antennas).c_str());
     }
-    if (!samples_directly(settings)) require_reach(tuning.sweep);
+    require_reach(tuning.sweep);
+    require_lock(tuning.center_hz);
     if (settings.radio.ppm) correct_crystal(*settings.radio.ppm);
     set_rate(tuning.sample_rate_hz.value());
-    if (settings.bandwidth_hz) call("set the bandwidth", api_.setBandwidth, *settings.bandwidth_hz);
+    if (settings.bandwidth_hz)
+        device_.call("set the bandwidth", api_.setBandwidth, *settings.bandwidth_hz);
     tune(tuning.center_hz);
-    set_gains(settings);
+    set_gain(first_gain(settings, tuning));
+    read_bandwidth();
+    info_.clip_level = device_.driver().clip_level;
     start(settings.stream_args);
-    if (!tuning.sweep.empty() && info_.format == SampleFormat::cs8 && has_rtl_buffers(settings))
-        rtl_buffers_.emplace(device_.get(), stream_.get());
-}
-
-void Radio::make(const std::string& device) {
-    api_.loadModules();  // Each time, so that installing a missing module needs no restart.
-    device_.reset(api_.makeStrArgs(device.c_str()));
-    if (device_) return;
-    std::string cause = api_.lastError();
-    if (cause.ends_with("no match")) cause = "no SoapySDR module for it is installed";
-    if (cause.ends_with("no enumeration results")) cause = "no radio was found";
-    throw std::runtime_error{cause + "; 'spectrad doctor' lists radios and what keeps them away"};
 }
 
 std::vector<std::string> Radio::setting_names() const {
     std::size_t count = 0;
     auto* const settings = api_.getSettingInfo(device_.get(), &count);
-    check("list the settings");
+    device_.check("list the settings");
     std::vector<std::string> names;
     for (const auto& setting : std::span{settings, count}) names.emplace_back(setting.key);
     api_.ArgInfoList_clear(settings, count);
@@ -164,12 +109,10 @@ std::vector<std::string> Radio::setting_names() const {
 }
 
 void Radio::write_settings(const SoapySettings& settings) {
-    if (settings.driver_settings.empty() && !settings.radio.bias_tee) return;
     const auto names = setting_names();
-    const auto write = [&](const std::string& key, const std::string& value) {
-        api_.writeSetting(device_.get(), key.c_str(), value.c_str());
-        check(fmt::format("write the setting '{}'", key));
-    };
+    // Some drivers take their settings from among the device's arguments, and others ignore them.
+    for (const auto& [key, value] : parse_arguments(settings.device))
+        if (const auto* const name = find_name(names, key)) write_setting(*name, value);
     for (const auto& [key, value] : settings.driver_settings) {
         // Some drivers take settings that they do not list, so this is no reason to refuse.
         const auto* const name = find_name(names, key);
@@ -177,27 +120,59 @@ void Radio::write_settings(const SoapySettings& settings) {
             warnings_.push_back(
                 fmt::format("the driver lists no setting '{}', and may ignore it; it lists {}", key,
                             listed(names)));
-        write(name ? *name : key, value);
+        write_setting(name ? *name : key, value);
     }
     if (const auto on = settings.radio.bias_tee) {
         const auto name = std::ranges::find_first_of(names, bias_tee_settings);
         if (name != names.end())
-            write(*name, *on ? "true" : "false");
+            write_setting(*name, *on ? "true" : "false");
         else if (*on)
             throw InputError{"the radio has no 'bias_tee'; its settings are " + listed(names)};
     }
 }
 
+void Radio::write_setting(const std::string& key, const std::string& value) {
+    const auto name = lower_case(key);
+    written_[name] = lower_case(value);
+    if (const auto& tuner = device_.rtl_tuner();
+        name == "offset_tune" && tuner.shuns_offset_tuning) {
+        if (is_on(name))
+            warnings_.push_back(
+                fmt::format("the {} has no '{}', so it is not sent", tuner.name, key));
+        return;
+    }
+    api_.writeSetting(device_.get(), key.c_str(), value.c_str());
+    device_.check(fmt::format("write the setting '{}'", key));
+}
+
+bool Radio::is_on(const std::string& setting) const {
+    const auto found = written_.find(setting);
+    return found != written_.end() && found->second != "0" && found->second != "false";
+}
+
 void Radio::correct_crystal(double ppm) {
-    if (call("ask for frequency correction", api_.hasFrequencyCorrection))
-        call("set the frequency correction", api_.setFrequencyCorrection, ppm);
-    else
-        crystal_ = 1 + ppm * 1e-6;
+    double by_driver = 0;
+    if (device_.call("ask for frequency correction", api_.hasFrequencyCorrection)) {
+        by_driver = device_.driver().whole_ppm ? std::round(ppm) : ppm;
+        device_.call("set the frequency correction", api_.setFrequencyCorrection, by_driver);
+    }
+    crystal_ = (1 + ppm * 1e-6) / (1 + by_driver * 1e-6);
 }
 
 void Radio::set_rate(double wanted_hz) {
-    call("set the sample rate", api_.setSampleRate, wanted_hz);
-    const double accepted = call("read the sample rate", api_.getSampleRate);
+    // Where the driver's word is good, a shortfall that happens to match a listed rate is loss.
+    const auto rates = device_.driver().rates;
+    if (rates != Rates::reported) info_.usual_rates_hz = device_.listed_rates();
+    if (const auto& usual = info_.usual_rates_hz; rates == Rates::listed_only && !usual.empty() &&
+                                                  std::ranges::count(usual, wanted_hz) == 0) {
+        std::vector<std::string> names(usual.size());
+        std::ranges::transform(usual, names.begin(),
+                               [](double hz) { return format_si(hz, "S/s"); });
+        throw InputError{fmt::format("the radio has no 'sample_rate' of {}; it has {}",
+                                     format_si(wanted_hz, "S/s"), listed(names))};
+    }
+    device_.call("set the sample rate", api_.setSampleRate, wanted_hz);
+    const double accepted = device_.call("read the sample rate", api_.getSampleRate);
     if (!(accepted >= 1 && accepted <= 1e10))
         throw std::runtime_error{fmt::format("the driver reports a sample rate of {}", accepted)};
     info_.sample_rate_hz = accepted * crystal_;
@@ -206,21 +181,33 @@ void Radio::set_rate(double wanted_hz) {
                                         format_si(accepted, "S/s"), format_si(wanted_hz, "S/s")));
 }
 
+void Radio::read_bandwidth() {
+    // A driver that does not know says 0.
+    const auto hz = device_.ask(api_.getBandwidth);
+    if (hz && *hz > 0 && *hz < nominal_rate_hz()) info_.bandwidth_hz = hz;
+}
+
 double Radio::frequency_hz() const {
-    const auto parts = list("list the tuning stages", api_.listFrequencies);
-    if (!find_name(parts, correction_part)) return call("read the frequency", api_.getFrequency);
+    const auto parts = device_.list("list the tuning stages", api_.listFrequencies);
+    if (!find_name(parts, correction_part))
+        return device_.call("read the frequency", api_.getFrequency);
     double sum_hz = 0;
     for (const auto& part : parts)
         if (part != correction_part)
-            sum_hz += call("read the frequency", api_.getFrequencyComponent, part.c_str());
+            sum_hz += device_.call("read the frequency", api_.getFrequencyComponent, part.c_str());
     return sum_hz;
 }
 
 /// In ascending order, with those that touch joined. Empty if the driver does not say.
 std::vector<FrequencyRange> Radio::reach() const {
+    // SoapyRTLSDR knows neither of these, and has the ranges of some tuners wrong.
+    if (samples_directly()) return {rtl::direct_reach};
+    if (const auto* const model = device_.rtl_model()) return {model->reach};
+    if (const auto& tuner = device_.rtl_tuner(); !tuner.gains.empty()) return {tuner.reach};
+
     std::size_t count = 0;
     const std::unique_ptr<SoapySDRRange, void (*)(void*)> given{
-        call("read the frequency range", api_.getFrequencyRange, &count), std::free};
+        device_.call("read the frequency range", api_.getFrequencyRange, &count), std::free};
     const std::span parts{given.get(), count};
     std::ranges::sort(parts, {}, &SoapySDRRange::minimum);
     std::vector<FrequencyRange> ranges;
@@ -236,22 +223,39 @@ std::vector<FrequencyRange> Radio::reach() const {
 void Radio::require_reach(const std::vector<FrequencyRange>& sweep) const {
     if (sweep.empty()) return;
     const auto ranges = reach();
-    std::vector<std::string> names(ranges.size());
-    std::ranges::transform(ranges, names.begin(), spelled);
     for (const auto& wanted : sweep)
         if (!is_within(ranges, wanted))
             throw InputError{
                 fmt::format("the sweep needs the radio from {}, but it tunes only from {}",
-                            spelled(wanted), listed(names))};
+                            spelled(wanted), spelled(ranges))};
+}
+
+/// A sweep's ranges have been checked, and its outer hops may be tuned a little beyond them.
+void Radio::require_lock(std::optional<double> wanted_hz) const {
+    if (!wanted_hz || sweeps_ || !device_.driver().echoes_frequency) return;
+    const auto ranges = reach();
+    // Many tuners lock a little beyond what is promised.
+    const auto nearly_reaches = [&](const FrequencyRange& range) {
+        return *wanted_hz >= 0.95 * range.start_hz && *wanted_hz <= 1.05 * range.stop_hz;
+    };
+    if (ranges.empty() || std::ranges::any_of(ranges, nearly_reaches)) return;
+    const bool could_bypass = device_.driver().rtl_stick && *wanted_hz < rtl::direct_reach.stop_hz;
+    throw InputError{fmt::format(
+        "the radio cannot be tuned to {}: it tunes only from {}{}", format_si(*wanted_hz, "Hz"),
+        spelled(ranges),
+        could_bypass ? "; a stick that is wired for it needs 'settings: {direct_samp: 2}'" : "")};
 }
 
 void Radio::tune(std::optional<double> wanted_hz) {
     const CArguments keep_correction{SoapySettings::Pairs{{correction_part, "IGNORE"}}};
+    // Drivers drop a fraction of a hertz.
+    const double asked =
+        crystal_ == 1 ? wanted_hz.value_or(0) : std::round(wanted_hz.value_or(0) / crystal_);
     if (wanted_hz)
-        call("set the frequency", api_.setFrequency, *wanted_hz / crystal_, keep_correction.get());
+        device_.call("set the frequency", api_.setFrequency, asked, keep_correction.get());
     const double accepted = frequency_hz();
     if (!std::isfinite(accepted)) throw std::runtime_error{"the driver reports no frequency"};
-    info_.center_hz = accepted * crystal_;
+    info_.center_hz = wanted_hz && accepted == asked ? *wanted_hz : accepted * crystal_;
     if (wanted_hz && std::abs(info_.center_hz - *wanted_hz) > 1e-3 * info_.sample_rate_hz)
         warnings_.push_back(fmt::format("the radio is tuned to {}, not to {}",
                                         format_si(info_.center_hz, "Hz"),
@@ -263,44 +267,36 @@ void Radio::tune(std::optional<double> wanted_hz) {
                                         format_si(accepted, "Hz")));
 }
 
-void Radio::set_gains(const SoapySettings& settings) {
-    const auto& gain = settings.radio.gain;
-    if (!gain && settings.gains_db.empty()) return;
-    const bool automatic = gain && gain->automatic;
-    if (call("ask for automatic gain", api_.hasGainMode))
-        call("set the gain mode", api_.setGainMode, automatic);
-    else if (automatic)
-        throw InputError{"the radio has no automatic gain; set 'gain' in dB"};
-
-    const auto compare = [&](std::string_view what, double wanted, double accepted) {
-        if (std::abs(accepted - wanted) > 1)
-            warnings_.push_back(fmt::format("{} is {:g} dB, not {:g} dB", what, accepted, wanted));
+GainRequest Radio::first_gain(const SoapySettings& settings, const Tuning& tuning) const {
+    GainRequest request{settings.radio.gain, settings.gains_db};
+    const auto is_a_gain = [](const auto& setting) {
+        const auto& [key, value] = setting;
+        return key.find("gain") != key.npos || (key.find("agc") != key.npos && value != "false");
     };
-    if (automatic) gain_ = gain;
-    if (gain && !automatic) {
-        call("set the gain", api_.setGain, gain->db);
-        gain_ = Gain{.db = call("read the gain", api_.getGain)};
-        compare("the gain", gain->db, gain_->db);
-    }
-    for (const auto& [stage, db] : settings.gains_db) {
-        const auto name = known_name("gain stage", stage, list("list the gains", api_.listGains));
-        call("set a stage's gain", api_.setGainElement, name.c_str(), db);
-        compare(name, db, call("read a stage's gain", api_.getGainElement, name.c_str()));
-        if (!automatic) gain_.reset();
-    }
+    if (tuning.wants_steady_gain && request.empty() && std::ranges::none_of(written_, is_a_gain))
+        return middle_gain(device_);
+    return request;
+}
+
+void Radio::set_gain(const GainRequest& request) {
+    info_.gain = set_gains(device_, request, warnings_);
+    if (samples_directly()) info_.gain.reset();  // The gain is the tuner's, which is bypassed.
+    if (is_on("digital_agc")) info_.gain = Gain{.automatic = true};
 }
 
 Tuned Radio::retune(const Retune& change) {
+    require_lock(change.center_hz);
     warnings_.clear();
-    set_gains({.radio = {.gain = change.gain}});
+    if (change.gain) set_gain({change.gain});
     if (change.center_hz) tune(change.center_hz);
-    return {info_.center_hz, gain_, true, warnings_};
+    return {info_.center_hz, info_.gain, true, warnings_};
 }
 
 std::string Radio::choose_format() {
-    const auto offered = list("list the formats", api_.getStreamFormats);
+    const auto offered = device_.list("list the formats", api_.getStreamFormats);
     double scale = 0;
-    const auto native = take_text(call("read the format", api_.getNativeStreamFormat, &scale));
+    const auto native =
+        take_text(device_.call("read the format", api_.getNativeStreamFormat, &scale));
     // A driver that does not say has the library answer CS16 for it, offered or not. Of the others,
     // CF32 comes first: only there is the scale of a converted stream agreed.
     for (const std::string_view wanted : {native.c_str(), "CF32", "CS16", "CS8", "CU8"}) {
@@ -319,24 +315,32 @@ std::string Radio::choose_format() {
                      listed(offered)};
 }
 
-void Radio::start(const SoapySettings::Pairs& stream_args) {
+void Radio::start(SoapySettings::Pairs stream_args) {
+    const auto& driver = device_.driver();
+    if (sweeps_ && device_.is_local() && stream_args.empty())
+        for (const auto& pair : parse_arguments(driver.sweep_stream_args))
+            stream_args.emplace_back(pair);
     const auto format = choose_format();
-    const CArguments arguments{stream_args};
-    auto* const stream = api_.setupStream(device_.get(), SOAPY_SDR_RX, format.c_str(), &channel_, 1,
-                                          arguments.get());
-    check("set the stream up");
+    const CArguments arguments{std::move(stream_args)};
+    const auto channel = device_.channel();
+    auto* const stream =
+        api_.setupStream(device_.get(), SOAPY_SDR_RX, format.c_str(), &channel, 1, arguments.get());
+    device_.check("set the stream up");
     stream_ = {stream, Stop{device_.get()}};
+    // A driver that is to swap I and Q does so as it converts. Only a sweep is known to gain by
+    // reading unsigned bytes directly.
+    const bool direct = driver.buffers == Buffers::fragile_ring ||
+                        (driver.buffers == Buffers::unsigned_bytes && sweeps_ && !is_on("iq_swap"));
+    if (direct && device_.is_local() && info_.format == SampleFormat::cs8 &&
+        api_.getNumDirectAccessBuffers(device_.get(), stream) > 0)
+        buffers_.emplace(device_.get(), stream, driver.buffers);
     if (const int error = api_.activateStream(device_.get(), stream, 0, 0, 0))
         throw std::runtime_error{"cannot start the stream: " + explain(error)};
 }
 
-Radio::Block Radio::read(std::span<std::byte> into, std::chrono::microseconds timeout) noexcept {
+Block Radio::read(std::span<std::byte> into, std::chrono::microseconds timeout) noexcept {
+    if (buffers_) return buffers_->read(into, static_cast<long>(timeout.count()));
     Block block;
-    if (rtl_buffers_) {
-        block.samples = rtl_buffers_->read(into, block.flags, block.time_ns,
-                                           static_cast<long>(timeout.count()));
-        return block;
-    }
     void* const buffer = into.data();
     block.samples = api_.readStream(device_.get(), stream_.get(), &buffer,
                                     into.size() / bytes_per_sample(info_.format), &block.flags,
@@ -348,8 +352,6 @@ std::string Radio::explain(int error) const {
     if (api_.lastStatus() != 0) return api_.lastError();
     return fmt::format("the driver reports {}", api_.errToStr(error));
 }
-
-void Radio::Unmake::operator()(SoapySDRDevice* device) const noexcept { library().unmake(device); }
 
 void Radio::Stop::operator()(SoapySDRStream* stream) const noexcept {
     library().deactivateStream(device, stream, 0, 0);

@@ -16,28 +16,8 @@ namespace {
 constexpr std::size_t longest_read = 256 << 10;
 
 /// Only the open device knows, but a good guess saves building the engine twice.
-SampleFormat likely_format(std::string_view device) {
-    const auto names = [&](std::string_view driver) { return device.find(driver) != device.npos; };
-    return names("rtlsdr") || names("hackrf") ? SampleFormat::cs8 : SampleFormat::cs16;
-}
-
-/// An RTL stick's buffers last 55 ms, and two are lost to each retune. A sweep asks for smaller
-/// ones, and for more of them, so that the driver can still hold a second.
-constexpr std::size_t rtl_usual_buffer = 131'072, rtl_sweep_buffer = 16'384;
-
-bool sweeps_local_rtl(const SoapySettings& settings, const Tuning& tuning) {
-    const auto names = [&](std::string_view word) {
-        return settings.device.find(word) != std::string::npos;
-    };
-    return !tuning.sweep.empty() && names("driver=rtlsdr") && !names("remote");
-}
-
-SoapySettings fitted(SoapySettings settings, const Tuning& tuning) {
-    if (sweeps_local_rtl(settings, tuning) && settings.stream_args.empty())
-        settings.stream_args = {{"bufflen", std::to_string(2 * rtl_sweep_buffer)},
-                                {"buffers", "120"},
-                                {"asyncBuffs", "60"}};
-    return settings;
+const soapy::Driver& likely_driver(const SoapySettings& settings) {
+    return soapy::driver_named(soapy::parse_arguments(settings.device)["driver"]);
 }
 
 class SoapySource final : public LiveSource {
@@ -45,16 +25,23 @@ public:
     SoapySource(const SoapySettings& settings, const Tuning& tuning)
         : LiveSource{settings.device.empty() ? "the first SoapySDR radio"
                                              : "SoapySDR radio '" + settings.device + "'",
-                     likely_format(settings.device), tuning},
-          settings_{fitted(settings, tuning)},
+                     likely_driver(settings).format, tuning},
+          settings_{settings},
           tuning_{tuning} {
-        expect_buffers(sweeps_local_rtl(settings, tuning) ? rtl_sweep_buffer : rtl_usual_buffer);
+        require_frequency(tuning);
+        const auto& driver = sweeps() ? likely_driver(settings) : soapy::driver_named({});
+        expect_buffers(driver.sweep_buffer, driver.sweep_lock_s);
     }
 
     void open() override {
-        radio_.emplace(settings_, tuning_);
+        open_radio();
         info_ = radio_->info();
-        expect_buffers(std::min<std::size_t>(radio_->buffer_samples(), 1 << 22));
+        const auto& device = radio_->device();
+        const auto& driver =
+            sweeps() && device.is_local() ? device.driver() : soapy::driver_named({});
+        expect_buffers(std::min<std::size_t>(radio_->buffer_samples(), 1 << 22),
+                       driver.sweep_lock_s);
+        waited_s_ = 0;
         arrears_ = Arrears{info_.sample_rate_hz};
         loss_ = LossTracker{radio_->nominal_rate_hz()};
         held_ = {};
@@ -88,29 +75,53 @@ public:
         const auto now = SteadyClock::now();
         stale_ = {info_.sample_rate_hz, burst_, settle_s_, now, arrears_.samples(now)};
         info_.center_hz = tuned.center_hz;
+        info_.gain = tuned.gain;
         if (!after_retune_) after_retune_ = {ReadStatus::changed};
         return tuned;
     }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
         if (after_retune_) return *std::exchange(after_retune_, std::nullopt);
+        const auto start = SteadyClock::now();
         const auto result = held_.empty() ? receive(into, timeout) : hand_over(held_, into);
+        const auto now = SteadyClock::now();
+        const double took_s = seconds_in(now - start);
+        waited_s_ += took_s;
         if (result.status == ReadStatus::gap) arrears_ = Arrears{info_.sample_rate_hz};
         if (result.status != ReadStatus::ok) return result;
-        const auto now = SteadyClock::now();
+
+        // To have waited for a buffer shows that none was queued, also where the driver ignores
+        // the time-out. Whatever the radio owed before that, it has lost without a word.
+        const double long_wait_s = static_cast<double>(burst_) / info_.sample_rate_hz / 2;
+        if (std::exchange(waited_s_, 0) > long_wait_s) arrears_.write_off();
         arrears_.note(result.samples, now);
-        return stale_.take(result.samples, now) ? ReadResult{ReadStatus::settling, result.samples}
-                                                : result;
+        const bool stale = stale_.take(result.samples, now);
+        if (took_s > long_wait_s) stale_.queue_is_empty(now);
+        return stale ? ReadResult{ReadStatus::settling, result.samples} : result;
     }
 
 private:
-    void expect_buffers(std::size_t samples) {
-        // librtlsdr returns from a retune when it has written the tuner, which locks within 5 ms.
-        const double margin_s = sweeps_local_rtl(settings_, tuning_) ? 0.01 : 0.05;
+    bool sweeps() const noexcept { return !tuning_.sweep.empty(); }
+
+    void open_radio() {
+        try {
+            radio_.emplace(settings_, tuning_);
+        } catch (const soapy::RadioInUse& cause) {
+            // If it had a radio of its own before, that one may come back.
+            if (has_opened_) throw;
+            throw SourceRefused{fmt::format("cannot open {}: {}", name(), cause.what())};
+        }
+        if (!std::exchange(has_opened_, true) &&
+            radio_->device().driver().gains == soapy::Gains::reductions)
+            log::info("{}: its 'gain' is a reduction: to lower the gain, raise that number",
+                      name());
+    }
+
+    void expect_buffers(std::size_t samples, double lock_s) {
         const double rate_hz = info_.sample_rate_hz;
         burst_ = samples;
         settle_s_ =
-            settings_.settle_s.value_or(margin_s + 2 * static_cast<double>(samples) / rate_hz);
+            settings_.settle_s.value_or(lock_s + 2 * static_cast<double>(samples) / rate_hz);
         info_.settle_s = StaleSamples::usual_cost_s(rate_hz, burst_, settle_s_);
     }
 
@@ -120,6 +131,7 @@ private:
         const auto start = SteadyClock::now();
         const auto block = radio_->read(into, timeout);
         if (block.samples > 0) return accept(block, into);
+        if (block.lost > 0) return {ReadStatus::gap, block.lost};
 
         if (block.samples == SOAPY_SDR_OVERFLOW || block.samples == SOAPY_SDR_CORRUPTION)
             loss_.overflow();
@@ -133,7 +145,7 @@ private:
         return {ReadStatus::timeout};
     }
 
-    ReadResult accept(const soapy::Radio::Block& block, std::span<const std::byte> written) {
+    ReadResult accept(const soapy::Block& block, std::span<const std::byte> written) {
         const auto samples = static_cast<std::size_t>(block.samples);
         if (samples > written.size() / sample_bytes())
             return disconnected("the driver claims more samples than it was asked for");
@@ -157,7 +169,9 @@ private:
     LossTracker loss_{1};
     std::vector<std::byte> spare_ = std::vector<std::byte>(longest_read);
     std::span<const std::byte> held_;
+    bool has_opened_ = false;
     int empty_reads_ = 0;
+    double waited_s_ = 0;  ///< In the driver, since it last gave samples.
     std::size_t burst_ = 0;
     double settle_s_ = 0;
     StaleSamples stale_;

@@ -62,7 +62,7 @@ public:
 private:
     enum class Phase { draining, settling, fresh };
     static constexpr double longest_backlog_s = 30;
-    /// For drivers that wait for samples whatever the time-out, and so are never found empty.
+    /// For a queue that is never found empty.
     static constexpr double longest_drain_s = 0.5;
 
     void begin(Phase phase, SteadyClock::time_point now) noexcept {

@@ -10,12 +10,14 @@
 #include "core/text.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
-#include "sources/live/rate_watch.h"
+#include "sources/live/udp_sequence.h"
 
 namespace spectrad {
 namespace {
 
 constexpr std::size_t longest_datagram = 65536;
+/// A longer jump in the sequence is another stream, or nonsense, but not loss.
+constexpr double longest_loss_s = 3600;
 
 bool is_multicast(const network::Address& address) {
     if (address.storage.ss_family == AF_INET6)
@@ -29,7 +31,8 @@ class UdpSource final : public LiveSource {
 public:
     UdpSource(const UdpSettings& settings, const Tuning& tuning)
         : LiveSource{"UDP on " + settings.listen, settings.format, tuning},
-          resolver_{network::parse_address(settings.listen)} {}
+          resolver_{network::parse_address(settings.listen)},
+          header_{settings.header} {}
 
     void open() override {
         const auto address = resolver_.resolve(SteadyClock::now() + std::chrono::seconds{2}).at(0);
@@ -40,7 +43,9 @@ public:
         if (socket_) size_queue();
         if (!socket_ || ::bind(socket_.get(), address.get(), address.size)) refuse(errno);
         has_listened_ = true;
-        rate_watch_.restart();
+        sequence_.reopen();
+        header_watch_ = {};
+        resumed_ = restarted_ = false;
         held_ = {};
         drops_ = 0;
         lost_ = unfit_ = 0;
@@ -50,11 +55,6 @@ public:
     void close() noexcept override { socket_ = {}; }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
-        return rate_watch_.note(*this, next(into, timeout));
-    }
-
-private:
-    ReadResult next(std::span<std::byte> into, std::chrono::milliseconds timeout) {
         const auto deadline = SteadyClock::now() + timeout;
         // Waking for each datagram would cost more than computing its spectrum.
         if (held_.empty() && std::exchange(drained_, false))
@@ -64,6 +64,11 @@ private:
         while (held_.empty() && filled < into.size()) {
             if (const auto bytes = receive(into.subspan(filled))) {
                 filled += *bytes;
+                if (header_watch_.certain())
+                    return failed(name() +
+                                  ": each datagram begins with a sequence number, which would be "
+                                  "taken for samples; set 'header: sequence', or "
+                                  "'sequence_and_size' if the sender adds the size too");
                 if (*bytes == 0 && SteadyClock::now() >= deadline) break;
             } else if (filled > 0) {
                 drained_ = true;
@@ -76,11 +81,14 @@ private:
         }
         if (filled > 0) return {ReadStatus::ok, filled / sample_bytes()};
         if (held_.empty()) return {ReadStatus::timeout};
+        if (std::exchange(resumed_, false)) return {ReadStatus::resumed};
         if (unfit_ > 0) return {ReadStatus::settling, std::exchange(unfit_, 0)};
         if (lost_ > 0) return {ReadStatus::gap, std::exchange(lost_, 0)};
+        if (std::exchange(restarted_, false)) return {ReadStatus::gap};
         return hand_over(held_, into);
     }
 
+private:
     /// An address may yet come, with its interface. A port that was ours is worth waiting for too.
     [[noreturn]] void refuse(int error) const {
         if (!has_listened_ && (error == EADDRINUSE || error == EACCES))
@@ -104,9 +112,12 @@ private:
     /// cause. What does not fit is held, and so is all of a datagram that follows a break.
     std::optional<std::size_t> receive(std::span<std::byte> into) {
         const auto room = std::min(into.size(), longest_datagram);
+        const auto header_bytes = static_cast<std::size_t>(header_.value_or(UdpHeader::none));
+        std::array<std::byte, static_cast<std::size_t>(UdpHeader::sequence_and_size)> header{};
+        const auto number = std::span{header}.first<sequence_bytes>();
         // The rest lands where it would lie in a whole copy, so that the front can be put before
         // it.
-        std::array parts{iovec{into.data(), room},
+        std::array parts{iovec{header.data(), header_bytes}, iovec{into.data(), room},
                          iovec{spare_.data() + room, longest_datagram - room}};
         alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof drops_)> control{};
         msghdr message{.msg_iov = parts.data(),
@@ -115,13 +126,25 @@ private:
                        .msg_controllen = control.size()};
         const auto got = ::recvmsg(socket_.get(), &message, 0);
         if (got < 0) return std::nullopt;
-        const auto bytes = static_cast<std::size_t>(got);
+        const auto bytes = std::max(static_cast<std::size_t>(got), header_bytes) - header_bytes;
         if (bytes % sample_bytes() != 0) discard(bytes);
         if (bytes % sample_bytes() != 0 || bytes == 0) return 0;
 
-        count_drops(message, bytes / sample_bytes());
+        const auto samples = bytes / sample_bytes();
+        if (header_bytes == 0)
+            count_drops(message, samples);
+        else if (!follow_sequence(sequence_number(number), samples))
+            return 0;
+        if (!header_ && header_watch_.looking() && bytes > number.size()) {
+            for (std::size_t at = 0; at < number.size(); ++at)
+                number[at] = at < room ? into[at] : spare_[at];
+            if (header_watch_.suspects(sequence_number(number))) {
+                unfit_ += samples;
+                return 0;
+            }
+        }
         const auto direct = std::min(bytes, room);
-        const bool after_break = lost_ > 0 || unfit_ > 0;
+        const bool after_break = lost_ > 0 || unfit_ > 0 || resumed_ || restarted_;
         if (after_break) std::copy_n(into.begin(), direct, spare_.begin());
         const auto kept = after_break ? 0 : direct;
         held_ = std::span{spare_}.subspan(kept, bytes - kept);
@@ -136,6 +159,23 @@ private:
                          name(), bytes, name_of(info_.format));
     }
 
+    /// False if the datagram's place in the stream has passed. Those that are missing are taken to
+    /// be as long as this one.
+    bool follow_sequence(std::uint64_t number, std::uint64_t samples) {
+        const double most = longest_loss_s * info_.sample_rate_hz / static_cast<double>(samples);
+        const auto step = sequence_.follow(number, static_cast<std::uint64_t>(most));
+        lost_ += step.missing * samples;
+        resumed_ = step.kind == UdpSequence::Kind::resumed;
+        restarted_ = step.kind == UdpSequence::Kind::restarted;
+        const bool late = step.kind == UdpSequence::Kind::late;
+        if ((late || restarted_) && warning_.allow())
+            log::warning(
+                "{}: a sequence number does not follow on: {}, or 'header' does not match the "
+                "sender",
+                name(), late ? "the datagram came late or twice" : "the sender has restarted");
+        return !late;
+    }
+
     /// Each datagram bears the number that the kernel had dropped before it. Their lengths are
     /// gone, so they are taken to be as long as this one.
     void count_drops(const msghdr& message, std::uint64_t samples) noexcept {
@@ -147,6 +187,9 @@ private:
     }
 
     network::Resolver resolver_;
+    std::optional<UdpHeader> header_;
+    UdpSequence sequence_;
+    HeaderWatch header_watch_;
     FileDescriptor socket_;
     std::chrono::microseconds gather_{};
     bool has_listened_ = false;
@@ -155,9 +198,9 @@ private:
     std::span<const std::byte> held_;
     bool blind_ = false;
     std::uint32_t drops_ = 0;
-    std::uint64_t lost_ = 0;   ///< Before `held_`, and not yet reported.
-    std::uint64_t unfit_ = 0;  ///< Likewise.
-    RateWatch rate_watch_;
+    std::uint64_t lost_ = 0;                    ///< Before `held_`, and not yet reported.
+    std::uint64_t unfit_ = 0;                   ///< Likewise.
+    bool resumed_ = false, restarted_ = false;  ///< Likewise.
     log::RateLimit warning_;
 };
 

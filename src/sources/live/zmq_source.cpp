@@ -10,7 +10,6 @@
 #include "core/zmq_options.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
-#include "sources/live/rate_watch.h"
 #include "sources/live/stream_tags.h"
 #include "sources/live/zmq_hang_up.h"
 
@@ -66,7 +65,6 @@ public:
         break_.reset();
         reopened_ = true;
         resumed_ = false;
-        rate_watch_.restart();
         unfit_ = 0;
     }
 
@@ -76,11 +74,6 @@ public:
     }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
-        return rate_watch_.note(*this, next(into, timeout));
-    }
-
-private:
-    ReadResult next(std::span<std::byte> into, std::chrono::milliseconds timeout) {
         const auto deadline = SteadyClock::now() + timeout;
         while (samples_.empty()) {
             if (!receive(deadline)) return silence();
@@ -98,6 +91,7 @@ private:
         return hand_over(samples_, into.first(std::min(into.size(), until_next_tag)));
     }
 
+private:
     ReadResult silence() {
         if (!hang_up_.hung_up()) return {ReadStatus::timeout};
         const auto problem = fmt::format(
@@ -208,7 +202,6 @@ private:
     std::optional<std::uint64_t> next_offset_;
     std::optional<std::uint64_t> break_;  ///< Lost before `samples_`, and not yet reported.
     std::uint64_t unfit_ = 0;             ///< Discarded, likewise.
-    RateWatch rate_watch_;
     log::RateLimit warning_;
 };
 

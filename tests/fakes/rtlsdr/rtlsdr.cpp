@@ -1,9 +1,11 @@
-// Stands in for librtlsdr, through LD_PRELOAD: sticks with an R820T, which hear tones over a little
+// Stands in for librtlsdr, through LD_PRELOAD: sticks that hear tones over a little
 // noise, and deliver samples in real time.
 //
 //   FAKE_RTLSDR_TONE       The tones' frequencies in Hz, with commas between.
 //   FAKE_RTLSDR_AMPLITUDE  Of each tone, in steps of the converter. The default is half scale, 64.
 //   FAKE_RTLSDR_SERIALS    One for each stick, with commas between. The default is "fake".
+//   FAKE_RTLSDR_TUNER      librtlsdr's number for it. The default is 5, an R820T; 1 is an E4000.
+//   FAKE_RTLSDR_PRODUCT    The USB product string.
 //   FAKE_RTLSDR_CALLS      A file to which every setting is appended.
 //   FAKE_RTLSDR_ANY_RATE   If set, rates are taken that a real stick refuses.
 //   FAKE_RTLSDR_TOTALS     A file that gets, on closing, the samples that were delivered and the
@@ -22,6 +24,7 @@
 #include <map>
 #include <numbers>
 #include <random>
+#include <span>
 #include <sstream>
 #include <thread>
 #include <utility>
@@ -30,7 +33,8 @@
 namespace {
 
 constexpr int buffer_samples = 131072;
-constexpr int r820t = 5;
+constexpr int e4000 = 1;
+constexpr std::array e4000_gains{-10, 15, 40, 65, 90, 115, 140, 165, 190, 215, 240, 290, 340, 420};
 constexpr std::array gains{0,   9,   14,  27,  37,  77,  87,  125, 144, 157,
                            166, 197, 207, 229, 254, 280, 297, 328, 338, 364,
                            372, 386, 402, 421, 434, 439, 445, 480, 496};
@@ -44,7 +48,7 @@ struct Tuning {
 
 struct Stick {
     std::atomic<std::uint32_t> rate_hz = 2048000, center_hz = 0;
-    std::atomic<bool> streaming = false;
+    std::atomic<bool> streaming = false, about_to_stream = false;
     int gain = 0, ppm = 0;
     std::uint64_t delivered = 0;
     double making_s = 0;
@@ -117,12 +121,17 @@ unsigned char* receive(std::uint32_t samples, std::chrono::steady_clock::time_po
 
 extern "C" {
 
+#ifdef KNOWS_THE_V4
+const char* fake_rtlsdr_special_product() { return "Blog V4"; }
+#endif
+
 std::uint32_t rtlsdr_get_device_count() { return serials().size(); }
 const char* rtlsdr_get_device_name(std::uint32_t) { return "Fake RTL2832U"; }
 
 int rtlsdr_get_device_usb_strings(std::uint32_t index, char* maker, char* product, char* serial) {
+    const auto name = listed("FAKE_RTLSDR_PRODUCT", "fake").at(0);
     for (char* const text : {maker, product})
-        if (text) std::memcpy(text, "fake", sizeof "fake");
+        if (text) std::memcpy(text, name.c_str(), name.size() + 1);
     const auto own = serials().at(index);
     std::memcpy(serial, own.c_str(), own.size() + 1);
     return 0;
@@ -150,12 +159,13 @@ std::uint32_t rtlsdr_get_sample_rate(Stick*) { return stick.rate_hz; }
 int rtlsdr_get_freq_correction(Stick*) { return stick.ppm; }
 int rtlsdr_get_tuner_gain(Stick*) { return stick.gain; }
 int rtlsdr_set_tuner_bandwidth(Stick*, std::uint32_t hz) { return note("bandwidth", hz); }
-int rtlsdr_reset_buffer(Stick*) { return 0; }
-int rtlsdr_get_tuner_type(Stick*) { return r820t; }
+int rtlsdr_get_tuner_type(Stick*) { return std::stoi(listed("FAKE_RTLSDR_TUNER", "5").at(0)); }
 
-int rtlsdr_get_tuner_gains(Stick*, int* table) {
-    if (table) std::ranges::copy(gains, table);
-    return gains.size();
+int rtlsdr_get_tuner_gains(Stick* device, int* table) {
+    std::span<const int> own = gains;
+    if (rtlsdr_get_tuner_type(device) == e4000) own = e4000_gains;
+    if (table) std::ranges::copy(own, table);
+    return static_cast<int>(own.size());
 }
 
 int rtlsdr_set_sample_rate(Stick*, std::uint32_t hz) {
@@ -195,13 +205,20 @@ int rtlsdr_read_sync(Stick*, unsigned char* into, int bytes, int* delivered) {
     return 0;
 }
 
+/// From here on a cancel counts, even if it overtakes the thread that is to read.
+int rtlsdr_reset_buffer(Stick*) {
+    stick.about_to_stream = stick.streaming = true;
+    return 0;
+}
+
 int rtlsdr_read_async(Stick*, void (*deliver)(unsigned char*, std::uint32_t, void*), void* context,
                       std::uint32_t, std::uint32_t buffer_bytes) {
     const auto bytes = buffer_bytes == 0
                            ? 2 * buffer_samples
                            : std::min<std::uint32_t>(buffer_bytes, 2 * buffer_samples);
     auto due = std::chrono::steady_clock::now();
-    for (stick.streaming = true; stick.streaming;) deliver(receive(bytes / 2, due), bytes, context);
+    if (!stick.about_to_stream.exchange(false)) stick.streaming = true;
+    while (stick.streaming) deliver(receive(bytes / 2, due), bytes, context);
     return 0;
 }
 

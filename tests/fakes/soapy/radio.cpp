@@ -10,6 +10,12 @@
 //   silent. stamps      no, for blocks without a time. bare        yes, for a radio without
 //   automatic gain, frequency correction or settings.
 //   lag         For how many samples after a retune it still hears as before.
+//   key         The driver that it poses as.
+//   rates       The one rate that it lists.
+//   filter      Its bandwidth in Hz.
+//   most_gain   The top of its range of gain, in dB.
+//   blocking    yes, to wait for samples whatever the time-out.
+//   keeps       The share of its rate that it delivers, without a word of the rest.
 
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Logger.hpp>
@@ -42,13 +48,18 @@ public:
     }
     ~Radio() override { note("open", 0); }
 
+    std::string getDriverKey() const override { return value_of(args_, "key"); }
     size_t getNumChannels(int direction) const override {
         return direction == SOAPY_SDR_RX ? 2 : 0;
     }
     Names listAntennas(int, size_t) const override { return {"RX", "LNAW"}; }
     void setAntenna(int, size_t, const std::string& name) override { note("antenna", name); }
     void setBandwidth(int, size_t, double hz) override { note("bandwidth", hz); }
+    double getBandwidth(int, size_t) const override { return number("filter", "0"); }
 
+    SoapySDR::Range getGainRange(int, size_t) const override {
+        return {0, number("most_gain", "0")};
+    }
     bool hasGainMode(int, size_t) const override { return !bare_; }
     void setGainMode(int, size_t, bool automatic) override { note("agc", automatic); }
     Names listGains(int, size_t) const override { return {"LNA", "VGA"}; }
@@ -64,6 +75,10 @@ public:
         note("rate", rate_ = std::round(hz / 1000) * 1000);
     }
     double getSampleRate(int, size_t) const override { return rate_; }
+    std::vector<double> listSampleRates(int, size_t) const override {
+        if (!args_.contains("rates")) return {};
+        return {number("rates", "")};
+    }
     // As in SoapyRTLSDR, the correction is a stage, and the library's defaults do the rest.
     Names listFrequencies(int, size_t) const override {
         return bare_ ? Names{"RF"} : Names{"RF", "CORR"};
@@ -74,7 +89,7 @@ public:
         note("frequency", center_ = std::round(value / 100) * 100);
         if (position_ == 0) return;
         const std::chrono::duration<double> streamed = std::chrono::steady_clock::now() - start_;
-        stale_until_ = std::llround(streamed.count() * rate_) + lag_;
+        stale_until_ = std::llround(streamed.count() * keeps_ * rate_) + lag_;
     }
     double getFrequency(int, size_t, const std::string& stage) const override {
         return stage == "CORR" ? ppm_ : center_;
@@ -151,14 +166,19 @@ private:
                                                                     << '=' << value << '\n';
     }
 
+    double number(const std::string& key, const std::string& otherwise) const {
+        return std::stod(value_of(args_, key, otherwise));
+    }
+
     long long block_end() const { return (position_ / block_ + 1) * block_; }
 
     /// False if the next block is not ready within the time-out.
     bool wait(bool stalled, long timeout_us) const {
         const auto limit = std::chrono::steady_clock::now() + std::chrono::microseconds{timeout_us};
-        const auto due = start_ + std::chrono::nanoseconds{
-                                      tone_ ? SoapySDR::ticksToTimeNs(block_end(), rate_) : 0};
-        const bool ready = !stalled && due <= limit;
+        const auto due =
+            start_ + std::chrono::nanoseconds{
+                         tone_ ? SoapySDR::ticksToTimeNs(block_end(), keeps_ * rate_) : 0};
+        const bool ready = !stalled && (blocking_ || due <= limit);
         std::this_thread::sleep_until(ready ? due : limit);
         return ready;
     }
@@ -188,6 +208,8 @@ private:
     long long lose_at_ = std::stoll(value_of(args_, "lose_at", "-1"));
     long long block_ = std::stoll(value_of(args_, "block", "8192"));
     long long lag_ = std::stoll(value_of(args_, "lag", "0"));
+    bool blocking_ = value_of(args_, "blocking") == "yes";
+    double keeps_ = number("keeps", "1");
 
     double ppm_ = 0;
     double rate_ = 1e6;

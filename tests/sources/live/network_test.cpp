@@ -5,7 +5,6 @@
 #include <atomic>
 
 #include "core/errors.h"
-#include "sources/live/rate_check.h"
 #include "sources/live/rtl_tcp_protocol.h"
 #include "sources/live/udp_source.h"
 #include "support/catch.h"
@@ -62,9 +61,9 @@ std::string commands_in(const rtl_tcp::Setup& setup) {
 }
 
 struct UdpRig {
-    explicit UdpRig(double rate_hz = 1e6) {
+    explicit UdpRig(double rate_hz = 1e6, std::optional<UdpHeader> header = {}) {
         Loopback port{SOCK_DGRAM};
-        source = make_source(UdpSettings{port.address(), SampleFormat::cs16}, {rate_hz});
+        source = make_source(UdpSettings{port.address(), SampleFormat::cs16, header}, {rate_hz});
         port.socket = {};
         source->open();
         REQUIRE(::connect(sender.socket.get(), port.raw(), sizeof port.where) == 0);
@@ -74,6 +73,13 @@ struct UdpRig {
     Loopback sender{SOCK_DGRAM};
     std::unique_ptr<Source> source;
 };
+
+std::string numbered(std::uint64_t number, std::string_view samples,
+                     UdpHeader header = UdpHeader::sequence) {
+    std::string datagram(static_cast<std::size_t>(header), '\0');
+    for (int byte = 0; byte < 8; ++byte) datagram[byte] = static_cast<char>(number >> 8 * byte);
+    return datagram.append(samples);
+}
 
 }  // namespace
 
@@ -114,15 +120,71 @@ TEST_CASE("rtl_tcp gets the nearest gain of its tuner, after the gain mode") {
     };
     CHECK(commands_in(plan(20, Tuner::r820t, 29)) == "7=0 2=2400000 1=100000000 3=1 4=197 ");
     CHECK(plan(20, Tuner::r828d, 29).warnings.empty());
-    CHECK(plan(20, Tuner::e4000, 14).gain_db == 19);
-    CHECK(plan(0, Tuner::fc0012, 5).gain_db == -4);
-    CHECK(plan(20, Tuner::fc0013, 23).gain_db == 19.7);
-    CHECK(plan(20, Tuner::fc2580, 1).gain_db == 0);
+    CHECK(plan(20, Tuner::e4000, 14).gain == Gain{.db = 19});
+    CHECK(plan(0, Tuner::fc0012, 5).gain == Gain{.db = -4});
+    CHECK(plan(20, Tuner::fc0013, 23).gain == Gain{.db = 19.7});
+    CHECK(plan(20, Tuner::fc2580, 1).gain == Gain{.db = 0});
     CHECK_THAT(commands_in(plan(-20, Tuner::e4000, 14)), contains_text("4=-10 "));
     CHECK_THAT(plan(60, Tuner::r820t, 29).warnings.at(0), contains_text("using 49.6 dB"));
     // Another server's table is its own affair.
     CHECK_THAT(commands_in(plan(20, Tuner::r820t, 22)), contains_text("4=200 "));
     CHECK_THAT(commands_in(plan(20, Tuner::unknown, 0)), contains_text("4=200 "));
+}
+
+TEST_CASE("rtl_tcp reports the gain that the radio has, or none") {
+    const auto gain = [](const RtlTcpSettings& settings, std::uint32_t steps = 29) {
+        return rtl_tcp::plan_setup(settings, tuning, {rtl_tcp::Tuner::r820t, steps}).gain;
+    };
+    CHECK(gain({.radio = {.gain = Gain{.db = 30}}}) == Gain{.db = 29.7});
+    CHECK(gain({.radio = {.gain = Gain{true}}}) == Gain{true});
+    CHECK(gain({.gain_index = 3}) == Gain{.db = 2.7});
+    CHECK(gain({.gain_index = 3, .digital_agc = true}) == Gain{true});
+    CHECK_FALSE(gain({}));
+    CHECK_FALSE(gain({.gain_index = 3, .direct_sampling = DirectSampling::q}));
+    CHECK_FALSE(gain({.radio = {.gain = Gain{.db = 30}}}, 28));
+}
+
+TEST_CASE("rtl_tcp is set to mid-range where a steady gain is needed and none is named") {
+    const Tuning steady{.sample_rate_hz = 1e6, .center_hz = 1e8, .wants_steady_gain = true};
+    const auto plan = [&](const RtlTcpSettings& settings, std::uint32_t steps = 29) {
+        return rtl_tcp::plan_setup(settings, steady, {rtl_tcp::Tuner::r820t, steps});
+    };
+    const std::string tuned = "7=0 2=1000000 1=100000000 ";
+    CHECK(commands_in(plan({})) == tuned + "3=1 4=254 ");
+    CHECK(plan({}).gain == Gain{.db = 25.4});
+    CHECK(commands_in(plan({}, 22)) == tuned + "3=1 13=11 ");
+    CHECK(commands_in(plan({.radio = {.gain = Gain{true}}})) == tuned + "3=0 ");
+    CHECK(commands_in(plan({.gain_index = 2})) == tuned + "3=1 13=2 ");
+    CHECK(commands_in(plan({.digital_agc = true})) == tuned + "8=1 ");
+}
+
+TEST_CASE("rtl_tcp never sends offset tuning to an R82xx") {
+    using rtl_tcp::Tuner;
+    const auto tuner = GENERATE(Tuner::r820t, Tuner::r828d, Tuner::e4000);
+    const auto setup =
+        rtl_tcp::plan_setup({.offset_tuning = GENERATE(true, false)}, tuning, {tuner});
+    CHECK((commands_in(setup).find(" 10=") != std::string::npos) == (tuner == Tuner::e4000));
+}
+
+TEST_CASE("the fraction of a ppm that rtl_tcp has no command for is carried") {
+    const RtlTcpSettings settings{.radio = {.ppm = 1.6}};
+    CHECK(commands_in(rtl_tcp::plan_setup(settings, {2e6, 1e9}, {})) ==
+          "7=0 5=2 2=2000000 1=1000000400 ");
+    CHECK(commands_in(rtl_tcp::plan_retune({.center_hz = 5e8}, settings, {2e6, 5e8}, {})) ==
+          "1=500000200 ");
+    const auto source = make_source(settings, {2e6, 1e9});
+    CHECK(source->info().center_hz == 1e9);
+    CHECK(source->info().sample_rate_hz == Approx(1'999'999.2).epsilon(1e-11));
+}
+
+TEST_CASE("rsp_tcp's block is no part of the samples, and tells of its filter") {
+    const Loopback server{SOCK_STREAM};
+    const auto source =
+        make_source(RtlTcpSettings{.address = server.address(), .settle_s = 0}, tuning);
+    const auto client = connect(
+        *source, server, std::string{r820t_greeting} + "RSP0" + std::string(41, '\0') + "AaBb");
+    CHECK(transcribe(*source, 2, 2).bytes == "AaBb");
+    CHECK(source->info().bandwidth_hz == 1.536e6);
 }
 
 TEST_CASE("rtl_tcp warns of what a stick cannot do, and refuses what no command can carry") {
@@ -139,7 +201,6 @@ TEST_CASE("rtl_tcp warns of what a stick cannot do, and refuses what no command 
     CHECK(warning({.direct_sampling = DirectSampling::q}, 1e6, 7e6) == "none");
     CHECK_THAT(warning({.offset_tuning = true}, 1e6, 1e8), contains_text("offset_tuning"));
     CHECK_THAT(warning({.gain_index = 29}, 1e6, 1e8), contains_text("only 29"));
-    CHECK_THAT(warning({.radio = {.ppm = 1.6}}, 1e6, 1e8), contains_text("using 2"));
 
     const auto highest = rtl_tcp::plan_setup({}, {1e6, 4294967295.0}, {}).commands;
     CHECK(std::string(highest.end() - 5, highest.end()) == "\x01\xff\xff\xff\xff");
@@ -155,10 +216,9 @@ TEST_CASE("rtl_tcp discards the settling time, and keeps I and Q in step over re
     const auto source =
         make_source(RtlTcpSettings{.address = server.address(), .settle_s = 3e-6}, {1e6, 100e6});
     for (int session = 0; session < 2; ++session) {
-        auto client = connect(*source, server, r820t_greeting);
-        CHECK(status_of_one_read(*source) == ReadStatus::timeout);
-        send_all(client, "xxyyzzAaB");
+        auto client = connect(*source, server, std::string{r820t_greeting} + "xxyyzzAaB");
         CHECK(transcribe(*source, 1, room).events == "discard 3, ok 1");
+        CHECK(status_of_one_read(*source) == ReadStatus::timeout);
         send_all(client, "bCcD");
         ::shutdown(client.get(), SHUT_WR);
         const auto rest = transcribe(*source, 9, room);
@@ -175,26 +235,6 @@ TEST_CASE("rtl_tcp names what is at its address instead of a server") {
     CHECK_THROWS_WITH(source->open(), contains_text("refused"));
     CHECK_THROWS_WITH(connect(*source, server, "HTTP/1.1 400 Bad"), contains_text("no rtl_tcp"));
     CHECK_THROWS_WITH(connect(*source, server, "RTL0"), contains_text("another client"));
-}
-
-TEST_CASE("a wrong byte rate is noticed, but bursts and hold-ups are not taken for one") {
-    constexpr auto burst = rtl_tcp::buffer_samples;
-    const auto first_finding = [](double asked, double actual, double held_up_s) {
-        RateCheck check{asked, burst};
-        for (int count = 0; count < 3000; ++count) {
-            double seconds = count * static_cast<double>(burst) / actual;
-            if (seconds > 9) seconds = std::max(seconds, 9 + held_up_s);
-            const SteadyClock::time_point now{
-                std::chrono::microseconds{std::llround(seconds * 1e6)}};
-            if (const auto found = check.add(burst, now)) return *found;
-        }
-        return 0.0;
-    };
-    CHECK(first_finding(2.4e6, 2.048e6, 0) == Approx(2.048e6).epsilon(0.01));
-    CHECK(first_finding(500e3, 2.048e6, 0) == Approx(2.048e6).epsilon(0.01));
-    for (const double rate : {250e3, 2.4e6, 20e6})
-        for (const double held_up_s : {0.0, 0.5, 1.9, 5.0})
-            CHECK(first_finding(rate, rate * 1.0002, held_up_s) == 0);
 }
 
 TEST_CASE("datagrams arrive whole and in order, whatever the room") {
@@ -243,6 +283,51 @@ TEST_CASE("datagrams that the kernel drops are lost exactly, in their place") {
         CHECK(after.events == fmt::format("gap {}, ok {}", samples * sent - kept, samples));
         CHECK((after.bytes == std::string(samples * 4, 'b')));
     }
+}
+
+TEST_CASE("sequence numbers are no part of the samples, and count what is lost") {
+    const std::size_t room = GENERATE(1, 100);
+    const auto header = GENERATE(UdpHeader::sequence, UdpHeader::sequence_and_size);
+    const UdpRig rig{1e6, header};
+    constexpr std::uint64_t start = (1ULL << 32) - 2;
+    rig.send(numbered(start, "AAaaBBbb", header));
+    rig.send("short");
+    rig.send(numbered(start + 1, "CCccDDdd", header));
+    rig.send(numbered(start + 5, "EEeeFFff", header));
+    rig.send(numbered(start + 3, "latelate", header));
+    rig.send(numbered(start + 5, "twice it", header));
+    rig.send(numbered(start + 6, "GGgg", header));
+    rig.send(numbered(1, "HHhh", header));
+    const auto got = transcribe(*rig.source, 8, room);
+    CHECK(got.events == "ok 4, gap 6, ok 3, gap 0, ok 1");
+    CHECK(got.bytes == "AAaaBBbbCCccDDddEEeeFFffGGggHHhh");
+
+    for (const auto& [number, events] :
+         {std::pair{2, "resumed, ok 1"}, {9, "gap 6, ok 1"}, {1, "gap 0, ok 1"}}) {
+        rig.source->close();
+        rig.source->open();
+        rig.send(numbered(number, "IIii", header));
+        CHECK(transcribe(*rig.source, 1, room).events == events);
+    }
+}
+
+TEST_CASE("datagrams that plainly have a sequence number are refused, unless 'header' is set") {
+    const bool told = GENERATE(false, true);
+    const UdpRig rig{1e6, told ? std::optional{UdpHeader::none} : std::nullopt};
+    for (int number = 700; number < 710; ++number) rig.send(numbered(number, "AAaa"));
+    if (told) {
+        CHECK(transcribe(*rig.source, 30, 1).events == "ok 30");
+    } else {
+        CHECK(transcribe(*rig.source, 3, 1).events == "ok 3");
+        CHECK(status_of_one_read(*rig.source) == ReadStatus::failed);
+        CHECK_THAT(rig.source->problem(), contains_text("set 'header: sequence'"));
+    }
+}
+
+TEST_CASE("samples that count up once by chance are no header") {
+    const UdpRig rig;
+    for (const int front : {0, 0, 1, 0, 0}) rig.send(numbered(front, "AAaa"));
+    CHECK(transcribe(*rig.source, 12, 100).events == "ok 6, discard 3, ok 6");
 }
 
 TEST_CASE("UDP names a missing format and a port in use") {

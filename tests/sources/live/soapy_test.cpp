@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "engine/cpu/cpu_engine.h"
 #include "pipeline/pipeline.h"
+#include "sources/live/arrears.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_source.h"
 #include "support/catch.h"
@@ -71,6 +72,68 @@ TEST_CASE_METHOD(Rig, "ppm works on a radio whose driver has no correction") {
     CHECK_THAT(calls(), contains_text("rate=1000000 frequency=1000000000 "));
     CHECK(info.center_hz == Approx(1000.1e6).epsilon(1e-12));
     CHECK(info.sample_rate_hz == Approx(1000100).epsilon(1e-12));
+}
+
+TEST_CASE_METHOD(Rig, "an Airspy HF+ is held to its list of rates, and other radios are not") {
+    CHECK_THROWS_WITH(open("key=AirspyHF,rates=768000"), contains_text("it has 768 kS/s"));
+    CHECK(open("key=AirspyHF,rates=768000", {}, {768e3, 7e6}).info().sample_rate_hz == 768e3);
+    CHECK(open("key=PlutoSDR,rates=2000000").info().sample_rate_hz == 1e6);
+    CHECK(open("rates=2000000").info().usual_rates_hz == std::vector{2e6});
+}
+
+TEST_CASE_METHOD(Rig, "an SDRplay is sent a reduction, and reports a gain and its filter") {
+    auto& radio = open("key=SDRplay,most_gain=48,filter=1536000", {.radio = {.gain = Gain{}}},
+                       {2.4e6, 100e6});
+    CHECK_THAT(calls(), contains_text(" gain=0 "));
+    CHECK(radio.info().gain == Gain{.db = 48});
+    CHECK(radio.info().bandwidth_hz == 1.536e6);
+    const auto tuned = radio.retune({.gain = Gain{.db = 30}});
+    CHECK(tuned.gain == Gain{.db = 18});
+    CHECK(tuned.warnings.empty());
+    CHECK_FALSE(open("filter=1536000").info().bandwidth_hz);
+    CHECK_FALSE(open("").info().bandwidth_hz);
+}
+
+TEST_CASE_METHOD(Rig, "any radio's steady gain is the middle of its range, unless one is named") {
+    const Tuning steady{.sample_rate_hz = 1e6, .center_hz = 100e6, .wants_steady_gain = true};
+    CHECK_FALSE(open("most_gain=60").info().gain);
+    CHECK_FALSE(
+        open("most_gain=60", {.driver_settings = {{"rfgain_sel", "2"}}}, steady).info().gain);
+    CHECK_FALSE(open("most_gain=60", {.gains_db = {{"LNA", 2}}}, steady).info().gain);
+    CHECK_THAT(calls(), !contains_text(" gain="));
+    CHECK(open("most_gain=60", {}, steady).info().gain == Gain{.db = 30});
+    CHECK_THAT(calls(), contains_text(" agc=0 gain=30 "));
+}
+
+TEST_CASE_METHOD(Rig, "a retune costs little on a radio that blocks, or silently loses samples") {
+    auto& radio =
+        open(GENERATE("tone=1,blocking=yes", "tone=1,blocking=yes,keeps=0.5", "tone=1,keeps=0.5"));
+    transcribe(radio, 400'000, 8192);
+    // A busy machine makes a true backlog now and then, so the cheapest counts.
+    std::uint64_t least = UINT64_MAX;
+    for (int hop = 0; hop < 10 && least >= 150'000; ++hop) {
+        radio.retune({.center_hz = 101e6 + hop * 1e6});
+        std::vector<std::byte> slot(20'000);
+        std::uint64_t discarded = 0;
+        for (ReadResult got; (got = radio.read(slot, short_wait)).status != ReadStatus::ok;)
+            discarded += got.samples;
+        CHECK(discarded >= 50'000 + 2 * 8192);
+        least = std::min(least, discarded);
+    }
+    CHECK(least < 150'000);
+}
+
+TEST_CASE("a steady shortfall is no backlog, though a hold-up on top of it is") {
+    using std::chrono::milliseconds;
+    const std::uint64_t delivered = GENERATE(9700, 7000, 2500);
+    SteadyClock::time_point now;
+    Arrears arrears{1e6};
+    for (int burst = 0; burst < 3000; ++burst) {
+        arrears.note(delivered, now += milliseconds{10});
+        if (burst > 450) REQUIRE(arrears.samples(now) < 10'000);
+    }
+    arrears.note(delivered, now += milliseconds{1000});
+    CHECK(arrears.samples(now) == Approx(99 * delivered).epsilon(0.02));
 }
 
 TEST_CASE_METHOD(Rig, "the native format is used at its full scale, where an engine reads it") {
@@ -163,14 +226,14 @@ TEST_CASE_METHOD(Rig, "a failing driver disconnects with its cause, and can be o
     radio.open();
     CHECK(transcribe(radio, 10, 10).events == "ok 10");
 
-    CHECK_THROWS_WITH(make_source(SoapySettings{"driver=nonesuch"}, {1e6})->open(),
+    CHECK_THROWS_WITH(make_source(SoapySettings{"driver=nonesuch"}, {1e6, 100e6})->open(),
                       contains_text("no SoapySDR module"));
 }
 
 TEST_CASE("reading a radio allocates nothing") {
     const Rig rig;
     // With no folder, the fake driver allocates nothing either.
-    const auto source = make_source(SoapySettings{"driver=fake"}, {1e6});
+    const auto source = make_source(SoapySettings{"driver=fake"}, {1e6, 100e6});
     source->open();
     CHECK(transcribe(*source, 20000, 1000).allocations == 0);
 }
@@ -183,7 +246,8 @@ TEST_CASE_METHOD(Rig, "a radio starts afresh after a slow engine has been rebuil
         std::this_thread::sleep_for(std::chrono::milliseconds{300});
         return make_cpu_engine({}, job);
     };
-    Pipeline pipeline{{.name = "slow"}, make_source(SoapySettings{device}, {1e4}), make_slowly, {}};
+    Pipeline pipeline{
+        {.name = "slow"}, make_source(SoapySettings{device}, {1e4, 100e6}), make_slowly, {}};
     std::thread capture{[&] { pipeline.run(); }};
     const auto restarted = [&] { return calls().find("open=0 open=1") != std::string::npos; };
     for (int waits = 0; waits < 3000 && !restarted(); ++waits)
