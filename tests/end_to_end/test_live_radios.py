@@ -120,9 +120,11 @@ def test_a_radio_that_blocks_and_silently_loses_samples_keeps_sweeping(host):
     source = {"type": "soapy", "device": radio.device, "sample_rate": "1M"}
     sweep = {"ranges": [{"start": "100M", "stop": "100.9M"}]}
     daemon, subscriber = host.launch(source, sweep=sweep, **SHAPE)
-    for _ in range(4):
+    for _ in range(6):
         assert subscriber.spectrum().values.max() == pytest.approx(TONE_DB, abs=0.1)
     daemon.stop()
+    # A busy machine makes a true backlog now and then, so the shortest sweep counts.
+    assert min(np.diff([sweep["first_sample"] for sweep in subscriber.spectra()])) < 750_000
 
 
 class Server:
