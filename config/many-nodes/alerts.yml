@@ -11,7 +11,24 @@ groups:
         expr: spectrad_healthy == 0
         for: 2m
         labels: {severity: critical}
-        annotations: {summary: "{{ $labels.pipeline }} has failed, has stalled or has no radio"}
+        annotations: {summary: "{{ $labels.pipeline }} has spectra that are wrong, missing or not stored"}
+
+      - alert: SpectradBadData
+        expr: spectrad_data_problem == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "The samples of {{ $labels.pipeline }} are no good; /healthz says why"}
+
+      - alert: SpectradLogFailing
+        expr: spectrad_log_failing == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.path }} cannot be written; /healthz says why"}
+
+      - alert: SpectradLosingRecords
+        expr: increase(spectrad_log_records_dropped_total[1h]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.path }} is missing records"}
 
       - alert: SpectradRestarting
         expr: changes(spectrad_start_time_seconds[1h]) > 3

@@ -8,5 +8,5 @@ rule_files:
 scrape_configs:
   - job_name: spectrad
     static_configs:
-      - targets:  # Each node's `http.listen`.
+      - targets:  # Each node's `http.listen`. A name such as attic.example.org must be in its `http.hosts`.
           - 127.0.0.1:8080

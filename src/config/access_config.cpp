@@ -61,8 +61,10 @@ std::optional<CurveSettings> read_curve(const Section& owner, EndpointRole role,
         curve.server_key = from_file(section.require("server_key"), read_public_key);
     if (clients) {
         curve.allowed_clients.emplace();
-        for (const auto& item : clients->items())
+        for (const auto& item : clients->items()) {
             curve.allowed_clients->merge(from_file(item, read_public_keys));
+            curve.client_files.push_back(folder / item.text());
+        }
     }
     return curve;
 }

@@ -42,7 +42,8 @@ OutputConfig read_zmq_output(const Section& section, const std::filesystem::path
     const auto role = bind ? EndpointRole::bind : EndpointRole::connect;
     const bool lossless = section.flag("lossless");
     return {{role, address.origin().blamed_for([&] { return checked_endpoint(text, role); }),
-             lossless, read_curve(section, role, folder), read_raw_trace(section, settings)},
+             lossless, read_curve(section, role, folder), read_raw_trace(section, settings),
+             !section.find("lossless")},
             lossless ? section.require("lossless").origin() : address.origin()};
 }
 

@@ -79,6 +79,19 @@ private:
     struct stat facts_ {};
 };
 
+/// Each NAME.key in a folder, or else the path itself.
+std::vector<fs::path> certificates_at(const fs::path& path) {
+    std::error_code error;
+    if (!fs::is_directory(path, error)) return {path};
+    std::vector<fs::path> files;
+    for (const auto& entry : fs::directory_iterator{path, error})
+        if (entry.path().extension() == ".key") files.push_back(entry.path());
+    if (error)
+        throw InputError{
+            fmt::format("cannot read '{}': {}", printable(path.string()), error.message())};
+    return files;
+}
+
 void write_new_file(const std::string& path, const std::string& text, mode_t mode) {
     const FileDescriptor file{::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
     if (!file) {
@@ -126,15 +139,34 @@ CurveKey read_public_key(const fs::path& certificate) {
 }
 
 CurveKeys read_public_keys(const fs::path& path) {
-    std::error_code error;
-    if (!fs::is_directory(path, error)) return {read_public_key(path)};
     CurveKeys keys;
-    for (const auto& entry : fs::directory_iterator{path, error})
-        if (entry.path().extension() == ".key") keys.insert(read_public_key(entry.path()));
-    if (error)
-        throw InputError{
-            fmt::format("cannot read '{}': {}", printable(path.string()), error.message())};
+    for (const auto& file : certificates_at(path)) {
+        std::error_code error;
+        if (fs::exists(file, error) || error || may_be_a_key(file.string()))
+            keys.insert(read_public_key(file));
+        else
+            log::warning("'{}' does not exist, so it admits nobody", printable(file.string()));
+    }
     return keys;
+}
+
+bool withdraw_missing_keys(CurveSettings& curve) {
+    if (!curve.allowed_clients) return false;
+    CurveKeys present;
+    const auto unless_unreadable = [](auto read) {
+        try {
+            read();
+        } catch (const InputError&) {
+            return;  // What cannot be read admits nobody.
+        }
+    };
+    for (const auto& path : curve.client_files)
+        unless_unreadable([&] {
+            for (const auto& file : certificates_at(path))
+                unless_unreadable([&] { present.insert(read_public_key(file)); });
+        });
+    const auto is_gone = [&](const CurveKey& key) { return !present.contains(key); };
+    return std::erase_if(*curve.allowed_clients, is_gone) > 0;
 }
 
 void write_new_certificates(const std::string& base) {

@@ -4,7 +4,7 @@
 
 namespace spectrad {
 
-/// Only a lossless output answers anything but `done`, and it first waits for up to 100 ms.
+/// Only an output that sets the pace answers anything but `done`, and it first waits a moment.
 /// The caller then tries again, or gives up.
 enum class [[nodiscard]] Delivery{done, no_subscriber, subscriber_behind};
 
@@ -18,6 +18,11 @@ public:
     virtual Delivery publish(const Spectrum& spectrum) = 0;
     /// Hands over any status or event that a slow subscriber has held up.
     virtual Delivery flush() { return Delivery::done; }
+
+    /// All that was published so far is now known to be right. Any thread; never waits.
+    virtual void spectra_confirmed() {}
+    /// All that a GPU computed since the last verdict may be wrong. Likewise.
+    virtual void spectra_suspect() {}
 
     /// Any thread; never waits.
     virtual void publish(const Status& status) = 0;

@@ -7,6 +7,10 @@
 namespace spectrad {
 namespace {
 
+/// With any domain, ZeroMQ turns away peers older than ZMTP 3. Without one it takes whatever does
+/// not greet it, such as an HTTP request, for a ZMTP 1.0 peer that has subscribed to everything.
+const std::string open_domain = "open";
+
 void set_key(zmq::socket_t& socket, int option, const CurveKey& key) {
     if (zmq_setsockopt(socket.handle(), option, key.data(), key.size()) != 0) throw zmq::error_t{};
 }
@@ -17,7 +21,10 @@ zmq::socket_t ZmqContext::make_socket(zmq::socket_type type,
                                       const std::optional<CurveSettings>& curve,
                                       const std::string& domain) {
     zmq::socket_t socket{context_, type};
-    if (!curve) return socket;
+    if (!curve) {
+        socket.set(zmq::sockopt::zap_domain, open_domain);
+        return socket;
+    }
     set_key(socket, ZMQ_CURVE_SECRETKEY, curve->own.secret_key);
     if (curve->server_key) {
         set_key(socket, ZMQ_CURVE_PUBLICKEY, curve->own.public_key);
@@ -64,7 +71,7 @@ void ZmqContext::answer(zmq::socket_t& requests) {
     } while (part.more());
     parts.resize(part_count);
 
-    bool admitted = false;
+    bool admitted = parts[mechanism] == "NULL" && parts[domain] == open_domain;
     if (CurveKey key{}; parts[mechanism] == "CURVE" && parts[client_key].size() == key.size()) {
         std::ranges::copy(parts[client_key], key.begin());
         const std::lock_guard lock{mutex_};

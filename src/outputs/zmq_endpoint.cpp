@@ -13,6 +13,7 @@ namespace {
 
 constexpr int wait_ms = 100, linger_ms = 1000;
 constexpr std::size_t most_held_notices = 1024;
+constexpr std::chrono::milliseconds backlog_step{1};
 
 /// A socket that was just closed lets go of its port a moment later, on ZeroMQ's own thread.
 /// Any port gets a little time, since the reload before may have had it and been refused.
@@ -32,26 +33,26 @@ void bind(zmq::socket_t& socket, const std::string& address, bool port_was_ours)
 
 }  // namespace
 
-ZmqEndpoint::ZmqEndpoint(ZmqContext& context, const ZmqOutputSettings& settings,
-                         std::size_t queue_length, bool port_was_ours)
+ZmqEndpoint::ZmqEndpoint(ZmqContext& context, const EndpointNeed& need, bool port_was_ours)
     : context_{context},
-      settings_{settings},
-      lossless_{settings.lossless},
-      raw_{settings.raw_trace.has_value()},
-      queue_length_{static_cast<int>(queue_length)} {
+      settings_{need.settings},
+      lossless_{settings_.lossless},
+      raw_{settings_.raw_trace.has_value()},
+      waits_{lossless_ || need.sets_pace},
+      queue_length_{static_cast<int>(queue_length(settings_, need.most_bins))} {
     open(port_was_ours);
 }
 
 zmq::socket_t ZmqEndpoint::make_socket() const {
     admit(settings_.curve);
-    auto socket = context_.make_socket(lossless_ ? zmq::socket_type::xpub : zmq::socket_type::pub,
+    auto socket = context_.make_socket(waits_ ? zmq::socket_type::xpub : zmq::socket_type::pub,
                                        settings_.curve, settings_.address);
     socket.set(zmq::sockopt::sndhwm, queue_length_);
-    socket.set(zmq::sockopt::linger, lossless_ ? -1 : linger_ms);
+    socket.set(zmq::sockopt::linger, waits_ ? -1 : linger_ms);
     socket.set(zmq::sockopt::sndtimeo, wait_ms);
     socket.set(zmq::sockopt::rcvtimeo, wait_ms);
-    if (lossless_) socket.set(zmq::sockopt::xpub_nodrop, true);
-    if (lossless_) socket.set(zmq::sockopt::xpub_verbose, true);
+    if (waits_) socket.set(zmq::sockopt::xpub_nodrop, true);
+    if (waits_) socket.set(zmq::sockopt::xpub_verbose, true);
     // Nothing is queued for a peer that has gone, to reach it stale on its return.
     socket.set(zmq::sockopt::immediate, true);
     // Subscribers send only subscriptions.
@@ -81,6 +82,9 @@ void ZmqEndpoint::open(bool port_was_ours) {
     const std::lock_guard lock{socket_mutex_};
     socket_ = std::move(socket);
     dialer_ = std::move(dialer);
+    opened_at_ = SteadyClock::now();
+    refuses_when_full_ = waits_;
+    was_subscribed_to_ = false;
 }
 
 /// The caller has the socket's lock, and may be the event loop, so it must not wait for the log.
@@ -101,17 +105,21 @@ void ZmqEndpoint::admit(const std::optional<CurveSettings>& curve) const {
 /// The length of an open socket's queues is never set: libzmq 4.3.4 then writes to the freed queue
 /// of a subscriber that is just leaving, and crashes. A length that will do is kept, rather than
 /// cut off the subscribers of pipelines that have not changed.
-void ZmqEndpoint::adapt(const ZmqOutputSettings& settings, std::size_t queue_length) {
+void ZmqEndpoint::adapt(const EndpointNeed& need) {
     constexpr int most_factor = 4, enough_for_bursts = 256;
-    const int wanted = static_cast<int>(queue_length);
+    const auto& settings = need.settings;
+    const int wanted = static_cast<int>(queue_length(settings, need.most_bins));
+    const bool waits = lossless_ || need.sets_pace;
     std::unique_lock lock{socket_mutex_};
     const auto before = std::exchange(settings_, settings);
     const bool will_do = queue_length_ <= most_factor * wanted &&
                          queue_length_ >= std::min(wanted / most_factor, enough_for_bursts);
-    if (socket_ && keeps_links(before.curve, settings.curve) && will_do)
+    if (socket_ && keeps_links(before.curve, settings.curve) && will_do && waits == waits_)
         return admit(settings.curve);
     queue_length_ = wanted;
     lock.unlock();
+    if (waits != waits_) release_socket();  // A sender must find the socket that `waits_` says.
+    waits_ = waits;
     reopen();
 }
 
@@ -138,6 +146,7 @@ void ZmqEndpoint::retire() {
 
 void ZmqEndpoint::release_socket() {
     const std::lock_guard lock{socket_mutex_};
+    if (socket_) send_backlog(true);
     if (socket_) socket_.set(zmq::sockopt::linger, linger_ms);
     dialer_.reset();
     socket_.close();
@@ -150,22 +159,43 @@ Delivery ZmqEndpoint::await_subscriber() {
     return !socket_ || has_subscriber() ? Delivery::done : Delivery::no_subscriber;
 }
 
+Delivery ZmqEndpoint::await_joiners() {
+    using namespace std::chrono_literals;
+    {
+        const std::lock_guard lock{socket_mutex_};
+        if (!socket_ || closing_) return Delivery::done;
+        while (waits_ && read_subscription(zmq::recv_flags::dontwait)) continue;
+        // A ZeroMQ subscriber tries to connect every 100 to 200 ms.
+        if (SteadyClock::now() - opened_at_ >= (was_subscribed_to_ ? 400ms : 1000ms))
+            return Delivery::done;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds{wait_ms});
+    return Delivery::subscriber_behind;
+}
+
 Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
-                           const Spectrum& spectrum) {
+                           const Spectrum& spectrum, bool can_wait) {
     if (closing_) return Delivery::done;
-    const std::lock_guard lock{socket_mutex_};
+    std::unique_lock lock{socket_mutex_};
+    const bool shares_with_live = can_wait && !waits_;
+    for (int steps = 0; shares_with_live && !backlog_.empty(); ++steps) {
+        if (steps == wait_ms) return Delivery::subscriber_behind;
+        lock.unlock();
+        std::this_thread::sleep_for(backlog_step);
+        lock.lock();
+    }
     if (!socket_) return Delivery::done;
     const bool is_heard = !lossless_ || !matching_subscriptions_.empty();
-    if (spectrum.more_follow && is_heard &&
+    if (spectrum.more_follow && is_heard && !shares_with_live &&
         burst_.has_room_for(spectrum.values.size_bytes(), queue_length_) && !has_notices()) {
         burst_.add({topic, header, spectrum.values});
         return Delivery::done;
     }
     if (lossless_ && !has_subscriber()) return Delivery::no_subscriber;
     const auto wait = zmq::send_flags::none;
-    if (!send_held(wait) && lossless_) return Delivery::subscriber_behind;
+    if (!send_held(wait)) return Delivery::subscriber_behind;
     ZmqMessage message{topic, header, spectrum.values};
-    if (!send_parts(message, wait)) return Delivery::subscriber_behind;
+    if (!pass_on(message, wait, can_wait)) return Delivery::subscriber_behind;
     if (spectrum.more_follow) burst_.begin();
     return Delivery::done;
 }
@@ -184,36 +214,40 @@ void ZmqEndpoint::post(Notice notice) {
 }
 
 void ZmqEndpoint::tend() {
-    // On a lossless endpoint the lock's holder may be waiting for a subscriber.
+    // The lock's holder may be waiting for a subscriber.
     std::unique_lock lock{socket_mutex_, std::defer_lock};
-    if (!lossless_)
+    if (!waits_)
         lock.lock();
     else if (!lock.try_lock())
         return;
     if (!socket_) return;
     tend_connection();
+    // Nothing else reads them once the pipeline has ended.
+    while (waits_ && !lossless_ && read_subscription(zmq::recv_flags::dontwait)) continue;
     send_held(zmq::send_flags::dontwait);
 }
 
 Delivery ZmqEndpoint::flush() {
-    while (!closing_) {
-        {
-            const std::lock_guard lock{socket_mutex_};
-            if (!socket_ || send_held(zmq::send_flags::none)) break;
-            if (lossless_) return Delivery::subscriber_behind;
-        }
-        std::this_thread::sleep_for(EventPace::step);
-    }
-    return Delivery::done;
+    if (closing_) return Delivery::done;
+    const std::lock_guard lock{socket_mutex_};
+    return !socket_ || send_held(zmq::send_flags::none) ? Delivery::done
+                                                        : Delivery::subscriber_behind;
 }
 
 void ZmqEndpoint::close() {
     closing_ = true;  // Keeps a waiting sender from taking the lock again and again.
     const std::lock_guard lock{socket_mutex_};
-    if (socket_ && !lossless_) send_held(zmq::send_flags::dontwait);
-    if (socket_ && lossless_) {
+    if (socket_ && !waits_) {
+        send_held(zmq::send_flags::dontwait);
+        const auto deadline = SteadyClock::now() + std::chrono::milliseconds{linger_ms};
+        while (!backlog_.empty()) {
+            std::this_thread::sleep_for(backlog_step);
+            send_backlog(SteadyClock::now() >= deadline);
+        }
+    }
+    if (socket_ && waits_) {
         // After a signal, one stalled subscriber must not keep the last status from the others.
-        socket_.set(zmq::sockopt::xpub_nodrop, false);
+        refuse_when_full(false);
         send_held(zmq::send_flags::dontwait);
         while (read_subscription(zmq::recv_flags::dontwait)) continue;
         links_.hold();
@@ -235,16 +269,64 @@ bool ZmqEndpoint::send_parts(ZmqMessage& message, zmq::send_flags wait) {
     return true;
 }
 
+/// Always true on a lossy endpoint.
 bool ZmqEndpoint::send_held(zmq::send_flags wait) {
-    while (burst_.send_with([&](ZmqMessage& message) { return send_parts(message, wait); })) {
+    bool is_event = false;
+    while (
+        burst_.send_with([&](ZmqMessage& message) { return pass_on(message, wait, is_event); })) {
         const std::lock_guard lock{notices_mutex_};
         if (notices_.empty()) return true;
-        const bool is_paced = !lossless_ && !closing_ && !notices_.front().state;
-        if (is_paced && !event_pace_.admit(queue_length_, SteadyClock::now())) return false;
+        is_event = !notices_.front().state;
         burst_.add({notices_.front().topic, notices_.front().header, {}});
         notices_.pop_front();
     }
     return false;
+}
+
+/// Likewise. It takes the message, unless it returns false.
+bool ZmqEndpoint::pass_on(ZmqMessage& message, zmq::send_flags wait, bool must_arrive) {
+    if (waits_) return send_parts(message, wait);
+    if (must_arrive || backlog_.in_use(SteadyClock::now())) {
+        backlog_.add(std::move(message), must_arrive);
+        send_backlog();
+        if (!backlog_.empty()) start_courier();
+    } else {
+        refuse_when_full(false);
+        send_parts(message, zmq::send_flags::dontwait);
+    }
+    return true;
+}
+
+void ZmqEndpoint::send_backlog(bool force_all) {
+    const auto send = [&](ZmqMessage& message, bool force) {
+        refuse_when_full(!force && !force_all);
+        return send_parts(message, zmq::send_flags::dontwait) || !refuses_when_full_;
+    };
+    backlog_.send_with(send, queue_length_ / 2, SteadyClock::now());
+}
+
+/// A radio cannot wait for the backlog to go, and its next spectrum may be minutes away.
+void ZmqEndpoint::start_courier() {
+    if (courier_runs_) return;
+    try {
+        courier_ = std::jthread{[this](const std::stop_token& stop) {
+            while (!stop.stop_requested()) {
+                std::this_thread::sleep_for(backlog_step);
+                const std::lock_guard lock{socket_mutex_};
+                send_backlog();
+                courier_runs_ = !backlog_.empty();
+                if (!courier_runs_) return;
+            }
+        }};
+        courier_runs_ = true;
+    } catch (const std::system_error&) {
+        return;  // No thread is to be had. The next message tries again.
+    }
+}
+
+void ZmqEndpoint::refuse_when_full(bool refuse) {
+    if (std::exchange(refuses_when_full_, refuse) != refuse)
+        socket_.set(zmq::sockopt::xpub_nodrop, refuse);
 }
 
 bool ZmqEndpoint::has_notices() {
@@ -258,6 +340,7 @@ bool ZmqEndpoint::read_subscription(zmq::recv_flags wait) {
     if (!despite_signals([&] { return socket_.recv(message, wait); })) return false;
     const auto text = message.to_string_view();
     if (text.empty()) return true;
+    was_subscribed_to_ = true;
     if (text[0] == 1) links_.note(zmq_msg_get(message.handle(), ZMQ_SRCFD));
     const auto prefix = text.substr(1);
     const auto matches = [&](const std::string& topic) { return topic.starts_with(prefix); };

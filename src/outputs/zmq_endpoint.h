@@ -4,10 +4,10 @@
 #include <deque>
 #include <mutex>
 #include <set>
+#include <thread>
 
-#include "outputs/event_pace.h"
 #include "outputs/subscriber_links.h"
-#include "outputs/zmq_burst.h"
+#include "outputs/zmq_backlog.h"
 #include "outputs/zmq_context.h"
 #include "outputs/zmq_dialer.h"
 #include "outputs/zmq_output.h"
@@ -24,8 +24,7 @@ public:
         std::optional<State> state;
     };
 
-    ZmqEndpoint(ZmqContext& context, const ZmqOutputSettings& settings, std::size_t queue_length,
-                bool port_was_ours);
+    ZmqEndpoint(ZmqContext& context, const EndpointNeed& need, bool port_was_ours);
 
     // One thread at a time calls these four, which may wait for the port to be released.
 
@@ -34,16 +33,20 @@ public:
         return settings.lossless == lossless_ && settings.raw_trace.has_value() == raw_;
     }
     /// Takes new settings for the same address, with a new socket if the old one cannot serve them.
-    void adapt(const ZmqOutputSettings& settings, std::size_t queue_length);
+    void adapt(const EndpointNeed& need);
     /// Names the topics of spectra. A lossless endpoint waits until one of them is subscribed to.
     void expect_topics(std::vector<std::string> topics);
     /// Closes it while the daemon goes on, so no subscriber may hold it for long.
     void retire();
 
     Delivery await_subscriber();
+    /// Done once those who were already trying to connect have had time to.
+    Delivery await_joiners();
     /// A raw endpoint sends only the values. With `more_follow`, the spectrum may be kept for a
     /// burst, which goes at the latest with the next notice, tend() or flush().
-    Delivery send(std::string_view topic, std::string_view header, const Spectrum& spectrum);
+    /// A sender that `can_wait` on a lossy endpoint does so for as long as an event would.
+    Delivery send(std::string_view topic, std::string_view header, const Spectrum& spectrum,
+                  bool can_wait);
     /// Never waits: a notice that cannot go now goes with a later send(), tend() or flush().
     void post(Notice notice);
     /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.
@@ -62,6 +65,10 @@ private:
     void release_socket();
     bool send_parts(ZmqMessage& message, zmq::send_flags wait);
     bool send_held(zmq::send_flags wait);
+    bool pass_on(ZmqMessage& message, zmq::send_flags wait, bool must_arrive);
+    void send_backlog(bool force_all = false);
+    void start_courier();
+    void refuse_when_full(bool refuse);
     bool has_notices();
     bool read_subscription(zmq::recv_flags wait);
     bool has_subscriber();
@@ -69,6 +76,7 @@ private:
     ZmqContext& context_;
     ZmqOutputSettings settings_;
     const bool lossless_, raw_;
+    std::atomic<bool> waits_;  ///< It drops nothing: it is lossless, or sets the pace.
     std::atomic<bool> closing_ = false;
 
     std::mutex socket_mutex_;
@@ -77,12 +85,16 @@ private:
     std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
     std::vector<std::string> topics_;
     std::set<std::string, std::less<>> matching_subscriptions_;
-    ZmqBurst burst_;  ///< Older than all of `notices_`.
-    EventPace event_pace_;
+    ZmqBurst burst_;      ///< Older than all of `notices_`.
+    ZmqBacklog backlog_;  ///< Older still. Empty if it `waits_`.
+    SteadyClock::time_point opened_at_;
+    bool refuses_when_full_ = false, was_subscribed_to_ = false, courier_runs_ = false;
     SubscriberLinks links_;
 
     std::mutex notices_mutex_;
     std::deque<Notice> notices_;
+
+    std::jthread courier_;  ///< Runs only while there is a backlog. Last, since it uses the rest.
 };
 
 }  // namespace spectrad

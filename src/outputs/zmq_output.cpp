@@ -8,21 +8,34 @@
 namespace spectrad {
 namespace {
 
-class ZmqOutput final : public Output {
+class EndpointOutput : public Output {
 public:
-    ZmqOutput(std::shared_ptr<ZmqEndpoint> endpoint, const Identity& identity,
+    EndpointOutput(std::shared_ptr<ZmqEndpoint> endpoint, bool sets_pace)
+        : endpoint_{std::move(endpoint)}, sets_pace_{sets_pace} {}
+
+    Delivery await_subscriber() override {
+        return sets_pace_ ? endpoint_->await_joiners() : endpoint_->await_subscriber();
+    }
+    Delivery flush() override { return endpoint_->flush(); }
+
+protected:
+    const std::shared_ptr<ZmqEndpoint> endpoint_;
+    const bool sets_pace_;
+};
+
+class ZmqOutput final : public EndpointOutput {
+public:
+    ZmqOutput(std::shared_ptr<ZmqEndpoint> endpoint, bool sets_pace, const Identity& identity,
               std::span<const Trace> traces)
-        : endpoint_{std::move(endpoint)}, wire_{identity} {
+        : EndpointOutput{std::move(endpoint), sets_pace}, wire_{identity} {
         std::vector<std::string> topics;
         for (const auto trace : traces) topics.push_back(wire_.topic(trace));
         endpoint_->expect_topics(std::move(topics));
     }
 
-    Delivery await_subscriber() override { return endpoint_->await_subscriber(); }
-    Delivery flush() override { return endpoint_->flush(); }
-
     Delivery publish(const Spectrum& spectrum) override {
-        return endpoint_->send(wire_.topic(spectrum.trace), wire_.header(spectrum), spectrum);
+        return endpoint_->send(wire_.topic(spectrum.trace), wire_.header(spectrum), spectrum,
+                               sets_pace_);
     }
     void publish(const Status& status) override {
         endpoint_->post({wire_.status_topic(), wire_.header(status), status.state});
@@ -32,29 +45,25 @@ public:
     }
 
 private:
-    std::shared_ptr<ZmqEndpoint> endpoint_;
     WireEncoder wire_;
 };
 
 /// One trace's values alone. A GNU Radio block would take any other message for samples.
-class RawOutput final : public Output {
+class RawOutput final : public EndpointOutput {
 public:
-    RawOutput(std::shared_ptr<ZmqEndpoint> endpoint, Trace trace)
-        : endpoint_{std::move(endpoint)}, trace_{trace} {
+    RawOutput(std::shared_ptr<ZmqEndpoint> endpoint, bool sets_pace, Trace trace)
+        : EndpointOutput{std::move(endpoint), sets_pace}, trace_{trace} {
         endpoint_->expect_topics({""});
     }
 
-    Delivery await_subscriber() override { return endpoint_->await_subscriber(); }
-    Delivery flush() override { return endpoint_->flush(); }
-
     Delivery publish(const Spectrum& spectrum) override {
-        return spectrum.trace == trace_ ? endpoint_->send({}, {}, spectrum) : Delivery::done;
+        return spectrum.trace == trace_ ? endpoint_->send({}, {}, spectrum, sets_pace_)
+                                        : Delivery::done;
     }
     void publish(const Status&) override { endpoint_->tend(); }
     void publish(const Event&) override {}
 
 private:
-    std::shared_ptr<ZmqEndpoint> endpoint_;
     const Trace trace_;
 };
 
@@ -92,7 +101,7 @@ void ZmqPublisher::settle(std::span<const EndpointNeed> needs) {
         try {
             const auto found = endpoints_.find(need.settings.endpoint());
             if (found != endpoints_.end())
-                found->second->adapt(need.settings, queue_length(need.settings, need.most_bins));
+                found->second->adapt(need);
             else
                 add(need, retired > 0);
         } catch (const std::exception&) {
@@ -103,8 +112,7 @@ void ZmqPublisher::settle(std::span<const EndpointNeed> needs) {
 }
 
 void ZmqPublisher::add(const EndpointNeed& need, bool port_was_ours) {
-    auto endpoint = std::make_shared<ZmqEndpoint>(
-        *context_, need.settings, queue_length(need.settings, need.most_bins), port_was_ours);
+    auto endpoint = std::make_shared<ZmqEndpoint>(*context_, need, port_was_ours);
     endpoints_.emplace(need.settings.endpoint(), std::move(endpoint));
 }
 
@@ -117,13 +125,14 @@ bool ZmqPublisher::holds_port_of(const ZmqOutputSettings& settings) const {
 }
 
 std::unique_ptr<Output> ZmqPublisher::open(const ZmqOutputSettings& settings,
-                                           const Identity& identity,
-                                           std::span<const Trace> traces) {
+                                           const Identity& identity, std::span<const Trace> traces,
+                                           bool sets_pace) {
     const std::lock_guard lock{mutex_};
     const auto found = endpoints_.find(settings.endpoint());
     if (found == endpoints_.end()) throw std::runtime_error{settings.address + " is not open"};
-    if (settings.raw_trace) return std::make_unique<RawOutput>(found->second, *settings.raw_trace);
-    return std::make_unique<ZmqOutput>(found->second, identity, traces);
+    if (settings.raw_trace)
+        return std::make_unique<RawOutput>(found->second, sets_pace, *settings.raw_trace);
+    return std::make_unique<ZmqOutput>(found->second, sets_pace, identity, traces);
 }
 
 void ZmqPublisher::close() {

@@ -19,6 +19,7 @@ struct ZmqOutputSettings {
     bool lossless = false;
     std::optional<CurveSettings> curve;
     std::optional<Trace> raw_trace;  ///< With `framing: raw`, all that it sends.
+    bool may_set_pace = false;       ///< There is no `lossless` key, so the source decides.
 
     auto endpoint() const { return std::pair{role, address}; }
 };
@@ -27,6 +28,7 @@ struct ZmqOutputSettings {
 struct EndpointNeed {
     ZmqOutputSettings settings;
     std::uint32_t most_bins;
+    bool sets_pace = false;  ///< All who send there keep the pace of its subscribers.
 };
 
 /// The messages that an endpoint queues for each subscriber.
@@ -46,12 +48,13 @@ public:
     /// settings as it is. May wait for a port to be released, and throws as reserve() does.
     void settle(std::span<const EndpointNeed> needs);
 
-    /// An output on an endpoint that is open.
+    /// An output on an endpoint that is open. With `sets_pace` it gives subscribers a moment to
+    /// join, and then waits for those that have.
     std::unique_ptr<Output> open(const ZmqOutputSettings& settings, const Identity& identity,
-                                 std::span<const Trace> traces);
+                                 std::span<const Trace> traces, bool sets_pace);
 
     /// Closes every endpoint, and waits until subscribers have what was queued: for at most a
-    /// second, but without limit on a lossless endpoint. Whatever is published afterwards is
+    /// second, but without limit on one that sets the pace. Whatever is published afterwards is
     /// dropped.
     void close();
 

@@ -54,6 +54,11 @@ public:
         if (const auto period = notifier_.watchdog_period()) feed_watchdog(*period / 4);
         loop_.run();
         control_.configure(std::nullopt);  // Removes its socket file.
+        if (const auto lost = supervisor_.records_lost(true); lost > 0) {
+            exit_status_ = std::max(exit_status_, 1);
+            exit_after(abandon_everything_after - abandon_subscribers_after, exit_status_);
+            log::error("the logs lost {} record(s) in this run", lost);
+        }
         exit_now(exit_status_);
     }
 
@@ -95,6 +100,9 @@ private:
 
     void serve_http(const HttpRequest& request, HttpServer::Respond respond) {
         if (auto response = site_.serve(request)) return respond(std::move(*response));
+        // Health tells a web site next to nothing, and load balancers ask under any name.
+        if (auto refusal = site_.refuse_foreign(request); refusal && request.path != "/healthz")
+            return respond(std::move(*refusal));
         monitor_.serve(request.path, std::move(respond));
     }
 
@@ -180,8 +188,8 @@ private:
 
     void stop(int exit_status) {
         if (std::exchange(stopping_, true)) return;
-        exit_status_ = exit_status;
-        exit_after(abandon_everything_after, exit_status);
+        exit_status_ = supervisor_.records_lost(false) > 0 ? 1 : exit_status;
+        exit_after(abandon_everything_after, exit_status_);
         reloader_.allow(false);
         notifier_.stopping();
         supervisor_.stop();
@@ -199,8 +207,8 @@ private:
                         [this] { loop_.stop(); });
     }
 
-    /// Delivering what is queued can take as long as a lossless subscriber likes, so systemd, which
-    /// gives a stopping service only so long, is not told.
+    /// Delivering what is queued can take as long as a subscriber or a reader likes, so systemd,
+    /// which gives a stopping service only so long, is not told.
     void close_outputs() {
         if (std::exchange(closing_, true)) return;
         reloader_.allow(false);

@@ -1,17 +1,39 @@
 #include "service/health.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.h"
 
 namespace spectrad {
 
-std::optional<std::string> problem_of(const Snapshot& snapshot) {
+namespace {
+
+std::optional<std::string> state_problem(const Snapshot& snapshot) {
     const auto& status = snapshot.status;
     if (snapshot.stalled) return "stalled";
     if (status.state != State::failed && status.state != State::waiting_for_source)
         return std::nullopt;
     return fmt::format("{}: {}", name_of(status.state), printable(status.reason.value_or("")));
+}
+
+std::vector<std::string> data_problems(const Snapshot& snapshot) {
+    std::vector<std::string> problems;
+    if (snapshot.data_problem) problems.push_back(printable(*snapshot.data_problem));
+    for (const auto& log : snapshot.status.logs)
+        if (log.problem)
+            problems.push_back(
+                fmt::format("log {}: {}", printable(log.path), printable(*log.problem)));
+    return problems;
+}
+
+}  // namespace
+
+std::optional<std::string> problem_of(const Snapshot& snapshot) {
+    auto problems = data_problems(snapshot);
+    if (auto problem = state_problem(snapshot))
+        problems.insert(problems.begin(), std::move(*problem));
+    if (problems.empty()) return std::nullopt;
+    return fmt::format("{}", fmt::join(problems, ", "));
 }
 
 std::string status_line(const DaemonReport& report) {
@@ -21,14 +43,12 @@ std::string status_line(const DaemonReport& report) {
         line += fmt::format("{}{}: ", line.empty() ? "" : "; ", identity.pipeline);
         if (!snapshot.has_engine && status.state != State::failed)
             line += "starting";
-        else if (const auto problem = problem_of(snapshot))
+        else if (const auto problem = state_problem(snapshot))
             line += *problem;
         else
             line += fmt::format("{} on {}", name_of(status.state), status.backend);
         if (status.samples_lost > 0) line += fmt::format(", {} samples lost", status.samples_lost);
-        for (const auto& log : status.logs)
-            if (log.problem)
-                line += fmt::format(", log {}: {}", printable(log.path), printable(*log.problem));
+        for (const auto& problem : data_problems(snapshot)) line += ", " + problem;
     }
     if (report.reload_error)
         line = fmt::format("reload refused: {}; {}", *report.reload_error, line);

@@ -19,7 +19,8 @@ struct DaemonReport {
     std::optional<std::string> reload_error;  ///< Why the last reload was refused, if it was.
 };
 
-/// What is wrong with a pipeline that has failed, has stalled or is without its source.
+/// What is wrong with a pipeline that has failed, has stalled or is without its source, or whose
+/// spectra are wrong, missing or not being stored.
 std::optional<std::string> problem_of(const Snapshot& snapshot);
 
 /// One line, for `systemctl status`.

@@ -85,7 +85,9 @@ void add_figures(Exposition& out, const std::vector<PipelineReport>& pipelines) 
         [](Of s) { return s.status.fallback_reason.has_value(); });
     add("stalled", "1 if the pipeline is running but makes no progress.",
         [](Of s) { return s.stalled; });
-    add("healthy", "0 if the pipeline has failed, has stalled or is without its source.",
+    add("data_problem", "1 while spectra are wrong or missing, though the source is there.",
+        [](Of s) { return s.data_problem.has_value(); });
+    add("healthy", "0 while the pipeline's spectra are wrong, missing or not being stored.",
         [](Of s) { return !problem_of(s); });
 }
 
@@ -149,7 +151,7 @@ void add_logs(Exposition& out, const std::vector<PipelineReport>& pipelines) {
     using Of = const LogStatus&;
     add("log_records_written_total", "Records that a log has written.",
         [](Of log) { return log.records_written; });
-    add("log_records_dropped_total", "Records that a log could not write.",
+    add("log_records_dropped_total", "Records that a log could not write, or dropped as suspect.",
         [](Of log) { return log.records_dropped; });
     add("log_failing", "1 while a log cannot write.",
         [](Of log) { return log.problem.has_value(); });

@@ -53,7 +53,9 @@ void check_sweep_outputs(PreparedPipeline& prepared, const SweepPlan& sweep) {
                 "'framing: raw' is not for a sweep of several ranges, which its readers could not "
                 "tell apart");
         const auto queue = queue_length(output.settings, prepared.plan.most_bins());
-        if (!output.settings.lossless && messages > queue)
+        const bool waits =
+            output.settings.lossless || sets_pace(output.settings, *prepared.config, prepared.plan);
+        if (!waits && messages > queue)
             prepared.warnings.push_back(fmt::format(
                 "{}: a sweep is {} messages at once, but a subscriber's queue holds {}, so some "
                 "may be dropped; take fewer ranges or traces",
@@ -153,6 +155,25 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
     }
     if (any_new) check_memory(pipelines, config.compute.cpu);
     return pipelines;
+}
+
+bool sets_pace(const ZmqOutputSettings& output, const config::PipelineConfig& config,
+               const Plan& plan) {
+    // A pipe may come from a radio, which a subscriber must not hold up.
+    const auto* const file = std::get_if<FileSettings>(&config.source.kind);
+    const bool may_be_live = file && !plan.job.read_in_turn && !file->start_time_ns;
+    return output.may_set_pace && plan.pace == Pace::unpaced && !may_be_live;
+}
+
+EndpointNeed need_of(const ZmqOutputSettings& output,
+                     const std::vector<PreparedPipeline>& pipelines) {
+    EndpointNeed need{output, most_bins_on(output, pipelines), true};
+    for (const auto& pipeline : pipelines)
+        for (const auto& other : pipeline.config->outputs)
+            if (other.settings.endpoint() == output.endpoint() &&
+                !sets_pace(other.settings, *pipeline.config, pipeline.plan))
+                need.sets_pace = false;
+    return need;
 }
 
 std::uint32_t most_bins_on(const ZmqOutputSettings& output,

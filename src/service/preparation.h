@@ -28,6 +28,14 @@ std::vector<PreparedPipeline> prepare(const config::Config& config,
 PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,
                              const Retune& retuned = {});
 
+/// Whether the pipeline keeps the pace of that output's subscribers without being told to.
+bool sets_pace(const ZmqOutputSettings& output, const config::PipelineConfig& config,
+               const Plan& plan);
+
+/// What all the pipelines together need of that output's endpoint.
+EndpointNeed need_of(const ZmqOutputSettings& output,
+                     const std::vector<PreparedPipeline>& pipelines);
+
 /// The longest spectrum that any of the pipelines sends to that output's endpoint.
 std::uint32_t most_bins_on(const ZmqOutputSettings& output,
                            const std::vector<PreparedPipeline>& pipelines);

@@ -24,6 +24,15 @@ std::string summary_of(const Changes& changes) {
     return fmt::format("{}", fmt::join(parts, "; "));
 }
 
+/// A mistake elsewhere in the config must not keep a withdrawn client in.
+void withdraw_keys(Supervisor& supervisor) {
+    try {
+        supervisor.withdraw_keys();
+    } catch (const std::exception& error) {
+        log::error("while withdrawing keys: {}", error.what());
+    }
+}
+
 }  // namespace
 
 Supervisor::ConfigPointer read_config(const ConfigRecipe& recipe) {
@@ -73,6 +82,7 @@ Reloader::Outcome Reloader::reload() const {
         log::info("reloaded: {}", summary_of(changes));
         return {changes};
     } catch (const std::exception& error) {
+        withdraw_keys(supervisor_);
         const bool holds = dynamic_cast<const RollbackError*>(&error) == nullptr;
         log::error("reload refused{}: {}", holds ? ", and the old config holds" : "", error.what());
         return {.error = error.what(),

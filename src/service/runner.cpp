@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "service/event_loop.h"
+#include "service/preparation.h"
 
 namespace spectrad {
 
@@ -44,9 +45,10 @@ void Runner::fail_afterwards(const std::string& reason) {
 
 bool Runner::serves(const config::Config& whole, const config::PipelineConfig& config) const {
     // An endpoint's other settings can change under a running pipeline.
-    const auto destination = [](const config::OutputConfig& output) {
+    const auto destination = [this](const config::OutputConfig& output) {
         const auto& settings = output.settings;
-        return std::tuple{settings.endpoint(), settings.lossless, settings.raw_trace};
+        return std::tuple{settings.endpoint(), settings.lossless, settings.raw_trace,
+                          sets_pace(settings, config_, plan_)};
     };
     return whole.node == whole_->node && whole.compute == whole_->compute &&
            config.settings == config_.settings && config.source == config_.source &&

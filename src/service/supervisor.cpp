@@ -31,6 +31,22 @@ std::vector<LogSettings> logs_of(const config::Config& config) {
     return logs;
 }
 
+/// All of a calibration that goes into a level.
+std::string text_of(const std::optional<Calibration>& calibration) {
+    if (!calibration) return {};
+    const auto optional = [](const std::optional<double>& db) {
+        return db ? fmt::format("{}", *db) : "-";
+    };
+    auto text = optional(calibration->offset_db);
+    for (const auto& entry : calibration->table)
+        text += fmt::format(";{} {} {} {}", entry.frequency_hz, optional(entry.gain_db),
+                            entry.offset_db, entry.position);
+    for (const auto& baseline : calibration->baselines)
+        text +=
+            fmt::format(";{}:{}", optional(baseline.gain_db), fmt::join(baseline.shape_db, " "));
+    return text;
+}
+
 /// Waits for a new run's first try at its source, and says why that was refused, if it was.
 /// A radio that is absent may yet come, as at the start. One that refuses its settings will not.
 std::optional<std::string> refusal_of(Runner& runner, SteadyClock::time_point deadline) {
@@ -110,6 +126,22 @@ Changes Supervisor::reload(const ConfigPointer& config) {
     return draft.changes;
 }
 
+void Supervisor::withdraw_keys() {
+    if (stop_.stop_requested()) return;
+    auto config = std::make_shared<config::Config>(*config_);
+    bool withdrawn = false;
+    const auto review = [&](std::optional<CurveSettings>& curve) {
+        if (curve && withdraw_missing_keys(*curve)) withdrawn = true;
+    };
+    for (auto& need : needs_) review(need.settings.curve);
+    if (config->control) review(config->control->curve);
+    if (!withdrawn) return;
+    log::warning("clients whose key files are gone are no longer admitted");
+    config_ = config;
+    hooks_.listen(*config_);
+    publisher_.settle(needs_);
+}
+
 /// Each step is taken whatever became of the others. Returns what went wrong, leaving out the
 /// sources of the pipelines that were `unwell` anyway.
 std::vector<std::string> Supervisor::go_back(const Runners& before, const Runners& unwell) {
@@ -178,7 +210,7 @@ Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
     });
     for (const auto& pipeline : config->pipelines)
         for (const auto& output : pipeline.outputs)
-            draft.needs.push_back({output.settings, most_bins_on(output.settings, pipelines)});
+            draft.needs.push_back(need_of(output.settings, pipelines));
     for (const auto& runner : draft.leaving)
         draft.changes.stopped.push_back(runner->identity().pipeline);
 
@@ -249,14 +281,16 @@ std::shared_ptr<Runner> Supervisor::make_runner(const ConfigPointer& whole, Entr
     const Identity identity{whole->node, settings.name, new_run_id()};
     std::vector<std::unique_ptr<Output>> outputs;
     for (const auto& output : config.outputs) {
-        outputs.push_back(publisher_.open(output.settings, identity, settings.spectrum.traces));
+        outputs.push_back(publisher_.open(output.settings, identity, settings.spectrum.traces,
+                                          sets_pace(output.settings, config, entry.prepared.plan)));
         log::info("{}: publishing {} {}", settings.name,
                   output.settings.role == EndpointRole::bind ? "on" : "to",
                   output.settings.address);
     }
     for (const auto& log : config.logs) {
-        outputs.push_back(
-            logs_.open(log.settings, identity, entry.prepared.plan.pace == Pace::unpaced));
+        const LogSource source{entry.prepared.plan.pace == Pace::unpaced,
+                               text_of(settings.calibration)};
+        outputs.push_back(logs_.open(log.settings, identity, source));
         log::info("{}: logging to {}", settings.name, log.settings.description());
     }
     if (auto tap = hooks_.tap ? hooks_.tap(identity, settings) : nullptr)

@@ -33,7 +33,7 @@ public:
 
     explicit Supervisor(Hooks hooks) : hooks_{std::move(hooks)} {}
 
-    // One thread at a time calls these three, which may wait for long.
+    // One thread at a time calls these four, which may wait for long.
 
     /// Opens all that the first config needs, but starts no thread of a pipeline. Throws.
     void set_up(const ConfigPointer& config);
@@ -41,6 +41,8 @@ public:
     /// Throws if the config cannot be applied, and the one before then holds, but for what a
     /// RollbackError names.
     Changes reload(const ConfigPointer& config);
+    /// After a reload that was refused: turns away the clients whose key files are gone. Throws.
+    void withdraw_keys();
 
     // Any thread.
 
@@ -53,6 +55,8 @@ public:
     void stop();
     /// See ZmqPublisher::close() and LogKeeper::close().
     void close_outputs();
+    /// See LogKeeper::records_lost().
+    std::uint64_t records_lost(bool at_exit) const { return logs_.records_lost(at_exit); }
 
 private:
     struct Entry;

@@ -1,4 +1,4 @@
-"""Reads rtl_power's CSV as strictly as heatmap.py and QSpectrumAnalyzer together do."""
+"""Runs logs, and reads their CSV as strictly as heatmap.py and QSpectrumAnalyzer together do."""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +7,10 @@ from itertools import groupby
 
 import numpy as np
 
+from harness import file_source
+
+START = datetime(2026, 3, 4, 18, 0, 52)
+FAST = {"type": "simulated", "sample_rate": "4k", "realtime": False}
 ROW = re.compile(r"(\d{4}-\d\d-\d\d, \d\d:\d\d:\d\d), (-?\d+), (-?\d+), ([^,]+), (\d+), (.*)")
 
 
@@ -53,3 +57,31 @@ def read_sweeps(text):
 def log_files(path):
     """A log's files, the oldest first, if its clock never went back."""
     return [*sorted(path.parent.glob(f"{path.stem}-*{path.suffix}")), path]
+
+
+def csv(path, **keys):
+    return {"type": "csv", "path": str(path), **keys}
+
+
+def logged(source, *outputs, **sections):
+    return {"name": "test", "source": source, **sections, "outputs": list(outputs)}
+
+
+def recording(program, seconds, start=START, rate=1000, **keys):
+    """Noise whose level changes five times a second."""
+    noise = np.random.default_rng(1).normal(size=(seconds * 5, rate // 5 * 2))
+    levels = np.random.default_rng(2).uniform(0.001, 0.1, (seconds * 5, 1))
+    path = program.folder / "noise.cf32"
+    (noise * levels).astype("<f4").tofile(path)
+    return file_source(path, "cf32", rate, start_time=start.isoformat() + "Z", **keys)
+
+
+def run(program, *pipelines, status=0):
+    program.env.setdefault("TZ", "UTC")
+    result = program.call("run", program.write_config(*pipelines))
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def lines_in(path):
+    return path.read_bytes().count(b"\n") if path.exists() else 0

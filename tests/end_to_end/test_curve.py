@@ -162,7 +162,7 @@ def test_a_watch_that_was_refused_hears_once_it_is_admitted(host):
         watch.kill()
 
 
-def test_a_key_that_the_config_names_is_withdrawn_in_the_config(host):
+def test_a_key_that_the_config_names_is_withdrawn_by_deleting_its_file(host):
     node, old, new = (Keys(host, name) for name in ("node", "old", "new"))
     endpoint = free_endpoint()
 
@@ -172,10 +172,29 @@ def test_a_key_that_the_config_names_is_withdrawn_in_the_config(host):
 
     service = Service(host, admitting(old, new))
     os.remove(old.public_file)
-    assert "reload refused" in service.hang_up()
-    assert service.reload(admitting(new)).endswith("kept a")
+    assert host.call("check", service.path).returncode == 0  # As `systemctl reload` does first.
+    assert service.hang_up().endswith("kept a")
+    assert "old.key' does not exist, so it admits nobody" in service.daemon.log
     host.subscribe(endpoint, **new.client_of(node)).spectrum()
     assert_turned_away(host, zmq.SUB, endpoint, **old.client_of(node))
+
+
+@pytest.mark.parametrize("how", ["deleted, with a slip in the config", "emptied"])
+def test_a_key_that_is_gone_admits_nobody_though_the_reload_is_refused(host, how):
+    service = Guarded(host)
+    shutil.copy(service.stranger.public_file, service.clients)
+    assert service.hang_up().endswith("kept a")
+    if how == "emptied":
+        Path(service.friend.public_file).write_text("")
+    else:
+        os.remove(service.friend.public_file)
+        service.path.write_text("pipelins: []")
+    assert "reload refused" in service.hang_up()
+    gone, kept = (keys.client_of(service.node) for keys in (service.friend, service.stranger))
+    assert_turned_away(host, zmq.SUB, service.endpoint, **gone)
+    assert_turned_away(host, zmq.REQ, service.address, **gone)
+    host.subscribe(service.endpoint, **kept).spectrum()
+    assert Controller(host, service.address, **kept).ask("status")["ok"]
 
 
 def test_each_endpoint_has_its_own_list_and_pyzmq_certificates_serve(host):
@@ -233,6 +252,7 @@ def test_bad_keys_are_refused_without_a_word_of_the_secret(host):
         ({"secret_key": "short"}, "is damaged"),
         ({"secret_key": "mixed"}, "do not belong together"),
         ({"secret_key": "fifo"}, "is not a certificate"),
+        ({**good, "allowed_clients": secret}, "not a key itself"),
         ({**good, "allowed_clients": []}, "is empty"),
         ({**good, "allowed_clients": None}, "is empty"),
         ({**good, "server_key": other.public_file}, "is for 'connect'"),

@@ -12,44 +12,14 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from harness import file_source, free_endpoint, pipeline, wait_until
+from harness import free_endpoint, pipeline, wait_until
 from live_rigs import SoapyRadio
-from log_rigs import log_files, read_sweeps
+from log_rigs import FAST, START, csv, lines_in, log_files, logged, read_sweeps, recording, run
 from operator_rigs import BAND, REFUSED, RELOADED, Service
 
-START = datetime(2026, 3, 4, 18, 0, 52)
 OLD_ROW = "2020-01-01, 00:00:00, 100, 104, 2.00, 1, -1.00, -2.00\n"
-FAST = {"type": "simulated", "sample_rate": "4k", "realtime": False}
 RANGES = [{"start": f"{start}M", "stop": f"{start}.004M"} for start in (100, 200, 5800)]
 SWEPT = {"fft": {"size": 1024}, "sweep": {"ranges": RANGES}, "spectrum": {"average": 1}}
-
-
-def csv(path, **keys):
-    return {"type": "csv", "path": str(path), **keys}
-
-
-def logged(source, *outputs, **sections):
-    return {"name": "test", "source": source, **sections, "outputs": list(outputs)}
-
-
-def recording(program, seconds, start=START, rate=1000, **keys):
-    """Noise whose level changes five times a second."""
-    noise = np.random.default_rng(1).normal(size=(seconds * 5, rate // 5 * 2))
-    levels = np.random.default_rng(2).uniform(0.001, 0.1, (seconds * 5, 1))
-    path = program.folder / "noise.cf32"
-    (noise * levels).astype("<f4").tofile(path)
-    return file_source(path, "cf32", rate, start_time=start.isoformat() + "Z", **keys)
-
-
-def run(program, *pipelines, status=0):
-    program.env.setdefault("TZ", "UTC")
-    result = program.call("run", program.write_config(*pipelines))
-    assert result.returncode == status, result.stderr
-    return result
-
-
-def lines_in(path):
-    return path.read_bytes().count(b"\n") if path.exists() else 0
 
 
 def log_status(subscriber, condition):
@@ -261,7 +231,7 @@ def test_a_really_full_disk_costs_no_row_and_writing_resumes(host):
     disk.mkdir()
     script = f'mount -t tmpfs -o size=256k none {disk} && head -c 200000 /dev/zero >{disk}/filler'
     host.command = ["unshare", "-rm", "sh", "-c", script + ' && exec "$@"', "sh", *host.command]
-    service, subscriber, _ = start_watched(host, csv(disk / "log.csv"))
+    service, subscriber, _ = start_watched(host, csv(disk / "log.csv", max_size="1GB"))
     inside = disk.__class__(f"/proc/{service.daemon.process.pid}/root{disk}")
     full = log_status(subscriber, lambda log: log["problem"])
     assert "No space left" in full["problem"] and "No space left" in service.daemon.log
@@ -308,7 +278,7 @@ def test_standard_output_goes_on_where_a_full_disk_stopped_it(host):
 
 
 def test_a_full_device_is_reported_and_counted(host):
-    result = run(host, logged(recording(host, 7), csv("/dev/full"), fft={"size": 64}))
+    result = run(host, logged(recording(host, 7), csv("/dev/full"), fft={"size": 64}), status=1)
     assert "No space left" in result.stderr and "7 record(s) were not written" in result.stderr
 
 
@@ -322,17 +292,9 @@ def test_a_hung_log_stalls_neither_spectra_nor_a_reload_nor_the_exit(host):
     service.daemon.await_log("writing has stalled")
     assert RELOADED in service.reload({**config, "fft": {"size": 512}})
     subscriber.until(lambda m: m.kind == "spectrum" and m["bins"] == 512)
-    service.daemon.stop()
+    service.daemon.process.terminate()
+    assert service.daemon.wait(2) == 1
     os.close(reader)
-
-
-def test_an_unpaced_source_waits_for_a_slow_reader(host):
-    source = {**FAST, "duration": 2000}
-    config = host.write_config(logged(source, csv("-"), fft={"size": 1024}))
-    command = [*host.command, "run", config]
-    with subprocess.Popen(command, env=host.env, stdout=subprocess.PIPE) as daemon:
-        time.sleep(1)  # The rows are twice what the queue holds.
-        assert daemon.stdout.read().count(b"\n") in (2000, 2001)
 
 
 def test_a_reload_hands_the_log_over_and_a_deleted_file_comes_back(host):

@@ -128,6 +128,9 @@ def test_each_alert_fires_for_its_fault_alone(tmp_path):
     faults = {
         "SpectradDown": ('up{job="spectrad"}', "1+0x30", "0+0x30"),
         "SpectradPipelineUnhealthy": ("spectrad_healthy", "1+0x30", "0+0x30"),
+        "SpectradBadData": ("spectrad_data_problem", "0+0x30", "1+0x30"),
+        "SpectradLogFailing": ("spectrad_log_failing", "0+0x30", "1+0x30"),
+        "SpectradLosingRecords": ("spectrad_log_records_dropped_total", "3+0x30", "0+1x30"),
         "SpectradRestarting": ("spectrad_start_time_seconds", "5+0x30", "5+60x30"),
         "SpectradLosingSamples": ("spectrad_samples_lost_total", "0+600x30", "0+600000x30"),
         "SpectradRadioFlapping": ("spectrad_reconnects_total", "1+0x30", "0+1x30"),

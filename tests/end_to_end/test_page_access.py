@@ -2,6 +2,7 @@
 
 import http.client
 import re
+import socket
 from contextlib import closing
 
 import pytest
@@ -47,7 +48,7 @@ def test_the_page_is_whole_and_loads_nothing_from_elsewhere(each_build):
     assert {"main.js", "colours.js", "style.css"} <= seen
 
 
-def test_foreign_hosts_are_refused_the_page_but_scrapers_still_get_metrics(host):
+def test_on_loopback_the_page_answers_only_to_loopback_names(host):
     port = serve(host).port
     for name in ("localhost", f"LocalHost:{port}", "127.0.0.1:9000", "127.1.2.3", "[::1]:80"):
         assert status_of(port, "/", name) == 200, name
@@ -55,7 +56,21 @@ def test_foreign_hosts_are_refused_the_page_but_scrapers_still_get_metrics(host)
     for name in ("a.example", "localhost.example", "127.0.0.1.example:80", "192.0.2.1", "[::2]"):
         assert status_of(port, "/", name) == status_of(port, "/main.js", name) == 403, name
         assert handshake(port, host=name, origin=f"http://{name}") == 403, name
-        assert status_of(port, "/metrics", name) == status_of(port, "/healthz", name) == 200
+
+
+@pytest.mark.parametrize("page", [True, False])
+def test_metrics_answer_to_no_name_that_a_web_site_could_own(host, page):
+    port = serve(host, page=page, hosts=["radio.example"]).port
+    wait_until(lambda: fetch(port, "/healthz").status == 200, "health")
+    local = ["attic:8080", "Attic.local", "attic.local.", "a.lan", "a.home.arpa:80", "a.b.internal"]
+    for name in [*local, socket.gethostname(), "192.0.2.1:80", "[2001:db8::1]", "radio.example"]:
+        assert status_of(port, "/metrics", name) == 200, name
+    own = socket.gethostname() + ".example"
+    for name in ["a.example", "a.example.:80", "a.local.example", "a.plan", "1.2.3.4.example", own]:
+        assert (status_of(port, "/metrics", name), status_of(port, "/healthz", name)) == (403, 200)
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)) as connection:
+        connection.request("GET", "/metrics", headers={"Host": "a.example"})
+        assert b"http.hosts" in connection.getresponse().read()
 
 
 def test_other_origins_are_refused(host):

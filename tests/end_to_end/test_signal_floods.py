@@ -1,5 +1,6 @@
 """Hundreds of signals that end at once, on an endpoint whose queue holds 16 messages."""
 
+import itertools
 import socket
 import subprocess
 
@@ -10,11 +11,12 @@ from harness import file_source, free_endpoint, free_port, pipeline
 
 CARRIERS, PERIOD, LARGEST = 300, 512, 1 << 20
 DETECT = {"threshold": 20}
+SEEDS = itertools.count()
 
 
 def carriers(periods):
     """They repeat every PERIOD samples, so a datagram that goes missing does not smear them."""
-    random, lines = np.random.default_rng(), np.zeros(PERIOD, complex)
+    random, lines = np.random.default_rng(next(SEEDS)), np.zeros(PERIOD, complex)
     lines[10:10 + CARRIERS] = np.exp(1j * np.arange(CARRIERS) ** 2)
     noise = random.normal(0, 1e-3, 2 * PERIOD * periods).view(complex)
     return (np.tile(np.fft.ifft(lines), periods) + noise).astype("<c8").tobytes()
@@ -26,8 +28,7 @@ def at_the_end_of_a_stream(program):
     daemon, subscriber = program.launch(source, stdin=subprocess.PIPE, **keys)
     subscriber.status()
     daemon.process.communicate(carriers(3 * LARGEST // 2 // PERIOD))
-    while subscriber.socket.poll(2000):
-        subscriber.receive()
+    subscriber.status("finished")
     return subscriber
 
 
@@ -57,13 +58,30 @@ def when_the_source_is_lost(program):
     return subscriber
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("close_them", [at_the_end_of_a_stream, when_the_source_is_lost])
+def beside_a_subscriber_that_never_reads(program):
+    endpoint = free_endpoint()
+    source = file_source("-", "cf32", rate=10_000_000)
+    keys = {"fft": {"size": LARGEST}, "spectrum": {"average": 2}, "detect": DETECT}
+    config = program.write_config(pipeline(source, endpoint, **keys))
+    daemon = program.start(config, stdin=subprocess.PIPE)
+    subscriber = program.subscribe(endpoint)
+    stalled = program.subscribe(endpoint, rcvhwm=1, rcvbuf=4096)
+    subscriber.status()
+    stalled.status()
+    daemon.process.communicate(carriers(9 * LARGEST // 2 // PERIOD))
+    subscriber.status("finished")
+    return subscriber
+
+
+@pytest.mark.parametrize(
+    "close_them",
+    [
+        at_the_end_of_a_stream,
+        pytest.param(when_the_source_is_lost, marks=pytest.mark.full),
+        pytest.param(beside_a_subscriber_that_never_reads, marks=pytest.mark.full),
+    ],
+)
 def test_a_subscriber_that_keeps_up_gets_every_event(host, close_them):
-    # A busy machine can hold ZeroMQ's own thread up for longer than the queue lasts.
-    for _ in range(8):
-        seen = close_them(host).seen
-        ids = [message["id"] for message in seen if message.header.get("kind") == "signal"]
-        if len(ids) >= CARRIERS and sorted(ids) == list(range(1, len(ids) + 1)):
-            return
-    pytest.fail(f"only {len(ids)} events came")
+    seen = close_them(host).seen
+    ids = [message["id"] for message in seen if message.header.get("kind") == "signal"]
+    assert len(ids) >= CARRIERS and sorted(ids) == list(range(1, len(ids) + 1))

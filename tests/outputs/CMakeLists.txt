@@ -1,2 +1,2 @@
-spectrad_test(outputs SOURCES event_pace_test.cpp LINKS spectrad_outputs)
+spectrad_test(outputs SOURCES zmq_backlog_test.cpp LINKS spectrad_outputs)
 add_subdirectory(logs)

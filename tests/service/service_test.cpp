@@ -27,6 +27,26 @@ TEST_CASE("a board's temperatures and GPU clock become metrics") {
     CHECK_THAT(metrics_text({}, read_sensors(root.path() / "none")), !contains_text("celsius"));
 }
 
+TEST_CASE("health covers the data") {
+    DaemonReport report{
+        .pipelines = {{{.pipeline = "a"}, {.status = {.backend = "neon"}, .has_engine = true}}}};
+    auto& snapshot = report.pipelines[0].snapshot;
+    snapshot.status.logs.push_back({.path = "a.csv", .records_dropped = 1});
+    CHECK_FALSE(problem_of(snapshot));
+    CHECK_THAT(metrics_text(report, {}), contains_text("data_problem{pipeline=\"a\"} 0\n"));
+
+    snapshot.data_problem = "the input\nis NaN";
+    const auto metrics = metrics_text(report, {});
+    CHECK_THAT(metrics, contains_text("healthy{pipeline=\"a\"} 0\n"));
+    CHECK_THAT(metrics, contains_text("data_problem{pipeline=\"a\"} 1\n"));
+    CHECK_THAT(status_line(report), contains_text("on neon, the input") && !contains_text("\n"));
+
+    snapshot.data_problem.reset();
+    snapshot.status.logs[0].problem = "the disk is full";
+    CHECK(problem_of(snapshot) == "log a.csv: the disk is full");
+    CHECK(status_line(report) == "a: running on neon, log a.csv: the disk is full");
+}
+
 TEST_CASE("after a retune, a backlog at the far end of a link is never taken for fresh") {
     constexpr double rate_hz = 2.4e6, burst = 131072, piece = 8192;
     const double backlog = piece * GENERATE(0, 25, 122, 2441);

@@ -36,6 +36,8 @@ Rows* SweepCollector::add(const Spectrum& spectrum) {
     row.start_hz = spectrum.axis.start_hz;
     row.step_hz = spectrum.axis.step_hz;
     row.frames = spectrum.frames;
+    row.scale.unit = spectrum.axis.unit;
+    row.scale.gain = spectrum.gain;
     row.db.assign(spectrum.values.begin(), spectrum.values.end());
     next_range_ = (place.range + 1) % place.ranges;
     return next_range_ == 0 ? &rows_ : nullptr;
@@ -43,7 +45,8 @@ Rows* SweepCollector::add(const Spectrum& spectrum) {
 
 bool SweepSum::fits(const Rows& rows) const {
     return std::ranges::equal(rows, rows_, [](const Row& a, const Row& b) {
-        return a.start_hz == b.start_hz && a.step_hz == b.step_hz && a.db.size() == b.db.size();
+        return a.start_hz == b.start_hz && a.step_hz == b.step_hz && a.db.size() == b.db.size() &&
+               a.scale == b.scale;
     });
 }
 
@@ -91,6 +94,8 @@ SecondCombiner::Outcome SecondCombiner::add(Stamp start, Rows& rows) {
     sum_.add(rows);
     return outcome;
 }
+
+bool SecondCombiner::discard() { return !sum_.take().empty(); }
 
 std::optional<Record> SecondCombiner::close() {
     if (sum_.empty()) return std::nullopt;

@@ -25,7 +25,7 @@ public:
     explicit SweepSum(Trace trace) : trace_{trace} {}
 
     bool empty() const { return rows_.empty(); }
-    /// Whether those rows have the same bins as the ones so far.
+    /// Whether those rows have the same bins, unit and gain as the ones so far.
     bool fits(const Rows& rows) const;
     /// They must fit, unless this is empty. May leave `rows` empty.
     void add(Rows& rows);
@@ -56,6 +56,8 @@ public:
     Outcome add(Stamp start, Rows& rows);
     /// Ends the open second, if there is one.
     std::optional<Record> close();
+    /// Forgets it instead. True if there was one.
+    bool discard();
 
 private:
     SweepSum sum_;

@@ -10,27 +10,39 @@
 
 #include "core/log.h"
 #include "outputs/logs/file_io.h"
+#include "outputs/logs/levels.h"
 
 // The index is text. Later versions may add words to a line, and kinds of line.
 //
 //   spectrad-log-index 1
-//   current HEAD_IN_HEX DELETABLE FIRST SINCE ROWS
-//   old TAG BYTES DIGEST
+//   current HEAD_IN_HEX DELETABLE FIRST SINCE ROWS [LEVELS]
+//   old TAG BYTES DIGEST [LEVELS]
+//
+// LEVELS are any of trace=mean, unit=dBFS, gain_db=29.7 (or auto) and calibration=DIGEST.
 
 namespace spectrad::logs {
 namespace {
 
 constexpr std::string_view heading = "spectrad-log-index 1";
 
-/// 64-bit FNV-1a of the first and last 4 KiB.
-std::uint64_t digest_of(int file) {
+/// Of the first and last 4 KiB.
+std::uint64_t digest_of_ends(int file) {
     constexpr std::size_t part = 4096;
     const auto size = size_of(file);
-    const auto ends =
-        read_at(file, 0, part) + read_at(file, size - std::min<std::uint64_t>(size, part), part);
-    std::uint64_t digest = 0xcbf29ce484222325;
-    for (const unsigned char byte : ends) digest = (digest ^ byte) * 0x100000001b3;
-    return digest;
+    return digest_of(read_at(file, 0, part) +
+                     read_at(file, size - std::min<std::uint64_t>(size, part), part));
+}
+
+/// The NAME=VALUE words in the rest of a line.
+std::string levels_in(std::istream& words) {
+    std::string levels;
+    for (std::string word; words >> word;)
+        if (word.find('=') != std::string::npos) levels += (levels.empty() ? "" : " ") + word;
+    return levels;
+}
+
+std::string line_end(const std::string& levels) {
+    return levels.empty() ? "\n" : " " + levels + "\n";
 }
 
 std::string to_hex(std::string_view bytes) {
@@ -77,21 +89,26 @@ void FileIndex::parse(const std::string& text) {
         std::string kind, word;
         words >> kind >> word;
         if (Current now{from_hex(word)};
-            kind == "current" && words >> now.deletable >> now.first >> now.since >> now.rows)
+            kind == "current" && words >> now.deletable >> now.first >> now.since >> now.rows) {
+            now.levels = levels_in(words);
             current_ = now;
+        }
         if (Old old{word}; kind == "old" && words >> old.bytes >> old.digest &&
-                           word.find_first_not_of("0123456789-_") == std::string::npos)
+                           word.find_first_not_of("0123456789-_") == std::string::npos) {
+            old.levels = levels_in(words);
             old_.push_back(old);
+        }
     }
 }
 
 void FileIndex::save(const std::optional<Current>& current) const {
     auto text = fmt::format("{}\n", heading);
     if (current)
-        text += fmt::format("current {} {:d} {} {} {}\n", to_hex(current->head), current->deletable,
-                            current->first, current->since, current->rows);
+        text +=
+            fmt::format("current {} {:d} {} {} {}{}", to_hex(current->head), current->deletable,
+                        current->first, current->since, current->rows, line_end(current->levels));
     for (const auto& old : old_)
-        text += fmt::format("old {} {} {}\n", old.tag, old.bytes, old.digest);
+        text += fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest, line_end(old.levels));
 
     const auto draft = index_path_.string() + ".new";
     const auto file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
@@ -109,7 +126,7 @@ void FileIndex::set_current(const Current& current) {
 void FileIndex::add_old(const std::string& tag, int file) {
     forget_missing();
     for (auto& old : old_) old.resists = false;
-    old_.push_back({tag, size_of(file), digest_of(file)});
+    old_.push_back({tag, size_of(file), digest_of_ends(file), current_ ? current_->levels : ""});
     save(current_);
 }
 
@@ -128,7 +145,7 @@ void FileIndex::forget_missing() {
 
 void FileIndex::delete_if_unchanged(const Old& old) const {
     const auto path = old_path(old.tag);
-    if (digest_of(open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).get()) != old.digest)
+    if (digest_of_ends(open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).get()) != old.digest)
         log::warning("{} has been changed, so it is kept and not counted", path.string());
     else if (::unlink(path.c_str()) != 0)
         fail_to("delete it");

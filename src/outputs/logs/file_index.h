@@ -19,6 +19,7 @@ public:
         bool deletable = true;  ///< False if it was there before the log was.
         Stamp first = 0;
         std::uint64_t since = 0;  ///< From this offset on, each record has `rows` rows.
+        std::string levels;       ///< From LevelWords. Empty if they are not known.
         std::uint64_t rows = 0;
 
         /// Whether a file that starts so is this one, even if that was never all written.
@@ -44,6 +45,7 @@ private:
     struct Old {
         std::string tag;
         std::uint64_t bytes = 0, digest = 0;
+        std::string levels;
         bool resists = false;  ///< It could not be read or deleted.
     };
 

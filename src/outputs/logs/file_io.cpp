@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <system_error>
 
@@ -55,6 +56,13 @@ std::size_t write_some(int file, std::string_view text) {
 
 void write_all(int file, std::string_view text) {
     while (!text.empty()) text.remove_prefix(write_some(file, text));
+}
+
+DiskSpace space_around(int file) {
+    struct statvfs facts {};
+    if (::fstatvfs(file, &facts) != 0) return {};
+    const std::uint64_t block = facts.f_frsize;
+    return {block * facts.f_bavail, block * facts.f_blocks};
 }
 
 void cut_to(int file, std::uint64_t bytes) {

@@ -20,6 +20,11 @@ std::string read_at(int file, std::uint64_t offset, std::size_t bytes);
 /// Returns how many bytes, at least one, were written.
 std::size_t write_some(int file, std::string_view text);
 void write_all(int file, std::string_view text);
+struct DiskSpace {
+    std::uint64_t free_bytes = 0, all_bytes = 0;
+};
+/// Zeros for a file system that does not tell.
+DiskSpace space_around(int file);
 void cut_to(int file, std::uint64_t bytes);
 void sync_data(int file);
 /// Makes the names in a folder outlast a power cut, on a file system that can.

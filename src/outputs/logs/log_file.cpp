@@ -37,6 +37,8 @@ public:
         sent_ = 0;
     }
 
+    bool has_reader() const override { return true; }
+
 private:
     FileDescriptor file_;
     /// Of a record that failed. It cannot be taken back, so the next try goes on from there.
@@ -65,6 +67,40 @@ void rename_without_replacing(const fs::path& from, const fs::path& to) {
         fail_to("rename it to " + to.filename().string());
 }
 
+Stamp time_of_change(const fs::path& path, bool utc) {
+    const auto time = std::chrono::file_clock::to_sys(fs::last_write_time(path));
+    return stamp_at(std::chrono::nanoseconds{time.time_since_epoch()}.count(), utc);
+}
+
+/// What the index says of the file at its log's path, if that log was of this format.
+const FileIndex::Current* noted_in(const FileIndex& index, LogFormat format) {
+    const auto& noted = index.current();
+    return noted && (noted->rows > 0) == (format == LogFormat::csv) ? &*noted : nullptr;
+}
+
+/// The file gets an old one's name but no place in the index, so it is never deleted.
+void move_aside(const LogSettings& settings, std::string_view cause) {
+    const auto path = fs::canonical(settings.path);
+    const FileIndex index{path};
+    const auto* const noted = noted_in(index, settings.format);
+    const auto path_of = [&](const std::string& tag) { return index.old_path(tag); };
+    const auto first = noted ? noted->first : time_of_change(path, settings.utc);
+    const auto name = path_of(unused_tag(name_stamp(first), path_of));
+    rename_without_replacing(path, name);
+    log::warning("{} {}, so it is now {} and a new file starts", settings.path, cause,
+                 name.filename().string());
+}
+
+/// The rest of the system needs some room: for its journal, its updates and to boot.
+void require_spare_room(int file) {
+    const auto space = space_around(file);
+    const auto spare = std::min<std::uint64_t>(space.all_bytes / 20, 200'000'000);
+    if (space.free_bytes < spare)
+        throw std::runtime_error{fmt::format(
+            "paused while less than {} of its disk is free; delete something, or set 'max_size'",
+            format_bytes(spare))};
+}
+
 class RotatingFile final : public LogFile {
 public:
     explicit RotatingFile(const LogSettings& settings)
@@ -72,10 +108,9 @@ public:
         // Nothing is written without its index, which would show only with the first record.
         if (::access(path_.parent_path().c_str(), W_OK) != 0) fail_to("write in its folder");
         const auto head = read_at(file_.get(), 0, FileIndex::head_bytes);
-        const auto& noted = index_.current();
-        const bool is_csv = settings.format == LogFormat::csv;
-        const bool known = noted && (noted->rows > 0) == is_csv && noted->matches(head);
-        const auto tail = examine_tail(file_.get(), settings.format, known ? &*noted : nullptr);
+        const auto* const noted = noted_in(index_, settings.format);
+        const bool known = noted && noted->matches(head);
+        const auto tail = examine_tail(file_.get(), settings.format, known ? noted : nullptr);
         if (tail.holed || (!known && tail.data_bytes > tail.whole_bytes)) set_aside(tail);
         size_ = tail.whole_bytes;
         last_ = tail.last;
@@ -83,7 +118,8 @@ public:
             current_ = *noted;
         } else {
             current_ = {.head = head, .deletable = false};
-            current_.first = parse_row_stamp(head).value_or(time_of_change(settings.utc));
+            current_.first = parse_row_stamp(head).value_or(time_of_change(path_, settings.utc));
+            if (noted) current_.levels = noted->levels;  // Its first rows may have been deleted.
         }
         noted_ = known && current_.since <= size_;
         if (const auto cut = size_of(file_.get()) - size_; cut > 0) {
@@ -96,6 +132,7 @@ public:
 
     void append(const Record& record, const LogSettings& settings,
                 const std::function<void()>& progress) override {
+        if (!settings.most_bytes) require_spare_room(file_.get());
         std::uint64_t bytes = 0;
         std::string head;
         record.print([&](std::string_view text) {
@@ -114,8 +151,10 @@ public:
         try {
             write(record, head, progress);
         } catch (const std::system_error& error) {
-            // FAT ends a file at 4 GiB.
-            if (error.code() != std::errc::file_too_large || size_ == 0) throw;
+            // FAT ends a file at 4 GiB, and a bad block may be this file's alone.
+            const bool new_file_helps =
+                error.code() == std::errc::file_too_large || error.code() == std::errc::io_error;
+            if (!new_file_helps || size_ == 0) throw;
             rotate();
             write(record, head, progress);
         }
@@ -139,11 +178,6 @@ public:
     std::optional<Stamp> last_stamp() const override { return last_; }
 
 private:
-    Stamp time_of_change(bool utc) const {
-        const auto time = std::chrono::file_clock::to_sys(fs::last_write_time(path_));
-        return stamp_at(std::chrono::nanoseconds{time.time_since_epoch()}.count(), utc);
-    }
-
     /// What another program wrote is not ours to throw away, even if it is unfinished. Nor is what
     /// follows damage: one spoilt byte looks like a power cut's hole, but weeks may follow it.
     void set_aside(const Tail& tail) const {
@@ -168,12 +202,24 @@ private:
         if (const auto most = settings.most_bytes) index_.trim_to(*most - std::min(*most, needed));
     }
 
+    bool changes_levels(const Record& record) const {
+        if (record.levels.empty()) return false;
+        if (!current_.levels.empty()) return record.levels != current_.levels;
+        // Rows that nothing is known of are most likely in dBFS.
+        return !record.rows.empty() && !is_plain_dbfs(record.levels);
+    }
+
     bool needs_new_file(const Record& record, std::uint64_t bytes,
                         const LogSettings& settings) const {
         if (last_ && record.stamp <= *last_) {
             // heatmap.py would draw the new sweeps over those that have the same stamps.
             log::info("{}: the time went back from {} to {}, so a new file starts", settings.path,
                       row_stamp(*last_), row_stamp(record.stamp));
+            return true;
+        }
+        if (changes_levels(record)) {
+            log::info("{}: the levels are now those of '{}', so a new file starts", settings.path,
+                      record.levels);
             return true;
         }
         if (settings.rotate_bytes && size_ + bytes > *settings.rotate_bytes) return true;
@@ -193,14 +239,17 @@ private:
         last_.reset();
     }
 
-    /// The index learns of a new file, or a new number of rows, before any of it is written.
+    /// The index learns of a new file, its levels or a new number of rows before any of it is
+    /// written.
     void note(const Record& record, const std::string& head) {
-        if (noted_ && size_ > 0 && current_.rows == record.rows.size()) return;
+        const bool same_levels = record.levels.empty() || record.levels == current_.levels;
+        if (noted_ && size_ > 0 && current_.rows == record.rows.size() && same_levels) return;
         noted_ = false;
         sync();
         if (size_ == 0) current_ = {.head = head, .first = record.stamp};
         current_.since = size_;
         current_.rows = record.rows.size();
+        if (!record.levels.empty()) current_.levels = record.levels;
         index_.set_current(current_);
         noted_ = true;
     }
@@ -230,9 +279,20 @@ private:
     std::optional<Stamp> last_;
 };
 
-}  // namespace
+std::unique_ptr<LogFile> open_regular(const LogSettings& settings, bool was_open) {
+    if (was_open && ::access(settings.path.c_str(), R_OK | W_OK) != 0 && errno == EACCES)
+        move_aside(settings, "can no longer be written");
+    try {
+        return std::make_unique<RotatingFile>(settings);
+    } catch (const InputError&) {
+        // With no sign that the path was ever this log's, it is more likely a slip in the config.
+        if (!was_open && !noted_in(FileIndex{fs::canonical(settings.path)}, settings.format)) throw;
+    }
+    move_aside(settings, "has been edited");
+    return std::make_unique<RotatingFile>(settings);
+}
 
-std::unique_ptr<LogFile> open_log_file(const LogSettings& settings) {
+std::unique_ptr<LogFile> open_any(const LogSettings& settings, bool was_open) {
     if (settings.path == "-")
         return std::make_unique<Stream>(FileDescriptor{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)});
 
@@ -248,7 +308,17 @@ std::unique_ptr<LogFile> open_log_file(const LogSettings& settings) {
     if (error) throw std::system_error{error, "cannot make or enter its folder"};
     if (kind != fs::file_type::not_found && kind != fs::file_type::regular)
         throw InputError{kind == fs::file_type::directory ? "it is a folder" : "it is not a file"};
-    return std::make_unique<RotatingFile>(settings);
+    return open_regular(settings, was_open);
+}
+
+}  // namespace
+
+std::unique_ptr<LogFile> open_log_file(const LogSettings& settings) {
+    return open_any(settings, false);
+}
+
+std::unique_ptr<LogFile> reopen_log_file(const LogSettings& settings) {
+    return open_any(settings, true);
 }
 
 }  // namespace spectrad::logs

@@ -31,6 +31,8 @@ public:
     virtual void sync() {}
     /// False once it has been moved, deleted or changed by someone else.
     virtual bool in_place() const { return true; }
+    /// A pipe or a terminal, whose reader may pause for as long as it likes.
+    virtual bool has_reader() const { return false; }
     /// Of the last sweep in it.
     virtual std::optional<Stamp> last_stamp() const { return std::nullopt; }
 };
@@ -38,5 +40,9 @@ public:
 /// A file is locked, and loses what a crash left unfinished. A pipe or a device is just written to.
 /// Throws InputError if the path is no place for this log.
 std::unique_ptr<LogFile> open_log_file(const LogSettings& settings);
+
+/// For a log that has had the path open. A file there that it can no longer continue is renamed as
+/// an old one is, and a new one starts.
+std::unique_ptr<LogFile> reopen_log_file(const LogSettings& settings);
 
 }  // namespace spectrad::logs

@@ -39,7 +39,11 @@ std::shared_ptr<logs::LogWriter> LogKeeper::writer_for(const LogSettings& settin
         if (log->format == settings.format) return log->writer;
         throw InputError{refusal(settings, fmt::format("it is a {} log", name_of(log->format)))};
     }
-    auto writer = logs::LogWriter::start(settings, {});
+    auto writer = logs::LogWriter::start(settings, {}, [was_open = false](const auto& now) mutable {
+        auto file = was_open ? logs::reopen_log_file(now) : logs::open_log_file(now);
+        was_open = true;
+        return file;
+    });
     open_.push_back({settings.path, settings.format, writer});
     lock.unlock();
     await_open(*writer, settings);  // After a throw, keep_only() ends it.
@@ -49,15 +53,19 @@ std::shared_ptr<logs::LogWriter> LogKeeper::writer_for(const LogSettings& settin
 void LogKeeper::reserve(const LogSettings& settings) { writer_for(settings); }
 
 std::unique_ptr<Output> LogKeeper::open(const LogSettings& settings, const Identity& identity,
-                                        bool source_waits) {
+                                        const LogSource& source) {
     auto writer = writer_for(settings);
-    writer->configure(settings);
-    return logs::make_log_output(std::move(writer), settings, identity, source_waits);
+    writer->configure(settings, source.waits);
+    return logs::make_log_output(std::move(writer), settings, identity, source);
 }
 
 void LogKeeper::keep_only(std::span<const LogSettings> wanted) {
     const std::lock_guard lock{mutex_};
-    std::erase_if(closing_, [](const auto& writer) { return writer.expired(); });
+    std::erase_if(closing_, [this](const auto& writer) {
+        if (!writer->has_ended()) return false;
+        lost_by_closed_ += writer->lost();
+        return true;
+    });
     std::erase_if(open_, [&](const Log& log) {
         if (std::ranges::count(wanted, log.path, &LogSettings::path) > 0) return false;
         log.writer->finish();
@@ -71,8 +79,19 @@ void LogKeeper::close() {
     std::unique_lock lock{mutex_};
     const auto closing = closing_;
     lock.unlock();
-    for (const auto& weak : closing)
-        if (const auto writer = weak.lock()) writer->await_end();
+    for (const auto& writer : closing) writer->await_end();
+}
+
+std::uint64_t LogKeeper::records_lost(bool at_exit) const {
+    const std::lock_guard lock{mutex_};
+    auto lost = lost_by_closed_;
+    const auto add = [&](const logs::LogWriter& writer) {
+        lost += at_exit ? writer.queued() : 0;
+        lost += writer.lost();
+    };
+    for (const auto& log : open_) add(*log.writer);
+    for (const auto& writer : closing_) add(*writer);
+    return lost;
 }
 
 }  // namespace spectrad

@@ -5,9 +5,9 @@
 
 namespace spectrad::logs {
 
-/// One run's way into a log. With `source_waits` it holds the pipeline to a sound disk's pace.
+/// One run's way into a log.
 std::unique_ptr<Output> make_log_output(std::shared_ptr<LogWriter> writer,
                                         const LogSettings& settings, const Identity& identity,
-                                        bool source_waits);
+                                        const LogSource& source);
 
 }  // namespace spectrad::logs

@@ -20,16 +20,22 @@ bool is_a(const std::exception_ptr& failure) {
     return false;
 }
 
+/// 0 unless a system call failed.
+int errno_of(const std::exception_ptr& failure) {
+    try {
+        if (failure) std::rethrow_exception(failure);
+    } catch (const std::system_error& error) {
+        return error.code().value();
+    } catch (const std::exception&) {
+        return 0;
+    }
+    return 0;
+}
+
 /// A full or faulty disk, or a pipe with no reader yet, as against a wrong path.
 bool may_pass(const std::exception_ptr& failure) {
-    try {
-        std::rethrow_exception(failure);
-    } catch (const std::system_error& error) {
-        const int code = error.code().value();
-        return code == ENOSPC || code == EDQUOT || code == EIO || code == ENXIO;
-    } catch (const std::exception&) {
-        return false;
-    }
+    const int code = errno_of(failure);
+    return code == ENOSPC || code == EDQUOT || code == EIO || code == ENXIO;
 }
 
 std::optional<std::string> words_for(const std::exception_ptr& failure) {
@@ -56,16 +62,21 @@ std::shared_ptr<LogWriter> LogWriter::start(const LogSettings& settings, const L
     return writer;
 }
 
-void LogWriter::configure(const LogSettings& settings) {
+void LogWriter::configure(const LogSettings& settings, bool source_waits) {
     const Lock lock{mutex_};
     settings_ = settings;
+    source_waits_ = source_waits;
 }
 
-void LogWriter::push(Record record) {
+void LogWriter::push(Record record, std::size_t extra_bytes) {
     const Lock lock{mutex_};
     const auto bytes = record.memory_bytes();
     if (!record.rows.empty()) last_stamp_ = record.stamp;
-    if (ended_ || (queue_.size() >= 2 && queued_bytes_ + bytes > limits_.queue_bytes)) {
+    refused_.reset();
+    const bool full =
+        queue_.size() >= 2 && queued_bytes_ + bytes > limits_.queue_bytes + extra_bytes;
+    // A source that waits does so before its next spectrum, however much this one has caused.
+    if (ended_ || (full && (!source_waits_ || gives_up()))) {
         ++dropped_;
         overflowing_ = true;
         return;
@@ -75,14 +86,40 @@ void LogWriter::push(Record record) {
     work_.notify_one();
 }
 
-void LogWriter::count_dropped() {
+void LogWriter::count_dropped(std::uint64_t records) {
+    const Lock lock{mutex_};
+    dropped_ += records;
+}
+
+void LogWriter::count_refused(std::string_view cause) {
     const Lock lock{mutex_};
     ++dropped_;
+    refused_ = cause;
+}
+
+void LogWriter::count_skipped() {
+    const Lock lock{mutex_};
+    ++skipped_;
 }
 
 LogStatus LogWriter::status() const {
     const Lock lock{mutex_};
-    return {path_, written_, dropped_, problem_ ? problem_ : delay()};
+    return {path_, written_, dropped_ + skipped_, problem_ ? problem_ : delay()};
+}
+
+std::uint64_t LogWriter::lost() const {
+    const Lock lock{mutex_};
+    return dropped_ + unsynced_lost_;
+}
+
+std::uint64_t LogWriter::queued() const {
+    const Lock lock{mutex_};
+    return queue_.size();
+}
+
+bool LogWriter::has_ended() const {
+    const Lock lock{mutex_};
+    return ended_;
 }
 
 std::optional<Stamp> LogWriter::last_stamp() const {
@@ -94,10 +131,13 @@ bool LogWriter::hangs() const {
     return busy_since_ && SteadyClock::now() - *busy_since_ > limits_.patience;
 }
 
+/// Whether a source that waits should do so no longer.
+bool LogWriter::gives_up() const { return problem_ && !reader_to_come_; }
+
 std::optional<std::string> LogWriter::delay() const {
     if (hangs()) return "writing has stalled";
     if (overflowing_) return "writing is too slow, and records are being dropped";
-    return std::nullopt;
+    return refused_;
 }
 
 void LogWriter::report_delay() {
@@ -115,8 +155,8 @@ void LogWriter::finish() {
 }
 
 template <class Done>
-bool LogWriter::await(Lock& lock, SteadyClock::time_point deadline, Done done) {
-    while (!done() && !hangs()) {
+bool LogWriter::await(Lock& lock, SteadyClock::time_point deadline, bool patient, Done done) {
+    while (!done() && (patient || !hangs())) {
         const auto now = SteadyClock::now();
         if (now >= deadline) return false;
         progress_.wait_until(lock, std::min(deadline, now + 100ms));
@@ -126,19 +166,20 @@ bool LogWriter::await(Lock& lock, SteadyClock::time_point deadline, Done done) {
 
 void LogWriter::await_open() {
     Lock lock{mutex_};
-    await(lock, SteadyClock::time_point::max(), [this] { return opened_; });
+    await(lock, SteadyClock::time_point::max(), false, [this] { return opened_; });
     if (refusal_) std::rethrow_exception(refusal_);
 }
 
 bool LogWriter::await_room(SteadyClock::duration most) {
     Lock lock{mutex_};
-    return await(lock, SteadyClock::now() + most,
-                 [this] { return problem_ || queued_bytes_ <= limits_.queue_bytes / 2; });
+    return await(lock, SteadyClock::now() + most, source_waits_,
+                 [this] { return gives_up() || queued_bytes_ <= limits_.queue_bytes / 2; });
 }
 
 void LogWriter::await_end() {
     Lock lock{mutex_};
-    await(lock, SteadyClock::time_point::max(), [this] { return ended_; });
+    await(lock, SteadyClock::time_point::max(), source_waits_ || has_reader_,
+          [this] { return ended_; });
     if (ended_) return;
     const auto lost = dropped_ + queue_.size();
     lock.unlock();
@@ -161,6 +202,8 @@ void LogWriter::run() {
             const auto failure = on_disk(lock, [this](const auto&) {
                 if (file_) file_->sync();
             });
+            if (failure) unsynced_lost_ += written_ - synced_;
+            synced_ = written_;
             if (failure) set_problem(lock, words_for(failure));
         } else if (!queue_.empty()) {
             write_next(lock);
@@ -186,6 +229,8 @@ void LogWriter::open_first(Lock& lock) {
         work_.wait_for(lock, 100ms);
         failure = on_disk(lock, open);
     }
+    has_reader_ = file_ && file_->has_reader();
+    reader_to_come_ = errno_of(failure) == ENXIO;
     if (file_ && !last_stamp_) last_stamp_ = file_->last_stamp();
     if (failure && !may_pass(failure))
         refusal_ = failure;
@@ -206,10 +251,12 @@ void LogWriter::write_next(Lock& lock) {
         if (!file_) file_ = open_(settings);
         file_->append(record, settings, progress);
     });
+    has_reader_ = file_ && file_->has_reader();
+    reader_to_come_ = errno_of(failure) == ENXIO;
     if (!failure || is_a<RecordRefused>(failure)) {
         ++(failure ? dropped_ : written_);
         pop();
-    } else if (last_try) {
+    } else if (last_try && !(source_waits_ && reader_to_come_)) {
         for (; !queue_.empty(); pop()) ++dropped_;
     }
     if (!failure && !sync_due_) {
@@ -223,7 +270,10 @@ void LogWriter::write_next(Lock& lock) {
 /// Longer for a large record, of which each try on a nearly full card writes a part in vain.
 void LogWriter::pause_after_failure(Lock& lock) {
     const auto megabytes = static_cast<int>(queue_.front().memory_bytes() >> 20);
-    work_.wait_for(lock, limits_.retry_pause * (1 + 10 * megabytes), [this] { return finishing_; });
+    const auto last_try_is_due = [this] {
+        return finishing_ && !(source_waits_ && reader_to_come_);
+    };
+    work_.wait_for(lock, limits_.retry_pause * (1 + 10 * megabytes), last_try_is_due);
 }
 
 /// Runs `action` without the lock, and returns what it threw.

@@ -54,7 +54,7 @@ Edges edges_of(const Row& row) {
 }
 
 std::size_t Record::memory_bytes() const {
-    std::size_t bytes = sizeof(Record) + line.capacity();
+    std::size_t bytes = sizeof(Record) + line.capacity() + levels.capacity();
     for (const auto& row : rows) bytes += sizeof(Row) + row.db.capacity() * sizeof(float);
     return bytes;
 }

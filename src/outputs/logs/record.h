@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "outputs/logs/levels.h"
 #include "outputs/logs/stamp.h"
 
 namespace spectrad::logs {
@@ -13,6 +14,7 @@ struct Row {
     double step_hz = 0;
     std::uint64_t frames = 0;
     std::vector<float> db;
+    LevelScale scale;
 };
 
 using Rows = std::vector<Row>;
@@ -23,6 +25,7 @@ struct Record {
     Stamp stamp = 0;
     Rows rows;
     std::string line;
+    std::string levels;  ///< From LevelWords; empty if it has none. A file has only one kind.
 
     std::size_t memory_bytes() const;
     /// Gives its text in pieces, since a sweep's can be tens of megabytes.

@@ -33,4 +33,10 @@ struct LogSettings {
     std::string description() const;
 };
 
+/// What a log must know of the run that writes to it.
+struct LogSource {
+    bool waits = false;       ///< It has no pace of its own, and keeps the disk's.
+    std::string calibration;  ///< Any text that changes when that does; empty for none.
+};
+
 }  // namespace spectrad

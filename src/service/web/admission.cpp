@@ -1,8 +1,10 @@
 #include "service/web/admission.h"
 
 #include <arpa/inet.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 
@@ -28,13 +30,31 @@ HostKind kind_of(const std::string& host) {
     return HostKind::name;
 }
 
+std::string own_name() {
+    std::array<char, 256> name{};
+    return ::gethostname(name.data(), name.size() - 1) == 0 ? lower_case(name.data()) : "";
+}
+
+/// Whether the public DNS has no say in where it points.
+bool is_local_name(std::string_view name) {
+    constexpr std::array<std::string_view, 4> domains{".local", ".lan", ".home.arpa", ".internal"};
+    if (name.ends_with('.')) name.remove_suffix(1);
+    return name.find('.') == std::string_view::npos || name == own_name() ||
+           std::ranges::any_of(domains, [&](auto domain) { return name.ends_with(domain); });
+}
+
 }  // namespace
 
 bool Admission::admits_host(std::string_view host_field) const {
     const auto host = host_in(host_field);
-    const auto kind = kind_of(host);
-    if (kind == HostKind::loopback || std::ranges::count(hosts, host) > 0) return true;
-    return !on_loopback && (hosts.empty() || kind == HostKind::address);
+    return kind_of(host) != HostKind::name || is_local_name(host) ||
+           std::ranges::count(hosts, host) > 0;
+}
+
+bool Admission::admits_viewer(std::string_view host_field) const {
+    if (!on_loopback) return admits_host(host_field);
+    const auto host = host_in(host_field);
+    return kind_of(host) == HostKind::loopback || std::ranges::count(hosts, host) > 0;
 }
 
 bool Admission::admits_origin(std::string_view origin_field, std::string_view host_field) const {

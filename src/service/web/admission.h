@@ -9,8 +9,11 @@ namespace spectrad::web {
 /// Keeps other web sites from reading the spectrum through a visitor's browser.
 struct Admission {
     /// A site can point a name of its own at this machine, and the browser then takes the daemon
-    /// for part of that site. Only the `Host` field gives it away.
+    /// for part of that site. Only the `Host` field gives it away. This passes the names
+    /// that no site can own.
     bool admits_host(std::string_view host_field) const;
+    /// Stricter on loopback, where no other machine's name or address has a reason to appear.
+    bool admits_viewer(std::string_view host_field) const;
     /// Any site can open a WebSocket to any address, but the browser names it in `Origin`.
     bool admits_origin(std::string_view origin_field, std::string_view host_field) const;
 

@@ -54,7 +54,7 @@ std::optional<HttpResponse> file_at(std::string_view path) {
 
 HttpResponse foreign(std::string_view what, std::string_view value) {
     return {403, fmt::format("the {} '{}' is not this daemon's; if it should be, add its name to "
-                             "'hosts' under 'http' in the config\n",
+                             "'http.hosts' in the config\n",
                              what, printable(value))};
 }
 
@@ -77,8 +77,14 @@ std::optional<HttpResponse> Site::serve(const HttpRequest& request) {
                             "the page is off: see 'page' under 'http' in the config; there are "
                             "/metrics and /healthz\n"};
     const auto host = request.field("host").value_or("");
-    if (!admission_.admits_host(host)) return foreign("host", host);
+    if (!admission_.admits_viewer(host)) return foreign("host", host);
     return file ? std::move(*file) : connect(request);
+}
+
+std::optional<HttpResponse> Site::refuse_foreign(const HttpRequest& request) const {
+    const auto host = request.field("host").value_or("");
+    if (admission_.admits_host(host)) return std::nullopt;
+    return foreign("host", host);
 }
 
 /// A browser does not tell a page why its WebSocket was refused, so the page asks with a plain GET.
@@ -92,8 +98,8 @@ HttpResponse Site::connect(const HttpRequest& request) {
     if (lower_case(request.field("upgrade").value_or("")) != "websocket")
         return {.status = 426,
                 .body =
-                    "a proxy must pass WebSockets on, and its name must be in 'hosts' under "
-                    "'http' in the config\n",
+                    "a proxy must pass WebSockets on, and its name must be in 'http.hosts' in "
+                    "the config\n",
                 .fields = {{"Upgrade", "websocket"}}};
     return {.take_over = [this, request](const FileDescriptor& client) {
         audience_.admit(client, request);

@@ -18,6 +18,8 @@ public:
 
     /// None if the path is not the page's.
     std::optional<HttpResponse> serve(const HttpRequest& request);
+    /// For other paths: a 403 if the request may be another web site's.
+    std::optional<HttpResponse> refuse_foreign(const HttpRequest& request) const;
 
 private:
     HttpResponse connect(const HttpRequest& request);

@@ -1,1 +1,1 @@
-spectrad_test(logs SOURCES logs_test.cpp LINKS spectrad_outputs)
+spectrad_test(logs SOURCES log_output_test.cpp logs_test.cpp LINKS spectrad_outputs)

@@ -113,15 +113,14 @@ TEST_CASE("the book of signals is bounded, and forgets no open signal for an end
     CHECK(std::ranges::count(signals, 999, &Signal::id) == 1);
 }
 
-TEST_CASE("a listener on the network answers to any name, unless some are listed") {
-    CHECK(Admission{false, {}}.admits_host("attic.local:8080"));
-    CHECK_FALSE(Admission{false, {}}.admits_origin("http://other.example", "attic.local:8080"));
-    const Admission listed{false, {"attic.local"}};
-    CHECK(listed.admits_host("Attic.local:8080"));
-    CHECK(listed.admits_host("192.0.2.1:8080"));
-    CHECK(listed.admits_host("[2001:db8::1]"));
-    CHECK_FALSE(listed.admits_host("other.example"));
-    CHECK_FALSE(listed.admits_host(""));
+TEST_CASE("a listener on the network answers only to names that no web site can own") {
+    const Admission unlisted{false, {}}, listed{false, {"radio.example"}};
+    for (const auto* host : {"Attic.local:8080", "attic", "192.0.2.1:8080", "[2001:db8::1]", ""})
+        CHECK((unlisted.admits_viewer(host) && listed.admits_viewer(host)));
+    CHECK_FALSE(unlisted.admits_viewer("radio.example"));
+    CHECK(listed.admits_viewer("Radio.example:8080"));
+    CHECK_FALSE(listed.admits_viewer("other.example"));
+    CHECK_FALSE(unlisted.admits_origin("http://other.example", "attic.local:8080"));
 }
 
 TEST_CASE("the demo's page is on loopback, and optional") {

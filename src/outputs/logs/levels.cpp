@@ -1,0 +1,30 @@
+#include "outputs/logs/levels.h"
+
+#include <fmt/core.h>
+
+namespace spectrad::logs {
+
+LevelWords::LevelWords(std::optional<Trace> trace, std::string_view calibration)
+    : before_{trace ? fmt::format("trace={} ", name_of(*trace)) : ""},
+      after_{calibration.empty() ? ""
+                                 : fmt::format(" calibration={:016x}", digest_of(calibration))} {}
+
+std::string LevelWords::operator()(const LevelScale& scale) const {
+    auto words = before_ + "unit=" + scale.unit;
+    if (const auto& gain = scale.gain)
+        words += gain->automatic ? " gain_db=auto" : fmt::format(" gain_db={:g}", gain->db);
+    return words + after_;
+}
+
+bool is_plain_dbfs(std::string_view words) {
+    const auto has = [words](std::string_view part) { return words.find(part) != words.npos; };
+    return (has("unit=dBFS ") || words.ends_with("unit=dBFS")) && !has("calibration=");
+}
+
+std::uint64_t digest_of(std::string_view bytes) {
+    std::uint64_t digest = 0xcbf29ce484222325;
+    for (const unsigned char byte : bytes) digest = (digest ^ byte) * 0x100000001b3;
+    return digest;
+}
+
+}  // namespace spectrad::logs
