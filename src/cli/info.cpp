@@ -30,15 +30,15 @@ struct Totals {
     std::size_t pauses = 0;
     std::optional<double> duration_s;  ///< Of the samples that are there.
 
-    explicit Totals(const Recording& recording) {
+    explicit Totals(const Recording& recording) : duration_s{recording.duration_s()} {
         const auto& segments = recording.segments;
         for (std::size_t at = 0; at < segments.size(); ++at) {
             lost_samples += segments[at].lost_samples;
             if (segments[at].pause_ns > 0) ++pauses;
-            if (at > 0 && segments[at].center_hz != segments[at - 1].center_hz) ++retunes;
+            if (at > 0 && (segments[at].center_hz != segments[at - 1].center_hz ||
+                           segments[at].sample_rate_hz != segments[at - 1].sample_rate_hz))
+                ++retunes;
         }
-        if (const auto& rate = recording.facts.sample_rate_hz; rate && recording.samples)
-            duration_s = static_cast<double>(recording.samples->value) / rate->value;
     }
 };
 
@@ -111,7 +111,8 @@ std::string as_text(const Input& input, const Recording& recording) {
 
 int info(const InfoArguments& given) {
     auto input = open_recording(given.file);
-    const auto recording = describe_recording(input, {.recording = given.recording});
+    auto recording = describe_recording(input, {.recording = given.recording});
+    if (!recording.ambiguity.empty()) recording.warn(recording.ambiguity);
     for (const auto& warning : recording.warnings) log::warning("{} {}", input.name(), warning);
     print(given.json ? as_json(input, recording) : as_text(input, recording));
     return 0;
@@ -123,7 +124,8 @@ Command info_command() {
     const auto given = std::make_shared<InfoArguments>();
     return {"info",
             "Say what a recording is, and where each fact came from",
-            {{"FILE", "A raw, WAV or SigMF recording; - is standard input", &given->file, "", true},
+            {{"FILE", "A raw, WAV, SigMF or SDRangel recording; - is standard input", &given->file,
+              "", true},
              {"--recording", "Which one of a SigMF archive", &given->recording, "NAME"},
              {"--json", "Print JSON", &given->json}},
             [given] { return info(*given); }};

@@ -24,6 +24,7 @@ spectrad_library(config
         section.cpp
         source_config.cpp
         sweep_config.cpp
+        yaml_quotes.cpp
         yaml_reader.cpp
     USES core analysis engine outputs pipeline sources
     LINKS ${yaml} Boost::headers nlohmann_json::nlohmann_json)

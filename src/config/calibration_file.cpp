@@ -11,6 +11,8 @@
 #include "config/node.h"
 #include "core/file_descriptor.h"
 #include "core/text.h"
+#include "core/unicode.h"
+#include "sources/recordings/json_text.h"
 
 namespace spectrad::config {
 namespace {
@@ -35,7 +37,7 @@ std::string contents_of(const std::filesystem::path& path) {
     const auto got = ::read(input.get(), text.data(), text.size());
     if (got < 0) throw unreadable();
     text.resize(static_cast<std::size_t>(got));
-    return text;
+    return decoded_text(std::move(text));
 }
 
 /// White space is left out, so that a change of line endings or indentation is no damage.
@@ -88,14 +90,29 @@ LevelEntry entry_in(const Json& object) {
             number(object["position"], "position", -0.5, 0.5)};
 }
 
-/// Checks all that does not depend on the version's layout, and takes the checksum out.
-Json document_in(std::string_view text) {
+Json parsed_json(std::string_view text) {
+    const auto content = trimmed(text);
+    if (content.empty()) throw damage("it is empty");
+    if (content.find_first_of("{[`/#") != 0)
+        throw InputError{
+            "is not the JSON that 'spectrad calibrate' writes; entries of your own go under "
+            "'table' in the config"};
     const auto flat = [](int depth, Json::parse_event_t, Json&) {
         if (depth > 8) throw damage("it is nested too deeply");
         return true;
     };
-    auto root = Json::parse(text, flat, false);
-    if (root.is_discarded()) throw damage(text.empty() ? "it is empty" : "it is not whole JSON");
+    try {
+        return Json::parse(text, flat);
+    } catch (const Json::parse_error& error) {
+        throw damage("it is not whole JSON " + json_error_words(text, error.byte, error.what()));
+    } catch (const Json::out_of_range&) {
+        throw damage("a number in it is out of range");
+    }
+}
+
+/// Checks all that does not depend on the version's layout.
+Json document_in(std::string_view text) {
+    auto root = parsed_json(text);
     if (!root.is_object() || root["format"] != std::string{format_name})
         throw InputError{"is damaged, or is not one that 'spectrad calibrate' wrote"};
     const double given = number(root["version"], "version", 1, 1e6);
@@ -103,10 +120,6 @@ Json document_in(std::string_view text) {
         throw InputError{fmt::format(
             "has format version {:g}, but this spectrad reads only version {}; use a newer one",
             given, version)};
-    if (root.contains("crc32") &&
-        root["crc32"] != checksum_of(text.substr(0, text.rfind(checksum_key))))
-        throw damage("its checksum is wrong; if you edited it, take 'crc32' out");
-    root.erase("crc32");
     return root;
 }
 
@@ -130,6 +143,22 @@ CalibrationFile file_in(const Json& root) {
     for (const auto& object : list(root, "entries")) file.entries.push_back(entry_in(object));
     if (!put_in_order(file.entries)) throw damage("it has two entries for one frequency and gain");
     if (file.baselines.empty() && file.entries.empty()) throw damage("it has no measurement");
+    return file;
+}
+
+/// A program that respells numbers or sorts members has done no damage, so the checksum may also be
+/// that of the same values as they would be written here.
+CalibrationFile checked_file_in(std::string_view text) {
+    auto root = document_in(text);
+    if (!root.contains("crc32")) return file_in(root);
+    const auto stated = root["crc32"];
+    root.erase("crc32");
+    auto file = file_in(root);
+    const auto fits = [&](std::string_view whole) {
+        return stated == checksum_of(whole.substr(0, whole.rfind(checksum_key)));
+    };
+    if (!fits(text) && !fits(text_of(file)))
+        throw damage("its checksum is wrong; if you edited it, take 'crc32' out");
     return file;
 }
 
@@ -174,7 +203,7 @@ bool put_in_order(std::vector<LevelEntry>& entries) {
 
 CalibrationFile load_calibration(const std::filesystem::path& path, const LevelSettings& settings) {
     try {
-        auto file = file_in(document_in(contents_of(path)));
+        auto file = checked_file_in(contents_of(path));
         require_same(file.settings, settings);
         return file;
     } catch (const InputError& cause) {

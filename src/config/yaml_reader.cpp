@@ -10,7 +10,9 @@
 #include <optional>
 #include <sstream>
 
+#include "config/yaml_quotes.h"
 #include "core/text.h"
+#include "core/unicode.h"
 
 namespace spectrad::config {
 namespace {
@@ -26,7 +28,7 @@ Origin at_line(const Origin& origin, int line) { return {origin.name, origin.lin
 void clear_blank_lines(std::string& text) {
     for (std::size_t start = 0; start < text.size();) {
         const auto content = std::min(text.find_first_not_of(" \t", start), text.size());
-        if (content == text.size() || std::string_view{"\r\n#"}.find(text[content]) != text.npos)
+        if (content == text.size() || std::string_view{"\n#"}.find(text[content]) != text.npos)
             text.replace(start, content - start, content - start, ' ');
         start = std::min(text.find('\n', content), text.size()) + 1;
     }
@@ -74,8 +76,9 @@ public:
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
         add({Node::Kind::nothing, at(mark)}, anchor);
     }
-    void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& value) override {
+        check_tag(tag, mark);
         add({.kind = Node::Kind::scalar, .origin = at(mark), .text = value}, anchor);
     }
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -84,12 +87,14 @@ public:
             throw at(mark).error("an alias refers to a value that contains it");
         add(copy_of(found->second, at(mark)), YAML::NullAnchor);
     }
-    void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+    void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                          YAML::EmitterStyle::value) override {
+        check_tag(tag, mark);
         open(Node::Kind::list, mark, anchor);
     }
-    void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+    void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                     YAML::EmitterStyle::value) override {
+        check_tag(tag, mark);
         open(Node::Kind::map, mark, anchor);
     }
     void OnSequenceEnd() override { close(); }
@@ -105,6 +110,22 @@ private:
     };
 
     Origin at(const YAML::Mark& mark) const { return at_line(origin_, mark.line + 1); }
+
+    /// Other programs give meanings to tags such as `!env`. To drop one would change the value.
+    void check_tag(std::string_view tag, const YAML::Mark& mark) const {
+        constexpr std::string_view standard = "tag:yaml.org,2002:";
+        if (tag.empty() || tag == "?" || tag == "!") return;
+        const auto spelled = tag.starts_with(standard)
+                                 ? fmt::format("!!{}", tag.substr(standard.size()))
+                                 : std::string{tag};
+        for (const std::string_view plain :
+             {"!!str", "!!int", "!!float", "!!bool", "!!timestamp", "!!merge", "!!seq", "!!map"})
+            if (spelled == plain) return;
+        throw at(mark).error(fmt::format(
+            "the YAML tag {} means nothing here; write the value itself, in quotes if it starts "
+            "with '!'",
+            in_quotes(spelled)));
+    }
 
     void spend(const Node& node, const Origin& where) {
         text_bytes_ += node.key.size() + node.text.size();
@@ -196,10 +217,15 @@ std::string in_quotes(std::string_view text) {
 }
 
 Node read_yaml(std::string text, const Origin& origin) {
-    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    try {
+        text = decoded_text(std::move(text));
+    } catch (const EncodingError& error) {
+        throw at_line(origin, error.line()).error(fmt::format("this {}", error.what()));
+    }
     clear_blank_lines(text);
     std::istringstream stream{text};
     check_lines(stream, origin);
+    if (const auto bad = find_bad_quote(text)) throw at_line(origin, bad->line).error(bad->cause);
     stream.clear();
     stream.seekg(0);
 

@@ -91,11 +91,12 @@ def test_a_24_bit_wav_takes_its_tuning_from_its_name(each_build, tmp_path):
     assert found["origins"]["center_hz"] == found["origins"]["start_time"] == "file name (HDSDR)"
 
 
-@pytest.mark.parametrize("stored, zero, scale", [("u1", 127.5, 128), ("f8", 0, 1)])
+@pytest.mark.parametrize("stored, zero, scale", [("u1", 128, 128), ("f8", 0, 1)])
 def test_a_mono_wav_is_one_sided(host, tmp_path, stored, zero, scale):
     values = (SIGNAL.real * scale + zero).astype(stored)
     scipy.io.wavfile.write(tmp_path / "sound.wav", 48_000, values)
-    spectrum = check_whole(host, source(tmp_path / "sound.wav"), (values - zero) / scale, 48_000)
+    samples = (values.astype(float) - zero) / scale
+    spectrum = check_whole(host, source(tmp_path / "sound.wav"), samples, 48_000)
     assert spectrum["bins"] == SIZE // 2 + 1
 
 

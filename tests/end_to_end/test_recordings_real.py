@@ -36,7 +36,7 @@ PEAKS = {
     "rtty.cf32": ({"sample_rate": "1M"}, 140, -7.140),
     KIWI: ({}, 0, -8.321),
     "meteor_small.wav": ({}, -40, -29.864),
-    "2ch4-part.wav": ({}, 0, -44.505),
+    "2ch4-part.wav": ({}, 0, -38.805),
 }
 
 

@@ -13,6 +13,10 @@ std::vector<std::string> seeds() {
             "RTL-SDR-20240517_093000-433_92MHz-2MSps-1MHz.complex16s",
             "baseband_7100000Hz_09-30-00_17-05-2024.wav",
             "HDSDR_20240517_093000Z_7100kHz_AF.wav",
+            "2024-05-17_09-30-45-125_2400000SPS_137100000Hz.s16",
+            "x-f4.339200e+08-s2.000000e+06-t20240517093000.cfile",
+            "sigdigger_20240517_093000Z_250000_433920000_float32_iq.raw",
+            "17-May-2024 093000.798 401.774MHz 125kHz 1Msps.wav",
             "20240517T093000Z_77500_station_iq.wav"};
 }
 

@@ -9,7 +9,7 @@ std::vector<std::string> seeds() {
     const auto captures = sigmf_meta(
         R"({"core:sample_start":9,"core:datetime":"2024-05-17T09:30:00.25Z","core:frequency":1e9},
 {"core:sample_start":20,"core:global_index":50,"core:header_bytes":3,"core:frequency":"2.4 GHz"},
-{"core:sample_start":30,"core:datetime":"2025-01-01 00:00+01:00"})",
+{"core:sample_start":30,"sdrangel:sample_rate":250,"core:datetime":"2025-01-01 00:00+01:00"})",
         R"(,"core:num_channels":2,"core:offset":9,"core:trailing_bytes":1)");
     const auto named =
         sigmf_meta({}, R"(,"core:dataset":"a.sigmf-data","core:metadata_only":false)");
@@ -17,7 +17,7 @@ std::vector<std::string> seeds() {
     return {captures,
             named,
             "\xFF\xFE" + utf16(sigmf_meta()),
-            sigmf_meta({}, ",\"core:datatype\":\"ru32_be\",\"x\":[NaN,{\"\xE9\":-Infinity}]/**/"),
+            sigmf_meta({}, ",\"core:datatype\":\"ru32_be\",\"x\":[NaN,{\"\u00e9\":-Infinity}]/**/"),
             tar_entry("a.sigmf-meta", captures) + data,
             data + tar_entry("b.sigmf-meta", named) + tar_entry("a.sigmf-meta", sigmf_meta()),
             pax_entry("path", "d/a.sigmf-meta") + tar_entry("x", sigmf_meta()) +

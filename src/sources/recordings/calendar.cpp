@@ -19,16 +19,33 @@ std::optional<std::int64_t> within_range(std::int64_t time_ns) {
     return time_ns;
 }
 
-std::optional<CalendarTime> take_date_and_time(std::string_view& text) {
-    for (const std::string_view pattern :
-         {"YYYY-MM-DDthh:mm:ss", "YYYY-MM-DD hh:mm:ss", "YYYYMMDDthhmmss", "YYYY-MM-DDthh:mm",
-          "YYYY-MM-DD hh:mm"}) {
+std::optional<CalendarTime> take(std::string_view& text,
+                                 std::initializer_list<std::string_view> patterns) {
+    for (const auto pattern : patterns) {
         if (const auto time = match_time(text.substr(0, pattern.size()), pattern)) {
             text.remove_prefix(pattern.size());
             return time;
         }
     }
     return std::nullopt;
+}
+
+std::optional<CalendarTime> take_date_and_time(std::string_view& text) {
+    if (const auto compact = take(text, {"YYYYMMDDthhmmss"})) return compact;
+    const auto date = take(text, {"YYYY-MM-DD", "YYYY/MM/DD", "YYYY.MM.DD", "DD?NNN?YYYY",
+                                  "D?NNN?YYYY", "NNN DD, YYYY", "NNN D, YYYY"});
+    const auto time =
+        take(text, {"thh:mm:ss", " hh:mm:ss", " h:mm:ss", "thh:mm", " hh:mm", " h:mm"});
+    if (!date || !time) return std::nullopt;
+    return CalendarTime{date->year, date->month, date->day, time->hour, time->minute, time->second};
+}
+
+/// From 1; 0 if it is none.
+int month_named(std::string_view name) {
+    constexpr std::array<std::string_view, 12> names{"jan", "feb", "mar", "apr", "may", "jun",
+                                                     "jul", "aug", "sep", "oct", "nov", "dec"};
+    const auto* found = std::find(names.begin(), names.end(), name);
+    return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
 }
 
 Timestamp take_decimals(std::string_view& text) {
@@ -44,7 +61,8 @@ Timestamp take_decimals(std::string_view& text) {
 
 std::optional<std::int64_t> zone_offset_ns(std::string_view zone) {
     // Python programs often add a Z to a time that already ends in +00:00.
-    if (zone.empty() || zone == "z" || zone == "utc" || zone == "+00:00z") return 0;
+    if (zone.empty() || zone == "z" || zone == "utc" || zone == "gmt" || zone == "+00:00z")
+        return 0;
     if (zone[0] != '+' && zone[0] != '-') return std::nullopt;
     for (const std::string_view pattern : {"hh:mm", "hhmm", "hh"}) {
         const auto time = match_time(zone.substr(1), pattern);
@@ -66,7 +84,8 @@ std::optional<std::int64_t> from_utc(const CalendarTime& time) {
     const auto date = year{time.year} / time.month / time.day;
     if (!date.ok()) return std::nullopt;
     const auto point = sys_days{date} + hours{time.hour} + minutes{time.minute};
-    return within_range(nanoseconds{point.time_since_epoch() + seconds{time.second}}.count());
+    const auto rest = seconds{time.second} + milliseconds{time.millisecond};
+    return within_range(nanoseconds{point.time_since_epoch() + rest}.count());
 }
 
 std::optional<std::int64_t> from_local(const CalendarTime& time) {
@@ -86,14 +105,22 @@ std::optional<std::int64_t> from_local(const CalendarTime& time) {
 
 std::optional<CalendarTime> match_time(std::string_view text, std::string_view pattern) {
     if (text.size() != pattern.size()) return std::nullopt;
-    std::array<int, 6> fields{};
+    std::array<int, 7> fields{};
     for (std::size_t at = 0; at < text.size(); ++at) {
-        const auto field = std::string_view{"YMDhms"}.find(pattern[at]);
-        if (field == std::string_view::npos ? text[at] != pattern[at] : !is_digit(text[at]))
+        const auto field = std::string_view{"YMDhmsf"}.find(pattern[at]);
+        if (field != std::string_view::npos) {
+            if (!is_digit(text[at])) return std::nullopt;
+            fields[field] = fields[field] * 10 + (text[at] - '0');
+        } else if (pattern[at] == 'N') {
+            fields[1] = month_named(text.substr(at, 3));
+            if (fields[1] == 0) return std::nullopt;
+            at += 2;
+        } else if (pattern[at] == '?' ? is_digit(text[at]) : text[at] != pattern[at]) {
             return std::nullopt;
-        if (field != std::string_view::npos) fields[field] = fields[field] * 10 + (text[at] - '0');
+        }
     }
-    return CalendarTime{fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]};
+    return CalendarTime{fields[0], fields[1], fields[2], fields[3],
+                        fields[4], fields[5], fields[6]};
 }
 
 Timestamp parse_time(std::string_view text) {

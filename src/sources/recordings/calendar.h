@@ -14,7 +14,7 @@ inline constexpr std::int64_t second_ns = 1'000'000'000;
 inline constexpr std::int64_t latest_time_ns = 5'680'281'600 * second_ns;
 
 struct CalendarTime {
-    int year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0;
+    int year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, millisecond = 0;
 };
 
 /// Nanoseconds since 1970; nothing for a date that does not exist or is out of range.
@@ -22,7 +22,8 @@ std::optional<std::int64_t> from_utc(const CalendarTime& time);
 /// The same for a time in this machine's zone.
 std::optional<std::int64_t> from_local(const CalendarTime& time);
 
-/// Matches the whole of `text` to a pattern such as "YYYY-MM-DD hh:mm:ss".
+/// Matches the whole of `text` to a pattern such as "YYYY-MM-DD hh:mm:ss.fff". NNN is a month's
+/// name in lower case, and ? is anything but a digit.
 std::optional<CalendarTime> match_time(std::string_view text, std::string_view pattern);
 
 struct Timestamp {
@@ -30,7 +31,8 @@ struct Timestamp {
     std::int64_t resolution_ns = second_ns;  ///< The worth of its last digit.
 };
 
-/// Reads ISO 8601, with any number of decimals. Without a zone it is UTC. Throws InputError.
+/// Reads ISO 8601, with any number of decimals, and other dates that begin with the year or name
+/// the month. Without a zone it is UTC. Throws InputError.
 Timestamp parse_time(std::string_view text);
 
 /// "2021-06-18T23:17:51.163959Z".

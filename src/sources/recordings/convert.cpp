@@ -81,14 +81,17 @@ void convert_samples(const SampleType& type, const std::byte* from, std::size_t 
         return type.big_endian ? convert_wide<true>(type, from, stride, count, to)
                                : convert_wide<false>(type, from, stride, count, to);
 
-    const auto unchanged = [](const std::byte* at) { return std::to_integer<std::uint8_t>(*at); };
+    const auto flip = type.zero_at_128 ? std::byte{0x80} : std::byte{};
+    const auto narrow = [flip](const std::byte* at) {
+        return std::to_integer<std::uint8_t>(*at ^ flip);
+    };
     // (v - 127.5)/128, in steps of 1/32768.
     const auto widened = [](const std::byte* at) {
         return static_cast<std::int16_t>(std::to_integer<int>(*at) * 256 - 32640);
     };
     if (engine_format(type) == SampleFormat::cs16)
         return convert_with<1>(widened, type.real, from, stride, count, to);
-    convert_with<1>(unchanged, type.real, from, stride, count, to);
+    convert_with<1>(narrow, type.real, from, stride, count, to);
 }
 
 }  // namespace spectrad

@@ -15,7 +15,8 @@ Input open_recording(const std::filesystem::path& path);
 /// another file. Waits for a pipe's header. Throws InputError.
 Recording describe_recording(Input& input, const RecordingOverrides& overrides = {});
 
-/// What the settings and the name alone say, if the input turns out to have no header.
+/// What the settings and the name, or notes beside the file, say, if the input turns out to have no
+/// header.
 Recording describe_as_raw(const Input& input, const RecordingOverrides& overrides);
 
 }  // namespace spectrad

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/errors.h"
 #include "core/text.h"
-#include "core/units.h"
 #include "sources/recordings/bytes.h"
 #include "sources/recordings/calendar.h"
+#include "sources/recordings/name_tokens.h"
 
 namespace spectrad {
 namespace {
@@ -15,38 +14,9 @@ namespace {
 using Fields = std::vector<std::string_view>;
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view digits = "0123456789";
-constexpr std::string_view plain_origin = "file name";
 
-bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
 bool all_digits(std::string_view text) {
     return !text.empty() && text.find_first_not_of(digits) == npos;
-}
-
-bool is_word(char letter) { return is_letter(letter) || is_digit(letter); }
-
-/// Where the digits that end at `end` begin.
-std::size_t digits_before(std::string_view text, std::size_t end) {
-    return text.substr(0, end).find_last_not_of(digits) + 1;
-}
-
-/// Whether the number at `start` may be decimals, as in URH's 433_92. A date, a counter with
-/// leading zeros and the 16 of cs16 are no whole part.
-bool may_be_decimals(std::string_view text, std::size_t start) {
-    if (start < 2 || text[start - 1] != '_') return false;
-    if (text.substr(start, text.find_first_not_of(digits, start) + 1 - start).ends_with('.'))
-        return false;
-    const auto before = text.substr(0, start - 1);
-    const auto whole = before.substr(digits_before(before, before.size()));
-    if (whole.empty() || whole.size() > 4 || (whole[0] == '0' && whole.size() > 1)) return false;
-    return !find_sample_type(before.substr(before.find_last_of("_-. ") + 1));
-}
-
-/// Whether the number at `start` is the end of a longer one: x433.92, 433,92, 1.2.5, .5 or 2e+6.
-bool is_tail(std::string_view text, std::size_t start) {
-    const auto back = [&](std::size_t count) { return start < count ? ' ' : text[start - count]; };
-    if (back(1) == '.') return !is_letter(back(2));
-    if (back(1) == '+') return (back(2) | 0x20) == 'e' && is_digit(back(3));
-    return back(1) == ',' && is_digit(back(2));
 }
 
 Fields split(std::string_view text, std::string_view separators) {
@@ -58,17 +28,6 @@ Fields split(std::string_view text, std::string_view separators) {
     }
     fields.push_back(text);
     return fields;
-}
-
-std::optional<Fact<double>> hertz(std::string_view text, bool (*fits)(double),
-                                  std::string_view origin) {
-    try {
-        const double value = parse_quantity(text, Quantity::frequency);
-        if (fits(value)) return Fact<double>{value, std::string{origin}};
-        return std::nullopt;
-    } catch (const InputError&) {
-        return std::nullopt;
-    }
 }
 
 enum class Zone { utc, local };
@@ -86,9 +45,19 @@ std::optional<Fact<std::int64_t>> find_time(std::string_view name, std::string_v
     return std::nullopt;
 }
 
+std::optional<Fact<std::int64_t>> find_first_time(std::string_view name,
+                                                  std::initializer_list<std::string_view> patterns,
+                                                  Zone zone, const std::string& origin) {
+    for (const auto pattern : patterns)
+        if (auto time = find_time(name, pattern, zone, origin)) return time;
+    return std::nullopt;
+}
+
 std::optional<Fact<std::int64_t>> find_utc_time(std::string_view name, const std::string& origin) {
-    const auto time = find_time(name, "YYYYMMDD_hhmmssz", Zone::utc, origin);
-    return time ? time : find_time(name, "YYYYMMDDthhmmssz", Zone::utc, origin);
+    return find_first_time(name,
+                           {"YYYYMMDD?hhmmssz", "YYYYMMDD?hhmmss.fffz", "YYYY-MM-DD?hh?mm?ssz",
+                            "YYYY-MM-DD?hh?mm?ss.fffz"},
+                           Zone::utc, origin);
 }
 
 /// gqrx_20240517_093000_433920000_1800000_fc
@@ -109,20 +78,6 @@ std::optional<NameFacts> as_gqrx(std::string_view stem) {
     return found;
 }
 
-/// The quantity that ends a field of URH's, whatever a user has put before it: door_433_92mhz.
-std::string urh_quantity(std::string_view field) {
-    const auto last = field.find_last_of(digits);
-    if (last == npos) return {};
-    auto start = digits_before(field, last + 1);
-    if (may_be_decimals(field, start) ||
-        (start > 1 && field[start - 1] == '.' && is_digit(field[start - 2])))
-        start = digits_before(field, start - 1);
-    if (is_tail(field, start) || (start > 0 && is_letter(field[start - 1]))) return {};
-    std::string text{field.substr(start)};
-    std::replace(text.begin(), text.end(), '_', '.');
-    return text;
-}
-
 /// rtl-sdr-20240517_093000-433_92mhz-2msps-2mhz, where the last part is the bandwidth.
 std::optional<NameFacts> as_urh(std::string_view stem) {
     const std::string origin = "file name (URH)";
@@ -137,6 +92,10 @@ std::optional<NameFacts> as_urh(std::string_view stem) {
         const auto rate = fields[at + 1].substr(0, fields[at + 1].find("sps") + 3);
         found.facts.sample_rate_hz = quantity(rate, "sps", is_sample_rate);
         if (!found.facts.sample_rate_hz) continue;
+        // In 868.1mhz-125khz-1msps, what stands before the rate is a bandwidth.
+        if (found.facts.center_hz->value <= found.facts.sample_rate_hz->value &&
+            from_tokens(stem).loose_hz.size() > 1)
+            return std::nullopt;
         found.facts.start_time_ns = find_time(stem, "YYYYMMDD_hhmmss", Zone::local, origin);
         return found;
     }
@@ -185,82 +144,76 @@ std::optional<NameFacts> as_wav_recorder(std::string_view stem) {
     return found;
 }
 
-/// A number that stands at the start of a word, and the letters after it.
-struct Token {
-    std::string_view number, unit;
-    std::size_t start = 0;
-};
-
-std::vector<Token> tokens_in(std::string_view name) {
-    const auto end_of = [name](std::size_t at, auto&& belongs) {
-        while (at < name.size() && belongs(name[at])) ++at;
-        return at;
+/// 2024-05-17_09-30-00_2400000sps_137100000hz, in UTC, perhaps with milliseconds.
+std::optional<NameFacts> as_satdump(std::string_view stem) {
+    const auto fields = split(stem, "_ ");
+    const auto whole = [](std::string_view field, std::string_view unit) {
+        return field.ends_with(unit) && all_digits(field.substr(0, field.size() - unit.size()));
     };
-    std::vector<Token> tokens;
-    for (std::size_t at = 0; at < name.size(); at = end_of(at, is_word) + 1) {
-        if (!is_digit(name[at])) continue;
-        const auto start = at;
-        at = end_of(at, is_digit);
-        if (at + 1 < name.size() && name[at] == '.' && is_digit(name[at + 1]))
-            at = end_of(at + 1, is_digit);
-        // "433.92 MHz" is a quantity, but the letter in "take 2 k" is no unit.
-        const bool spaced = name.substr(at, 1) == " " && end_of(at + 1, is_word) > at + 2;
-        const auto unit = spaced ? at + 1 : at;
-        tokens.push_back({name.substr(start, at - start),
-                          name.substr(unit, end_of(unit, is_word) - unit), start});
-    }
-    return tokens;
-}
-
-/// Why a number that may be only a part of one is not used; empty if it is whole.
-std::string_view doubt_about(std::string_view name, const Token& token) {
-    if (is_tail(name, token.start))
-        return name[token.start - 1] == ','
-                   ? "has a number with a comma in its name, which is not used: write a decimal "
-                     "comma as a point"
-                   : "has a number in its name that runs on from what is before it, and is not "
-                     "used: put '_' before the number";
-    // A bare M or k is rtl_433's, which writes a point.
-    if (token.unit.size() > 1 && may_be_decimals(name, token.start))
-        return "has a number in its name with a '_' that may be a decimal point, so it is not "
-               "used: write a point, or '-' between two numbers";
-    return {};
-}
-
-/// rtl_433's way, g001_433.92M_250k, in which a later token wins.
-NameFacts from_tokens(std::string_view name) {
-    const auto tokens = tokens_in(name);
-    // "40m" is an amateur band, unless the name is one of rtl_433's put into lower case.
-    const bool has_bare_rate =
-        std::any_of(tokens.begin(), tokens.end(), [](auto& token) { return token.unit == "k"; });
+    const auto rate = std::ranges::adjacent_find(
+        fields, [&](auto one, auto next) { return whole(one, "sps") && whole(next, "hz"); });
+    if (rate == fields.end()) return std::nullopt;
+    const std::string origin = "file name (SatDump)";
     NameFacts found;
-    bool after_center = false, after_both = false;
-    for (const auto& token : tokens) {
-        const auto unit = lower_case(token.unit);
-        const bool is_rate = unit == "k" || unit.ends_with("sps");
-        const bool is_center =
-            token.unit == "M" || unit.ends_with("hz") || (unit == "m" && has_bare_rate);
-        if (!is_rate && !is_center) continue;
-        // In URH's order, which outlives a change of separators, the bandwidth comes third.
-        const bool in_hertz = unit.ends_with("hz");
-        if (std::exchange(after_both, after_center && unit.ends_with("sps")) && in_hertz) continue;
-        after_center = in_hertz;
-        const auto fact = hertz(std::string{token.number} + unit,
-                                is_rate ? is_sample_rate : is_frequency, plain_origin);
-        if (const auto doubt = doubt_about(name, token); !doubt.empty()) {
-            found.warnings.emplace_back(doubt);
-            continue;
-        }
-        if (!fact) continue;
-        (is_rate ? found.facts.sample_rate_hz : found.facts.center_hz) = fact;
-        if (is_center) found.loose_center = unit != "m";
-    }
+    found.facts.sample_rate_hz = hertz(rate[0], is_sample_rate, origin);
+    found.facts.center_hz = hertz(rate[1], is_frequency, origin);
+    found.facts.start_time_ns = find_first_time(
+        stem, {"YYYY-MM-DD_hh-mm-ss-fff", "YYYY-MM-DD_hh-mm-ss"}, Zone::utc, origin);
+    found.written_in_utc = found.facts.start_time_ns.has_value();
     return found;
+}
+
+/// name-f4.339200e+08-s2.000000e+06-t20240517093000
+std::optional<NameFacts> as_osmocom(std::string_view stem) {
+    const std::string origin = "file name (osmocom_fft)";
+    NameFacts found;
+    for (const auto field : split(stem, "-_ ")) {
+        if (field.find("e+") == npos) continue;
+        if (field[0] == 'f') found.facts.center_hz = hertz(field.substr(1), is_frequency, origin);
+        if (field[0] == 's')
+            found.facts.sample_rate_hz = hertz(field.substr(1), is_sample_rate, origin);
+    }
+    if (!found.facts.center_hz && !found.facts.sample_rate_hz) return std::nullopt;
+    found.facts.start_time_ns = find_time(stem, "YYYYMMDDhhmmss", Zone::local, origin);
+    return found;
+}
+
+/// sigdigger_20240517_093000z_250000_433920000_float32_iq; older versions leave out the time.
+std::optional<NameFacts> as_sigdigger(std::string_view stem) {
+    const auto fields = split(stem, "_ ");
+    const auto type = std::ranges::find(fields, "float32");
+    if (stem.find("sigdigger_") == npos || type == fields.end() || type - fields.begin() < 3 ||
+        !all_digits(type[-2]) || !all_digits(type[-1]))
+        return std::nullopt;
+    const std::string origin = "file name (SigDigger)";
+    return NameFacts{.facts = {.format = {{parse_sample_type("cf32"), origin}},
+                               .sample_rate_hz = hertz(type[-2], is_sample_rate, origin),
+                               .center_hz = hertz(type[-1], is_frequency, origin),
+                               .start_time_ns = find_utc_time(stem, origin)}};
+}
+
+/// 17-may-2024 093000.798 401.774mhz
+std::optional<NameFacts> as_sdr_console(std::string_view stem) {
+    NameFacts found;
+    found.facts.start_time_ns =
+        find_first_time(stem, {"DD-NNN-YYYY?hhmmss.fff", "DD-NNN-YYYY?hhmmss"}, Zone::local,
+                        "file name (SDR Console)");
+    return found.facts.start_time_ns ? std::optional{found} : std::nullopt;
+}
+
+/// Extensions that mean IQ only to one writer: to sox and rtl_433, .s16 is real.
+std::string_view own_extension(std::string_view stem, std::string_view extension) {
+    if (extension == "c8") return "cs8";
+    if (extension == "c16") return "cs16";
+    for (const std::string_view name : {"cu8", "cs8", "cs16", "cf32"})
+        if (extension == name.substr(1) && as_satdump(stem)) return name;
+    return extension;
 }
 
 /// The extension, or else a word such as "cs16" elsewhere in the name.
 std::optional<Fact<SampleType>> type_in(std::string_view stem, std::string_view extension) {
-    if (const auto type = find_sample_type(extension)) return {{*type, "file extension"}};
+    if (const auto type = find_sample_type(own_extension(stem, extension)))
+        return {{*type, "file extension"}};
     std::optional<Fact<SampleType>> found;
     if (extension == "data") found = {parse_sample_type("cu8"), "file extension"};
     const auto words = split(stem, "_-. ");
@@ -279,8 +232,11 @@ std::optional<Fact<SampleType>> type_in(std::string_view stem, std::string_view 
 void find_written_time(std::string_view stem, NameFacts& found) {
     auto time = find_utc_time(stem, {});
     if (time) found.written_in_utc = true;
-    for (const auto* pattern : {"YYYYMMDD_hhmmss", "YYYYMMDDthhmmss", "hh-mm-ss_DD-MM-YYYY"})
-        if (!time) time = find_time(stem, pattern, Zone::utc, {});
+    if (!time)
+        time = find_first_time(stem,
+                               {"YYYYMMDD_hhmmss", "YYYYMMDDthhmmss", "hh-mm-ss_DD-MM-YYYY",
+                                "YYYY-MM-DD_hh-mm-ss", "DD-NNN-YYYY?hhmmss"},
+                               Zone::utc, {});
     if (time) found.written_time_ns = time->value;
 }
 
@@ -294,11 +250,15 @@ NameFacts read_file_name(std::string_view name) {
     const auto extension = std::string_view{lower}.substr(std::min(dot + 1, lower.size()));
 
     std::optional<NameFacts> known;
-    for (const auto pattern : {as_gqrx, as_urh, as_kiwi, as_wav_recorder})
+    for (const auto pattern : {as_gqrx, as_sigdigger, as_osmocom, as_urh, as_kiwi, as_wav_recorder,
+                               as_satdump, as_sdr_console})
         if (!known) known = pattern(stem);
     const auto loose = from_tokens(name);
     auto found = known ? *std::move(known) : loose;
-    if (!found.facts.center_hz) found.warnings = loose.warnings;
+    if (!found.facts.center_hz) {
+        found.warnings = loose.warnings;
+        found.loose_hz = loose.loose_hz;
+    }
     find_written_time(stem, found);
     found.facts.fill_from(loose.facts);
     if (auto type = type_in(stem, extension)) found.facts.format = std::move(type);

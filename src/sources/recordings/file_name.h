@@ -11,8 +11,8 @@ struct NameFacts {
     Facts facts;
     /// The writer marks the file as sound, so that two channels are left and right, not I and Q.
     bool audio = false;
-    /// The centre is just a number in Hz in a name of no known pattern. It may be the rate.
-    bool loose_center = false;
+    /// The frequencies in a name of no known pattern. Any may be a bandwidth, or the rate.
+    std::vector<double> loose_hz;
     /// The name's date and time as if they were UTC, whichever clock they came from.
     std::optional<std::int64_t> written_time_ns;
     bool written_in_utc = false;

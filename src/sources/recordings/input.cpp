@@ -50,6 +50,17 @@ void Input::open() {
     if (!file_) throw system_refusal();
 }
 
+bool Input::unpack() {
+    try {
+        const auto& gzip = gzip_.emplace(file_);
+        size_ = gzip.size();
+        position_ = begin_ = end_ = 0;
+        return !gzip.truncated();
+    } catch (const InputError& cause) {
+        throw refusal(cause.what());
+    }
+}
+
 void Input::seek(std::uint64_t offset) {
     if (offset < position_ && !size_) throw std::logic_error{"a pipe cannot go backwards"};
     if (offset >= position_ && offset - position_ <= buffered()) {
@@ -130,6 +141,13 @@ bool Input::fill(std::size_t count, Deadline deadline) {
 
 std::optional<std::size_t> Input::fetch(void* into, std::size_t most, Deadline deadline) {
     if (pipe_ended_ || position_ >= farthest_offset) return 0;
+    if (gzip_) {
+        try {
+            return gzip_->read(position_ + buffered(), {static_cast<std::byte*>(into), most});
+        } catch (const InputError& cause) {
+            throw refusal(cause.what());
+        }
+    }
     if (!size_ && !readable(deadline)) return std::nullopt;
     const auto offset = static_cast<off_t>(base_ + position_ + buffered());
     const auto got =

@@ -6,6 +6,7 @@
 #include "core/clock.h"
 #include "core/errors.h"
 #include "core/file_descriptor.h"
+#include "sources/recordings/gzip_file.h"
 #include "sources/source.h"
 
 namespace spectrad {
@@ -24,6 +25,10 @@ public:
     /// Of a regular file. Anything else counts as a pipe.
     std::optional<std::uint64_t> size() const noexcept { return size_; }
     std::uint64_t position() const noexcept { return position_; }
+
+    /// From here on, a regular file's bytes and size are those that gzip packed into it. Tells
+    /// whether it is whole.
+    bool unpack();
 
     /// Does not wait, even for a pipe, which can only go forwards.
     void seek(std::uint64_t offset);
@@ -59,6 +64,7 @@ private:
     std::filesystem::path path_;
     std::string name_;
     FileDescriptor file_;
+    std::optional<GzipFile> gzip_;
     std::optional<std::uint64_t> size_;
     std::uint64_t base_ = 0;  ///< Standard input may be a file that was partly read before.
     std::uint64_t position_ = 0;

@@ -5,11 +5,11 @@
 
 namespace spectrad {
 
-/// Makes strict JSON in UTF-8 of what editors and scripts save: UTF-16, Latin-1, and Python's NaN
-/// and Infinity, which become strings. Lines keep their numbers.
-std::string tidied_json(std::string text);
+/// Makes strings of the NaN and Infinity that Python writes, which JSON does not have.
+std::string with_non_numbers_quoted(std::string text);
 
-/// The likely cause of a syntax error that a parser found on reading `length` bytes, or nothing.
-std::string_view json_error_cause(std::string_view text, std::size_t length);
+/// "at line 3: a comma follows the last item", for a syntax error that the parser found on reading
+/// `length` bytes and told of in `complaint`.
+std::string json_error_words(std::string_view text, std::size_t length, std::string_view complaint);
 
 }  // namespace spectrad

@@ -28,8 +28,9 @@ Playback::Playback(Input& input, Recording recording, std::uint32_t channel, boo
       loop_{loop},
       info_{.format = engine_format(type_),
             .real = type_.real,
-            .sample_rate_hz = recording_.facts.sample_rate_hz.value().value,
+            .sample_rate_hz = recording_.rate_of(recording_.segments.at(0)),
             .center_hz = recording_.segments.at(0).center_hz} {
+    if (!recording_.ambiguity.empty()) throw input.refusal(recording_.ambiguity);
     if (const auto& start = recording_.facts.start_time_ns) info_.start_time_ns = start->value;
     if (recording_.samples) info_.samples = recording_.samples->value;
     info_.stored = input.size().has_value();
@@ -49,12 +50,9 @@ template <class Take>
 ReadResult Playback::advance(Take take_from_segment, std::chrono::milliseconds timeout) {
     for (;;) {
         if (gap_to_report_ > 0) return {ReadStatus::gap, std::exchange(gap_to_report_, 0)};
-        if (center_to_report_) {
-            info_.center_hz = *center_to_report_;
-            center_to_report_.reset();
-            if (const auto& start = recording_.facts.start_time_ns)
-                info_.start_time_ns = later(later(start->value, paused_ns_),
-                                            duration_ns(position_, info_.sample_rate_hz));
+        if (change_to_report_) {
+            announce(*change_to_report_);
+            change_to_report_.reset();
             return {ReadStatus::changed};
         }
         if (bytes_left_ >= record_bytes_ && !input_ended_) {
@@ -116,8 +114,10 @@ Playback::Step Playback::next_segment(std::chrono::milliseconds timeout) {
         gap_to_report_ = segment.lost_samples;
         position_ += segment.lost_samples;
         const bool paused = segment.pause_ns > 0 && recording_.facts.start_time_ns;
-        paused_ns_ = later(paused_ns_, segment.pause_ns);
-        if (paused || segment.center_hz != info_.center_hz) center_to_report_ = segment.center_hz;
+        other_ns_ = later(other_ns_, segment.pause_ns);
+        if (paused || segment.center_hz != info_.center_hz ||
+            recording_.rate_of(segment) != info_.sample_rate_hz)
+            change_to_report_ = segment;
         return Step::entered;
     }
     const auto step = chunks_ ? next_wav_chunk(*chunks_, timeout) : Step::ended;
@@ -143,6 +143,18 @@ Playback::Step Playback::next_wav_chunk(WavChunks& chunks, std::chrono::millisec
 void Playback::enter(const Segment& segment) {
     input_.seek(segment.offset);
     bytes_left_ = segment.bytes;
+}
+
+void Playback::announce(const Segment& segment) {
+    const double rate_hz = recording_.rate_of(segment);
+    if (rate_hz != info_.sample_rate_hz)
+        other_ns_ =
+            later(other_ns_, duration_ns(std::exchange(position_, 0), info_.sample_rate_hz));
+    info_.sample_rate_hz = rate_hz;
+    info_.center_hz = segment.center_hz;
+    if (const auto& start = recording_.facts.start_time_ns)
+        info_.start_time_ns =
+            later(later(start->value, other_ns_), duration_ns(position_, rate_hz));
 }
 
 void Playback::begin_pass() {

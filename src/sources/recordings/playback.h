@@ -7,7 +7,8 @@ namespace spectrad {
 /// Reads one channel of a described recording, segment by segment, in a format that engines read.
 class Playback {
 public:
-    /// The recording must have a format, a rate, that channel, and segments.
+    /// The recording must have a format, a rate, that channel, and segments. Throws InputError if
+    /// it has an ambiguity.
     Playback(Input& input, Recording recording, std::uint32_t channel, bool loop);
 
     const StreamInfo& info() const noexcept { return info_; }
@@ -30,6 +31,7 @@ private:
     Step next_segment(std::chrono::milliseconds timeout);
     Step next_wav_chunk(WavChunks& chunks, std::chrono::milliseconds timeout);
     void enter(const Segment& segment);
+    void announce(const Segment& segment);
     void begin_pass();
     void warn(std::string_view warning);
 
@@ -48,10 +50,10 @@ private:
     bool input_ended_ = false;
     bool pass_gave_samples_ = false;
 
-    std::uint64_t position_ = 0;  ///< Samples given and lost, in all passes.
-    std::int64_t paused_ns_ = 0;
+    std::uint64_t position_ = 0;  ///< Samples given and lost, in all passes, at the present rate.
+    std::int64_t other_ns_ = 0;   ///< The time of pauses, and of samples at earlier rates.
     std::uint64_t gap_to_report_ = 0;
-    std::optional<double> center_to_report_;
+    std::optional<Segment> change_to_report_;
 };
 
 }  // namespace spectrad

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sources/recordings/name_tokens.h"
+
 namespace spectrad {
 namespace {
 
@@ -23,10 +25,19 @@ void Recording::settle(const RecordingOverrides& overrides, const Facts& header,
     if (!facts.sample_rate_hz || !facts.center_hz)
         for (const auto& warning : name.warnings) warn(warning);
     auto named = name.facts;
-    // As in "sweep-44100Hz.wav".
-    if (name.loose_center && named.center_hz && header.sample_rate_hz &&
-        named.center_hz->value == header.sample_rate_hz->value)
-        named.center_hz.reset();
+    ambiguity.clear();
+    if (!facts.center_hz && !name.loose_hz.empty()) {
+        auto candidates = name.loose_hz;
+        // As in "sweep-44100Hz.wav".
+        if (facts.sample_rate_hz) std::erase(candidates, facts.sample_rate_hz->value);
+        named.center_hz = center_among(
+            candidates, facts.sample_rate_hz ? facts.sample_rate_hz : named.sample_rate_hz);
+        if (!named.center_hz && !candidates.empty())
+            ambiguity = fmt::format(
+                "has {} in its name, and which is the centre cannot be told; set "
+                "'center_frequency'",
+                in_a_list(candidates, "Hz"));
+    }
     facts.fill_from(named);
 
     if (overrides.format && header.format) {
@@ -42,6 +53,31 @@ void Recording::settle(const RecordingOverrides& overrides, const Facts& header,
                              name_of(stated), name_of(*overrides.format)));
     }
     channels = overrides.channels.value_or(channels);
+}
+
+std::optional<double> Recording::duration_s() const {
+    if (!facts.sample_rate_hz || !samples) return std::nullopt;
+    double seconds = 0;
+    auto at_usual_rate = samples->value;
+    for (const auto& segment : segments) {
+        if (!segment.sample_rate_hz) continue;
+        const auto count = segment.bytes / record_bytes();
+        seconds += static_cast<double>(count) / *segment.sample_rate_hz;
+        at_usual_rate -= count;
+    }
+    return seconds + static_cast<double>(at_usual_rate) / facts.sample_rate_hz->value;
+}
+
+void Recording::use_wav_zero() {
+    if (!facts.format) return;
+    auto& type = facts.format->value;
+    type.zero_at_128 = type.kind == NumberKind::unsigned_integer && type.number_bytes == 1;
+}
+
+void Recording::runs_from(std::uint64_t offset, std::optional<std::uint64_t> input_bytes) {
+    segments.push_back(
+        {.offset = offset, .center_hz = facts.center_hz ? facts.center_hz->value : 0});
+    if (input_bytes && facts.format) count_samples(*input_bytes - offset, "file size");
 }
 
 void Recording::count_samples(std::uint64_t bytes, std::string_view origin) {

@@ -79,19 +79,21 @@ std::string in_words(const SampleType& type) {
     constexpr std::array kinds{"unsigned", "signed", "float"};
     return fmt::format("{}-bit {} {}{}", type.low_24_bits ? 24 : 8 * type.number_bytes,
                        kinds.at(static_cast<std::size_t>(type.kind)), type.real ? "real" : "IQ",
-                       type.big_endian ? ", big-endian" : "");
+                       type.big_endian    ? ", big-endian"
+                       : type.zero_at_128 ? ", zero at 128"
+                                          : "");
 }
 
 SampleFormat engine_format(const SampleType& type) noexcept {
     if (type.number_bytes > 2) return SampleFormat::cf32;
     if (type.number_bytes == 2) return SampleFormat::cs16;
-    if (type.kind == NumberKind::signed_integer) return SampleFormat::cs8;
+    if (type.kind == NumberKind::signed_integer || type.zero_at_128) return SampleFormat::cs8;
     // The zero of cu8 lies between two values, so it cannot hold a Q of zero.
     return type.real ? SampleFormat::cs16 : SampleFormat::cu8;
 }
 
 bool is_engine_format(const SampleType& type) noexcept {
-    if (type.real || type.big_endian) return false;
+    if (type.real || type.big_endian || type.zero_at_128) return false;
     return type.number_bytes == 1 ||
            (type.number_bytes == 2 && type.kind == NumberKind::signed_integer) ||
            (type.number_bytes == 4 && type.kind == NumberKind::floating);

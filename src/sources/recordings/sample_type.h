@@ -18,6 +18,7 @@ struct SampleType {
     bool big_endian = false;  ///< Never set for numbers of one byte.
     bool real = false;
     bool low_24_bits = false;  ///< Of a 4-byte integer, whose top byte is padding.
+    bool zero_at_128 = false;  ///< Of an unsigned byte in a WAV. A radio's is at 127.5.
 
     std::size_t numbers() const noexcept { return real ? 1 : 2; }
     std::size_t bytes() const noexcept { return numbers() * number_bytes; }

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "sources/recordings/sigmf.h"
 #include "sources/recordings/tar.h"
+#include "sources/recordings/wav.h"
 
 namespace spectrad {
 namespace {
@@ -41,11 +42,14 @@ const std::string& dataset_name(const SigmfMetadata& metadata, const Input& inpu
     return metadata.dataset;
 }
 
-Recording describe_file(SigmfMetadata metadata, const Input& dataset,
+Recording describe_file(SigmfMetadata metadata, Input& dataset,
                         const RecordingOverrides& overrides) {
     if (!dataset.size()) throw dataset.refusal("is a pipe; a SigMF dataset must be a file");
-    return describe_sigmf(std::move(metadata), SigmfDataset{0, *dataset.size()}, overrides,
-                          read_file_name(dataset.path().filename().native()));
+    const SigmfDataset whole{0, *dataset.size()};
+    const auto name = read_file_name(dataset.path().filename().native());
+    if (only_restates_wav(metadata) && is_wav(dataset.peek(4)))
+        return describe_sigmf_wav(std::move(metadata), dataset, overrides, name);
+    return describe_sigmf(std::move(metadata), whole, overrides, name);
 }
 
 /// "a/b" answers to "a/b" and to "b", with or without either extension.

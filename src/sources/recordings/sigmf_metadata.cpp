@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "core/unicode.h"
 #include "core/units.h"
 #include "sources/recordings/json_text.h"
 
@@ -48,6 +49,10 @@ public:
     SigmfMetadata read() && {
         nlohmann::json::sax_parse(text_, this, nlohmann::json::input_format_t::json, true, true);
         if (!seen_global_) throw refusal("is not SigMF metadata: it has no 'global' object");
+        use_global_capture();
+        // SDRangel's 32-bit samples hold 24 bits, even from a build that computes with 16.
+        if (auto& type = metadata_.type; type && from_sdrangel_ && type->number_bytes == 4)
+            type->low_24_bits = type->kind == NumberKind::signed_integer;
         return std::move(metadata_);
     }
 
@@ -99,18 +104,7 @@ public:
 
     bool parse_error(std::size_t length, const std::string&,
                      const nlohmann::json::exception& error) override {
-        const auto read = text_.substr(0, length > 0 ? length - 1 : 0);
-        auto cause = json_error_cause(text_, length);
-        if (cause.empty()) {
-            // The library's words, without its own position and its copy of the text.
-            cause = error.what();
-            const auto dash = cause.find(" - ");
-            cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find(' ') + 1);
-            cause = cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 120));
-        }
-        throw refusal(fmt::format("is not valid JSON at line {}: {}",
-                                  1 + std::count(read.begin(), read.end(), '\n'),
-                                  printable(cause)));
+        throw refusal("is not valid JSON " + json_error_words(text_, length, error.what()));
     }
 
 private:
@@ -135,6 +129,13 @@ private:
         } catch (const InputError& error) {
             const auto [setting, is_set] = setting_for_key();
             if (is_set) return true;
+            // The spectra are right without a time.
+            if (key_ == "core:datetime") {
+                metadata_.warning = fmt::format(
+                    "has a core:datetime that is not used: {}. Mend it, or set 'start_time'",
+                    error.what());
+                return true;
+            }
             throw refusal(
                 fmt::format("has a bad {}: {}{}", key_, error.what(),
                             setting ? fmt::format(". Mend it, or set '{}'", setting) : ""));
@@ -162,7 +163,25 @@ private:
             metadata_.dataset = trimmed(value);
         } else if (key_ == "core:metadata_only") {
             metadata_.metadata_only = lower_case(trimmed(value)) == "true";
+        } else if (key_ == "core:recorder") {
+            metadata_.recorder = value;
+        } else if (key_ == "core:description") {
+            metadata_.description = value;
+        } else if (key_ == "sdrangel:rx_bits") {
+            from_sdrangel_ = count_in(value) <= 24;
+        } else {
+            read_tuning(value, global_capture_);
         }
+    }
+
+    /// Some writers put under 'global' what belongs to the first capture.
+    void use_global_capture() {
+        if (!global_capture_.frequency_hz && !global_capture_.time) return;
+        auto& captures = metadata_.captures;
+        if (captures.empty()) captures.emplace_back();
+        auto& first = *std::ranges::min_element(captures, {}, &SigmfCapture::sample_start);
+        if (!first.frequency_hz) first.frequency_hz = global_capture_.frequency_hz;
+        if (!first.time) first.time = global_capture_.time;
     }
 
     void read_capture(Value value) {
@@ -174,7 +193,15 @@ private:
             capture.header_bytes = count_in(value);
         } else if (key_ == "core:global_index") {
             capture.global_index = count_in(value);
-        } else if (key_ == "core:frequency" && !trimmed(value).empty()) {
+        } else if (key_ == "sdrangel:sample_rate" || key_ == "core:sample_rate") {
+            if (value != "0") capture.sample_rate_hz = hertz_in(value, is_sample_rate);
+        } else {
+            read_tuning(value, capture);
+        }
+    }
+
+    void read_tuning(Value value, SigmfCapture& capture) const {
+        if (key_ == "core:frequency" && !trimmed(value).empty()) {
             capture.frequency_hz = hertz_in(value, is_frequency);
         } else if (key_ == "core:datetime" && !trimmed(value).empty()) {
             capture.time = parse_time(value);
@@ -184,7 +211,7 @@ private:
     /// The setting that overrides the current key, and whether the user has set it.
     std::pair<const char*, bool> setting_for_key() const {
         if (key_ == "core:datatype") return {"format", overrides_.format.has_value()};
-        if (key_ == "core:sample_rate")
+        if (key_.ends_with(":sample_rate"))
             return {"sample_rate", overrides_.sample_rate_hz.has_value()};
         if (key_ == "core:num_channels") return {"channels", overrides_.channels.has_value()};
         if (key_ == "core:frequency") return {"center_frequency", overrides_.center_hz.has_value()};
@@ -198,9 +225,11 @@ private:
     const std::string& name_;
     const RecordingOverrides& overrides_;
     SigmfMetadata metadata_;
+    SigmfCapture global_capture_;
     std::array<Place, deepest_nesting + 1> places_{};
     std::size_t depth_ = 0;
     std::string key_;
+    bool from_sdrangel_ = false;
     bool seen_global_ = false;
     bool seen_start_ = false;
 };
@@ -209,8 +238,12 @@ private:
 
 SigmfMetadata parse_sigmf_metadata(std::string text, const std::string& name,
                                    const RecordingOverrides& overrides) {
+    try {
+        text = with_non_numbers_quoted(decoded_text(std::move(text)));
+    } catch (const EncodingError& error) {
+        throw InputError{name + " " + error.what()};
+    }
     if (trimmed(text).empty()) throw InputError{name + " is empty"};
-    text = tidied_json(std::move(text));
     return MetadataReader{text, name, overrides}.read();
 }
 

@@ -10,6 +10,7 @@ struct SigmfCapture {
     std::uint64_t header_bytes = 0;
     std::optional<std::uint64_t> global_index;
     std::optional<double> frequency_hz;
+    std::optional<double> sample_rate_hz;
     std::optional<Timestamp> time;
 };
 
@@ -23,7 +24,10 @@ struct SigmfMetadata {
     std::uint64_t trailing_bytes = 0;
     std::string dataset;
     bool metadata_only = false;
+    std::string recorder;
+    std::string description;
     std::vector<SigmfCapture> captures;
+    std::string warning;  ///< Of a value that was left out.
 };
 
 /// Throws InputError, which starts with `name`. A bad value that is overridden is no error.

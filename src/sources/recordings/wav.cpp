@@ -55,8 +55,13 @@ std::optional<SampleType> type_of(const WavFormat& format, bool big_endian, bool
 
 class WavDescriber {
 public:
-    WavDescriber(Input& input, const RecordingOverrides& overrides, const NameFacts& name)
-        : input_{input}, overrides_{overrides}, name_{name}, chunks_{input.peek(12)} {}
+    WavDescriber(Input& input, const RecordingOverrides& overrides, const NameFacts& name,
+                 const Facts& beside)
+        : input_{input},
+          overrides_{overrides},
+          name_{name},
+          chunks_{input.peek(12)},
+          header_{.sample_rate_hz = beside.sample_rate_hz, .center_hz = beside.center_hz} {}
 
     Recording describe() && {
         while (const auto chunk = chunks_.next(input_)) {
@@ -77,6 +82,7 @@ public:
         // A description may also follow the samples.
         recording_.channels = channels_;
         recording_.settle(overrides_, header_, name_);
+        recording_.use_wav_zero();
         if (recording_.facts.center_hz)
             recording_.segments[0].center_hz = recording_.facts.center_hz->value;
         return std::move(recording_);
@@ -118,7 +124,7 @@ private:
                 "has 24 bits in 4 bytes, which are taken to be the low ones, as arecord writes "
                 "them; if they are the high ones, set 'format' to {}s32",
                 real ? 'r' : 'c'));
-        if (is_sample_rate(format.sample_rate_hz))
+        if (is_sample_rate(format.sample_rate_hz) && !header_.sample_rate_hz)
             header_.sample_rate_hz = {format.sample_rate_hz, "WAV header"};
 
         recording_.channels = channels_;
@@ -151,11 +157,12 @@ bool is_wav(std::string_view start) noexcept {
     return magic == "RIFF" || magic == "RIFX" || magic == "RF64" || magic == "BW64";
 }
 
-Recording describe_wav(Input& input, const RecordingOverrides& overrides, const NameFacts& name) {
+Recording describe_wav(Input& input, const RecordingOverrides& overrides, const NameFacts& name,
+                       const Facts& beside) {
     const auto header = input.peek(12);
     if (header.size() == 12 && !header.ends_with("WAVE"))
         throw input.refusal("is a RIFF file, but not a WAV");
-    return WavDescriber{input, overrides, name}.describe();
+    return WavDescriber{input, overrides, name, beside}.describe();
 }
 
 }  // namespace spectrad

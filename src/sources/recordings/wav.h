@@ -8,6 +8,8 @@ namespace spectrad {
 bool is_wav(std::string_view start) noexcept;
 
 /// Reads the whole of a file's structure, or a pipe's as far as its first samples.
-Recording describe_wav(Input& input, const RecordingOverrides& overrides, const NameFacts& name);
+/// The rate and centre in metadata `beside` it come before its own.
+Recording describe_wav(Input& input, const RecordingOverrides& overrides, const NameFacts& name,
+                       const Facts& beside = {});
 
 }  // namespace spectrad

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <ctime>
 
@@ -55,6 +57,17 @@ TEST_CASE("each recorder's file names are understood") {
     check({"SDRuno_20240517_093000_7100000HZ.wav", "", 0, 7.1e6, local});
     check({"HackRF_20240517_093000Z_2450000kHz_IQ.wav", "", 0, 2.45e9, utc});
     check({"20240517T093000Z_77500_station_iq.wav", "", 0, 77'500, utc});
+    check({"x-f4.339200e+08-s2.000000e+06-t20240517093000.cfile", "cf32", 2e6, 433.92e6, local});
+    check({"sigdigger_20240517_093000Z_250000_433920000_float32_iq.raw", "cf32", 250e3, 433.92e6,
+           utc});
+    check({"sigdigger_250000_433920000_float32_iq.raw", "cf32", 250e3, 433.92e6, ""});
+    check({"17-May-2024 093000.798 401.774MHz.wav", "", 0, 401.774e6, "2024-05-17T07:30:00.798Z"});
+    check({"2024-05-17_09-30-00-125_2400000SPS_137100000Hz.f32", "cf32", 2.4e6, 137.1e6,
+           "2024-05-17T09:30:00.125Z"});
+    check({"20240517T093000.125Z_433.92M_250k.cs16", "cs16", 250e3, 433.92e6,
+           "2024-05-17T09:30:00.125Z"});
+    check({"BBD_0001.C8", "cs8", 0, 0, ""});
+    check({"sound.s16", "", 0, 0, ""});
 
     CHECK(read_file_name("HDSDR_20240517_093000Z_7100kHz_AF.wav").audio);
     CHECK_FALSE(read_file_name("HDSDR_20240517_093000Z_7100kHz_RF.wav").audio);
@@ -63,7 +76,7 @@ TEST_CASE("each recorder's file names are understood") {
 TEST_CASE("a name's tokens follow rtl_433's rules") {
     check({"x_1M.cu8", "cu8", 0, 1e6, ""});
     check({"x_1090MHz_2.4Msps.CS16", "cs16", 2.4e6, 1090e6, ""});
-    check({"x_100M_1024k_2.4GHZ_2MSPS.cfile", "cf32", 2e6, 2.4e9, ""});
+    check({"x_1024k_2.4GHZ_2MSPS.cfile", "cf32", 2e6, 2.4e9, ""});
     check({"G001_433.92M_250K.DATA", "cu8", 250e3, 433.92e6, ""});
     check({"g001_433.92m_250k.cs32", "cs32", 250e3, 433.92e6, ""});
     check({"café 433.92 MHz 250 ksps.complex16u", "cu8", 250e3, 433.92e6, ""});
@@ -71,6 +84,33 @@ TEST_CASE("a name's tokens follow rtl_433's rules") {
     check({"x_cs16_be_915M.bin", "cs16_be", 0, 915e6, ""});
     check({"x_433.92M", "", 0, 433.92e6, ""});
     check({"x.complex32s", "cs16", 0, 0, ""});
+}
+
+TEST_CASE("the end of a date or a time is no part of the number after it") {
+    for (int second = 0; second < 60; ++second) {
+        const auto name = fmt::format("2024-05-17_09-30-{:02}_2400000SPS_137100000Hz.s16", second);
+        check(
+            {name.c_str(), "cs16", 2.4e6, 137.1e6, fmt::format("2024-05-17T09:30:{:02}Z", second)});
+    }
+    for (const auto* lead :
+         {"2024-05-17", "17-05-2024", "2024_05_17", "17-May-2024", "x_09-30-45", "2024-05-17_09-30",
+          "2024_05_17_09_30_45", "20240517_1930", "2024-05-17T09:30:45", "2024-05-17 09.30.45"})
+        check({fmt::format("{}_868MHz_2Msps.cu8", lead).c_str(), "cu8", 2e6, 868e6, ""});
+    for (const auto* name : {"2024-05-17_433_92MHz.cu8", "2024-05-17-14_07MHz.cu8",
+                             "2024-05-17_09-30-45_433_92MHz_200kHz.cu8"})
+        check({name, "cu8", 0, 0, ""});
+}
+
+TEST_CASE("a bandwidth in a name is neither the centre nor the rate") {
+    for (const auto* name : {"lora_868.1MHz_125kHz_1Msps.cs16", "lora_125kHz_868.1MHz_1Msps.cs16",
+                             "lora-868.1MHz-125kHz-1Msps.cs16", "lora-125kHz-1Msps-868.1MHz.cs16",
+                             "lora_868.1M_1Msps_125k.cs16", "868.1M_868100kHz_1000k.cs16"})
+        check({name, "cs16", 1e6, 868.1e6, ""});
+    check({"HackRF-7_1MHz-10MSps-5MHz.complex", "cf32", 10e6, 7.1e6, ""});
+    check({"x_433M_868M_250k.cu8", "cu8", 250e3, 0, ""});
+    check({"x_433M_250k_125k.cu8", "cu8", 0, 433e6, ""});
+    CHECK_THAT(read_file_name("x_250k_125k.cu8").warnings.at(0),
+               contains_text("250 kS/s and 125 kS/s"));
 }
 
 TEST_CASE("a name that tells nothing is not guessed at") {
@@ -109,7 +149,8 @@ TEST_CASE("times read as people and programs write them") {
     constexpr std::int64_t expected = 1'715'938'200 * second_ns;
     for (const auto* text :
          {"2024-05-17T09:30:00Z", "2024-05-17 09:30:00", " 2024-05-17t09:30z", "20240517T093000Z",
-          "2024-05-17T11:30:00+02:00", "2024-05-17T04:00:00.000-0530", "2024-05-17 09:30:00 UTC"})
+          "2024-05-17T11:30:00+02:00", "2024-05-17T04:00:00.000-0530", "2024-05-17 09:30:00 UTC",
+          "2024/05/17 9:30", "17-May-2024 09:30:00", "May 17, 2024 09:30 GMT"})
         CHECK(parse_time(text).ns == expected);
     CHECK(parse_time("2024-05-17T09:30:00.1234567891234Z").ns == expected + 123'456'789);
     CHECK(format_time(expected + 250'000'000) == "2024-05-17T09:30:00.250Z");

@@ -102,7 +102,8 @@ TEST_CASE("a file that cannot be samples is refused by name") {
     refuses("empty.cu8", "", "is empty");
     refuses("short.cf32", "1234567", "no whole sample");
     refuses("packed.cu8", "\x1f\x8b\x08\x08....", "gzip");
-    refuses("text.wav", "<html>Not found</html>", "no WAV header");
+    refuses("page.wav", "<html>Not found</html>", "HTML");
+    refuses("bare.wav", ramp(9), "no WAV header");
     refuses("lone.sigmf-data", "1234", "no .sigmf-meta");
     CHECK_THROWS_WITH(play({folder.path()}), contains_text("is a folder"));
     CHECK_THROWS_WITH(play({folder.path() / "gone.cu8"}), contains_text("No such file"));

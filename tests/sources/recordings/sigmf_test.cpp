@@ -86,6 +86,23 @@ TEST_CASE("captures are reported only where something changes") {
     CHECK(story_of(capture(100, "00.1", 1, R"(, "core:global_index": 7)")).empty());
 }
 
+TEST_CASE("a capture may have a rate of its own, and time runs at each") {
+    const auto meta = sigmf_meta(capture(0, "00", 1) + R"(,
+        {"core:sample_start": 100, "sdrangel:sample_rate": 100},)" +
+                                 capture(200, "01.100", 1) + "," + capture(250, "03", 1));
+    const auto played = from_pair(meta, ramp(300), {.loop = true}, {}, 450);
+    CHECK(
+        story(played) ==
+        "100: 1 Hz at 100 ms; 250: 1 Hz at 3000 ms; 300: 1 Hz at 3500 ms; 400: 1 Hz at 3600 ms; ");
+    std::vector<double> rates;
+    for (const auto& event : played.events) rates.push_back(event.info.sample_rate_hz);
+    CHECK(rates == std::vector<double>{100, 100, 1000, 100});
+
+    const CapturedLog log;
+    CHECK(from_pair(meta, ramp(200), {}, {.sample_rate_hz = 7}).events.empty());
+    CHECK_THAT(log.text(), contains_text("several rates"));
+}
+
 TEST_CASE("time goes on forwards through a loop of captures") {
     const auto meta = sigmf_meta(capture(0, "00", 1) + "," +
                                  capture(100, "02", 2, R"(, "core:global_index": 130)"));
@@ -169,7 +186,7 @@ TEST_CASE("metadata reads as people save it") {
          {global(plain), "\xEF\xBB\xBF" + global(plain), "\xFF\xFE" + utf16(global(plain)),
           global(R"("core:datatype": " CF32_LE ", "core:sample_rate": "2.4 MS/s")"),
           global(R"("Core:Datatype": "cf32", "core:sample_rate": 2.4e6, "core:num_channels": "1")"),
-          global(plain + ", \"core:author\": \"Ren\xE9\""), global(plain + " // a comment\n"),
+          global(plain + ", \"core:author\": \"Ren\u00e9\""), global(plain + " // a comment\n"),
           global(plain + R"(, "x:snr": [NaN, -Infinity], "x:note": "\"NaN", "core:offset": null)"),
           global(plain +
                  R"(, "x:other": {"core:sample_rate": 1, "global": {"core:datatype": 0}})")}) {
@@ -193,7 +210,9 @@ TEST_CASE("bad metadata is refused with its cause") {
     refuses(sigmf_meta("{},"), "a comma follows the last item");
     refuses(sigmf_meta("{}, {}"), "no core:sample_start");
     refuses(sigmf_meta(R"({"core:sample_start": -1})"), "out of range");
-    refuses(sigmf_meta(R"({"core:datetime": "yesterday"})"), "set 'start_time'");
+    refuses(sigmf_meta({}, ", \"core:author\": \"Ren\xE9\""),
+            "has the byte 0xe9; save it as UTF-8");
+    refuses(utf16(sigmf_meta()), "UTF-16 without a byte-order mark");
     refuses(sigmf_meta(R"({"core:header_bytes": 18446744073709551615})"), "no whole sample");
     refuses(sigmf_meta({}, R"(, "core:num_channels": 4294967297)"), "core:num_channels");
     refuses(sigmf_meta({}, R"(, "core:dataset": "../x.dat")"), "not just a file's name");
