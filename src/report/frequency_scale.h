@@ -64,8 +64,11 @@ public:
                 const double x = origin + bin * pitch;
                 const double from = pitch > 1 ? x - pitch / 2 + .5 : x;
                 const int first = static_cast<int>(std::clamp(from, left, right - 1));
-                const int last = static_cast<int>(std::clamp(from + pitch, left, right));
-                visit(bin, x, first, pitch > 1 ? std::max(last, first + 1) : first + 1);
+                // Edges and steps are rounded, which must not open a seam to the next band.
+                const double slack = bin + 1 == band.bins ? std::min(pitch / 20, 0.25) : 1e-6;
+                const double to = from + std::max(pitch, 1.) + slack;
+                const int last = static_cast<int>(std::clamp(to, left, right));
+                visit(bin, x, first, std::max(last, first + 1));
             }
         }
     }

@@ -98,6 +98,7 @@ def test_real_samples_have_a_one_sided_spectrum(host):
     [
         "--start 12.345ms --duration 50ms",
         "--start 0.012345 --end 0.062345",
+        "--start-time 2026-03-01T12:00:00Z --start 12:00:00.012345 --end 13:00:00.062345+01:00",
         "--start-time 2026-03-01T12:00:00Z --start 2026-03-01T12:00:00.012345 --duration 0.05",
     ],
 )

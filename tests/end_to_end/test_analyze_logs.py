@@ -51,6 +51,9 @@ DIALECTS = {
     "soapy_power": (1024, line(DATE, 99e6, 101e6, STEP, 4096, *levels(1024, 768))),
     "ka9q": (101, line("2026-03-01T12:00:00.5Z", 10**8, 101 * 10**6, 10**4, 101, *levels(101, 50))),
     "hackrf": (5, line(DATE + ".123456", 10**8, 105 * 10**6, "1000000.00", 20, *levels(5, 0))),
+    "old hackrf": (5, line(DATE, 10**8, 105 * 10**6, "1000000.00", 20, *levels(5, 0))),
+    "short hop": (25, line(DATE, 100_452_000, 100_516_000, 2000, 25, *levels(25, 24))),
+    "no newline": (1, line(DATE, 10**8, 101 * 10**6, "1000000.00", 1, "12.30", "12.30").strip()),
     "windows": (100, "\ufeff" + row(0, values=levels(100, 50)).replace("\n", "\r\n")),
 }
 
@@ -118,6 +121,100 @@ def test_levels_that_are_no_numbers(host):
     assert log == ""
 
 
+def test_a_hop_without_any_power_is_no_data(host):
+    text = row(0) + row(1, values=["-inf"] * 100) + row(2) + row(3) + row(4)
+    _, table, log = draw(host, text)
+    assert table["mean_db"] == approx(levels(100)) and "no data in 1 row" in log
+
+
+def test_rows_weigh_by_their_frames(each_build):
+    text = "".join(
+        line(f"2026-03-01, 12:00:{second}", 10**8, 100_004_000, 1000, frames, *[level] * 4)
+        for second, frames, level in [(10, 1_000_000, -60), (20, 1, -30)]
+    )
+    table = draw(each_build, text)[1]
+    assert table["mean_db"] == approx([-59.9957] * 4, abs=1e-3) and table["max_db"][0] == -30
+
+
+@pytest.mark.parametrize("size", ["1280x720", "900x700", "1001x700", "1600x1200"])
+def test_hops_with_a_rounded_step_have_no_seam(host, size):
+    text = "".join(
+        line(f"{DATE}.{100_000 + 13_000 * sweep}", low, low + 5 * 10**6, 454545.45, 44, *levels(11))
+        for sweep in range(6)
+        for low in (100_000_000, 110_000_000, 105_000_000, 115_000_000)
+    )
+    (host.folder / "log.csv").write_text(text)
+    analyze(host, "log.csv", "-o", "a.png", "--picture-size", size)
+    assert not Picture(host.folder / "a.png").gaps().any()
+
+
+def write_log(program, name, seconds, level, **options):
+    text = "".join(row(at, values=[level - at % 7 / 10] * 4, **options) for at in seconds)
+    (program.folder / name).write_text(text)
+    return text
+
+
+@pytest.mark.parametrize(
+    "start, seconds",
+    [
+        (NOON, range(0, 600, 10)),
+        (NOON, range(300, 900, 10)),
+        (datetime(2026, 3, 1, 2), range(0, 3000, 10)),
+    ],
+    ids=["together", "later", "at night"],
+)
+def test_a_mean_and_a_max_log_are_not_averaged(host, start, seconds):
+    host.env["TZ"] = "UTC0"
+    write_log(host, "mean.csv", range(0, 3000, 10), -60, start=start)
+    write_log(host, "max.csv", seconds, -45, start=start)
+    words = refusal(host, "mean.csv", "max.csv", "-o", "a.npy")
+    assert "'mean.csv'" in words and "'max.csv'" in words and "the same sweep" in words
+
+
+def test_same_stamps_are_no_clash_in_other_bands_or_in_one_logs_files(host):
+    write_log(host, "a.csv", range(9), -60)
+    write_log(host, "a-20260301-120000.csv", range(9), -50)
+    write_log(host, "b.csv", range(9), -45, low=200_000_000)
+    analyze(host, "a.csv", "a-20260301-120000.csv", "b.csv", "-o", "a.npy")
+    assert list(np.load(host.folder / "a.npy")["max_db"]) == [-50] * 4 + [-45] * 4
+
+
+def write_indexed_logs(program, old, current):
+    names = ["s-20260301-120000.csv", "s.csv"]
+    write_log(program, names[0], range(5), -60)
+    head = write_log(program, names[1], range(5, 9), -90)[:96].encode().hex()
+    (program.folder / ".s.csv.index").write_text(
+        f"spectrad-log-index 1\ncurrent {head} 1 1772366405 0 1 {current}\n"
+        f"old 20260301-120000 450 1 {old}\n"
+    )
+    return names
+
+
+@pytest.mark.parametrize(
+    "key, old, new", [("unit", "dBFS", "dBm"), ("unit", "dBFS", "dBFS/Hz"), ("trace", "mean", "max")]
+)
+def test_units_and_traces_are_not_mixed(host, key, old, new):
+    names = write_indexed_logs(host, f"{key}={old}", f"{key}={new}")
+    words = refusal(host, *names, "-o", "a.npy")
+    assert f"'{names[0]}' has the {key} {old}, and 's.csv' has {new}" in words
+    assert analyze(host, *names, "--start", "5s", "-o", "a.npy").stderr == ""
+    assert np.load(host.folder / "a.npy")["max_db"] == approx([-90] * 4)
+
+
+@pytest.mark.parametrize(
+    "old, current, words",
+    [
+        ("", "", ""),
+        ("", "unit=dBFS", ""),
+        ("", "unit=dBm", "'s.csv' is in dBm, and no index tells the unit of 's-2026"),
+        ("unit=dBFS gain_db=20", "unit=dBFS gain_db=29.7", "has 29.7, so their levels may not"),
+    ],
+)
+def test_levels_that_may_not_compare_are_told_of(host, old, current, words):
+    log = analyze(host, *write_indexed_logs(host, old, current), "-o", "a.npy").stderr
+    assert words in log and bool(log) == bool(words)
+
+
 LOUD = row(1, values=[-1.25] * 100)
 
 
@@ -125,6 +222,8 @@ LOUD = row(1, values=[-1.25] * 100)
     "damage",
     [
         LOUD[:-3],
+        LOUD[:-8],
+        LOUD[:-6],
         LOUD[:200] + "\n" + row(2),
         LOUD[:200] + row(2) + row(3),
         LOUD[:-3] + "\0" * 5000 + row(2),
@@ -133,7 +232,7 @@ LOUD = row(1, values=[-1.25] * 100)
         LOUD.replace("101000000", "nan"),
         "x" * 200_000 + "\n" + row(2),
     ],
-    ids=["last", "short", "joined", "zeros", "date", "step", "edge", "long"],
+    ids=["last", "value", "comma", "short", "joined", "zeros", "date", "step", "edge", "long"],
 )
 def test_a_torn_row_is_left_out_and_told(host, damage):
     (host.folder / "log.csv").write_text(row(0) + damage)
@@ -215,6 +314,45 @@ def test_a_date_alone_is_its_midnight(host, flags):
     assert list(np.flatnonzero(table["max_db"] == -20)) == [2, 3, 4, 5]
 
 
+BERLIN = "CET-1CEST,M3.5.0,M10.5.0/3"
+
+
+@pytest.mark.parametrize(
+    "flags, hours",
+    [
+        ("--start 2026-03-01T01:00Z --duration 2h", [4, 5]),
+        ("--start 2026-03-01T03:00+02:00 --end 2026-03-01T04:00", [4, 5]),
+        ("--start 2026-03-01T02:00 --end 2026-03-01T02:00Z", [4]),
+        ("--start 02:00 --end 4:00", [4, 5]),
+        ("--start 23:00 --end 01:00", [1, 2]),
+        ("--start 01:00Z --duration 1h", [4]),
+        ("--start 21:00 --end 23:30", [0, 1]),
+        ("--end 00:00", [0, 1]),
+    ],
+)
+def test_instants_and_times_of_day_in_a_local_log(host, flags, hours):
+    host.env["TZ"], evening = BERLIN, datetime(2026, 2, 28, 22)
+    text = "".join(row(3600 * at, values=levels(9, at), start=evening) for at in range(9))
+    assert list(np.flatnonzero(draw(host, text, *flags.split())[1]["max_db"] == -20)) == hours
+
+
+@pytest.mark.parametrize("instant, first", [("00:20Z", 8), ("01:20Z", 14), ("02:20Z", 20)])
+def test_an_instant_in_the_repeated_hour(each_build, instant, first):
+    each_build.env["TZ"], night = BERLIN, datetime(2026, 10, 25, 1)
+    text = "".join(
+        row(600 * at - 3600 * (at >= 12), values=levels(24, at), start=night) for at in range(24)
+    )
+    table = draw(each_build, text, "--start", f"2026-10-25T{instant}", "--duration", "20min")[1]
+    assert list(np.flatnonzero(table["max_db"] == -20)) == [first, first + 1]
+
+
+def test_an_index_may_say_that_the_stamps_are_in_utc(host):
+    host.env["TZ"] = BERLIN
+    names = write_indexed_logs(host, "clock=utc", "clock=utc")
+    assert analyze(host, *names, "--start", "2026-03-01T12:00:05Z", "-o", "a.npy").stderr == ""
+    assert np.load(host.folder / "a.npy")["max_db"] == approx([-90] * 4)
+
+
 def test_rows_from_before_the_clock_was_set_are_told_of(host):
     early, day = row(9, start=datetime(1970, 1, 1)), "".join(row(10 * at) for at in range(200))
     assert "between 1970-01-01 00:00:09 and 2026-03-01 12:00:00" in draw(host, early + day)[2]
@@ -251,9 +389,10 @@ def test_a_log_of_the_real_rtl_power(host, flags):
         (row(0), "--size 64", "'--size' is for recordings"),
         (row(0), "--start 1h", "the first is at 2026-03-01 12:00:00"),
         (row(0), "--start 2026-02-30", "is not a date that exists"),
-        (row(0), "--start 2026-03-01T12:00+01:00", "as logged, without an offset"),
+        (row(0), "--start 15:00", "the first is at 2026-03-01 12:00:00"),
+        (row(0, values=["-inf"] * 4) * 2, "", "has no data: all its levels are -inf or nan"),
     ],
-    ids=["empty", "other", "flag", "range", "date", "zone"],
+    ids=["empty", "other", "flag", "range", "date", "time", "-inf"],
 )
 def test_a_mistake_is_named(host, text, flags, words):
     (host.folder / "log.csv").write_text(text)

@@ -38,6 +38,22 @@ TEST_CASE("every bin has a column, and every column a bin", "[report]") {
     CHECK(std::ranges::count(filled, false) == 0);
 }
 
+TEST_CASE("bands with a rounded step leave no column between them", "[report]") {
+    std::vector<Band> bands;
+    for (const double low : {100e6, 105e6, 110e6, 115e6})
+        bands.push_back({low + 227'272.7, 454'545, 11});
+    for (int columns = 30; columns < 1500; ++columns) {
+        const FrequencyScale scale{{{100e6, 120e6}}, columns, 10};
+        std::vector<bool> filled(columns);
+        for (const auto& band : bands)
+            scale.place(band, [&](std::uint32_t, double, int first, int end) {
+                for (int column = first; column < end; ++column) filled.at(column) = true;
+            });
+        CAPTURE(columns);
+        REQUIRE(std::ranges::count(filled, false) == 0);
+    }
+}
+
 TEST_CASE("only ranges that lie far apart get panels", "[report]") {
     CHECK(FrequencyScale({{88e6, 98e6}, {100e6, 108e6}}, 1000, 10).panels().size() == 1);
 

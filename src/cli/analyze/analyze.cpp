@@ -2,7 +2,7 @@
 
 #include "cli/analyze/analysis.h"
 #include "cli/analyze/flags.h"
-#include "cli/analyze/log_text.h"
+#include "cli/analyze/log_rows.h"
 #include "core/text.h"
 #include "sources/recordings/describe.h"
 
@@ -19,6 +19,7 @@ bool is_log(const Request& request, Input& input) {
 int run_on_recording(const Request& request, Input& input, Results& results) {
     if (request.files.size() > 1)
         throw input.refusal("is not a log, and only logs can be drawn several at a time");
+    if (request.date_order) throw input.refusal("is not a log, and '--date-order' is for logs");
     try {
         return analyze_recording(request, input, results);
     } catch (const InputError& error) {

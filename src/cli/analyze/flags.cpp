@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/analyze/log_stamps.h"
 #include "cli/analyze/results.h"
 #include "config/parsed.h"
 #include "core/text.h"
@@ -22,9 +23,10 @@ struct Flag {
 };
 
 constexpr auto flags = std::to_array<Flag>({
-    {Use::any, "--start", "TIME", "Begin here: 1.5s from the start, or 2026-03-01T12:00"},
+    {Use::any, "--start", "TIME", "Begin here: 1.5s from the start, 02:00, or 2026-03-01T12:00"},
     {Use::any, "--end", "TIME", "Stop here"},
     {Use::any, "--duration", "TIME", "Stop this long after --start"},
+    {Use::any, "--date-order", "ORDER", "Of a log's dates, if they leave it open: dmy, mdy or ymd"},
     {Use::recording, "--format", "NAME", "Of the samples, such as cu8, cs16 or cf32"},
     {Use::recording, "--rate", "HZ", "The sample rate, such as 2.4M"},
     {Use::recording, "--center", "HZ", "The centre frequency, such as 433.92M"},
@@ -80,8 +82,9 @@ Moment moment_in(const Value& value) {
         throw value.error("is not a date that exists in the years 1970 to 2149");
     }
     if (text.find(':') == std::string::npos) return {duration_in(value, 0)};
+    if (const auto time = time_of_day_in(trimmed(text))) return *time;
     return {parsed(value, parse_time).ns, true,
-            text.find_first_of("+-", date.size()) != std::string::npos};
+            text.find_first_of("+-ZzUu", date.size()) != std::string::npos};
 }
 
 std::pair<double, double> pair_in(const Value& value, std::string_view separators, Quantity kind,
@@ -179,15 +182,17 @@ void Flags::read_paths(Request& request) const {
 
 void Flags::read_time_range(Request& request) const {
     refuse_both("--end", "--duration");
-    auto& start = request.start;
+    auto& start = request.time.start;
     if (const auto value = find("--start")) start = moment_in(*value);
-    if (const auto value = find("--duration"))
-        request.end = {start.ns + duration_in(*value, 1e-9), start.by_clock};
+    if (const auto value = find("--duration")) request.time.duration_ns = duration_in(*value, 1e-9);
     if (const auto value = find("--end")) {
-        const auto end = request.end.emplace(moment_in(*value));
-        if (end.by_clock == start.by_clock && end.ns <= start.ns)
+        const auto end = request.time.end.emplace(moment_in(*value));
+        const bool alike = end.by_clock == start.by_clock && end.has_zone == start.has_zone;
+        if (alike && !start.undated && !end.undated && end.ns <= start.ns)
             throw value->error("must be later than '--start'");
     }
+    if (const auto value = find("--date-order"))
+        request.date_order = value->choice_in(date_order_names);
 }
 
 void Flags::read_recording(Request& request) const {

@@ -1,6 +1,7 @@
 #include "cli/analyze/analysis.h"
-#include "cli/analyze/log_set.h"
+#include "cli/analyze/log_excerpt.h"
 #include "core/log.h"
+#include "core/text.h"
 
 namespace spectrad::cli::analyze {
 namespace {
@@ -31,6 +32,48 @@ private:
     double count_ = 0;
 };
 
+/// What the levels are, as far as the logs' indexes tell. Levels of two kinds have no mean.
+class LevelKind {
+public:
+    /// Throws InputError.
+    void add(const LogOrigin& origin) {
+        if (&origin == std::exchange(last_, &origin)) return;
+        for (const auto* const key : {"unit", "trace"})
+            if (const auto words = difference(origin, key))
+                throw InputError{
+                    *words +
+                    "; analyze each by itself, or choose a time with '--start' and '--end'"};
+        for (const auto* const key : {"gain_db", "calibration"})
+            if (const auto words = difference(origin, key); words && !std::exchange(warned_, true))
+                log::warning("{}, so their levels may not compare", *words);
+
+        if (!untold_ && origin.fact("unit").empty()) untold_ = &origin;
+        const auto told = first_to_tell_.find("unit");
+        if (!untold_ || told == first_to_tell_.end()) return;
+        const auto unit = told->second->fact("unit");
+        if (unit != "dBFS" && !std::exchange(warned_, true))
+            log::warning("{} is in {}, and no index tells the unit of {}", told->second->name, unit,
+                         untold_->name);
+    }
+
+    std::string unit() const { return last_ && !untold_ ? last_->fact("unit") : "dB"; }
+
+private:
+    std::optional<std::string> difference(const LogOrigin& origin, const std::string& key) {
+        const auto own = origin.fact(key);
+        if (own.empty()) return std::nullopt;
+        const auto& first = *first_to_tell_.try_emplace(key, &origin).first->second;
+        if (first.fact(key) == own) return std::nullopt;
+        return printable(fmt::format("{} has the {} {}, and {} has {}", first.name, key,
+                                     first.fact(key), origin.name, own));
+    }
+
+    std::map<std::string, const LogOrigin*> first_to_tell_;
+    const LogOrigin* last_ = nullptr;
+    const LogOrigin* untold_ = nullptr;  ///< The first whose unit is not known.
+    bool warned_ = false;
+};
+
 /// What the first reading finds, and the picture's axes need.
 struct Survey {
     struct Visits {
@@ -40,6 +83,7 @@ struct Survey {
 
     report::Overall overall;
     std::map<report::Band, Visits> visits;
+    LevelKind kind;
     TypicalWait period;
     report::Extent seconds{HUGE_VAL, -HUGE_VAL}, stamps;
     report::Extent hole;  ///< The furthest that one row has stretched `stamps`.
@@ -47,7 +91,8 @@ struct Survey {
     bool utc = true;
 
     void add(const LogRow& row, double time_s) {
-        overall.add(row.band, 0, row.levels, row.levels, 1);
+        kind.add(*row.origin);
+        overall.add(row.band, 0, row.levels, row.levels, row.weight);
         auto& band = visits[row.band];
         if (time_s > band.last_s) period.add(time_s - band.last_s);
         band.last_s = time_s;
@@ -111,31 +156,15 @@ report::Figure figure_of(const Request& request, const LogSet& logs, const Surve
                               report::duration_text(seconds.size())}),
             .settings = caption(settings),
             .notes = caption(notes),
-            .unit = "dB",
+            .unit = survey.kind.unit(),
             .waterfall_title = "Peak level",
             .time = {.seconds = seconds,
                      .title = survey.utc ? "Time (UTC)" : "Time, as logged",
                      .clock = logs.changes()}};
 }
 
-/// Passes on the rows from --start up to --end.
-LogSet::Visit within_time_range(const Request& request, double start_s, LogSet::Visit visit) {
-    return [&request, start_s, visit = std::move(visit)](const LogRow& row, double time_s) {
-        const auto has_reached = [&](const Moment& moment) {
-            constexpr double rounding_s = 1e-5;
-            if (moment.has_offset && !row.utc)
-                throw InputError{
-                    "the log's stamps name no zone, so give '--start' and '--end' as logged, "
-                    "without an offset"};
-            const double now_s = moment.by_clock ? row.clock_s : time_s - start_s;
-            return moment.ns == 0 || now_s + rounding_s >= static_cast<double>(moment.ns) / 1e9;
-        };
-        if (has_reached(request.start) && !(request.end && has_reached(*request.end)))
-            visit(row, time_s);
-    };
-}
-
-void draw(const Request& request, LogSet& logs, const Survey& survey, Results& results) {
+void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const Survey& survey,
+          Results& results) {
     std::vector<report::Extent> covered;
     for (const auto& [band, total] : survey.overall.bands()) covered.push_back(band.edges());
     const double period_s = survey.period.seconds().value_or(1);
@@ -143,11 +172,11 @@ void draw(const Request& request, LogSet& logs, const Survey& survey, Results& r
     const int lines = results.layout().waterfall.height;
     report::Waterfall waterfall{results.frequency_scale(std::move(covered)), lines,
                                 seconds.size() / lines};
-    logs.read_again(within_time_range(request, logs.start_s(), [&](const auto& row, double time_s) {
+    excerpt.read_again([&](const auto& row, double time_s) {
         // Rounding must not put the last row beyond the last line.
         const double last_line_s = seconds.size() - waterfall.row_s() / 2;
         waterfall.add(std::min(time_s - seconds.low, last_line_s), row.band, row.levels);
-    }));
+    });
     waterfall.hold(period_s);
     warn_of_hole(survey);
     results.write_picture(figure_of(request, logs, survey, seconds), survey.overall, waterfall);
@@ -156,15 +185,12 @@ void draw(const Request& request, LogSet& logs, const Survey& survey, Results& r
 }  // namespace
 
 void analyze_logs(const Request& request, Input& input, Results& results) {
-    LogSet logs{request.files, input, results};
+    LogSet logs{request, input, results};
+    LogExcerpt excerpt{logs, request.time};
     Survey survey;
-    logs.read(within_time_range(request, logs.start_s(),
-                                [&](const auto& row, double time_s) { survey.add(row, time_s); }));
-    if (survey.sweeps == 0)
-        throw InputError{"no row lies between '--start' and '--end'; the first is at " +
-                         report::clock_text(logs.start_s())};
+    excerpt.read([&](const auto& row, double time_s) { survey.add(row, time_s); });
     results.write_spectrum(survey.overall, "dB", false);
-    if (results.wants_picture()) draw(request, logs, survey, results);
+    if (results.wants_picture()) draw(request, logs, excerpt, survey, results);
 }
 
 }  // namespace spectrad::cli::analyze

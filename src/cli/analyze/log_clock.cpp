@@ -1,5 +1,6 @@
 #include "cli/analyze/log_clock.h"
 
+#include "outputs/logs/stamp.h"
 #include "sources/recordings/calendar.h"
 
 namespace spectrad::cli::analyze {
@@ -28,6 +29,17 @@ std::optional<double> wait_across_repeated_hour(double from_s, double to_s) {
     if (!at_night || hour != std::floor(from_s / hour_s) || wait_s > hour_s / 2)
         return std::nullopt;
     return wait_s;
+}
+
+double instant_of(double clock_s, bool second_time) {
+    const auto offset_at = [](double utc_s) {
+        const auto whole_s = static_cast<std::int64_t>(utc_s);
+        return static_cast<double>(logs::stamp_at(whole_s * second_ns, false) - whole_s);
+    };
+    const double before_s = offset_at(clock_s - 24 * hour_s);
+    const double after_s = offset_at(clock_s + 24 * hour_s);
+    const auto holds = [&](double offset_s) { return offset_at(clock_s - offset_s) == offset_s; };
+    return clock_s - (holds(after_s) && (second_time || !holds(before_s)) ? after_s : before_s);
 }
 
 double LogClock::even_time(double clock_s, bool utc) {

@@ -1,154 +1,211 @@
 #include "cli/analyze/log_rows.h"
 
+#include <fmt/core.h>
+
 #include <charconv>
 
 #include "analysis/decibels.h"
-#include "sources/recordings/calendar.h"
 
 namespace spectrad::cli::analyze {
 namespace {
 
 constexpr std::size_t most_levels = std::size_t{1} << 24;
 constexpr double highest_hz = 1e13, finest_step_hz = 1e-3;
+constexpr auto npos = std::string_view::npos;
 
-template <class Number>
-std::optional<Number> number_in(std::optional<std::string_view> text) {
-    if (!text) return std::nullopt;
-    Number number{};
-    const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), number);
-    if (error != std::errc{} || end != text->data() + text->size()) return std::nullopt;
-    return number;
+/// Windows prints what is not finite as -1.#J or 1.#INF, and a spreadsheet makes #NAME? of -inf.
+float level_in(std::string_view text) {
+    float level = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), level);
+    if (error == std::errc{} && end == text.data() + text.size()) return level < 1000 ? level : NAN;
+    if (const auto number = number_in(text))
+        return *number < 1000 ? static_cast<float>(std::max(*number, -1000.)) : NAN;
+    if (text.starts_with('#') || text.find("1.#") != npos || text.ends_with("nan(ind)") ||
+        text == "NA" || text == "N/A")
+        return NAN;
+    throw Damage{text, "is not a level"};
 }
 
-/// No power at all is the floor. Windows prints what is not finite as -1.#J or 1.#INF.
-std::optional<float> level_in(std::string_view text) {
-    const auto level = number_in<float>(text);
-    if (level) return *level < 1000 ? std::max(*level, floor_db) : NAN;
-    if (text.find("1.#") != std::string_view::npos || text.ends_with("nan(ind)")) return NAN;
-    return std::nullopt;
+std::size_t decimals_of(std::string_view number) {
+    for (std::size_t at = number.size(); at > 0; --at)
+        if (number[at - 1] == '.' || number[at - 1] == ',') return number.size() - at;
+    return 0;
 }
-
-/// What a row says of its bins. The step may be rounded, by up to `step_error_hz`.
-struct Claim {
-    double low_hz, high_hz, step_hz, step_error_hz;
-    bool ends_on_last_bin;  ///< Else `high_hz` is a step beyond it.
-};
 
 double rounding_of(std::string_view number) {
-    const auto point = number.find('.');
-    if (point == std::string_view::npos) return 1;
-    return 0.5 * std::pow(0.1, static_cast<double>(number.size() - point - 1));
+    const auto decimals = decimals_of(number);
+    return decimals == 0 ? 1 : 0.5 * std::pow(0.1, static_cast<double>(decimals));
 }
 
-/// Nothing if the row has too few or too many levels to be whole.
-std::optional<report::Band> band_of(const Claim& claim, std::span<const float> levels) {
-    const double span_hz = claim.high_hz - claim.low_hz, steps = span_hz / claim.step_hz;
-    const double doubt = steps * std::min(claim.step_error_hz / claim.step_hz, 0.05);
-    auto bins = static_cast<std::uint32_t>(levels.size());
-    const double surplus = bins - steps;
-    if (bins == 0 || surplus < -0.5 - doubt || surplus > 3.5 + doubt) return std::nullopt;
-    if (std::abs(surplus) * claim.step_hz <= std::min(1.0, claim.step_hz / 2))
-        return report::Band{claim.low_hz, claim.step_hz, bins};
-
-    // osmocom's rtl_power prints its last level twice, and when it crops, up to two more levels
-    // than its edges span. They lie evenly about the tuning.
-    const auto same = [](float one, float other) { return !(one < other || other < one); };
-    const bool repeats = !claim.ends_on_last_bin && surplus > 0.5 - doubt && bins > 1 &&
-                         (bins % 2 == 1 || bins == 2) && same(levels[bins - 1], levels[bins - 2]);
-    if (repeats) --bins;
-    const double spanned = doubt < 0.5 ? std::round(steps) : bins - double(claim.ends_on_last_bin);
-    const bool step_is_rounded = spanned > 0 && std::abs(spanned * claim.step_hz - span_hz) > 1;
-    const double step_hz = step_is_rounded ? span_hz / spanned : claim.step_hz;
-    const std::uint32_t below = bins / 2;
-    return report::Band{repeats ? claim.low_hz + span_hz / 2 - below * step_hz : claim.low_hz,
-                        step_hz, bins};
+double edge_in(std::string_view text) {
+    const auto hz = number_in(text);
+    // Edges are whole hertz, so 500,000 and 500.000 have their thousands marked.
+    const bool grouped = hz && std::abs(*hz) < 1000 && *hz != 0 && decimals_of(text) == 3;
+    if (!hz || grouped || !(std::abs(*hz) <= highest_hz))
+        throw Damage{text, "is not a frequency in plain hertz, such as 88000000"};
+    return *hz;
 }
 
 }  // namespace
 
+bool starts_like_log(Input& input) {
+    LogRows rows{input.peek(4096)};
+    while (const auto first = rows.next_line()) {
+        try {
+            // Any table of small numbers has the form of rows from the first days of 1970.
+            const auto [stamp, claim] = rows.read_head(*first);
+            if (claim.count >= 0 && (!stamp.is_epoch || stamp.clock_s >= 1e8)) return true;
+        } catch (const Damage&) {
+            continue;
+        } catch (const AmbiguousDate&) {
+            return true;
+        }
+    }
+    return false;
+}
+
+LogRows::LogRows(const std::filesystem::path& path, const std::string& name,
+                 std::optional<DateOrder> order)
+    : name_{name},
+      text_{path, name},
+      stamps_{order, [this, path] {
+                  return LogRows{path, name_, std::nullopt}.order_in_any_date();
+              }} {}
+
+LogRows::LogRows(std::string_view start)
+    : text_{start}, stamps_{std::nullopt, [] { return DateOrder::dmy; }} {}
+
 std::optional<LogRow> LogRows::next() {
-    while (end_ != LogText::End::file) {
-        ++line_;
-        end_ = LogText::End::comma;
-        const std::string first{field().value_or("")};
-        const bool is_remark = first.empty() || first.starts_with('#');
-        const auto row = is_remark ? std::nullopt : parse(first);
-        while (field()) continue;
-        // A last row without its newline may have lost digits.
-        if (row && end_ == LogText::End::line) return row;
-        if (!is_remark && skipped_++ == 0) first_skipped_ = line_;
+    while (const auto first = next_line()) {
+        try {
+            if (const auto row = parse(*first)) return row;
+            ++without_data_;
+        } catch (const Damage& damage) {
+            while (field()) continue;
+            const bool is_heading =
+                !last_row_ && (fields_ < 6 || first->find_first_of("0123456789") == npos);
+            if (!is_heading && skipped_++ == 0)
+                first_damage_ = fmt::format("line {}: {}", line_, damage.what());
+        } catch (const AmbiguousDate& error) {
+            throw InputError{fmt::format("{}, line {}: {}", name_, line_, error.what())};
+        }
     }
     return std::nullopt;
+}
+
+std::optional<std::string> LogRows::next_line() {
+    for (;;) {
+        while (field()) continue;
+        if (end_ == LogText::End::file) return std::nullopt;
+        ++line_;
+        end_ = LogText::End::separator;
+        fields_ = 0;
+        if (const auto first = field(); first && !first->starts_with('#'))
+            return std::string{*first};
+    }
 }
 
 /// The line's next field that is not empty.
 std::optional<std::string_view> LogRows::field() {
-    while (end_ == LogText::End::comma) {
+    while (end_ == LogText::End::separator) {
         const auto next = text_.next();
         end_ = next.end;
-        if (!next.text.empty()) return next.text;
+        if (next.text.empty()) continue;
+        ++fields_;
+        return next.text;
     }
     return std::nullopt;
 }
 
+std::optional<DateOrder> LogRows::order_in_any_date() {
+    std::string last;
+    while (const auto first = next_line()) {
+        if (*first == last) continue;
+        if (const auto order = order_shown_by(*first)) return order;
+        last = *first;
+    }
+    return std::nullopt;
+}
+
+/// Nothing if it has no level. Throws Damage.
 std::optional<LogRow> LogRows::parse(const std::string& first) {
-    LogRow row;
-    if (!read_stamp(first, row)) return std::nullopt;
-    const auto low = number_in<double>(field());
-    const auto high = number_in<double>(field());
-    const auto step_text = field().value_or("");
-    const auto step = number_in<double>(step_text);
-    const double step_error_hz = rounding_of(step_text);
-    const auto count = number_in<double>(field());
-    if (!low || !high || !step || !count || !read_levels()) return std::nullopt;
-    if (!(*low >= -highest_hz && *low <= *high && *high <= highest_hz && *step >= finest_step_hz &&
-          *step <= highest_hz))
+    const auto [stamp, claim] = read_head(first);
+    const bool ends_well = read_levels();
+    if (end_ == LogText::End::file) {
+        // Editors leave out the last newline, but so does a writer that was cut off.
+        const bool shorter = last_row_ && levels_.size() + blanks_.size() < last_row_->second &&
+                             claim.steps() == last_row_->first.steps() &&
+                             claim.count != static_cast<double>(levels_.size());
+        if (!ends_well || shorter) throw Damage{"the last row breaks off"};
+        std::erase(blanks_, levels_.size());
+    }
+    restore_blanks(claim, blanks_, levels_);
+    const auto band = band_of(claim, levels_);
+    if (!band)
+        throw Damage{fmt::format("it has {} levels, where its edges and step make {:.0f}",
+                                 levels_.size(), claim.steps())};
+    last_row_ = {claim, levels_.size()};
+
+    // One bin without power is at the floor. A whole hop without it was not heard.
+    const auto levels = std::span{levels_}.first(band->bins);
+    if (std::ranges::none_of(levels, [](float level) { return std::isfinite(level); }))
         return std::nullopt;
-
-    const bool is_ka9q = first.find('T') != std::string::npos;
-    const auto band = band_of({*low, *high, *step, step_error_hz, is_ka9q}, levels_);
-    if (!band) return std::nullopt;
-    row.band = *band;
-    row.levels = std::span{levels_}.first(band->bins);
-    // hackrf_sweep gives a quarter of its FFT in a row, and the edges of the bins.
-    if (!row.utc && stamp_.find('.') != std::string::npos && *count == 4.0 * band->bins)
-        row.band.start_hz += band->step_hz / 2;
-    return row;
+    for (float& level : levels) level = std::max(level, floor_db);
+    const double weight = claim.count >= 1 && claim.count < 1e18 ? claim.count : 1;
+    return LogRow{stamp.clock_s, stamp.utc, *band, weight, levels};
 }
 
-/// A date and a time; or seconds since 1970 and a filler; or one ISO 8601 field.
-bool LogRows::read_stamp(const std::string& first, LogRow& row) {
-    const bool alone = first.find('T') != std::string::npos;
-    const auto stamp = alone ? first : first + ' ' + std::string{field().value_or("")};
-    if (first.find('-') == std::string::npos) {
-        row.clock_s = number_in<double>(first).value_or(-1);
-        row.utc = true;
-        return row.clock_s >= 0 && row.clock_s < latest_time_ns * 1e-9;
-    }
-    if (stamp != stamp_) {
-        try {
-            const auto ns = parse_time(stamp).ns;
-            const std::int64_t whole_s = ns / second_ns;
-            stamp_s_ = static_cast<double>(whole_s) + static_cast<double>(ns % second_ns) / 1e9;
-        } catch (const InputError&) {
-            return false;
-        }
-        stamp_ = stamp;
-    }
-    row.clock_s = stamp_s_;
-    row.utc =
-        stamp.find_first_of("Z+-", std::string_view{"YYYY-MM-DD"}.size()) != std::string::npos;
-    return true;
+std::pair<LogStamp, Claim> LogRows::read_head(const std::string& first) {
+    const auto column = [this] {
+        if (const auto text = field()) return *text;
+        throw Damage{"it has fewer than seven columns"};
+    };
+    const bool whole = is_whole_stamp(first);
+    const auto stamp = stamps_.read(first, whole ? "" : column());
+    const auto t = first.find('T');
+    Claim claim{.ends_on_last_bin = whole && (t == 8 || t == 10),
+                .has_decimal_time = !stamp.utc && stamp.clock_s != std::floor(stamp.clock_s)};
+    claim.low_hz = edge_in(column());
+    claim.high_hz = edge_in(column());
+    if (claim.high_hz < claim.low_hz) throw Damage{"its high edge is below its low one"};
+
+    const auto step = column();
+    claim.step_hz = number_in(step).value_or(0);
+    claim.step_error_hz = rounding_of(step);
+    if (!(claim.step_hz >= finest_step_hz && claim.step_hz <= highest_hz))
+        throw Damage{step, "is not the width of a bin in plain hertz"};
+
+    const auto count = column();
+    claim.count = number_in(count).value_or(NAN);
+    // With this column emptied, the first level would stand in its place.
+    if (claim.count != std::floor(claim.count)) throw Damage{count, "is not a count of samples"};
+    return {stamp, claim};
 }
 
+/// False if the last level seems to have lost digits: the others all have more decimals.
 bool LogRows::read_levels() {
     levels_.clear();
-    while (const auto text = field()) {
-        const auto level = level_in(*text);
-        if (!level || levels_.size() == most_levels) return false;
-        levels_.push_back(*level);
+    blanks_.clear();
+    std::size_t fewest = npos, most = 0, last = npos;
+    while (end_ == LogText::End::separator) {
+        const auto [text, end] = text_.next();
+        end_ = end;
+        if (levels_.size() + blanks_.size() == most_levels) throw Damage{"it has too many levels"};
+        if (text.empty()) {
+            blanks_.push_back(levels_.size());
+            continue;
+        }
+        ++fields_;
+        if (!std::isfinite(levels_.emplace_back(level_in(text)))) continue;
+        const auto decimals = decimals_of(text);
+        if (end == LogText::End::file) {
+            last = decimals;
+        } else {
+            fewest = std::min(fewest, decimals);
+            most = std::max(most, decimals);
+        }
     }
-    return true;
+    return fewest != most || last >= most;
 }
 
 }  // namespace spectrad::cli::analyze

@@ -5,33 +5,60 @@
 
 namespace spectrad::cli::analyze {
 
-LogSet::LogSet(const std::vector<std::string>& paths, Input& first, const Results& results) {
-    add(first, results);
-    for (const auto& path : std::span{paths}.subspan(1)) {
+namespace {
+
+std::string why_no_row(const LogRows& rows) {
+    if (rows.without_data() > 0)
+        return "has no data: all its levels are -inf or nan, as when a radio delivers no samples";
+    return "has no whole row in rtl_power's format (date, time, low, high, step, samples, levels)" +
+           (rows.skipped() > 0 ? "; " + rows.first_damage() : "");
+}
+
+}  // namespace
+
+LogSet::LogSet(const Request& request, Input& first, const Results& results)
+    : date_order_{request.date_order} {
+    LogOrigins known;
+    const auto add_or_tell = [&](Input& input) {
+        const auto why_not = add(input, results, known.of(input.path()));
+        if (why_not && request.files.size() == 1) throw input.refusal(*why_not);
+        // A log that was just rotated is empty, and must not spoil the day's picture.
+        if (why_not) log::warning("{} {}", input.name(), *why_not);
+    };
+    add_or_tell(first);
+    for (const auto& path : std::span{request.files}.subspan(1)) {
         Input input{path};
-        add(input, results);
+        add_or_tell(input);
     }
-    if (logs_.empty())
-        throw InputError{(paths.size() > 1 ? "no log has a" : first.name() + " has no") +
-                         " whole row in rtl_power's format: date, time, low, high, step, samples, "
-                         "levels"};
+    if (logs_.empty()) throw InputError{"no log has a whole row with data"};
     std::ranges::stable_sort(logs_, {}, [](const Log& log) {
         return std::pair{log.first_s, log.modified};
     });
     start_s_ = logs_.front().first_s;
+    starts_in_utc_ = logs_.front().first_utc;
 }
 
-void LogSet::add(Input& input, const Results& results) {
-    Log log{.path = input.path(), .name = input.name()};
+std::optional<LogRow> LogSet::next_row(const Log& log, LogRows& rows) {
+    auto row = rows.next();
+    if (!row) return row;
+    row->origin = log.origin;
+    row->utc = row->utc || log.origin->fact("clock") == "utc";
+    return row;
+}
+
+std::optional<std::string> LogSet::add(Input& input, const Results& results, LogOrigin origin) {
+    origin.name = input.name();
+    Log log{.path = input.path(), .origin = &origins_.emplace_back(std::move(origin))};
     if (!input.size()) {
         log.scratch = copy_of(input, results);
         log.path = fmt::format("/proc/self/fd/{}", log.scratch.get());
     }
-    LogRows rows{log.path, log.name};
-    const auto row = rows.next();
-    // A log that was just rotated is empty, and must not spoil the day's picture.
-    if (!row) return log::warning("{} has no whole row", log.name);
+    LogRows rows{log.path, input.name(), date_order_};
+    const auto row = next_row(log, rows);
+    if (!row) return why_no_row(rows);
 
+    twins_.add_first(*row);
+    log.first_utc = row->utc;
     log.bytes = input.size().value_or(input.position());
     log.first_s = row->clock_s;
     log.first_hz = row->band.start_hz;
@@ -39,6 +66,7 @@ void LogSet::add(Input& input, const Results& results) {
     log.modified = std::filesystem::last_write_time(log.path, error);
     bytes_to_do_ += log.bytes * (results.wants_picture() ? 2 : 1);
     logs_.push_back(std::move(log));
+    return std::nullopt;
 }
 
 FileDescriptor LogSet::copy_of(Input& pipe, const Results& results) {
@@ -76,25 +104,29 @@ void LogSet::read(const Visit& visit) {
         choose_next(place);
         auto& log = logs_[place];
         log.clock = clock_;
-        LogRows rows{log.path, log.name};
-        for (; const auto row = rows.next(); ++log.rows) {
-            visit(*row, clock_.even_time(row->clock_s, row->utc));
+        LogRows rows{log.path, log.origin->name, date_order_};
+        for (; const auto row = next_row(log, rows); ++log.rows) {
+            const double time_s = clock_.even_time(row->clock_s, row->utc);
+            twins_.add(*row, time_s);
+            visit(*row, time_s);
             show_progress(rows);
         }
         bytes_done_ += log.bytes;
         warn_of_damage(log, rows);
     }
     meter_.wipe();
+    twins_.refuse_twins();
 }
 
 void LogSet::read_again(const Visit& visit) {
     for (const auto& log : logs_) {
         auto clock = log.clock;
-        LogRows rows{log.path, log.name};
+        LogRows rows{log.path, log.origin->name, date_order_};
         for (std::uint64_t count = 0; count < log.rows; ++count) {
-            const auto row = rows.next();
+            const auto row = next_row(log, rows);
             if (!row || (count == 0 && row->clock_s != log.first_s))
-                throw std::runtime_error{log.name + " was replaced while it was read; try again"};
+                throw std::runtime_error{log.origin->name +
+                                         " was replaced while it was read; try again"};
             visit(*row, clock.even_time(row->clock_s, row->utc));
             show_progress(rows);
         }
@@ -105,12 +137,16 @@ void LogSet::read_again(const Visit& visit) {
 
 void LogSet::warn_of_damage(const Log& log, const LogRows& rows) {
     skipped_ += rows.skipped();
-    if (rows.skipped() == 0 && !rows.text().truncated()) return;
+    if (rows.skipped() + rows.without_data() == 0 && !rows.text().truncated()) return;
     meter_.wipe();
-    if (rows.text().truncated()) log::warning("{} is truncated: its gzip data break off", log.name);
+    const auto& name = log.origin->name;
+    if (rows.text().truncated()) log::warning("{} is truncated: its gzip data break off", name);
     if (rows.skipped() > 0)
-        log::warning("{}: skipped {}, starting with line {}", log.name,
-                     counted(rows.skipped(), "torn or damaged row"), rows.first_skipped());
+        log::warning("{}: skipped {}, starting with {}", name,
+                     counted(rows.skipped(), "torn or damaged row"), rows.first_damage());
+    if (rows.without_data() > 0)
+        log::warning("{}: no data in {}, where all levels are -inf or nan", name,
+                     counted(rows.without_data(), "row"));
 }
 
 void LogSet::show_progress(const LogRows& rows) {

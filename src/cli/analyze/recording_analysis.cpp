@@ -42,8 +42,9 @@ report::Extent wanted_seconds(const Request& request, const Facts& facts, const 
                 "does not tell when it began; give '{}' in seconds, or set '--start-time'", flag));
         return static_cast<double>(moment.ns - facts.start_time_ns->value) / 1e9;
     };
-    const report::Extent wanted{std::max(seconds(request.start, "--start"), 0.0),
-                                request.end ? seconds(*request.end, "--end") : HUGE_VAL};
+    const auto range = request.time.dated(facts.start_time_ns ? facts.start_time_ns->value : 0, 0);
+    const report::Extent wanted{std::max(seconds(range.start, "--start"), 0.0),
+                                range.end ? seconds(*range.end, "--end") : HUGE_VAL};
     if (wanted.size() <= 0)
         throw input.refusal(
             fmt::format("has no samples between '--start' and '--end': it began at {}",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/analyze/time_range.h"
 #include "engine/compute_settings.h"
 #include "pipeline/pipeline_settings.h"
 #include "report/frequency_scale.h"
@@ -7,18 +8,11 @@
 
 namespace spectrad::cli::analyze {
 
-/// A time as the user gave it: by the clock, since 1970, or else from the input's start.
-struct Moment {
-    std::int64_t ns = 0;
-    bool by_clock = false;
-    bool has_offset = false;  ///< From UTC, as in +01:00.
-};
-
 /// What the command line asks for.
 struct Request {
     std::vector<std::string> files, outputs, waterfalls;
-    Moment start;
-    std::optional<Moment> end;
+    TimeRange time;
+    std::optional<DateOrder> date_order;
 
     RecordingOverrides overrides;
     std::optional<std::uint32_t> channel;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "cli/analyze/log_text.h"
+#include "cli/analyze/log_rows.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/png.h"
