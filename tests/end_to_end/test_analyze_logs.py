@@ -171,6 +171,11 @@ def test_a_mean_and_a_max_log_are_not_averaged(host, start, seconds):
     assert "'mean.csv'" in words and "'max.csv'" in words and "the same sweep" in words
 
 
+def test_nor_are_they_when_joined_in_one_file(host):
+    text = write_log(host, "mean.csv", range(9), -60) + write_log(host, "max.csv", range(9), -45)
+    assert "starts again at 2026-03-01 12:00:00" in refusal(host, "-", "-o", "a.npy", input=text)
+
+
 def test_same_stamps_are_no_clash_in_other_bands_or_in_one_logs_files(host):
     write_log(host, "a.csv", range(9), -60)
     write_log(host, "a-20260301-120000.csv", range(9), -50)
@@ -191,7 +196,8 @@ def write_indexed_logs(program, old, current):
 
 
 @pytest.mark.parametrize(
-    "key, old, new", [("unit", "dBFS", "dBm"), ("unit", "dBFS", "dBFS/Hz"), ("trace", "mean", "max")]
+    "key, old, new",
+    [("unit", "dBFS", "dBm"), ("unit", "dBFS", "dBFS/Hz"), ("trace", "mean", "max")],
 )
 def test_units_and_traces_are_not_mixed(host, key, old, new):
     names = write_indexed_logs(host, f"{key}={old}", f"{key}={new}")

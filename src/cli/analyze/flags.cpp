@@ -84,7 +84,7 @@ Moment moment_in(const Value& value) {
     if (text.find(':') == std::string::npos) return {duration_in(value, 0)};
     if (const auto time = time_of_day_in(trimmed(text))) return *time;
     return {parsed(value, parse_time).ns, true,
-            text.find_first_of("+-ZzUu", date.size()) != std::string::npos};
+            text.find_first_not_of("0123456789:., ", text.find(':')) != std::string::npos};
 }
 
 std::pair<double, double> pair_in(const Value& value, std::string_view separators, Quantity kind,

@@ -134,7 +134,7 @@ std::optional<Moment> time_of_day_in(std::string_view text) {
     try {
         return Moment{.ns = parse_time("1970-01-02T" + time).ns + second_ns * 3600 * (hours - 24),
                       .by_clock = true,
-                      .has_zone = time.find_first_of("zu+-") != npos,
+                      .has_zone = time.find_first_not_of("0123456789:., ") != npos,
                       .undated = true};
     } catch (const InputError&) {
         return std::nullopt;

@@ -19,14 +19,25 @@ void TwinFinder::add_first(const LogRow& row) {
 }
 
 void TwinFinder::add(const LogRow& row, double time_s) {
-    courses_.try_emplace(row.origin, Course{row.clock_s, time_s, time_s}).first->second.last_s =
-        time_s;
+    auto& course =
+        courses_.try_emplace(row.origin, Course{row.clock_s, time_s, time_s}).first->second;
+    // A board without a battery starts from 1970 at each boot.
+    constexpr double clock_is_set_s = 1e9;
+    const bool starts_again = std::exchange(course.last_s, time_s) > time_s &&
+                              time_s == course.first_s && time_s > clock_is_set_s;
     for (auto [at, end] = firsts_.equal_range(row.clock_s); at != end; ++at) {
         const auto& first = at->second;
         // One log's own files repeat stamps when its clock is set back.
-        if (first.band < row.band || row.band < first.band ||
-            first.origin->series == row.origin->series || first.digest == digest_of(row))
+        const bool suspect =
+            first.origin == row.origin ? starts_again : first.origin->series != row.origin->series;
+        if (!suspect || first.band < row.band || row.band < first.band ||
+            first.digest == digest_of(row))
             continue;
+        if (first.origin == row.origin)
+            throw InputError{fmt::format(
+                "{} starts again at {} with other levels, as a mean and a max log do when they "
+                "are joined; analyze each by itself",
+                row.origin->name, report::clock_text(row.clock_s))};
         clashes_.push_back({row.origin, first.origin, row.clock_s, time_s});
     }
 }

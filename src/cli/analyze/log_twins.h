@@ -12,7 +12,7 @@ class TwinFinder {
 public:
     /// For each log, before any is read.
     void add_first(const LogRow& row);
-    /// For every row of every log. `time_s` runs evenly.
+    /// For every row of every log. `time_s` runs evenly. Throws InputError for twins in one file.
     void add(const LogRow& row, double time_s);
     /// Throws InputError, which names the two.
     void refuse_twins() const;
