@@ -7,6 +7,7 @@ stand-in spent making its signal. What USB would cost is in neither.
 
 import argparse
 import os
+import re
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,15 +19,16 @@ BUILD = Path(__file__).resolve().parents[2] / "build/host"
 
 @dataclass
 class Case:
+    """The size is rtl_power's."""
+
     flags: str
     fft_size: int
-    hops: int
 
 
 CASES = [
-    Case("-f 433M:435M:1k -c 25%", 4096, 1),
-    Case("-f 88M:108M:10k -c 25%", 512, 10),
-    Case("-f 88M:108M:100 -c 25%", 32768, 10),
+    Case("-f 433M:435M:1k -c 25%", 4096),
+    Case("-f 88M:108M:10k -c 25%", 512),
+    Case("-f 88M:108M:100 -c 25%", 32768),
 ]
 
 
@@ -58,20 +60,27 @@ def environment(folder: Path) -> dict[str, str]:
     }
 
 
-def measure(program: list[str], case: Case, seconds: int, rows_per_sweep: int) -> Cost:
+def measure(program: list[str], case: Case, seconds: int) -> Cost:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = [*program, *case.flags.split(), "-e", str(seconds), str(folder / "out.csv")]
-        process = subprocess.Popen(command, env=environment(folder), stderr=subprocess.DEVNULL)
+        with open(folder / "log", "w") as log:
+            process = subprocess.Popen(command, env=environment(folder), stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             raise SystemExit(f"{' '.join(command)} failed")
         rows = [line.split(",", 6) for line in (folder / "out.csv").read_text().splitlines()]
         delivered, making_s = (folder / "totals").read_text().split()
+        plan = re.search(r"(\d+) hop\(s\) at ([\d.]+) MS/s", (folder / "log").read_text())
     # Column 6 is the frames of each hop. Neither program overlaps them.
-    frames = sum(int(row[5]) for row in rows) * case.hops // rows_per_sweep
+    frames, size = sum(int(row[5]) for row in rows), case.fft_size
+    if program != ["rtl_power"]:
+        # It has one row for all hops, and makes the same bins at a lower rate.
+        if not plan:
+            raise SystemExit("spectrad power did not tell its hops and rate")
+        frames, size = frames * int(plan[1]), round(float(plan[2]) * 1e6 / float(rows[0][4]))
     cpu_s = usage.ru_utime + usage.ru_stime - float(making_s)
-    return Cost(frames * case.fft_size, int(delivered), cpu_s)
+    return Cost(frames * size, int(delivered), cpu_s)
 
 
 def main() -> None:
@@ -82,9 +91,9 @@ def main() -> None:
     print("|---|---|---|---|---|")
     # All at once, so that both meet the same machine. Each run waits for its samples nearly always.
     with ThreadPoolExecutor(2 * len(CASES)) as pool:
-        peers = [pool.submit(measure, ["rtl_power"], case, seconds, case.hops) for case in CASES]
+        peers = [pool.submit(measure, ["rtl_power"], case, seconds) for case in CASES]
         power = [str(BUILD / "spectrad"), "power"]
-        own = [pool.submit(measure, power, case, seconds, 1) for case in CASES]
+        own = [pool.submit(measure, power, case, seconds) for case in CASES]
     for case, peer, run in zip(CASES, peers, own):
         theirs, ours = peer.result(), run.result()
         print(

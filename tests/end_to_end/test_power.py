@@ -11,12 +11,15 @@ import pytest
 from harness import PATIENCE_S, build_folder, free_port, wait_until
 from live_rigs import RtlTcpServer, SoapyRadio
 from log_rigs import parse_row, read_sweeps
+from pictures import analyze, contents
 
 TONES = [88.9e6, 91.31e6, 93.07e6, 95.55e6]
 # rtl_power's 16-bit arithmetic overflows with much more.
 AMPLITUDE = 16
 TONE_DB = 20 * np.log10(AMPLITUDE / 128)
 SIMULATED = ["-d", "simulated", "-r", "100k", "-f", "100M:100.2M:1k"]
+UNPACED = ["--set", "pipelines.0.source.realtime=false"]
+EARLIER = "2026-03-01, 12:00:00, 88000000, 88002000, 1000.00, 16, -60.00, -61.00\n"
 
 preloads = pytest.mark.unsanitized
 
@@ -95,12 +98,13 @@ def test_the_same_tones_as_rtl_power(stick, flags, expected):
     (ours,) = sweeps_of(stick, *flags)
 
     step = ours[0].step
-    assert step == pytest.approx(theirs[0].step, abs=0.005)
+    assert step == pytest.approx(theirs[0].step, abs=0.005, rel=1e-6)
     assert ours[0].low == pytest.approx(theirs[0].low, abs=step)
     assert ours[-1].high == pytest.approx(theirs[-1].high, abs=step)
     assert tones_in(ours) == pytest.approx(expected, abs=step / 2 + 20, rel=0)
     assert tones_in(theirs) == pytest.approx(tones_in(ours), abs=step + 1, rel=0)
-    for setting in ("manual_gain", "bias_tee", "rate"):
+    assert 1e6 < int(calls(stick)["rate"]) <= 2.4e6
+    for setting in ("manual_gain", "bias_tee"):
         assert calls(stick)[setting] == their_calls[setting], setting
     if "-g" in flags:
         # Debian 12's module drops the tenths, and the tuner then takes the next step up.
@@ -121,9 +125,102 @@ def test_levels_are_dbfs_in_narrow_bins_and_in_giant_ones(stick):
     (rows,) = sweeps_of(stick, *flags)
     assert [row.low for row in rows] == [88_500_000, 95_000_000]
     assert [row.values.max() for row in rows] == pytest.approx([TONE_DB] * 2, abs=0.1)
-    ((row,),) = sweeps_of(stick, "-i1", "-1", "-f88.5M:92.5M:1M", "-wblackman")
-    assert (row.low, row.step, len(row.values)) == (89_000_000, 1e6, 4)
-    assert row.values[[0, 2]] == pytest.approx(TONE_DB, abs=0.1) and row.values[1] < TONE_DB - 20
+    rows = rows_of(stick, "-i1", "-1", "-f88.5M:92.5M:1M", "-wblackman")
+    db = np.array([row.values[0] for row in rows])
+    assert db[[0, 2]] == pytest.approx(TONE_DB, abs=0.1) and db[1] < TONE_DB - 20
+
+
+def rows_of(program, *flags):
+    result = program.call("power", *flags)
+    assert result.returncode == 0, result.stderr
+    return [parse_row(line) for line in result.stdout.splitlines()]
+
+
+@preloads
+@pytest.mark.parametrize("band", ["88M:93M:1M", "91M:92M:1M", "87M:93M:2M"])
+def test_giant_bins_are_in_the_rows_that_rtl_power_writes(stick, band):
+    flags = ["-f", band, "-i", "1", "-1"]
+    options = {"env": stick.env, "text": True, "timeout": PATIENCE_S, "stderr": subprocess.DEVNULL}
+    printed = subprocess.check_output(["rtl_power", *flags], **options)
+    theirs, ours = [parse_row(line) for line in printed.splitlines()], rows_of(stick, *flags)
+    assert [(row.low, row.high, row.step, len(row.values)) for row in ours] == [
+        (row.low, row.high, row.step, len(row.values)) for row in theirs
+    ]
+    assert all(row.values[0] == row.values[1] for row in ours)
+    heard = [row.low for row in ours if row.values[0] > TONE_DB - 3]
+    assert heard == [row.low for row in ours if any(row.low < hz < row.high for hz in TONES)]
+
+
+def test_a_sticks_whole_reach_in_giant_bins(host):
+    rows = rows_of(host, "-d", "simulated", "-f", "24M:1766M:1M", "-i1", "-1", *UNPACED)
+    assert [row.low for row in rows] == list(range(24_000_000, 1_766_000_000, 1_000_000))
+
+
+def test_analyze_reads_wide_bins_at_their_centres(host):
+    flags = ["-d", "simulated", "-r", "100001", "-f", "100M:100.05M:20k", "-i1", "-1", "wide.csv"]
+    assert host.call("power", *flags, cwd=host.folder).returncode == 0
+    assert analyze(host, "wide.csv", "-o", "a.npy").stderr == ""
+    assert list(np.load(host.folder / "a.npy")["frequency_hz"]) == [
+        100_006_250 + 12_500 * at for at in range(4)
+    ]
+
+
+@preloads
+def test_the_default_window_leaves_the_floor_alone(stick):
+    stick.env["FAKE_RTLSDR_AMPLITUDE"] = "60"
+
+    def floor_db(*flags):
+        ((row,),) = sweeps_of(stick, "-f", "90.5M:92M:10k", "-i1", "-1", *flags)
+        return np.median(row.values)
+
+    usual = floor_db()
+    assert usual == pytest.approx(floor_db("-w", "hann"), abs=0.3)
+    assert usual < floor_db("-w", "rectangle") - 3
+
+
+@pytest.mark.parametrize("name, noise_bins", [("bartlett", 4 / 3), ("hann-poisson", 2.02)])
+def test_rtl_powers_other_windows_have_their_noise_bandwidth(host, name, noise_bins):
+    def floor_db(window):
+        flags = ["-d", "simulated", "-r", "1M", "-f", "100M:100.5M:1k", "-i2", "-1", "-w", window]
+        ((row,),) = sweeps_of(host, *flags, *UNPACED)
+        return np.median(row.values)
+
+    assert floor_db(name) - floor_db("hann") == pytest.approx(
+        10 * np.log10(noise_bins / 1.5), abs=0.2
+    )
+
+
+@preloads
+@pytest.mark.parametrize("words, mode", [("-D 2", 2), ("-D2", 2), ("-D 1", 1), ("-D -D 0", 0)])
+def test_direct_sampling_as_the_forks_spell_it(stick, words, mode):
+    band = "7M:7.2M:10k" if mode else "99M:99.2M:10k"
+    result = stick.call("power", "-f", band, "-1i1", *words.split(), cwd=stick.folder)
+    assert len(read_sweeps(result.stdout)) == 1, result.stderr
+    assert int(calls(stick).get("direct_sampling", 0)) == mode
+
+
+@preloads
+def test_rx_powers_antenna_and_channel(stick):
+    flags = ["-f", "99M:99.2M:10k", "-1i1"]
+    assert len(sweeps_of(stick, *flags, "-a", "RX", "-C", "0")) == 1
+    assert "no antenna 'LNAW'" in stick.call("power", *flags, "-a", "LNAW").stderr
+    assert "no 'channel' 1" in stick.call("power", *flags, "-C", "1").stderr
+
+
+def test_the_cpu_computes_unless_a_gpu_is_chosen(host):
+    flags = [*SIMULATED, "-i1", "-1"]
+    assert " on CPU" in host.call("power", *flags).stderr
+    result = host.call("power", *flags, "--backend", "OpenCL", "--device=it's not there")
+    assert result.returncode == 1 and result.stdout == ""
+
+
+@pytest.mark.full
+def test_a_sweep_on_opencl_equals_the_cpus(host):
+    flags = [*SIMULATED, "-i1", "-1", *UNPACED]
+    result = host.call("power", *flags, "--backend", "opencl")
+    assert "computing with opencl" in result.stderr
+    ((theirs,),), ((ours,),) = sweeps_of(host, *flags), read_sweeps(result.stdout)
+    assert ours.values == pytest.approx(theirs.values, abs=0.02)
 
 
 @preloads
@@ -160,21 +257,59 @@ def listening_ports():
 
 def test_a_file_is_replaced_but_not_before_the_radio_works(each_build):
     path = each_build.folder / "survey.csv"
-    path.write_text("an earlier survey\n" * 1000)
+    path.write_text(EARLIER * 1000)
     nobody = f"rtl_tcp://127.0.0.1:{free_port()}"
     absent = each_build.call("power", "-d", nobody, "-f1G:2G:1M", path)
     assert absent.returncode == 1 and "cannot use the radio" in absent.stderr
-    assert path.read_text().startswith("an earlier")
+    assert path.read_text() == EARLIER * 1000
     flags = ["-d", "simulated", "-r", "20k", "-f", "5.8G:5.80002G:1k", "-i", "1", "-e", "2s"]
     assert sweeps_of(each_build, path, *flags) == []
     lows = [row.low for (row,) in read_sweeps(path.read_text())]
     assert set(lows) == {5_800_000_000} and len(lows) <= 2
 
 
+def test_only_a_survey_is_replaced(host):
+    source = {"type": "simulated", "sample_rate": "10k", "duration": "2s", "realtime": False}
+    outputs = [{"type": "csv", "path": "log.csv"}]
+    config = host.write_config({"name": "log", "source": source, "outputs": outputs})
+    assert host.start(config).wait() == 0
+    (host.folder / "log-20260301-120000_2.csv").write_text(EARLIER)
+    (host.folder / "link.csv").symlink_to("log.csv")
+    (host.folder / "capture.cu8").write_bytes(bytes(range(256)))
+    (host.folder / "notes.csv").write_text("name, age\nAda, 36\n")
+    before = contents(host.folder)
+    for name in ["log.csv", "log-20260301-120000_2.csv", "link.csv", "capture.cu8", "notes.csv"]:
+        result = host.call("power", *SIMULATED, "-i1", "-1", name, cwd=host.folder)
+        words = "the daemon's logs" if name[0] == "l" else "something other than a survey"
+        assert result.returncode == 2 and words in result.stderr
+    assert contents(host.folder) == before
+
+
+def test_a_deleted_moved_or_truncated_file_is_followed(start, host):
+    path = host.folder / "survey.csv"
+    power = start(*SIMULATED, "-i", "1", path)
+    for spoil in (path.unlink, lambda: os.truncate(path, 0), lambda: path.rename(f"{path}.1")):
+        wait_until(lambda: path.exists() and path.read_text().endswith("\n"), "a sweep")
+        assert read_sweeps(path.read_text())
+        spoil()
+    wait_until(path.exists, "a new file")
+    power.terminate()
+    assert power.wait(PATIENCE_S) == 0 and read_sweeps(path.read_text())
+
+
+@pytest.mark.full
+def test_a_reader_that_pauses_loses_no_sweep(start):
+    """The sweeps take more memory than may wait for the reader."""
+    flags = ["-d", "simulated", "-r", "1048576", "-f", "100M:100.7M:1", "-i", "4", "-e", "120"]
+    power = start(*flags, *UNPACED)
+    assert any("held up" in line for line in power.stderr)
+    assert sum(1 for _ in power.stdout) == 30 and power.wait(PATIENCE_S) == 0
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
 def test_the_first_signal_finishes_the_pass(start, host, number):
     path = host.folder / "survey.csv"
-    path.write_text("emptied once the radio runs")
+    path.write_text(EARLIER)
     power = start("-d", "simulated", "-r", "100k", "-f", "100M:100.05M:1k", "-i", "15m", path)
     wait_until(lambda: path.stat().st_size == 0, "the start")
     power.send_signal(number)
@@ -212,7 +347,7 @@ def test_a_pass_that_needs_longer_takes_longer_and_says_so(host):
 @pytest.mark.full
 def test_a_single_shot_does_not_wait_for_ever_for_a_lost_radio(host, start):
     radio, path = SoapyRadio(host), host.folder / "survey.csv"
-    path.write_text("emptied once the radio runs")
+    path.write_text(EARLIER)
     power = start("-d", radio.device, "-r", "250k", "-f", "100M:101M:1k", "-i", "5", "-1", path)
     wait_until(lambda: path.stat().st_size == 0, "the start")
     radio.fail("absent")
@@ -230,21 +365,30 @@ def test_a_single_shot_does_not_wait_for_ever_for_a_lost_radio(host, start):
         ("-f 87,5M:108M:1k", "decimal comma"),
         ("-f 88M:108M:0.5", "1 Hz or wider"),
         ("-f 24M:1700M:10", "the limit is"),
-        ("-f 1M:2M:1k -w bartlett", "-w bartlett"),
-        ("-f 1M:2M:1k -w hann-poisson", "-w hann-poisson"),
+        ("-f 1M:2M:1k -w gauss", "-w gauss"),
         ("-f 1M:2M:1k -c 30", "-c 30: it must be from 0 to 0.95"),
         ("-f 1M:2M:1k -i soon", "-i: 'soon'"),
         ("-f 1M:2M:1k -E", "-E"),
         ("-f 1M:2M:1k -1x", "unknown flag -x"),
         ("-f 1M:2M:1k -g", "-g needs a value"),
-        ("-f 1M:2M:1k -D 2 out.csv", "not both '2' and 'out.csv'"),
+        ("-f 1M:2M:1k a.csv -- b.csv", "not both 'a.csv' and 'b.csv'"),
+        ("-f 1M:2M:1k -D 3", "-D 3: direct sampling is 0"),
+        ("-f 1M:2M:1k -D 24M out.csv", "-D 24M: direct sampling is 0"),
+        ("-f 1M:2M:1k -T 1", "-T takes no value"),
+        ("-f 1M:2M:1k -O bw=300:agc=1", "-O takes no value"),
+        ("-f 1M:2M:1k -S 5000", "-S (the tuner's sleep)"),
+        ("-f 1M:2M:1k -R 3", "-R (retries)"),
+        ("-f 1M:2M:1k -a RX", "-a and -C are for"),
+        ("-f 1M:2M:1k -g LNA=20,VGA=8", "source.gains.LNA"),
+        ("-f 1M:2M:1k --backend cuda", "--backend cuda: it must be"),
+        ("-f 1M:2M:1k --device driver=rtlsdr", "the radio is chosen with -d"),
         ("-f 1M:2M:1k --set http.listen=127.0.0.1:1", "for spectrad run"),
     ],
 )
 def test_refusals(host, flags, words):
     result = host.call("power", "-d", "simulated", *flags.split(), cwd=host.folder)
     assert result.returncode == 2 and words in result.stderr and ":1:" not in result.stderr
-    assert result.stdout == ""
+    assert result.stdout == "" and not list(host.folder.glob("[0-9]*"))
 
 
 def test_help_and_a_missing_module(host):

@@ -11,7 +11,8 @@ namespace spectrad::cli::power {
 /// The file or pipe that the CSV goes to, behind a log's writer.
 class Destination : public std::enable_shared_from_this<Destination> {
 public:
-    /// "-" is standard output. A file keeps its content for now. Throws.
+    /// "-" is standard output. A file keeps its content for now. Throws InputError if that is
+    /// anything but an earlier survey, and another exception if it cannot be written.
     explicit Destination(std::string path);
 
     std::shared_ptr<logs::LogWriter> start_writer();
@@ -24,6 +25,9 @@ public:
 private:
     class File;
 
+    void open();
+    /// Opens the path again if the file has been deleted, moved or replaced.
+    void follow();
     void append(const logs::Record& record);
 
     const std::string path_;

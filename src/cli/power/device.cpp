@@ -73,12 +73,6 @@ Stick choose_stick(const std::string& name) {
     return stick;
 }
 
-std::string quoted(std::string_view text) {
-    std::string yaml = "'";
-    for (const char letter : text) yaml.append(letter == '\'' ? 2 : 1, letter);
-    return yaml + "'";
-}
-
 /// Like rtl_power, this turns a stick's bias tee off unless it is asked for.
 std::string radio_keys(const Flags& flags, const Request& request, const Gain& gain) {
     return fmt::format("gain: {}, ppm: {}, bias_tee: {}",
@@ -88,10 +82,15 @@ std::string radio_keys(const Flags& flags, const Request& request, const Gain& g
 
 std::string soapy_keys(const std::string& device, const Flags& flags, const Request& request,
                        const Gain& gain) {
-    return fmt::format("type: soapy, device: {}, {}, settings: {{{}{}}}", quoted(device),
-                       radio_keys(flags, request, gain),
-                       flags.direct_sampling ? "direct_samp: 1, " : "",
-                       flags.offset_tuning ? "offset_tune: true" : "");
+    auto keys = fmt::format("type: soapy, device: {}, {}, settings: {{{}{}}}",
+                            yaml_text("-d", device), radio_keys(flags, request, gain),
+                            request.direct_sampling > 0
+                                ? fmt::format("direct_samp: {}, ", request.direct_sampling)
+                                : "",
+                            flags.offset_tuning ? "offset_tune: true" : "");
+    if (!flags.antenna.empty()) keys += ", antenna: " + yaml_text("-a", flags.antenna);
+    if (request.channel) keys += fmt::format(", channel: {}", *request.channel);
+    return keys;
 }
 
 /// Each of a stick's buffers costs two wake-ups, and each retune three buffers. A sweep's own
@@ -107,20 +106,31 @@ std::string buffer_keys(double hop_samples) {
 
 }  // namespace
 
+std::string yaml_text(std::string_view flag, std::string_view text) {
+    if (printable(text) != text)
+        throw InputError{fmt::format("{}: the name has control characters in it", flag)};
+    std::string yaml = "'";
+    for (const char letter : text) yaml.append(letter == '\'' ? 2 : 1, letter);
+    return yaml + "'";
+}
+
 std::string source_keys(const Flags& flags, const Request& request, double hop_samples) {
     const auto& name = flags.device;
     if (printable(name) != name) throw InputError{"-d: the name has control characters in it"};
+    if ((name == "simulated" || name.starts_with(rtl_tcp_scheme)) &&
+        (request.channel || !flags.antenna.empty()))
+        throw InputError{"-a and -C are for a radio that SoapySDR drives"};
     if (name == "simulated") {
-        if (!request.gain.automatic || request.ppm != 0 || flags.direct_sampling ||
+        if (!request.gain.automatic || request.ppm != 0 || request.direct_sampling > 0 ||
             flags.offset_tuning || flags.bias_tee)
             log::info("-g, -p, -D, -O and -T have no effect on the simulated radio");
         return "type: simulated";
     }
     if (name.starts_with(rtl_tcp_scheme))
         return fmt::format("type: rtl_tcp, address: {}, {}, direct_sampling: '{}'{}",
-                           quoted(name.substr(rtl_tcp_scheme.size())),
+                           yaml_text("-d", name.substr(rtl_tcp_scheme.size())),
                            radio_keys(flags, request, request.gain),
-                           flags.direct_sampling ? "i" : "off",
+                           std::array{"off", "i", "q"}.at(request.direct_sampling),
                            flags.offset_tuning ? ", offset_tuning: true" : "");
     if (name.find('=') != std::string::npos) return soapy_keys(name, flags, request, request.gain);
 

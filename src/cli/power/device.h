@@ -4,6 +4,9 @@
 
 namespace spectrad::cli::power {
 
+/// A flag's value as a YAML scalar. Throws InputError.
+std::string yaml_text(std::string_view flag, std::string_view text);
+
 /// The keys of a config's `source` for `-d` and the radio's flags, as YAML's `key: value, ...`.
 /// Throws InputError, or another exception if `-d` names an RTL stick that is not there.
 /// `hop_samples` is how many pass from one retune to the next.

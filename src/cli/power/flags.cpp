@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "core/errors.h"
 #include "core/log.h"
@@ -67,26 +68,55 @@ std::vector<Band> read_bands(const std::vector<std::string>& texts) {
     return bands;
 }
 
+/// A window of rtl_power's that spectrad lacks, and the one whose noise bandwidth is nearest.
+struct StandIn {
+    std::string_view name;
+    WindowKind window;
+    std::string_view likeness;
+};
+
+constexpr auto stand_ins = std::to_array<StandIn>({
+    {"kaiser", WindowKind::rectangular, "which is what rtl_power takes for it"},
+    {"youssef", WindowKind::blackman_harris, "which is within 0.3% of it"},
+    {"bartlett", WindowKind::hamming, "whose noise floor is within 0.1 dB of it"},
+    {"hann-poisson", WindowKind::blackman_harris, "whose noise floor is within 0.1 dB of it"},
+});
+
 WindowKind read_window(const std::string& text) {
     const auto name = lower_case(text);
     if (name == "rectangle") return WindowKind::rectangular;
-    if (name == "kaiser") {
-        log::info("-w kaiser: rtl_power's window of that name is a rectangle, and so is this");
-        return WindowKind::rectangular;
-    }
-    if (name == "youssef") {
-        log::info("-w youssef: using blackman-harris, which is within 0.3% of it");
-        return WindowKind::blackman_harris;
+    for (const auto& known : stand_ins) {
+        if (known.name != name) continue;
+        log::info("-w {}: using {}, {}", name, name_of(known.window), known.likeness);
+        return known.window;
     }
     for (const auto& known : window_names)
         if (known.name == name) return known.value;
     throw refusal("-w", text,
-                  "spectrad has no such window; it has rectangle, hamming, blackman, "
-                  "blackman-harris, hann and flat-top");
+                  "spectrad has no such window; it has hann, rectangle, hamming, blackman, "
+                  "blackman-harris and flat-top");
+}
+
+int read_direct_sampling(const std::string& text) {
+    if (text == "0" || text == "1" || text == "2") return text.front() - '0';
+    throw refusal("-D", text, "direct sampling is 0 (off), 1 (the I input) or 2 (the Q input)");
+}
+
+/// The CPU is enough for a stick, and unlike a GPU needs no time to start.
+Backend read_backend(const Flags& flags) {
+    if (flags.gpu.find('=') != std::string::npos || flags.gpu.find("://") != std::string::npos)
+        throw refusal("--device", flags.gpu, "this names a GPU; the radio is chosen with -d");
+    if (flags.backend.empty()) return flags.gpu.empty() ? Backend::cpu : Backend::automatic;
+    for (const auto& known : backend_names)
+        if (known.name == lower_case(flags.backend)) return known.value;
+    throw refusal("--backend", flags.backend, "it must be auto, opencl, gles or cpu");
 }
 
 Gain read_gain(const std::string& text) {
     if (lower_case(text) == "auto") return {.automatic = true};
+    if (text.find('=') != std::string::npos)
+        throw refusal("-g", text,
+                      "give one gain, or each stage's as --set pipelines.0.source.gains.LNA=20");
     const double db = quantity("-g", text, Quantity::decibels, -100, 200);
     // -10 dB is rtl_power's own mark for automatic gain.
     return db == -10 ? Gain{.automatic = true} : Gain{.db = db};
@@ -109,15 +139,39 @@ void store(const Command& command, std::string_view name, const char* value) {
 std::string why_unknown(int letter, const char* word) {
     if (letter == 'E') return "-E (epoch stamps) is not supported: rows have a date and a time";
     if (letter == 'L') return "-L (linear output) is not supported: levels are in dB";
+    if (letter == 'S')
+        return "-S (the tuner's sleep) is not supported: give --set pipelines.0.source.settle=TIME";
+    if (letter == 'R') return "-R (retries) is not supported: a radio that fails is opened again";
     return fmt::format("unknown flag {}; see spectrad power -h",
                        letter == 0 ? word : fmt::format("-{}", static_cast<char>(letter)));
+}
+
+/// A number or KEY=VALUE: what a fork's flag takes, and nobody calls a file.
+bool is_value(std::string_view word) {
+    if (word.find('=') != std::string_view::npos) return word.find_first_of("/.") == word.npos;
+    if (word.size() > 1 && std::string_view{"kKMG"}.find(word.back()) != word.npos)
+        word.remove_suffix(1);
+    return !word.empty() && word.find_first_not_of("0123456789.") == word.npos;
+}
+
+/// In osmocom's rtl_power, -D takes no value, and in most forks it does. `-D1` reads either way as
+/// the I input, and stays osmocom's `-D -1`.
+std::vector<std::string> with_direct_sampling_spelled_out(std::span<char*> words) {
+    std::vector<std::string> spelled{words.begin(), words.end()};
+    for (auto at = spelled.begin(); at != spelled.end() && *at != "--"; ++at) {
+        if (*at == "-D1" || !at->starts_with("-D") || !is_value(at->substr(2))) continue;
+        auto value = at->substr(2);
+        at->resize(2);
+        at = spelled.insert(at + 1, std::move(value));
+    }
+    return spelled;
 }
 
 }  // namespace
 
 std::vector<Argument> Flags::declare() {
     return {
-        {"FILE", "Where the CSV goes, replacing what is there; by default -, standard output",
+        {"FILE", "Where the CSV goes, replacing an earlier survey; by default -, standard output",
          &file},
         {"-f", "A range and its widest bin, such as 88M:108M:10k", &ranges, "LOWER:UPPER:BIN",
          true},
@@ -131,43 +185,75 @@ std::vector<Argument> Flags::declare() {
          &device, "DEVICE"},
         {"-g", "Gain in dB; by default automatic", &gain, "DB"},
         {"-p", "The crystal's error", &ppm, "PPM"},
-        {"-r", "Sample rate; by default up to 2.8M, to suit the range", &rate, "RATE"},
+        {"-r", "Sample rate; by default up to 2.4M, to suit the range", &rate, "RATE"},
         {"-w",
-         "Window: rectangle (the default), hamming, blackman, blackman-harris, hann, flat-top",
+         "Window: hann (the default), rectangle, hamming, blackman, blackman-harris, flat-top",
          &window, "WINDOW"},
         {"-c", "Share of each hop that is dropped at its edges; by default 25%", &crop, "CROP"},
         {"-P", "Hold peaks instead of averaging", &peak},
-        {"-D", "Direct sampling, from the I input", &direct_sampling},
+        {"-D", "Direct sampling: alone or 1 from the I input, 2 from the Q input", &direct_sampling,
+         "[INPUT]"},
         {"-O", "Offset tuning", &offset_tuning},
         {"-T", "Put power on the antenna cable (bias tee)", &bias_tee},
+        {"-a", "A SoapySDR radio's antenna", &antenna, "NAME"},
+        {"-C", "A SoapySDR radio's channel", &channel, "N"},
         {"-F", "Accepted for rtl_power's sake, with no effect", &filter, "SIZE"},
         {"-s", "Accepted for rtl_power's sake, with no effect", &smoothing, "MODE"},
         {"-t", "Accepted for rtl_power's sake, with no effect", &threads, "THREADS"},
+        {"--backend", "auto, opencl, gles or cpu; by default cpu, or auto with --device", &backend,
+         "NAME"},
+        {"--device", "Part of a GPU's name", &gpu, "NAME"},
         {"--set", "Set a config key, such as pipelines.0.source.settle=20ms", &overrides,
          "KEY=VALUE"},
     };
 }
 
 bool parse_with_getopt(const Command& command, int argc, char** argv) {
-    std::string letters = ":h";
-    for (const auto& argument : command.arguments)
-        if (argument.name.size() == 2)
-            letters += argument.name.substr(1) + (argument.value_name.empty() ? "" : ":");
-    constexpr int set = 256;
-    constexpr std::array<option, 3> words{
-        {{"help", no_argument, nullptr, 'h'}, {"set", required_argument, nullptr, set}, {}}};
-
-    for (int found = 0;
-         (found = ::getopt_long(argc, argv, letters.c_str(), words.data(), nullptr)) != -1;) {
-        if (found == 'h') return false;
-        if (found == '?') throw InputError{why_unknown(optopt, argv[optind - 1])};
-        if (found == ':') throw InputError{fmt::format("{} needs a value", argv[optind - 1])};
-        store(command, found == set ? "--set" : std::string{'-', static_cast<char>(found)}, optarg);
+    // The leading dash keeps the words in their order, so a value is seen beside its flag.
+    std::string letters = "-:h";
+    std::vector<option> long_flags{{"help", no_argument, nullptr, 'h'}};
+    constexpr int plain_word = 1, long_flag = 256;
+    for (const auto& argument : command.arguments) {
+        const auto& name = argument.name;
+        if (name.size() == 2)
+            letters += name.substr(1) + (argument.value_name.empty() || name == "-D" ? "" : ":");
+        else if (name.starts_with("--"))
+            long_flags.push_back({&name[2], required_argument, nullptr, long_flag});
     }
-    if (argc - optind > 1)
+    long_flags.emplace_back();
+
+    auto texts = with_direct_sampling_spelled_out({argv, static_cast<std::size_t>(argc)});
+    std::vector<char*> words(texts.size() + 1);
+    std::ranges::transform(texts, words.begin(), [](std::string& text) { return text.data(); });
+    const auto count = static_cast<int>(texts.size());
+
+    std::vector<std::string> files;
+    for (int last = 0, found = 0, which = 0;; last = found) {
+        found = ::getopt_long(count, words.data(), letters.c_str(), long_flags.data(), &which);
+        if (found == -1) break;
+        if (found == 'h') return false;
+        if (found == '?') throw InputError{why_unknown(optopt, words[optind - 1])};
+        if (found == ':') throw InputError{fmt::format("{} needs a value", words[optind - 1])};
+        if (found == long_flag)
+            store(command, std::string{"--"} + long_flags[which].name, optarg);
+        else if (found != plain_word)
+            store(command, std::string{'-', static_cast<char>(found)}, found == 'D' ? "1" : optarg);
+        else if (last == 'D' && is_value(optarg))
+            store(command, "-D", optarg);
+        else if (std::string_view{"OTP"}.find(static_cast<char>(last)) != std::string_view::npos &&
+                 is_value(optarg))
+            throw InputError{
+                fmt::format("-{0} {1}: -{0} takes no value; for a file of that name, "
+                            "write ./{1}",
+                            static_cast<char>(last), optarg)};
+        else
+            files.emplace_back(optarg);
+    }
+    files.insert(files.end(), texts.begin() + optind, texts.end());
+    if (files.size() > 1)
         throw InputError{fmt::format("only one file can be written, not both '{}' and '{}'",
-                                     argv[optind], argv[optind + 1])};
-    if (optind < argc) store(command, "FILE", argv[optind]);
+                                     files[0], files[1])};
+    if (!files.empty()) store(command, "FILE", files.front().c_str());
     return true;
 }
 
@@ -178,7 +264,11 @@ Request interpret(const Flags& flags) {
                     .gain = read_gain(flags.gain),
                     .ppm = quantity("-p", flags.ppm, Quantity::number, -1000, 1000),
                     .crop = quantity("-c", flags.crop, Quantity::fraction, 0, 0.95),
-                    .window = read_window(flags.window)};
+                    .window = read_window(flags.window),
+                    .direct_sampling = read_direct_sampling(flags.direct_sampling),
+                    .backend = read_backend(flags)};
+    if (!flags.channel.empty())
+        request.channel = static_cast<int>(quantity("-C", flags.channel, Quantity::count, 0, 255));
     if (const double seconds = whole_seconds("-e", flags.exit_after, 1e9); seconds > 0)
         request.exit_after_s = seconds;
     if (flags.single) request.exit_after_s = request.interval_s;

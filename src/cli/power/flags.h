@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "core/window.h"
+#include "engine/compute_settings.h"
 #include "sources/live/radio_settings.h"
 
 namespace spectrad::cli::power {
@@ -10,10 +11,10 @@ namespace spectrad::cli::power {
 struct Flags {
     std::vector<std::string> ranges, overrides;
     std::string interval = "10", exit_after = "0", device = "0", gain = "auto", ppm = "0",
-                window = "rectangle", crop = "25%", file = "-";
-    std::string rate, filter, smoothing, threads;
-    bool single = false, peak = false, direct_sampling = false, offset_tuning = false,
-         bias_tee = false;
+                window = "hann", crop = "25%", file = "-";
+    std::string rate, filter, smoothing, threads, antenna, channel, backend, gpu;
+    std::string direct_sampling = "0";
+    bool single = false, peak = false, offset_tuning = false, bias_tee = false;
 
     std::vector<Argument> declare();
 };
@@ -34,7 +35,10 @@ struct Request {
     Gain gain;
     double ppm = 0, crop = 0;
     std::optional<double> rate_hz;
-    WindowKind window = WindowKind::rectangular;
+    WindowKind window = WindowKind::hann;
+    int direct_sampling = 0;  ///< As librtlsdr counts: 0 is off, 1 the I input, 2 the Q input.
+    std::optional<int> channel;
+    Backend backend = Backend::cpu;
 };
 
 /// Throws InputError, which names the flag. Logs a note on each flag that has no effect.

@@ -1,12 +1,16 @@
 #include "cli/power/interval_output.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace spectrad::cli::power {
 
 IntervalOutput::IntervalOutput(Settings settings, std::shared_ptr<logs::LogWriter> writer,
-                               std::function<void()> on_last)
-    : settings_{std::move(settings)}, writer_{std::move(writer)}, on_last_{std::move(on_last)} {}
+                               bool source_waits, std::function<void()> on_last)
+    : settings_{std::move(settings)},
+      writer_{std::move(writer)},
+      source_waits_{source_waits},
+      on_last_{std::move(on_last)} {}
 
 Delivery IntervalOutput::await_subscriber() {
     first_start_ = interval_start_ = SteadyClock::now();
@@ -15,6 +19,9 @@ Delivery IntervalOutput::await_subscriber() {
 
 Delivery IntervalOutput::publish(const Spectrum& spectrum) {
     writer_->report_delay();
+    if (source_waits_ && !done_ && !writer_->await_room(std::chrono::milliseconds{100}))
+        return Delivery::subscriber_behind;
+    drop_suspect_passes();
     auto* const rows = collector_.add(spectrum);
     if (!rows || done_) return Delivery::done;
     if (!sum_.empty() && !sum_.fits(*rows)) write();  // The radio came back with another rate.
@@ -36,8 +43,21 @@ Delivery IntervalOutput::publish(const Spectrum& spectrum) {
 }
 
 Delivery IntervalOutput::flush() {
+    drop_suspect_passes();
     if (!sum_.empty()) write();
     return Delivery::done;
+}
+
+void IntervalOutput::publish(const Event& event) {
+    for (const auto& field : event.fields) {
+        if (field.name != "first_suspect_sequence") continue;
+        sum_is_suspect_ = true;
+        if (wrote_any_) wrote_suspect_ = true;
+    }
+}
+
+void IntervalOutput::drop_suspect_passes() {
+    if (sum_is_suspect_.exchange(false)) sum_.take();
 }
 
 void IntervalOutput::write() {
@@ -46,7 +66,13 @@ void IntervalOutput::write() {
         for (std::size_t i = 0; i < rows.size(); ++i)
             rows[i] = join_bins(rows[i], settings_.request.bands.at(i), *width_hz, noise_bins_);
     stamper_.add(logs::stamp_at(start_ns_, false), rows);
-    if (auto record = stamper_.close()) writer_->push(std::move(*record));
+    if (auto record = stamper_.close()) {
+        if (settings_.resolution.joined_bin_hz)
+            for (const auto& row : std::exchange(record->rows, {}))
+                record->line += row_for_each_bin(record->stamp, row);
+        writer_->push(std::move(*record));
+    }
+    wrote_any_ = true;
     passes_ = 0;
     ++written_;
     interval_start_ = SteadyClock::now();

@@ -40,8 +40,12 @@ std::string range_keys(const Band& band, const Resolution& resolution) {
                        std::max(stop_hz, band.lower_hz + bin_hz / 2));
 }
 
-/// The CPU is enough for a stick, and unlike a GPU needs no time to start. The output is never
-/// made.
+std::string compute_keys(const Flags& flags, const Request& request) {
+    return fmt::format("backend: {}{}", name_in(backend_names, request.backend),
+                       flags.gpu.empty() ? "" : ", device: " + yaml_text("--device", flags.gpu));
+}
+
+/// The output is never made.
 std::string config_text(const Flags& flags, const IntervalOutput::Settings& settings) {
     const auto& [request, resolution, trace, passes] = settings;
     std::vector<std::string> ranges;
@@ -51,11 +55,12 @@ std::string config_text(const Flags& flags, const IntervalOutput::Settings& sett
     const double hops = hops_in_pass(request, resolution);
     const double hop_samples = hops > 1 ? pass_s / hops * resolution.rate_hz : HUGE_VAL;
     return fmt::format(
-        "{{compute: {{backend: cpu}}, pipelines: [{{name: power, source: {{{}, sample_rate: {}}}, "
+        "{{compute: {{{}}}, pipelines: [{{name: power, source: {{{}, sample_rate: {}}}, "
         "fft: {{bin_width: {}, window: {}, overlap: 0}}, spectrum: {{traces: [{}]}}, "
         "sweep: {{ranges: [{}], crop: {}, interval: {}}}, outputs: [{{type: csv, path: '-'}}]}}]}}",
-        source_keys(flags, request, hop_samples), resolution.rate_hz, resolution.fft_bin_hz,
-        name_of(request.window), name_of(trace), fmt::join(ranges, ", "), request.crop, pass_s);
+        compute_keys(flags, request), source_keys(flags, request, hop_samples), resolution.rate_hz,
+        resolution.fft_bin_hz, name_of(request.window), name_of(trace), fmt::join(ranges, ", "),
+        request.crop, pass_s);
 }
 
 void require_own_outputs(const config::Config& config, const IntervalOutput::Settings& settings) {

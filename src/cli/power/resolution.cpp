@@ -15,6 +15,9 @@ namespace {
 // rtl_power's limits.
 constexpr double highest_rate_hz = 2.8e6, lowest_rate_hz = 1e6, giant_bin_hz = 1e6;
 
+/// Above this, many RTL sticks drop samples without a word.
+constexpr double steady_rate_hz = 2.4e6;
+
 constexpr double joined_fft_size = 256;
 
 /// What each of the fewest equal hops has to hear, crop included.
@@ -23,10 +26,13 @@ double hop_width_hz(double span_hz, double crop) {
     return std::floor(std::floor(span_hz / std::max(hops, 1.0)) / (1 - crop));
 }
 
-/// rtl_power downsamples a narrow range. A longer FFT gives the same bins with no aliases.
+/// rtl_power downsamples a narrow range. A longer FFT gives the same bins with no aliases. Where
+/// its rate is too high, a shorter one does: 13, 14 or 15 sixteenths of a power of two are fast
+/// sizes.
 double rate_for(double hop_hz) {
+    if (hop_hz > steady_rate_hz) return hop_hz * std::floor(16 * steady_rate_hz / hop_hz) / 16;
     if (hop_hz < lowest_rate_hz)
-        while (hop_hz * 2 <= highest_rate_hz) hop_hz *= 2;
+        while (hop_hz * 2 <= steady_rate_hz) hop_hz *= 2;
     return hop_hz;
 }
 
@@ -45,11 +51,11 @@ Resolution choose_resolution(const Request& request) {
         std::ranges::min(request.bands, {}, &Band::widest_bin_hz).widest_bin_hz;
     const double hop_hz = request.rate_hz.value_or(hop_width_hz(span_hz, request.crop));
     const bool giant = widest_hz >= giant_bin_hz;
-    Resolution chosen{.rate_hz = request.rate_hz.value_or(rate_for(hop_hz)),
+    Resolution chosen{.rate_hz = request.rate_hz.value_or(std::round(rate_for(hop_hz))),
                       .fft_bin_hz = giant ? widest_hz : halved_to(hop_hz, widest_hz)};
 
     if (chosen.rate_hz / chosen.fft_bin_hz < smallest_fft_size) {
-        chosen.joined_bin_hz = chosen.fft_bin_hz;
+        chosen.joined_bin_hz = std::floor(chosen.fft_bin_hz);  // Its edges are whole hertz.
         chosen.fft_bin_hz = chosen.rate_hz / joined_fft_size;
     } else if (chosen.rate_hz / chosen.fft_bin_hz > largest_fft_size) {
         if (request.rate_hz)
@@ -61,6 +67,19 @@ Resolution choose_resolution(const Request& request) {
         chosen.fft_bin_hz = chosen.rate_hz / largest_fft_size;
     }
     return chosen;
+}
+
+std::string row_for_each_bin(logs::Stamp stamp, const logs::Row& joined) {
+    const auto when = logs::row_stamp(stamp);
+    const double width_hz = joined.step_hz;
+    std::string text;
+    double low_hz = joined.start_hz - width_hz / 2;
+    for (const float db : joined.db) {
+        text += fmt::format("{0}, {1:.0f}, {2:.0f}, {3:.2f}, {4}, {5:.2f}, {5:.2f}\n", when, low_hz,
+                            low_hz + width_hz, width_hz, joined.frames, db);
+        low_hz += width_hz;
+    }
+    return text;
 }
 
 logs::Row join_bins(const logs::Row& fine, const Band& band, double width_hz, double noise_bins) {

@@ -46,7 +46,7 @@ public:
                     [compute](const Job& job, const std::stop_token& stop) {
                         return select_engine(compute, job, stop);
                     },
-                    outputs(settings)} {}
+                    outputs(settings, prepared.plan.pace == Pace::unpaced)} {}
 
     int run() {
         in_background("capture", [this] {
@@ -65,16 +65,23 @@ public:
         if (ended_ && ending_ != Pipeline::Ending::finished)
             status_ = ending_ == Pipeline::Ending::bad_input ? 2 : 1;
         finish_writing();
+        if (output_->wrote_suspect_sweeps()) {
+            log::error("the GPU gave wrong results, so the sweeps before its failure may be wrong");
+            status_ = std::max(status_, 1);
+        }
         return status_;
     }
 
 private:
-    std::vector<std::unique_ptr<Output>> outputs(const IntervalOutput::Settings& settings) {
-        std::vector<std::unique_ptr<Output>> all;
-        all.push_back(std::make_unique<IntervalOutput>(settings, writer_, [this] {
+    std::vector<std::unique_ptr<Output>> outputs(const IntervalOutput::Settings& settings,
+                                                 bool source_waits) {
+        auto output = std::make_unique<IntervalOutput>(settings, writer_, source_waits, [this] {
             had_last_ = true;
             ::sem_post(&news);
-        }));
+        });
+        output_ = output.get();
+        std::vector<std::unique_ptr<Output>> all;
+        all.push_back(std::move(output));
         return all;
     }
 
@@ -136,6 +143,7 @@ private:
     const std::shared_ptr<Destination> destination_;
     const std::shared_ptr<logs::LogWriter> writer_;
     std::atomic<bool> had_last_ = false, ended_ = false, written_ = false;
+    const IntervalOutput* output_ = nullptr;  ///< The pipeline owns it.
     Pipeline pipeline_;
     Pipeline::Ending ending_ = Pipeline::Ending::finished;  ///< Once `ended_`.
     std::optional<SteadyClock::time_point> began_, stopped_at_;
