@@ -328,7 +328,7 @@ def test_memory_does_not_grow_with_length(host, piped):
         ("rtty.cf32", "--rate 2k", 140, -7.140),
         ("20200813T065220Z_77500_pa0rdt_iq.wav", "", 0, -8.321),
         ("meteor_small.wav", "", -40, -29.864),
-        ("2ch4-part.wav", "", 0, -44.505),
+        ("2ch4-part.wav", "", 0, -38.805),
     ],
 )
 def test_real_captures(host, recordings, name, flags, peak_bin, dbfs):

@@ -232,3 +232,11 @@ def test_metadata_leads_past_a_header_of_text(host):
     described = meta(top={"core:dataset": "a.dat"}, captures=captures)
     name = write(host, {"a.dat": header + CS16, "a.sigmf-meta": described})
     assert_tone(table(host, name), 250_000)
+
+
+@pytest.mark.parametrize("flags", [(), ("--bin-width", "1953.125"), ("--start", "3ms")])
+def test_analyze_follows_each_captures_rate(host, flags):
+    rows = table(host, two_rates(host), *flags, "--waterfall", "w.csv")
+    assert_tone(rows[rows["frequency_hz"] > 800e6], 868_062_500)
+    times = np.loadtxt(host.folder / "w.csv", delimiter=",", skiprows=1)[:, 0]
+    assert 0.005 < times.max() < 0.01024

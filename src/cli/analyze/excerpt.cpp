@@ -6,22 +6,24 @@ namespace spectrad::cli::analyze {
 namespace {
 
 Excerpt::Outline outline_of(const Recording& recording, report::Extent wanted) {
-    const double rate_hz = recording.facts.sample_rate_hz.value().value;
     Excerpt::Outline outline;
-    double idle_s = 0, played_s = 0;
+    double idle_s = 0, played_s = 0, rate_hz = recording.rate_of(recording.segments.front());
     for (const auto& segment : recording.segments) {
+        // Samples were lost at the rate that held until then.
         idle_s += segment.lost_samples / rate_hz + segment.pause_ns * 1e-9;
+        rate_hz = recording.rate_of(segment);
         const double begin_s = idle_s + played_s;
         const std::uint64_t samples = segment.bytes / recording.record_bytes();
         // A WAV's later chunks are not among the segments.
         played_s += recording.later_chunks ? HUGE_VAL : samples / rate_hz;
         const double slack_s = 0.5 / rate_hz;
         if (begin_s + slack_s < wanted.high && idle_s + played_s > wanted.low + slack_s)
-            outline.centers_hz.push_back(segment.center_hz);
+            outline.tunings.emplace(segment.center_hz, rate_hz);
     }
-    if (outline.centers_hz.empty()) outline.centers_hz = {recording.segments.front().center_hz};
-    if (recording.samples) {
-        outline.whole_s = idle_s + recording.samples->value / rate_hz;
+    if (const auto& first = recording.segments.front(); outline.tunings.empty())
+        outline.tunings.emplace(first.center_hz, recording.rate_of(first));
+    if (const auto duration_s = recording.duration_s()) {
+        outline.whole_s = idle_s + *duration_s;
         outline.end_s = std::min(*outline.whole_s, wanted.high);
     }
     return outline;
@@ -62,6 +64,7 @@ void Excerpt::follow(const ReadResult& result) {
         since_anchor_ += result.samples;
     if (result.status != ReadStatus::changed) return;
     info_.center_hz = playback_.info().center_hz;
+    info_.sample_rate_hz = playback_.info().sample_rate_hz;
     info_.start_time_ns = playback_.info().start_time_ns;
     anchor_s_ = (info_.start_time_ns.value_or(origin_ns_) - origin_ns_) * 1e-9;
     since_anchor_ = 0;

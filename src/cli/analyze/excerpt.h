@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cli/analyze/meter.h"
 #include "report/frequency_scale.h"
 #include "sources/recordings/playback.h"
@@ -12,9 +14,9 @@ class Excerpt final : public Source {
 public:
     /// What can be known before any sample is read.
     struct Outline {
-        std::optional<double> whole_s;  ///< Of the recording. A pipe does not tell.
-        std::optional<double> end_s;    ///< Of the excerpt.
-        std::vector<double> centers_hz;
+        std::optional<double> whole_s;                ///< Of the recording. A pipe does not tell.
+        std::optional<double> end_s;                  ///< Of the excerpt.
+        std::set<std::pair<double, double>> tunings;  ///< Each a centre and a rate.
     };
 
     /// The recording must be fit for a Playback, and have a start time.

@@ -79,6 +79,11 @@ PipelineSettings settings_for(const Request& request, const Excerpt& excerpt, do
         spectrum.average = 1;
     }
     if (job().average > 1) spectrum.traces = {Trace::mean, Trace::max};
+    // Where the rate changes, rows keep their numbers of bins and frames.
+    const auto first = job();
+    settings.fft.size = first.size;
+    settings.fft.bin_width_hz.reset();
+    spectrum.average = first.average;
     return settings;
 }
 
@@ -90,12 +95,16 @@ std::optional<report::Waterfall> waterfall_for(const Plan& plan, const Excerpt& 
                                                const Results& results) {
     if (!results.wants_picture()) return std::nullopt;
     std::vector<report::Extent> covered;
-    for (const double center_hz : excerpt.outline().centers_hz) {
+    double row_s = 0;
+    for (const auto& [center_hz, rate_hz] : excerpt.outline().tunings) {
         const auto axis = plan.axis_at(center_hz);
-        covered.push_back(report::Band{axis.start_hz, axis.step_hz, axis.bins}.edges());
+        const double stretch = rate_hz / axis.sample_rate_hz;
+        const double start_hz = axis.center_hz + (axis.start_hz - axis.center_hz) * stretch;
+        covered.push_back(report::Band{start_hz, axis.step_hz * stretch, axis.bins}.edges());
+        row_s = std::max(row_s, row_seconds(plan) / stretch);
     }
     return report::Waterfall{results.frequency_scale(std::move(covered)),
-                             results.layout().waterfall.height, row_seconds(plan)};
+                             results.layout().waterfall.height, row_s};
 }
 
 /// What a finished run has to say of itself.
@@ -110,15 +119,20 @@ struct Outcome {
     std::string facts_line() const {
         const auto& bands = collector.overall().bands();
         const auto& type = facts.format.value().value;
+        const bool one_rate = std::ranges::all_of(bands, [&](const auto& band) {
+            return band.first.step_hz == plan.axis_at_zero.step_hz;
+        });
         std::vector parts{name_of(type) + " (" + in_words(type) + ")",
-                          format_si(plan.sample_rate_hz(), "S/s")};
+                          format_si(plan.sample_rate_hz(), "S/s") + (one_rate ? "" : " at first")};
         if (channels > 1) parts.push_back(fmt::format("channel {}", request.channel.value_or(0)));
         if (bands.size() > 1)
             parts.push_back(counted(bands.size(), "tuning"));
         else if (facts.center_hz)
             parts.push_back((type.real ? "tuned to " : "centre ") +
                             format_si(bands.begin()->second.center_hz, "Hz"));
-        parts.push_back(duration_text(status.samples_used / plan.sample_rate_hz()) + " analyzed");
+        if (one_rate)
+            parts.push_back(duration_text(status.samples_used / plan.sample_rate_hz()) +
+                            " analyzed");
         if (facts.start_time_ns)
             parts.push_back("time 0 is " + format_time(facts.start_time_ns->value));
         return caption(parts);
