@@ -105,6 +105,7 @@ LevelSettings level_settings(const PipelineConfig& pipeline) {
         writer.add_number("sample_rate", pipeline.source.tuning.sample_rate_hz);
     const auto& conditioning = pipeline.settings.conditioning;
     writer.add_flag("swap_iq", conditioning.swap_iq);
+    writer.add_flag("inverted", conditioning.inverted);
     if (conditioning.frequency_offset_hz != 0)
         writer.add_number("frequency_offset", conditioning.frequency_offset_hz);
     return writer.settings();

@@ -24,6 +24,10 @@ inline constexpr std::array<Named<Trace>, 3> trace_names{{
 
 constexpr std::string_view name_of(Trace trace) { return name_in(trace_names, trace); }
 
+constexpr bool is_gpu_backend(std::string_view backend) {
+    return backend == "opencl" || backend == "gles";
+}
+
 /// Who is speaking.
 struct Identity {
     std::string node;

@@ -24,10 +24,6 @@ struct Partial {
     std::string_view backend;    ///< What computed it. A string literal.
 };
 
-constexpr bool is_gpu_backend(std::string_view backend) {
-    return backend == "opencl" || backend == "gles";
-}
-
 struct EngineStatus {
     std::string backend;  ///< "opencl", "gles", "neon", "avx2", "avx512" or "plain".
     std::string device;

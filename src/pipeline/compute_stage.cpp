@@ -196,14 +196,18 @@ void ComputeStage::spoil_sweep() {
     sweeping_->stitcher.spoil();
 }
 
-void ComputeStage::spot_check_passed() { first_unchecked_sequence_ = counters_.spectra; }
+void ComputeStage::spot_check_passed() {
+    first_unchecked_sequence_ = counters_.spectra;
+    reporter_.spectra_confirmed();
+}
 
 void ComputeStage::read_from_gpu(std::uint64_t bytes) {
     counters_.gpu_bytes_read += bytes + (sweeping_ ? 0 : slot_bytes_read_);
 }
 
 void ComputeStage::engine_changed(const EngineChange& change) {
-    if (change.cause == EngineChange::Cause::recovered) spot_check_passed();
+    if (change.cause == EngineChange::Cause::recovered)
+        first_unchecked_sequence_ = counters_.spectra;
     if (change.cause == EngineChange::Cause::wrong_result) spoil_sweep();
     if (change.cause == EngineChange::Cause::wrong_result && averager_.frames() > 0) {
         // Its sums are suspect, so it goes out before the event. The batch that failed has given

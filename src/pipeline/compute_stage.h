@@ -25,6 +25,8 @@ public:
 
     /// Computes one slot. False if none came: at once unless `wait`, else when the ring is closed.
     bool step(bool wait);
+    /// After the last slot: has a GPU checked once more, for the spectra since its last check.
+    void finish() { engine_.check_at_end(*this); }
 
 private:
     void add(const Partial& partial) override;

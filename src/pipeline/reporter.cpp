@@ -46,6 +46,8 @@ void Reporter::engine_ready(const EngineStatus& engine) {
 }
 
 void Reporter::engine_changed(const EngineChange& change, std::uint64_t first_unchecked_sequence) {
+    if (change.cause == EngineChange::Cause::wrong_result)
+        for (const auto& output : outputs_) output->spectra_suspect();
     const auto& engine = change.status;
     Event event{
         utc_now_ns(), "gpu_recovered", {{"backend", engine.backend}, {"device", engine.device}}};
@@ -66,6 +68,10 @@ void Reporter::engine_changed(const EngineChange& change, std::uint64_t first_un
     engine_ = engine;
     send(event);
     send_status();
+}
+
+void Reporter::spectra_confirmed() {
+    for (const auto& output : outputs_) output->spectra_confirmed();
 }
 
 void Reporter::source_waiting(const std::string& reason) {
@@ -204,7 +210,8 @@ bool Reporter::persist(Attempt attempt) {
             constexpr int waits_in_3_s = 30;
             if (delivery == Delivery::subscriber_behind && waits >= waits_in_3_s &&
                 held_up_warning_.allow())
-                log::warning("{}: held up by a lossless subscriber that is not reading", name_);
+                log::warning("{}: held up by a subscriber, or a log's reader, that is not reading",
+                             name_);
         }
         delivered = delivered && !given_up_[i];
     }

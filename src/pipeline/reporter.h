@@ -33,6 +33,8 @@ public:
     /// Nothing is published before this is first called, since a status names its engine.
     void engine_ready(const EngineStatus& engine);
     void engine_changed(const EngineChange& change, std::uint64_t first_unchecked_sequence);
+    /// A GPU has just passed a check.
+    void spectra_confirmed();
 
     void source_waiting(const std::string& reason);
     void source_running();

@@ -33,6 +33,7 @@ void Stage::drain() {
     else if (!failure_)
         compute_all();
     if (failure_) std::rethrow_exception(failure_);
+    compute_.finish();
 }
 
 bool Stage::step(bool wait) noexcept {

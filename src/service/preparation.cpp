@@ -37,11 +37,8 @@ SourceSettings with_retune(SourceSettings source, const Retune& change) {
 
 SourceSettings with_sweep(SourceSettings source, const PipelineSettings& settings) {
     if (!settings.sweep) return source;
-    const double offset_hz = settings.conditioning.frequency_offset_hz;
-    auto& ranges = source.tuning.sweep;
-    for (const auto& range : settings.sweep->ranges)
-        ranges.push_back({range.start_hz - offset_hz, range.stop_hz - offset_hz});
-    source.tuning.center_hz = std::round(ranges.front().start_hz);
+    source.tuning.sweep = radio_ranges(settings);
+    source.tuning.center_hz = std::round(source.tuning.sweep.front().start_hz);
     return source;
 }
 

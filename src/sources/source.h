@@ -51,6 +51,8 @@ struct StreamInfo {
     double settle_s = 0;
     /// The gain that the radio really has, where more is louder. None if it is not known.
     std::optional<Gain> gain;
+    /// The driver's `gain` is a reduction, so that more is quieter.
+    bool gain_key_is_reduction = false;
     /// The share of full scale at which the radio's converter clips.
     double clip_level = 1;
     /// The width of the radio's own filter, where that is known to be less than the rate.

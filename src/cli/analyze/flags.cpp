@@ -30,6 +30,7 @@ constexpr auto flags = std::to_array<Flag>({
     {Use::recording, "--format", "NAME", "Of the samples, such as cu8, cs16 or cf32"},
     {Use::recording, "--rate", "HZ", "The sample rate, such as 2.4M"},
     {Use::recording, "--center", "HZ", "The centre frequency, such as 433.92M"},
+    {Use::recording, "--frequency-offset", "HZ", "A converter's shift, such as 9.75G"},
     {Use::recording, "--start-time", "TIME", "When the recording began"},
     {Use::recording, "--channels", "N", "How many channels are interleaved"},
     {Use::recording, "--channel", "N", "The channel to read, from 0"},
@@ -133,6 +134,8 @@ std::vector<Argument> Flags::declare() {
                              std::string{flag.value_name}});
     }
     arguments.push_back({"--swap-iq", "Mirror the spectrum", &swap_iq_});
+    arguments.push_back(
+        {"--inverted", "The converter's oscillator is above the signal", &inverted_});
     arguments.push_back({"--remove-dc", "Remove the spike at the centre", &remove_dc_});
     return arguments;
 }
@@ -161,6 +164,7 @@ Request Flags::read() const {
         if (flag.use != Use::any && find(flag.name))
             (flag.use == Use::picture ? request.picture_flag : request.recording_flag) = flag.name;
     if (swap_iq_ || remove_dc_) request.recording_flag = swap_iq_ ? "--swap-iq" : "--remove-dc";
+    if (inverted_) request.recording_flag = "--inverted";
     if (!waterfalls_.empty()) request.recording_flag = "--waterfall";
     return request;
 }
@@ -200,8 +204,16 @@ void Flags::read_recording(Request& request) const {
     if (const auto value = find("--format")) given.format = parsed(*value, parse_sample_type);
     if (const auto value = find("--rate"))
         given.sample_rate_hz = value->quantity(Quantity::frequency, 1e-3, 1e12);
+    auto& converter = request.pipeline.conditioning;
+    converter.inverted = inverted_;
+    if (const auto value = find("--frequency-offset"))
+        converter.frequency_offset_hz =
+            value->quantity(Quantity::frequency, -highest_hz, highest_hz);
+    if (inverted_ && converter.frequency_offset_hz <= 0)
+        throw InputError{"'--inverted' needs the oscillator's frequency as '--frequency-offset'"};
     if (const auto value = find("--center"))
-        given.center_hz = value->quantity(Quantity::frequency, -highest_hz, highest_hz);
+        given.center_hz =
+            converter.radio_hz(value->quantity(Quantity::frequency, -highest_hz, highest_hz));
     if (const auto value = find("--start-time"))
         given.start_time_ns = parsed(*value, parse_time).ns;
     if (const auto value = find("--channels")) given.channels = count_in(*value, 1, most_channels);
@@ -276,6 +288,8 @@ std::string naming_flags(std::string message) {
         {"'start_time'", "'--start-time'"},
         {"'channels'", "'--channels'"},
         {"'recording'", "'--recording'"},
+        {"'swap_iq'", "'--swap-iq'"},
+        {"'inverted'", "'--inverted'"},
         {"'bin_width'", "'--bin-width'"},
     });
     for (const auto& key : keys)

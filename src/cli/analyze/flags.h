@@ -28,7 +28,7 @@ private:
 
     std::vector<std::string> files_, outputs_, waterfalls_;
     std::deque<config::Node> values_;
-    bool swap_iq_ = false, remove_dc_ = false;
+    bool swap_iq_ = false, inverted_ = false, remove_dc_ = false;
 };
 
 /// A message about a recording, with this command's flags in place of the config's keys.

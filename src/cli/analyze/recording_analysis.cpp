@@ -152,6 +152,7 @@ struct Outcome {
                           counted(collector.frames(), "frame"),
                           "rows of " + duration_text(waterfall.row_s())};
         if (given.conditioning.swap_iq) parts.emplace_back("I and Q swapped");
+        if (given.conditioning.inverted) parts.emplace_back("inverted");
         if (given.conditioning.remove_dc) parts.emplace_back("DC removed");
         return caption(parts);
     }
@@ -164,9 +165,7 @@ struct Outcome {
         if (status.spectra_withheld > 0)
             notes.push_back(counted(status.spectra_withheld, "row") +
                             " left out for NaN or infinite samples");
-        // Floating-point samples can pass full scale unharmed.
-        if (status.clipped_fraction >= 1e-3 &&
-            facts.format.value().value.kind != NumberKind::floating)
+        if (status.clipped_fraction >= 1e-3)
             notes.push_back(
                 fmt::format("about {:.2g}% of samples are clipped, which adds false "
                             "signals",
@@ -176,7 +175,8 @@ struct Outcome {
 
     report::Figure figure(const report::Waterfall& waterfall, double start_s) const {
         const std::filesystem::path path = request.files.front();
-        const bool relative = !facts.center_hz && !facts.format.value().value.real;
+        const bool relative = !facts.center_hz && !facts.format.value().value.real &&
+                              plan.conditioning.frequency_offset_hz == 0;
         return {.title = path == "-" ? "Standard input" : path.filename().native(),
                 .facts = facts_line(),
                 .settings = settings_line(waterfall),

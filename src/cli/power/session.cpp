@@ -114,6 +114,8 @@ private:
         }
         const auto reason = now.status.reason.value_or("");
         if (now.driver_hung) return give_up("a call to the radio's driver has not returned");
+        if (now.data_problem && now.status.spectra_withheld > 0 && now.status.spectra == 0)
+            return give_up(*now.data_problem);
         if (!began_ && now.outages > 0) return give_up("cannot use the radio: " + reason);
         if (began_ && waiting && exit_after_s_ &&
             seconds_in(SteadyClock::now() - *began_) > *exit_after_s_ + grace_s)

@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool is_gpu(std::string_view backend) { return backend == "opencl" || backend == "gles"; }
-
 bool has_ended(const Status& status) {
     return status.state == State::finished || status.state == State::failed;
 }
@@ -66,7 +64,8 @@ public:
         auto outcome = combiner_.add(stamp_at(spectrum.time_ns, utc_), *rows);
         if (outcome.closed) push(std::move(*outcome.closed));
         if (outcome.dropped) writer_->count_skipped();
-        second_unchecked_ = (second_unchecked_ && !outcome.dropped) || is_gpu(spectrum.backend);
+        second_unchecked_ =
+            (second_unchecked_ && !outcome.dropped) || is_gpu_backend(spectrum.backend);
         last_added_ = SteadyClock::now();
         return Delivery::done;
     }
@@ -131,13 +130,14 @@ public:
         const std::lock_guard lock{mutex_};
         scale_ = {std::string{spectrum.axis.unit}, spectrum.gain};
         if (suspect_.until_ns == never) suspect_.until_ns = spectrum.time_ns;
-        if (is_gpu(spectrum.backend) && !unchecked_from_ns_) unchecked_from_ns_ = spectrum.time_ns;
+        if (is_gpu_backend(spectrum.backend) && !unchecked_from_ns_)
+            unchecked_from_ns_ = spectrum.time_ns;
         return Delivery::done;
     }
 
     void publish(const Status& status) override {
         const std::lock_guard lock{mutex_};
-        on_gpu_ = is_gpu(status.backend) && !has_ended(status);
+        on_gpu_ = is_gpu_backend(status.backend) && !has_ended(status);
         // Signals that end for want of a source have no spectrum to come, and so no verdict.
         const bool all_checked = status.state == State::waiting_for_source && !unchecked_from_ns_;
         if (has_ended(status) || all_checked) quarantine_.release();

@@ -32,6 +32,7 @@ public:
             throw InputError{"a server with 'tunes: false' cannot sweep"};
         rtl_tcp::check_limits(settings, tuning);
         describe(rtl_tcp::plain_server());
+        info_.can_wait = true;
         info_.settle_s =
             StaleSamples::usual_cost_s(info_.sample_rate_hz, rtl_tcp::buffer_samples, settle_s());
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/units.h"
 #include "sources/recordings/name_tokens.h"
 
 namespace spectrad {
@@ -52,6 +53,11 @@ void Recording::settle(const RecordingOverrides& overrides, const Facts& header,
             warn(fmt::format("says that it holds {}, but is read as {}, as 'format' asks",
                              name_of(stated), name_of(*overrides.format)));
     }
+    if (overrides.sample_rate_hz && header.sample_rate_hz &&
+        *overrides.sample_rate_hz != header.sample_rate_hz->value)
+        warn(fmt::format("says that its rate is {}, but 'sample_rate' overrides that with {}",
+                         format_si(header.sample_rate_hz->value, "S/s"),
+                         format_si(*overrides.sample_rate_hz, "S/s")));
     channels = overrides.channels.value_or(channels);
 }
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/clock.h"
+#include "core/messages.h"
 
 namespace spectrad::test {
 namespace {
