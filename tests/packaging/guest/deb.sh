@@ -43,13 +43,15 @@ plug() {
 }
 devices=/sys/devices/virtual/mem
 mount -t tmpfs none $devices
-mkdir $devices/mali0 $devices/1-1
+mkdir $devices/mali0 $devices/renderD128 $devices/1-1
 echo 0bda >$devices/1-1/idVendor
 echo 2838 >$devices/1-1/idProduct
 plug $devices/mali0 class/misc mali0
+plug $devices/renderD128 class/drm dri/renderD128
 plug $devices/1-1 bus/usb bus/usb/001/002 DEVTYPE=usb_device
 umount $devices
 expect test "$(stat -c '%G %a' /dev/mali0)" = 'video 660'
+expect test "$(stat -c '%G %a' /dev/dri/renderD128)" = 'render 660'
 expect test "$(stat -c %G /dev/bus/usb/001/002)" = plugdev
 
 eventually is NRestarts 1
@@ -61,7 +63,7 @@ step 'The GPU and the radio can be opened inside the unit, through their groups'
 mkdir /run/systemd/system/spectrad.service.d
 cat >/run/systemd/system/spectrad.service.d/open.conf <<'END'
 [Service]
-ExecStartPre=/bin/sh -ec ': <>/dev/mali0 <>/dev/bus/usb/001/002; ! touch /var/lib/outside'
+ExecStartPre=/bin/sh -ec ': <>/dev/mali0 <>/dev/dri/renderD128 <>/dev/bus/usb/001/002; ! touch /var/lib/outside'
 ExecStartPre=/bin/touch /var/lib/spectrad/written /var/cache/spectrad/written
 END
 mkdir -m 0777 /var/lib/outside
