@@ -50,15 +50,16 @@ INPUT_BLOCK(InputVectors, vec4, input_vectors)
 #endif
 #define INPUT_VECTOR(from, at, offset) input_vectors[(from) / (INPUT == POWERS ? 4 : 2) + (at) + (offset)]
 
+// One work-item clears totals that another adds to.
 #if OUTPUT == POINTS
 layout(std430, binding = 2) buffer OutputOnes { vec2 output_ones[]; };
 #else
-layout(std430, binding = 2) buffer OutputOnes { float output_ones[]; };
+layout(std430, binding = 2) coherent buffer OutputOnes { float output_ones[]; };
 #endif
 #if INPUT == POWERS
 layout(std430, binding = 2) buffer OutputWords { uint output_words[]; };
 #else
-layout(std430, binding = 2) buffer OutputVectors { vec4 output_vectors[]; };
+layout(std430, binding = 2) coherent buffer OutputVectors { vec4 output_vectors[]; };
 #endif
 #define OUTPUT_WORD(at) output_words[at]
 #define OUTPUT_ONE(to, at, offset) output_ones[(to) + (at) + (offset)]

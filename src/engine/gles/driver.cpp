@@ -64,6 +64,7 @@ public:
                                  scratch_[1]};
         gl.glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, slot.samples.name);
         for (const gpu::Dispatch& dispatch : work.dispatches) {
+            if (dispatch.waits) await(make_fence());
             const Kernel& kernel = kernels_[dispatch.kernel];
             gl.glUseProgram(kernel.program);
             gl.glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1,
@@ -80,20 +81,12 @@ public:
             gl.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT |
                                GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT_EXT);
         }
-        slot.fence = gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-        gl.glFlush();
-        gl.check("a dispatch");
+        slot.fence = make_fence();
     }
 
     const std::byte* finish(std::uint32_t index) override {
-        const Library& gl = context_.gl();
-        Slot& slot = slots_[index];
-        const GLenum outcome = gl.glClientWaitSync(slot.fence, 0, longest_wait.count());
-        gl.glDeleteSync(std::exchange(slot.fence, nullptr));
-        gl.check("waiting for a fence");
-        if (outcome != GL_ALREADY_SIGNALED && outcome != GL_CONDITION_SATISFIED)
-            throw std::runtime_error{"a batch's fence was never signalled"};
-        return slot.results.memory;
+        await(std::exchange(slots_[index].fence, nullptr));
+        return slots_[index].results.memory;
     }
 
 private:
@@ -108,6 +101,25 @@ private:
         Mapped samples, results;
         GLsync fence = nullptr;
     };
+
+    /// Behind all that has been dispatched, which it also sets going.
+    GLsync make_fence() {
+        const Library& gl = context_.gl();
+        GLsync fence = gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+        gl.glFlush();
+        gl.check("a dispatch");
+        return fence;
+    }
+
+    /// Also deletes it.
+    void await(GLsync fence) {
+        const Library& gl = context_.gl();
+        const GLenum outcome = gl.glClientWaitSync(fence, 0, longest_wait.count());
+        gl.glDeleteSync(fence);
+        gl.check("waiting for a fence");
+        if (outcome != GL_ALREADY_SIGNALED && outcome != GL_CONDITION_SATISFIED)
+            throw std::runtime_error{"a batch's fence was never signalled"};
+    }
 
     /// Leaves it bound.
     GLuint make_buffer(std::uint64_t bytes, const void* content = nullptr, GLbitfield access = 0) {

@@ -32,6 +32,7 @@ struct Suspect {
 };
 
 std::atomic<const Suspect*> suspect = nullptr;
+std::atomic<bool> is_writing = false;
 std::array<struct sigaction, NSIG> earlier_actions;
 
 /// Only calls that are safe in a signal handler.
@@ -54,15 +55,24 @@ void on_crash(int signal, siginfo_t* info, void*) {
     const bool was_sent = info->si_code <= 0;
     // systemd's watchdog sends SIGABRT, whatever it is that hangs.
     const bool is_watchdog = signal == SIGABRT && info->si_pid != ::getpid();
-    // Several of a driver's threads may crash at once.
+    // Several of a driver's threads may crash at once. None may end the process while one writes.
+    while (is_writing.exchange(true)) continue;
     if (const Suspect* of = suspect.exchange(nullptr); of && !is_watchdog && of->in_driver())
         write_line(*of, signal);
+    is_writing = false;
     ::sigaction(signal, &earlier_actions[signal], nullptr);
     // A fault happens again when the handler returns.
     if (was_sent) ::raise(signal);
 }
 
 }  // namespace
+
+SignalStack::SignalStack() : memory_{std::make_unique_for_overwrite<std::byte[]>(bytes)} {
+    const stack_t own{.ss_sp = memory_.get(), .ss_size = bytes};
+    ::sigaltstack(&own, &earlier_);
+}
+
+SignalStack::~SignalStack() { ::sigaltstack(&earlier_, nullptr); }
 
 std::filesystem::path crash_record_in(const std::filesystem::path& folder) {
     return folder / "gpu-crashes";

@@ -5,7 +5,9 @@
 // format's version, the time in seconds since 1970, the signal's number and the device's name.
 
 #include <chrono>
+#include <csignal>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -17,6 +19,21 @@ std::filesystem::path crash_record_in(const std::filesystem::path& folder);
 /// function is called in a signal handler.
 void record_crashes(const std::filesystem::path& folder, const std::string& device,
                     bool (*in_driver)() noexcept);
+
+/// While it lasts, a crash is recorded even if it is the calling thread's stack that has
+/// overflowed.
+class SignalStack {
+public:
+    SignalStack();
+    SignalStack(const SignalStack&) = delete;
+    SignalStack& operator=(const SignalStack&) = delete;
+    ~SignalStack();
+
+private:
+    static constexpr std::size_t bytes = 128 << 10;
+    std::unique_ptr<std::byte[]> memory_;
+    stack_t earlier_{.ss_flags = SS_DISABLE};
+};
 
 struct Quarantine {
     std::chrono::seconds left;

@@ -24,6 +24,8 @@ struct Dispatch {
     std::uint32_t groups, group;
     Place input, output;
     std::array<std::uint32_t, 8> arguments;
+    bool waits =
+        false;  ///< The host must let those before it finish, before it hands this one over.
 };
 
 /// All of one batch.
@@ -61,7 +63,7 @@ public:
     /// On the `mapped` path it is gone between start() and finish(), and may move.
     virtual std::byte* samples(std::uint32_t slot) noexcept = 0;
 
-    /// Hands the work to the device, without waiting.
+    /// Hands the work to the device. It waits only where a dispatch says so.
     virtual void start(std::uint32_t slot, const Work& work) = 0;
     /// Waits for it. The results last until the slot's next start().
     virtual const std::byte* finish(std::uint32_t slot) = 0;

@@ -196,6 +196,7 @@ private:
         driver_->give_up(failure);
         gpu_serves_ = false;
         pace_.restart();
+        if (failure.cause != Cause::too_slow) outrun_.reset();
         trusted_ = failure.cause != Cause::wrong_result;
         if (SteadyClock::now() - serving_since_ > settings_.longest_retry)
             retry_wait_ = settings_.first_retry;

@@ -88,7 +88,7 @@ void Transform::size_dispatches() {
                                              : most_bundles_in_dispatch / bundles_in_group;
         groups_at_once_.push_back(
             std::clamp<std::uint64_t>(affordable, 1, most_groups_in_dispatch));
-        most_dispatches_ += rounds + groups / groups_at_once_.back();
+        most_dispatches_ += rounds + groups / std::bit_floor(groups_at_once_.back());
     };
     std::size_t words = header_first_frames + schedule.most_pieces() + schedule.most_partials() + 2;
     for (const Stage& stage : plan_.stages) {
@@ -160,13 +160,15 @@ void Transform::lay_out(const Schedule& schedule, Work& work) const {
         stamps_end = add_round(schedule, first, end, stamps_end, work);
     }
     const std::uint32_t groups = stamps(schedule.partials());
-    add_in_parts({static_cast<std::uint32_t>(plan_.stages.size()),
-                  groups,
-                  join_group_,
-                  Place::rows,
-                  Place::results,
-                  {0, groups, partials_at, schedule.partials(), stamps_at, stamps_end, schedule.pieces()}},
-                 work);
+    add_in_parts(
+        {static_cast<std::uint32_t>(plan_.stages.size()),
+         groups,
+         join_group_,
+         Place::rows,
+         Place::results,
+         {0, groups, partials_at, schedule.partials(), stamps_at, stamps_end, schedule.pieces()}},
+        work);
+    if (device_.is_panfrost()) add_waits(work);
     const std::size_t samples = job_.samples_in(schedule.first_frame(schedule.pieces()));
     work.sample_bytes = header_bytes_ + samples * bytes_per_sample(job_.format);
     work.result_bytes = sizeof(float) * (schedule.partials() * partial_floats() + groups);
@@ -201,14 +203,31 @@ std::uint32_t Transform::add_round(const Schedule& schedule, std::uint32_t first
     return stamps_at;
 }
 
-/// The parts are of about one size. Every kernel's first argument is its first group.
+/// Parts are a power of two, to which Panfrost rounds up their memory. Every kernel's first
+/// argument is its first group.
 void Transform::add_in_parts(Dispatch whole, Work& work) const {
-    const std::uint32_t groups = whole.groups;
-    const std::uint32_t step = divide_up(groups, divide_up(groups, groups_at_once_[whole.kernel]));
+    const std::uint32_t groups = whole.groups, most = groups_at_once_[whole.kernel];
+    const std::uint32_t step = groups <= most ? groups : std::bit_floor(most);
     for (std::uint32_t first = 0; first < groups; first += step) {
         whole.groups = std::min(step, groups - first);
         whole.arguments[0] = first;
         work.dispatches.push_back(whole);
+    }
+}
+
+/// Panfrost allocates local memory for every group of a dispatch on every core, and holds it until
+/// the dispatch has run. The dispatches of the largest sizes would take 640 MiB at once.
+void Transform::add_waits(Work& work) const {
+    constexpr std::uint64_t most_held_bytes = 32 << 20, bytes_per_pair = 2 * bytes_per_point;
+    std::uint64_t held = 0;
+    for (Dispatch& dispatch : work.dispatches) {
+        if (dispatch.kernel == plan_.stages.size()) return;
+        const Stage& stage = plan_.stages[dispatch.kernel];
+        const std::uint64_t bytes =
+            std::bit_ceil(bytes_per_pair * stage.work_pairs() * stage.lanes) *
+            std::bit_ceil(dispatch.groups) * device_.compute_units;
+        dispatch.waits = held > 0 && held + bytes > most_held_bytes;
+        held = (dispatch.waits ? 0 : held) + bytes;
     }
 }
 

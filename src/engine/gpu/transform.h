@@ -45,6 +45,7 @@ private:
     std::uint32_t add_round(const Schedule& schedule, std::uint32_t first_piece,
                             std::uint32_t end_piece, std::uint32_t stamps_at, Work& work) const;
     void add_in_parts(Dispatch whole, Work& work) const;
+    void add_waits(Work& work) const;
 
     Limits device_;
     Job job_;

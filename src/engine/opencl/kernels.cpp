@@ -27,6 +27,7 @@ void Kernels::enqueue(cl_command_queue queue, const gpu::Work& work, cl_mem samp
     // In the order of gpu::Place.
     const std::array buffers{samples, results, rows_.get(), scratch_[0].get(), scratch_[1].get()};
     for (const gpu::Dispatch& dispatch : work.dispatches) {
+        if (dispatch.waits) check(cl.clFinish(queue), "clFinish");
         cl_kernel kernel = kernels_[dispatch.kernel].kernel.get();
         std::apply(
             [&](auto... numbers) {

@@ -28,6 +28,8 @@ long wait_after(const std::string& lines) {
     return quarantine ? (quarantine->left.count() + 9) / 10 * 10 : 0;
 }
 
+int recurse_until(const volatile bool& enough) { return enough ? 0 : 1 + recurse_until(enough); }
+
 }  // namespace
 
 TEST_CASE("the wait grows with each crash of that device, and old crashes are forgotten") {
@@ -45,6 +47,23 @@ TEST_CASE("the wait grows with each crash of that device, and old crashes are fo
 TEST_CASE("a clock that has gone back, or a damaged record, costs no more than the wait") {
     CHECK(wait_after(crash_line(-1000h)) == 30);
     CHECK(wait_after("\xff junk\n1 2\n" + crash_line(0s) + "1 17") == 30);
+}
+
+TEST_CASE("the overflow of a stack is recorded") {
+    const TemporaryFolder folder;
+    const pid_t child = ::fork();
+    if (child == 0) {
+        const rlimit no_core{0, 0};
+        ::setrlimit(RLIMIT_CORE, &no_core);
+        std::signal(SIGSEGV, SIG_DFL);
+        record_crashes(folder.path(), "Mali", []() noexcept { return true; });
+        const SignalStack stack;
+        std::_Exit(recurse_until(false));
+    }
+    int status = 0;
+    ::waitpid(child, &status, 0);
+    CHECK(WTERMSIG(status) == SIGSEGV);
+    CHECK(quarantine_of(folder.path(), "Mali"));
 }
 
 TEST_CASE("only a crash while a driver is in use is put down to it") {

@@ -68,6 +68,27 @@ TEST_CASE("an ordinary batch is two dispatches, and a dear one is cut into more"
     CHECK(dispatches(1'048'576) > 3);
 }
 
+TEST_CASE("under Panfrost the largest batches wait now and then, and an ordinary one never") {
+    NoCompiler compiler;
+    Limits panfrost = mali;
+    panfrost.name += " (Panfrost)";
+    const std::uint32_t size = GENERATE(2048U, 1'000'003U);
+    const Job job = job_on(panfrost, {.size = size, .hop = size, .slot_frames = 2});
+    const Transform transform{panfrost, job, compiler};
+    Schedule schedule = transform.make_schedule();
+    schedule.cut({job.slot_frames});
+    Work work;
+    transform.lay_out(schedule, work);
+    // Each group of a stage costs 128 KiB: 32 of local memory on each of four cores.
+    std::uint32_t groups = 0, most_groups = 0;
+    for (const auto& dispatch : work.dispatches)
+        if (dispatch.output != Place::results)
+            most_groups =
+                std::max(most_groups, groups = (dispatch.waits ? 0 : groups) + dispatch.groups);
+    CHECK(most_groups * 128 <= 32 << 10);
+    CHECK(std::ranges::any_of(work.dispatches, &Dispatch::waits) == (size != 2048));
+}
+
 TEST_CASE("a paced job's slots grow to hold a whole spectrum only where reading back is dear") {
     Limits panfrost = mali;
     panfrost.path = Path::persistent;
