@@ -58,7 +58,8 @@ TEST_CASE("the overflow of a stack is recorded") {
         std::signal(SIGSEGV, SIG_DFL);
         record_crashes(folder.path(), "Mali", []() noexcept { return true; });
         const SignalStack stack;
-        std::_Exit(recurse_until(false));
+        const volatile bool never = false;
+        std::_Exit(recurse_until(never));
     }
     int status = 0;
     ::waitpid(child, &status, 0);
