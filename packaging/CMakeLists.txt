@@ -4,6 +4,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/systemd/spectrad.sysusers
 install(FILES ${PROJECT_SOURCE_DIR}/systemd/60-spectrad.rules DESTINATION lib/udev/rules.d)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/config ${PROJECT_SOURCE_DIR}/docs
         DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 configure_file(install.cmake.in install.cmake @ONLY)
