@@ -50,8 +50,7 @@ void check_sweep_outputs(PreparedPipeline& prepared, const SweepPlan& sweep) {
                 "'framing: raw' is not for a sweep of several ranges, which its readers could not "
                 "tell apart");
         const auto queue = queue_length(output.settings, prepared.plan.most_bins());
-        const bool waits =
-            output.settings.lossless || sets_pace(output.settings, *prepared.config, prepared.plan);
+        const bool waits = output.settings.lossless || sets_pace(output.settings, prepared.plan);
         if (!waits && messages > queue)
             prepared.warnings.push_back(fmt::format(
                 "{}: a sweep is {} messages at once, but a subscriber's queue holds {}, so some "
@@ -154,12 +153,9 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
     return pipelines;
 }
 
-bool sets_pace(const ZmqOutputSettings& output, const config::PipelineConfig& config,
-               const Plan& plan) {
-    // A pipe may come from a radio, which a subscriber must not hold up.
-    const auto* const file = std::get_if<FileSettings>(&config.source.kind);
-    const bool may_be_live = file && !plan.job.read_in_turn && !file->start_time_ns;
-    return output.may_set_pace && plan.pace == Pace::unpaced && !may_be_live;
+bool sets_pace(const ZmqOutputSettings& output, const Plan& plan) {
+    // A live pipe comes from a radio, which a subscriber must not hold up.
+    return output.may_set_pace && plan.pace == Pace::unpaced && !plan.follows_clock;
 }
 
 EndpointNeed need_of(const ZmqOutputSettings& output,
@@ -168,7 +164,7 @@ EndpointNeed need_of(const ZmqOutputSettings& output,
     for (const auto& pipeline : pipelines)
         for (const auto& other : pipeline.config->outputs)
             if (other.settings.endpoint() == output.endpoint() &&
-                !sets_pace(other.settings, *pipeline.config, pipeline.plan))
+                !sets_pace(other.settings, pipeline.plan))
                 need.sets_pace = false;
     return need;
 }

@@ -29,8 +29,7 @@ PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSett
                              const Retune& retuned = {});
 
 /// Whether the pipeline keeps the pace of that output's subscribers without being told to.
-bool sets_pace(const ZmqOutputSettings& output, const config::PipelineConfig& config,
-               const Plan& plan);
+bool sets_pace(const ZmqOutputSettings& output, const Plan& plan);
 
 /// What all the pipelines together need of that output's endpoint.
 EndpointNeed need_of(const ZmqOutputSettings& output,

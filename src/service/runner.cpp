@@ -48,7 +48,7 @@ bool Runner::serves(const config::Config& whole, const config::PipelineConfig& c
     const auto destination = [this](const config::OutputConfig& output) {
         const auto& settings = output.settings;
         return std::tuple{settings.endpoint(), settings.lossless, settings.raw_trace,
-                          sets_pace(settings, config_, plan_)};
+                          sets_pace(settings, plan_)};
     };
     return whole.node == whole_->node && whole.compute == whole_->compute &&
            config.settings == config_.settings && config.source == config_.source &&

@@ -282,7 +282,7 @@ std::shared_ptr<Runner> Supervisor::make_runner(const ConfigPointer& whole, Entr
     std::vector<std::unique_ptr<Output>> outputs;
     for (const auto& output : config.outputs) {
         outputs.push_back(publisher_.open(output.settings, identity, settings.spectrum.traces,
-                                          sets_pace(output.settings, config, entry.prepared.plan)));
+                                          sets_pace(output.settings, entry.prepared.plan)));
         log::info("{}: publishing {} {}", settings.name,
                   output.settings.role == EndpointRole::bind ? "on" : "to",
                   output.settings.address);

@@ -62,7 +62,7 @@ class Piped:
 
     def __init__(self, program):
         shape = {"fft": {"size": 4096, "overlap": 0}, "spectrum": {"average": 1}}
-        config = pipeline(file_source("-", "cf32", RATE), free_endpoint(), **shape)
+        config = pipeline(file_source("-", "cf32", RATE, live=False), free_endpoint(), **shape)
         port = free_port()
         path = program.write_config(config, http={"listen": f"127.0.0.1:{port}"})
         self.daemon = program.start(path, stdin=subprocess.PIPE)

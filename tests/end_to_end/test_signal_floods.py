@@ -23,7 +23,7 @@ def carriers(periods):
 
 
 def at_the_end_of_a_stream(program):
-    source = file_source("-", "cf32", rate=10_000_000)
+    source = file_source("-", "cf32", rate=10_000_000, live=False)
     keys = {"fft": {"size": LARGEST}, "spectrum": {"average": 2}, "detect": DETECT}
     daemon, subscriber = program.launch(source, stdin=subprocess.PIPE, **keys)
     subscriber.status()
@@ -60,7 +60,7 @@ def when_the_source_is_lost(program):
 
 def beside_a_subscriber_that_never_reads(program):
     endpoint = free_endpoint()
-    source = file_source("-", "cf32", rate=10_000_000)
+    source = file_source("-", "cf32", rate=10_000_000, live=False)
     keys = {"fft": {"size": LARGEST}, "spectrum": {"average": 2}, "detect": DETECT}
     config = program.write_config(pipeline(source, endpoint, **keys))
     daemon = program.start(config, stdin=subprocess.PIPE)

@@ -183,7 +183,7 @@ def test_a_subscriber_that_never_reads_harms_no_other(host, tmp_path):
     """With the largest messages, of 4 MiB. Each is sent only when the last has been received."""
     endpoint = free_endpoint()
     fft = {"size": 1 << 20, "overlap": 0}
-    config = pipeline(file_source("-"), endpoint, fft=fft, spectrum={"average": 1})
+    config = pipeline(file_source("-", live=False), endpoint, fft=fft, spectrum={"average": 1})
     daemon = host.start(host.write_config(config), stdin=subprocess.PIPE)
     healthy, stalled = host.subscribe(endpoint), host.subscribe(endpoint, **NARROW)
     healthy.status()

@@ -1,6 +1,7 @@
 """A recording with no `lossless` key keeps the pace of the subscribers that it has."""
 
 import socket
+import subprocess
 import time
 
 import pytest
@@ -53,6 +54,23 @@ def test_a_file_waits_for_a_subscriber_that_pauses(host, names):
         assert got == list(range(4000))
     subscriber.socket.close()
     assert daemon.wait() == 0
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_pipe_keeps_its_subscribers_pace_unless_it_is_live(host, live):
+    endpoint, path = free_endpoint(), host.folder / silence(host, 4000)["path"]
+    subscriber = host.subscribe(endpoint, **NARROW)
+    config = host.write_config(plain(file_source("-", "cs8", live=live), endpoint))
+    daemon = host.start(config, stdin=subprocess.PIPE)
+    subscriber.status()
+    with daemon.process.stdin as pipe:
+        feeder = subprocess.Popen(["cat", path], stdout=pipe)
+    if live:
+        daemon.await_log("finished: 4000 spectra")
+    else:
+        daemon.await_log("held up by a subscriber")
+        assert sequences(subscriber) == list(range(4000))
+    assert feeder.wait(PATIENCE_S) == 0
 
 
 def test_a_file_runs_on_with_no_subscriber_or_when_its_last_one_leaves(host):
