@@ -23,6 +23,8 @@ public:
     virtual void spectra_confirmed() {}
     /// All that a GPU computed since the last verdict may be wrong. Likewise.
     virtual void spectra_suspect() {}
+    /// Whether so much waits for a verdict that the GPU's next batch should be checked. Likewise.
+    virtual bool wants_verdict() { return false; }
 
     /// Any thread; never waits.
     virtual void publish(const Status& status) = 0;

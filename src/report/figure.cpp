@@ -239,7 +239,8 @@ private:
                                       : elapsed_ticks(time.seconds, most);
         for (const auto& mark : ticks.marks)
             left_tick(box, y_in(box, share_of(time.seconds, mark.value)), mark.label);
-        left_title(box, time.clock ? time.title : fmt::format("{} ({})", time.title, ticks.unit));
+        left_title(
+            box, ticks.unit.empty() ? time.title : fmt::format("{} ({})", time.title, ticks.unit));
     }
 
     void legend(Extent colours, bool has_gaps) {

@@ -35,6 +35,14 @@ Ticks elapsed_ticks(Extent seconds, unsigned most) {
 }
 
 Ticks clock_ticks(Extent seconds, std::span<const ClockChange> changes, unsigned most) {
+    // A few of hackrf_sweep's sweeps may lie between two whole seconds.
+    if (std::ceil(seconds.low) > seconds.high) {
+        const double from_s = std::floor(seconds.low);
+        auto ticks = plain_ticks(seconds.low - from_s, seconds.high - from_s, most, "s");
+        for (auto& mark : ticks.marks) mark.value += from_s;
+        ticks.unit = "s after " + clock_text(from_s).substr(11);
+        return ticks;
+    }
     const double step = clock_step(seconds.size() / most);
     Ticks ticks;
     std::string last_date;

@@ -1,6 +1,7 @@
 """A log that is edited, blocked or out of room loses nothing, or else says so."""
 
 import os
+import signal
 import subprocess
 import time
 from datetime import timedelta
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, ROOT, free_endpoint, free_port, pipeline, wait_until
+from harness import PATIENCE_S, ROOT, build_folder, free_endpoint, free_port, pipeline, wait_until
 from log_rigs import FAST, START, csv, lines_in, log_files, logged, read_sweeps, recording, run
 from operator_rigs import BAND, RELOADED, Service, fetch, metrics
 
@@ -70,6 +71,44 @@ def test_a_header_typed_into_the_live_log_costs_no_row(host):
     service.daemon.stop()
     assert log_files(path)[0].read_text().startswith(HEADER + rows)
     assert read_sweeps(path.read_text()) and "has been edited" in service.daemon.log
+
+
+def assert_goes_on_in_a_new_file(service, port, path):
+    wait_until(lambda: len(log_files(path)) == 2 and lines_in(path), "a new file")
+    await_health(port, 200)
+    service.daemon.stop()
+    sweeps = read_sweeps("".join(file.read_text() for file in log_files(path)))
+    seconds = (sweeps[-1][0].stamp - sweeps[0][0].stamp).total_seconds()
+    assert len(sweeps) == seconds + 1
+
+
+@pytest.mark.unsanitized
+def test_a_file_with_a_bad_block_is_left_for_a_new_one(host):
+    path, bad = host.folder / "log.csv", host.folder / "bad"
+    library = build_folder("host") / "tests/outputs/logs/libbad_block.so"
+    assert library.exists()
+    host.env.update(LD_PRELOAD=str(library), BAD_BLOCK_IN=str(bad))
+    service, port, _ = serve(host, csv(path, utc=True))
+    wait_until(lambda: lines_in(path), "a row")
+    os.link(path, bad)
+    assert_goes_on_in_a_new_file(service, port, path)
+
+
+def test_a_file_that_becomes_read_only_is_left_for_a_new_one(host):
+    """As after an editor under sudo has saved it."""
+    if os.geteuid() == 0:
+        host.command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", *host.command]
+    path, saved = host.folder / "log.csv", host.folder / "saved"
+    service, port, _ = serve(host, csv(path, utc=True))
+    wait_until(lambda: lines_in(path), "a row")
+    service.daemon.process.send_signal(signal.SIGSTOP)
+    os.waitpid(service.daemon.process.pid, os.WUNTRACED)
+    saved.write_bytes(path.read_bytes())
+    saved.chmod(0o444)
+    saved.replace(path)
+    service.daemon.process.send_signal(signal.SIGCONT)
+    assert_goes_on_in_a_new_file(service, port, path)
+    assert "can no longer be written" in service.daemon.log
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,12 @@ TEST_CASE("a clock's marks are at round times, with the date when it changes", "
           Labels{"2026-10-25", "2026-10-26", "2026-10-27"});
 }
 
+TEST_CASE("a time between two whole seconds has marks too", "[report]") {
+    const auto ticks = clock_ticks({midnight_s + 0.15, midnight_s + 0.45}, {}, 4);
+    CHECK(labels_of(ticks) == Labels{"0.2", "0.3", "0.4"});
+    CHECK(ticks.unit == "s after 00:00:00");
+}
+
 TEST_CASE("a repeated hour is labelled twice", "[report]") {
     const std::array changes{ClockChange{midnight_s + 3 * hour_s, -hour_s}};
     const auto ticks = clock_ticks({midnight_s + hour_s, midnight_s + 4.5 * hour_s}, changes, 4);

@@ -1,10 +1,9 @@
 #include "cli/analyze/log_origin.h"
 
-#include <fmt/core.h>
-
 #include <fstream>
 #include <sstream>
 
+#include "core/log.h"
 #include "sources/recordings/calendar.h"
 
 namespace spectrad::cli::analyze {
@@ -24,12 +23,17 @@ std::string tag_in(std::string_view stem) {
                : "";
 }
 
-bool starts_with_hex(const fs::path& file, std::string_view hex) {
-    std::ifstream bytes{file, std::ios::binary};
-    std::string own;
-    for (char byte = 0; own.size() < hex.size() && bytes.get(byte);)
-        own += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    return hex.starts_with(own);
+bool is_current(const fs::path& file, const logs::FileIndex::Current& current) {
+    std::string start(current.head.size(), '\0');
+    std::ifstream{file, std::ios::binary}.read(start.data(), std::ssize(start));
+    return current.matches(start);
+}
+
+std::map<std::string, std::string> facts_in(const std::string& levels) {
+    std::map<std::string, std::string> facts;
+    std::istringstream words{levels};
+    for (std::string key; std::getline(words >> std::ws, key, '=');) words >> facts[key];
+    return facts;
 }
 
 }  // namespace
@@ -51,33 +55,27 @@ LogOrigin LogOrigins::of(const fs::path& file) {
 
     LogOrigin origin{.series = path.parent_path() / (stem + path.extension().native())};
     const auto& index = index_of(origin.series);
-    origin.indexed = index.exists && (!tag.empty() || starts_with_hex(file, index.head_in_hex));
-    if (const auto found = index.facts.find(tag); origin.indexed && found != index.facts.end())
-        origin.facts = found->second;
+    if (tag.empty()) {
+        origin.indexed = index.current && is_current(file, *index.current);
+        if (origin.indexed) origin.facts = facts_in(index.current->levels);
+    } else {
+        origin.indexed = index.exists;
+        if (const auto found = index.old_levels.find(tag); found != index.old_levels.end())
+            origin.facts = facts_in(found->second);
+    }
     return origin;
 }
 
-/// The format is in outputs/logs/file_index.cpp.
 const LogOrigins::Index& LogOrigins::index_of(const fs::path& series) {
     const auto [place, is_new] = indexes_.try_emplace(series);
-    auto& index = place->second;
-    if (!is_new) return index;
-    const auto path = series.parent_path() / ("." + series.filename().native() + ".index");
-    std::error_code error;
-    index.exists = fs::is_regular_file(path, error);
-    if (!index.exists) return index;
-
-    std::ifstream lines{path};
-    for (std::string line; std::getline(lines, line);) {
-        std::istringstream words{line};
-        std::string kind, tag;
-        words >> kind >> (kind == "current" ? index.head_in_hex : tag);
-        if (kind != "current" && kind != "old") continue;
-        for (std::string word; words >> word;)
-            if (const auto at = word.find('='); at != std::string::npos)
-                index.facts[tag][word.substr(0, at)] = word.substr(at + 1);
+    if (!is_new) return place->second;
+    try {
+        const logs::FileIndex index{series};
+        place->second = {index.current().has_value(), index.current(), index.old_levels()};
+    } catch (const std::system_error& error) {
+        log::warning("the index of {} is left out: {}", series.native(), error.what());
     }
-    return index;
+    return place->second;
 }
 
 }  // namespace spectrad::cli::analyze

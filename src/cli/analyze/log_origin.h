@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include "outputs/logs/file_index.h"
+
 namespace spectrad::cli::analyze {
 
 /// What a file's name, and the `.index` of the log that wrote it, tell of its rows.
@@ -28,9 +30,8 @@ public:
 private:
     struct Index {
         bool exists = false;
-        std::string head_in_hex;
-        /// By an old file's tag. The current file's is empty.
-        std::map<std::string, decltype(LogOrigin::facts)> facts;
+        std::optional<logs::FileIndex::Current> current;
+        std::map<std::string, std::string> old_levels;
     };
 
     const Index& index_of(const std::filesystem::path& series);

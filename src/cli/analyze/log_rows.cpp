@@ -160,12 +160,14 @@ std::pair<LogStamp, Claim> LogRows::read_head(const std::string& first) {
         if (const auto text = field()) return *text;
         throw Damage{"it has fewer than seven columns"};
     };
-    const bool whole = is_whole_stamp(first);
-    const auto stamp = stamps_.read(first, whole ? "" : column());
+    const auto second = column();
+    // A date that was kept as an instant has a midnight of its own, ahead of the time's column.
+    const bool whole = is_whole_stamp(first) && second.find(':') == npos;
+    const auto stamp = stamps_.read(first, whole ? "" : second);
     const auto t = first.find('T');
     Claim claim{.ends_on_last_bin = whole && (t == 8 || t == 10),
                 .has_decimal_time = !stamp.utc && stamp.clock_s != std::floor(stamp.clock_s)};
-    claim.low_hz = edge_in(column());
+    claim.low_hz = edge_in(whole ? second : column());
     claim.high_hz = edge_in(column());
     if (claim.high_hz < claim.low_hz) throw Damage{"its high edge is below its low one"};
 

@@ -171,7 +171,8 @@ LogStamp StampReader::parse(std::string_view first, std::string_view second) {
             throw Damage{error.what()};
         }
     }
-    const auto [date, time] = first.find(':') != npos ? halves_of(first) : std::pair{first, second};
+    const auto [date, own_time] = halves_of(first);
+    const auto time = second.empty() ? own_time : second;
     const auto number = number_in(date);
     const double serial_s = std::round((number.value_or(0) - first_serial_day) * day_s);
     if (time.empty() && is_serial_day(number)) return {serial_s};

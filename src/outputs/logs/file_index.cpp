@@ -17,8 +17,11 @@
 //   spectrad-log-index 1
 //   current HEAD_IN_HEX DELETABLE FIRST SINCE ROWS [LEVELS]
 //   old TAG BYTES DIGEST [LEVELS]
+//   kept TAG LEVELS
 //
-// LEVELS are any of trace=mean, unit=dBFS, gain_db=29.7 (or auto) and calibration=DIGEST.
+// LEVELS are any of trace=mean, unit=dBFS, gain_db=29.7 (or auto), calibration=DIGEST and
+// clock=utc. The heading's number changes only if a reader that skips what it does not know would
+// go wrong.
 
 namespace spectrad::logs {
 namespace {
@@ -98,7 +101,14 @@ void FileIndex::parse(const std::string& text) {
             old.levels = levels_in(words);
             old_.push_back(old);
         }
+        if (kind == "kept") kept_[word] = levels_in(words);
     }
+}
+
+std::map<std::string, std::string> FileIndex::old_levels() const {
+    auto levels = kept_;
+    for (const auto& old : old_) levels[old.tag] = old.levels;
+    return levels;
 }
 
 void FileIndex::save(const std::optional<Current>& current) const {
@@ -109,6 +119,8 @@ void FileIndex::save(const std::optional<Current>& current) const {
                         current->first, current->since, current->rows, line_end(current->levels));
     for (const auto& old : old_)
         text += fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest, line_end(old.levels));
+    for (const auto& [tag, levels] : kept_)
+        if (!levels.empty()) text += fmt::format("kept {} {}\n", tag, levels);
 
     const auto draft = index_path_.string() + ".new";
     const auto file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
@@ -130,6 +142,13 @@ void FileIndex::add_old(const std::string& tag, int file) {
     save(current_);
 }
 
+void FileIndex::add_kept(const std::string& tag) {
+    if (!current_ || current_->levels.empty()) return;
+    forget_missing();
+    kept_[tag] = current_->levels;
+    save(current_);
+}
+
 std::filesystem::path FileIndex::old_path(std::string_view tag) const {
     return path_.parent_path() /
            fmt::format("{}-{}{}", path_.stem().string(), tag, path_.extension().string());
@@ -138,8 +157,16 @@ std::filesystem::path FileIndex::old_path(std::string_view tag) const {
 void FileIndex::forget_missing() {
     std::erase_if(old_, [this](const Old& old) {
         struct stat facts {};
-        if (::lstat(old_path(old.tag).c_str(), &facts) != 0) return errno == ENOENT;
-        return !S_ISREG(facts.st_mode) || static_cast<std::uint64_t>(facts.st_size) != old.bytes;
+        const bool changed =
+            ::lstat(old_path(old.tag).c_str(), &facts) != 0
+                ? errno == ENOENT
+                : !S_ISREG(facts.st_mode) || static_cast<std::uint64_t>(facts.st_size) != old.bytes;
+        if (changed) kept_[old.tag] = old.levels;
+        return changed;
+    });
+    std::erase_if(kept_, [this](const auto& kept) {
+        const auto path = old_path(kept.first).string();
+        return ::access(path.c_str(), F_OK) != 0 && ::access((path + ".gz").c_str(), F_OK) != 0;
     });
 }
 

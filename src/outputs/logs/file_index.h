@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "outputs/logs/stamp.h"
@@ -30,10 +31,15 @@ public:
     explicit FileIndex(std::filesystem::path path);
 
     const std::optional<Current>& current() const { return current_; }
-    /// These two reach the disk before they return, or throw.
+    /// The words of each earlier file that has any, by its tag.
+    std::map<std::string, std::string> old_levels() const;
+
+    /// These three reach the disk before they return, or throw.
     void set_current(const Current& current);
     /// Notes the current file, open as `file`, under the name that it is about to get.
     void add_old(const std::string& tag, int file);
+    /// Likewise, for one that is never to be deleted. Only its levels are noted.
+    void add_kept(const std::string& tag);
 
     /// `survey.csv` with the tag `20260304-180052` is `survey-20260304-180052.csv`.
     std::filesystem::path old_path(std::string_view tag) const;
@@ -57,6 +63,8 @@ private:
     std::filesystem::path path_, index_path_;
     std::optional<Current> current_;
     std::vector<Old> old_;  ///< In the order of writing, whatever the clock did.
+    /// The levels of files that are not counted, such as gzipped ones, by their tags.
+    std::map<std::string, std::string> kept_;
 };
 
 }  // namespace spectrad::logs

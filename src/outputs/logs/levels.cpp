@@ -4,10 +4,12 @@
 
 namespace spectrad::logs {
 
-LevelWords::LevelWords(std::optional<Trace> trace, std::string_view calibration)
-    : before_{trace ? fmt::format("trace={} ", name_of(*trace)) : ""},
-      after_{calibration.empty() ? ""
-                                 : fmt::format(" calibration={:016x}", digest_of(calibration))} {}
+LevelWords::LevelWords(const LogSettings& log, std::string_view calibration) {
+    if (!calibration.empty()) after_ = fmt::format(" calibration={:016x}", digest_of(calibration));
+    if (log.format != LogFormat::csv) return;
+    before_ = fmt::format("trace={} ", name_of(log.trace));
+    if (log.utc) after_ += " clock=utc";
+}
 
 std::string LevelWords::operator()(const LevelScale& scale) const {
     auto words = before_ + "unit=" + scale.unit;

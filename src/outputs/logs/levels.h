@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/messages.h"
+#include "outputs/logs/settings.h"
 
 namespace spectrad::logs {
 
@@ -12,12 +12,12 @@ struct LevelScale {
     bool operator==(const LevelScale&) const = default;
 };
 
-/// The words by which an index tells what a file's levels mean, such as
-/// "trace=mean unit=dBm gain_db=29.7 calibration=8c6f3d0a41e2b957". What is absent is left out.
+/// The words by which an index tells what a file's levels and stamps mean, such as
+/// "trace=mean unit=dBm gain_db=29.7 calibration=8c6f3d0a41e2b957 clock=utc", less what is absent.
 /// `calibration` is any text that changes when the calibration does.
 class LevelWords {
 public:
-    LevelWords(std::optional<Trace> trace, std::string_view calibration);
+    LevelWords(const LogSettings& log, std::string_view calibration);
 
     std::string operator()(const LevelScale& scale) const;
 

@@ -78,14 +78,16 @@ const FileIndex::Current* noted_in(const FileIndex& index, LogFormat format) {
     return noted && (noted->rows > 0) == (format == LogFormat::csv) ? &*noted : nullptr;
 }
 
-/// The file gets an old one's name but no place in the index, so it is never deleted.
+/// The file gets an old one's name, but is never deleted.
 void move_aside(const LogSettings& settings, std::string_view cause) {
     const auto path = fs::canonical(settings.path);
-    const FileIndex index{path};
+    FileIndex index{path};
     const auto* const noted = noted_in(index, settings.format);
     const auto path_of = [&](const std::string& tag) { return index.old_path(tag); };
     const auto first = noted ? noted->first : time_of_change(path, settings.utc);
-    const auto name = path_of(unused_tag(name_stamp(first), path_of));
+    const auto tag = unused_tag(name_stamp(first), path_of);
+    const auto name = path_of(tag);
+    if (noted) index.add_kept(tag);
     rename_without_replacing(path, name);
     log::warning("{} {}, so it is now {} and a new file starts", settings.path, cause,
                  name.filename().string());
@@ -231,7 +233,10 @@ private:
         sync();
         const auto path_of = [this](const std::string& tag) { return index_.old_path(tag); };
         const auto tag = unused_tag(name_stamp(current_.first), path_of);
-        if (current_.deletable) index_.add_old(tag, file_.get());
+        if (current_.deletable)
+            index_.add_old(tag, file_.get());
+        else if (!current_.levels.empty())
+            index_.add_kept(tag);
         rename_without_replacing(path_, path_of(tag));
         file_ = open_locked(path_);
         if (size_of(file_.get()) > 0) throw PathInUse{};

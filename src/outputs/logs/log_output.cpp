@@ -1,6 +1,7 @@
 #include "outputs/logs/log_output.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "outputs/logs/combiner.h"
 #include "outputs/logs/quarantine.h"
@@ -22,14 +23,27 @@ public:
         : writer_{std::move(writer)},
           utc_{settings.utc},
           source_waits_{source.waits},
-          level_words_{
-              settings.format == LogFormat::csv ? std::optional{settings.trace} : std::nullopt,
-              source.calibration},
+          level_words_{settings, source.calibration},
           quarantine_{writer_} {}
 
     void describe(Status& status) const override { status.logs.push_back(writer_->status()); }
 
+    bool wants_verdict() override {
+        const std::lock_guard lock{mutex_};
+        return quarantine_.wants_verdict();
+    }
+
 protected:
+    /// A GPU that erred, hung or lagged will give no verdict, and nothing speaks against its
+    /// results. One that was caught has had them rejected by now.
+    void release_if_off_gpu() {
+        if (!on_gpu_) quarantine_.release();
+    }
+
+    void note_engine(const Status& status) {
+        on_gpu_ = is_gpu_backend(status.backend) && !has_ended(status);
+    }
+
     Delivery await_room() const {
         writer_->report_delay();
         const bool behind = source_waits_ && !writer_->await_room(200ms);
@@ -41,6 +55,7 @@ protected:
     const LevelWords level_words_;
     std::mutex mutex_;
     Quarantine quarantine_;
+    std::atomic<bool> on_gpu_ = true;  ///< Until a status says otherwise.
 };
 
 class CsvOutput final : public LogOutput {
@@ -72,13 +87,14 @@ public:
 
     /// The next spectrum may be minutes away, or never come, and the row must not wait for it.
     void publish(const Status& status) override {
+        note_engine(status);
         std::unique_lock lock{mutex_, std::defer_lock};
-        if (has_ended(status)) {
+        if (has_ended(status))
             lock.lock();
-            close_second();
-            return quarantine_.release();
-        }
-        if (!lock.try_lock()) return;
+        else if (!lock.try_lock())
+            return;
+        release_if_off_gpu();
+        if (has_ended(status)) return close_second();
         // A file that an output holds up goes on in the same second, however long that takes.
         const bool stands = std::exchange(position_, status.position) == status.position;
         if (source_waits_ && stands && status.state != State::waiting_for_source)
@@ -105,6 +121,7 @@ private:
     void push(Record record) {
         record.levels = level_words_(record.rows.front().scale);
         quarantine_.push(std::move(record), std::exchange(second_unchecked_, false));
+        release_if_off_gpu();
     }
 
     void close_second() {
@@ -130,17 +147,17 @@ public:
         const std::lock_guard lock{mutex_};
         scale_ = {std::string{spectrum.axis.unit}, spectrum.gain};
         if (suspect_.until_ns == never) suspect_.until_ns = spectrum.time_ns;
-        if (is_gpu_backend(spectrum.backend) && !unchecked_from_ns_)
-            unchecked_from_ns_ = spectrum.time_ns;
+        if (on_gpu_ && !unchecked_from_ns_) unchecked_from_ns_ = spectrum.time_ns;
         return Delivery::done;
     }
 
     void publish(const Status& status) override {
         const std::lock_guard lock{mutex_};
-        on_gpu_ = is_gpu_backend(status.backend) && !has_ended(status);
+        note_engine(status);
+        if (!on_gpu_) unchecked_from_ns_.reset();
+        release_if_off_gpu();
         // Signals that end for want of a source have no spectrum to come, and so no verdict.
-        const bool all_checked = status.state == State::waiting_for_source && !unchecked_from_ns_;
-        if (has_ended(status) || all_checked) quarantine_.release();
+        if (status.state == State::waiting_for_source && !unchecked_from_ns_) quarantine_.release();
     }
 
     void publish(const Event& event) override {
@@ -153,7 +170,7 @@ public:
             return writer_->count_dropped();
         if (scale_) record.levels = level_words_(*scale_);
         // Events come ahead of the spectrum that causes them, so the status tells its backend.
-        quarantine_.push(std::move(record), on_gpu_ || unchecked_from_ns_);
+        quarantine_.push(std::move(record), on_gpu_);
     }
 
     void spectra_confirmed() override {
@@ -178,7 +195,6 @@ private:
 
     const WireEncoder encoder_;
     std::optional<LevelScale> scale_;
-    bool on_gpu_ = false;
     std::optional<std::int64_t> unchecked_from_ns_;
     Span suspect_;  ///< The times of the last spectra that were.
 };

@@ -9,13 +9,16 @@ void Quarantine::push(Record record, bool unchecked) {
     bytes_ += record.memory_bytes();
     held_.push_back({std::move(record), unchecked});
     extra_bytes_ = std::max(extra_bytes_, std::min(bytes_, most_bytes_));
-    while (!held_.empty() &&
-           (!held_.front().unchecked || (held_.size() > 1 && bytes_ > most_bytes_)))
-        write_oldest();
+    while (held_.size() > 1 && bytes_ > most_bytes_) {
+        take_oldest();
+        writer_->count_refused("the GPU's results cannot be checked, so records are being dropped");
+        while (!held_.empty() && !held_.front().unchecked)
+            writer_->push(take_oldest(), extra_bytes_);
+    }
 }
 
 void Quarantine::release() {
-    while (!held_.empty()) write_oldest();
+    while (!held_.empty()) writer_->push(take_oldest(), extra_bytes_);
 }
 
 void Quarantine::reject() {
@@ -24,10 +27,11 @@ void Quarantine::reject() {
     bytes_ = 0;
 }
 
-void Quarantine::write_oldest() {
-    bytes_ -= held_.front().record.memory_bytes();
-    writer_->push(std::move(held_.front().record), extra_bytes_);
+Record Quarantine::take_oldest() {
+    auto record = std::move(held_.front().record);
     held_.pop_front();
+    bytes_ -= record.memory_bytes();
+    return record;
 }
 
 }  // namespace spectrad::logs

@@ -8,8 +8,9 @@ namespace spectrad::logs {
 /// time; it never waits.
 class Quarantine {
 public:
-    /// Beyond `most_bytes` and one record, the oldest is written unchecked rather than lost.
-    explicit Quarantine(std::shared_ptr<LogWriter> writer, std::size_t most_bytes = 16 << 20)
+    /// Beyond `most_bytes` and one record the oldest is dropped, which takes a GPU whose checks
+    /// come to no verdict.
+    explicit Quarantine(std::shared_ptr<LogWriter> writer, std::size_t most_bytes = 256 << 20)
         : writer_{std::move(writer)}, most_bytes_{most_bytes} {}
 
     /// A record that is not `unchecked` waits only to keep its place behind one that is.
@@ -18,6 +19,7 @@ public:
     void release();
     /// Drops and counts what is unchecked, and writes the rest.
     void reject();
+    bool wants_verdict() const { return bytes_ > most_bytes_ / 32; }
 
 private:
     struct Held {
@@ -25,7 +27,7 @@ private:
         bool unchecked;
     };
 
-    void write_oldest();
+    Record take_oldest();
 
     const std::shared_ptr<LogWriter> writer_;
     const std::size_t most_bytes_;

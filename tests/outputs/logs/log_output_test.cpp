@@ -94,7 +94,8 @@ TEST_CASE("a new gain starts a new file, and shares no row with the old one") {
     log.end();
     CHECK(log.files() == Texts{"01", "23", "4"});
     for (const std::string gain : {"20.7", "40.2", "auto"})
-        CHECK_THAT(log.index(), contains_text(" trace=mean unit=dBFS gain_db=" + gain + "\n"));
+        CHECK_THAT(log.index(),
+                   contains_text(" trace=mean unit=dBFS gain_db=" + gain + " clock=utc\n"));
     CHECK(log.keeper.records_lost(true) == 0);
 }
 
@@ -177,17 +178,32 @@ TEST_CASE("signals that suspect spectra made up never reach the log") {
     CHECK(log.status().records_dropped == 3);
 }
 
-TEST_CASE("rows that outgrow their bound while they wait are written, not lost") {
+TEST_CASE("nothing waits for a GPU that was given up with no verdict") {
+    Log log;
+    log.spectrum(0, "gles");
+    log.spectrum(1, "gles");
+    log.output->publish(Status{.backend = "neon"});
+    log.spectrum(2, "gles");  // The GPU began it.
+    log.spectrum(3);
+    log.spectrum(4);
+    log.keeper.close();
+    CHECK(log.files() == Texts{"0123"});
+}
+
+TEST_CASE("rows that pile up ask for a verdict, and are never written without one") {
     const test::TemporaryFolder folder;
     const auto row_at = [](logs::Stamp stamp) { return logs::Record{stamp, {{100, 10, 1, {-1}}}}; };
     const auto writer = logs::LogWriter::start({.path = folder.path() / "log"}, {});
     logs::Quarantine quarantine{writer, 3 * row_at(0).memory_bytes()};
+    CHECK_FALSE(quarantine.wants_verdict());
     for (logs::Stamp stamp = 0; stamp < 10; ++stamp) quarantine.push(row_at(stamp), true);
-    quarantine.reject();
+    CHECK(quarantine.wants_verdict());
+    CHECK(writer->status().problem);
+    quarantine.release();
     writer->finish();
     writer->await_end();
-    CHECK(writer->status().records_written == 7);
-    CHECK(writer->status().records_dropped == 3);
+    CHECK(writer->status().records_written == 3);
+    CHECK(writer->status().records_dropped == 7);
 }
 
 TEST_CASE("a tuning that gets no stamp is counted, but is no failure of the log") {
