@@ -18,7 +18,9 @@ std::optional<std::string> state_problem(const Snapshot& snapshot) {
 
 std::vector<std::string> data_problems(const Snapshot& snapshot) {
     std::vector<std::string> problems;
-    if (snapshot.data_problem) problems.push_back(printable(*snapshot.data_problem));
+    // A stall starves the pipeline too, and the source would get the blame.
+    if (snapshot.data_problem && !snapshot.stalled)
+        problems.push_back(printable(*snapshot.data_problem));
     for (const auto& log : snapshot.status.logs)
         if (log.problem)
             problems.push_back(
