@@ -44,9 +44,12 @@ class Run:
     def is_right(self, values):
         return np.allclose(values, self.right_db, atol=0.02)
 
-    def finish(self):
+    def finish(self, by_signal=False):
         """The exit status, and the numbers of the spectra that have no row."""
-        self.daemon.process.stdin.close()
+        if by_signal:
+            self.daemon.process.terminate()
+        else:
+            self.daemon.process.stdin.close()
         last = self.subscriber.status("finished", "failed")
         self.subscriber.socket.close()
         status = self.daemon.wait()
@@ -79,12 +82,13 @@ def test_a_fault_in_mid_run_costs_the_rows_since_the_last_good_check(host):
     assert run.finish() == (1, run.suspects())
 
 
-def test_a_fault_just_before_the_end_is_caught(host):
+@pytest.mark.parametrize("by_signal", [False, True])
+def test_a_fault_just_before_the_end_is_caught(host, by_signal):
     run = Run(host, "wrong")
     run.give(5)
     run.t760.strike()
     assert run.give(2)["backend"] == "opencl"
-    assert run.finish() == (1, run.suspects())
+    assert run.finish(by_signal) == (1, run.suspects())
 
 
 @pytest.mark.parametrize("fault", ["fail call=kernel", "hang call=kernel"])
