@@ -80,6 +80,9 @@ public:
     /// that is still open, and deliver them with the batch that ends or closes it.
     [[nodiscard]] virtual BatchOutcome collect(std::uint32_t index, ResultSink& sink) = 0;
 
+    /// An engine that checks its GPU does so with the next batch that it can.
+    virtual void check_soon() {}
+
     /// With no batch in flight, when the stream has ended. An engine that checks its GPU does so
     /// once more, and tells `sink` the verdict. It delivers no partial.
     virtual void check_at_end(ResultSink&) {}

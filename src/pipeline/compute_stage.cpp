@@ -46,6 +46,7 @@ bool ComputeStage::step(bool wait) {
 void ComputeStage::submit(FilledSlot& slot) {
     if (sweeping_) condition(slot);
     slot.batch.behind = plan_.pace == Pace::live && 2 * ring_.backlog() > ring_.size();
+    if (reporter_.wants_verdict()) engine_.check_soon();
     engine_.submit(slot.index, slot.batch);
 }
 

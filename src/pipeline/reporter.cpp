@@ -74,6 +74,12 @@ void Reporter::spectra_confirmed() {
     for (const auto& output : outputs_) output->spectra_confirmed();
 }
 
+bool Reporter::wants_verdict() const {
+    for (const auto& output : outputs_)
+        if (output->wants_verdict()) return true;
+    return false;
+}
+
 void Reporter::source_waiting(const std::string& reason) {
     const std::lock_guard lock{mutex_};
     reason_ = reason;

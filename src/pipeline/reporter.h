@@ -35,6 +35,7 @@ public:
     void engine_changed(const EngineChange& change, std::uint64_t first_unchecked_sequence);
     /// A GPU has just passed a check.
     void spectra_confirmed();
+    bool wants_verdict() const;
 
     void source_waiting(const std::string& reason);
     void source_running();

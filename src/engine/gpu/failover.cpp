@@ -87,6 +87,8 @@ public:
         return outcome;
     }
 
+    void check_soon() override { spot_check_.make_due(); }
+
     void check_at_end(ResultSink& sink) override {
         const auto slot = std::ranges::find_if(slots_, &Slot::in_gpu_memory);
         if (!gpu_serves_ || slot == slots_.end()) return;
