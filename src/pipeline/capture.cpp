@@ -352,8 +352,10 @@ void Capture::warn_of_clipping() {
     if (percent >= 0.1 && clipping_warning_.allow())
         log::warning(
             "{}: {:.1f}% of samples are clipped, which puts false signals in the "
-            "spectrum; lower the gain",
-            reporter_.name(), percent);
+            "spectrum; lower the gain{}",
+            reporter_.name(), percent,
+            stream_.gain_key_is_reduction ? " by raising 'gain', which on this radio is a reduction"
+                                          : "");
 }
 
 /// A full slot is left to make_room(). While the engine is behind, slots are filled to the end,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 namespace spectrad {
@@ -25,6 +26,8 @@ void RateMeter::restart(const StreamInfo& stream, std::int64_t now_ns) {
     usual_rates_hz_ = stream.usual_rates_hz;
     run_ = {};
     run_.start_ns = now_ns;
+    if (!usual_rates_hz_.empty() && rate_hz_ > 1.01 * std::ranges::max(usual_rates_hz_))
+        run_.rate_to_beat_hz = std::ranges::max(usual_rates_hz_);
 }
 
 double RateMeter::seconds_at(std::int64_t now_ns) const noexcept {
@@ -56,14 +59,24 @@ void RateMeter::note(std::uint64_t samples, std::int64_t now_ns, bool settling) 
     const double least_s = run_.least_lag_s.value_or(lag_s);
     run_.least_lag_s = std::min(least_s, lag_s);
     const bool excused = now_s < run_.guessed_until_s || (settling && now_s < run_.retuned_until_s);
-    if (lag_s >= least_s || excused) return;
-    span.gained_s += least_s - lag_s;
+    if (lag_s < least_s && !excused) span.gained_s += least_s - lag_s;
+    if (!usual_rates_hz_.empty() && run_.closed < run_.spans.size())
+        watch_start(now_s, lag_s, excused);
+}
 
-    // A sender may begin with a backlog, but a radio has taken nothing before it was opened.
-    constexpr double most_ahead_s = 0.3, doubt_s = 0.25;
-    if (!usual_rates_hz_.empty() && run_.closed < run_.spans.size() && lag_s < -most_ahead_s &&
-        least_s - lag_s > 0.001)
-        run_.doubted_until_s = now_s + doubt_s;
+/// A sender may begin with a backlog, but a radio has taken little before it was opened.
+void RateMeter::watch_start(double now_s, double lag_s, bool excused) noexcept {
+    // Doubt lasts only while the radio keeps gaining, by steps that are more than jitter.
+    constexpr double most_ahead_s = 0.2, step_s = 0.05, doubt_s = 0.25;
+    if (lag_s < std::min(-most_ahead_s, run_.doubted_lag_s - step_s)) {
+        run_.doubted_lag_s = lag_s;
+        if (!excused) run_.doubted_until_s = now_s + doubt_s;
+    }
+    // Until then, a buffer from before the start would count for too much.
+    constexpr double least_time_s = 0.15;
+    if (run_.rate_to_beat_hz &&
+        static_cast<double>(run_.samples) > *run_.rate_to_beat_hz * std::max(now_s, least_time_s))
+        run_.rate_to_beat_hz.reset();
 }
 
 void RateMeter::close_span(double now_s) noexcept {
@@ -75,19 +88,41 @@ void RateMeter::close_span(double now_s) noexcept {
     run_.least_lag_s = std::clamp(aged_s, span.lag_s - longest_backlog_s, span.lag_s);
     if (run_.closed == 0 || span.lag_s < run_.counted.lag_s) run_.counted = span;
     run_.closed = std::min(run_.closed + 1, run_.spans.size());
+    run_.looks_wrong = run_.closed < run_.spans.size() && looks_wrong();
     if (run_.closed == run_.spans.size()) judge(now_s);
+}
+
+RateMeter::Trend RateMeter::trend() const noexcept {
+    const auto spans = std::span{run_.spans}.last(run_.closed);
+    const auto &first = spans.front(), &last = spans.back();
+    const double length_s = last.time_s - first.time_s;
+    const double missing = (last.lag_s - first.lag_s) / length_s;
+    const bool steady = std::ranges::all_of(spans, [&](const Span& span) {
+        const double astray_s = span.lag_s - first.lag_s - missing * (span.time_s - first.time_s);
+        return std::abs(astray_s) < jitter_s * std::max(1.0, 1 - missing);
+    });
+    return {length_s, missing, steady};
+}
+
+/// Before there are spans enough to judge: three in a line are hardly ever jitter.
+bool RateMeter::looks_wrong() const noexcept {
+    if (run_.closed < 3) return false;
+    const auto [length_s, missing, steady] = trend();
+    if (!steady || std::abs(missing) * length_s < 2 * jitter_s) return false;
+    if (missing > 0) return is_usual(rate_hz_ * (1 - missing), jitter_s / 2 / length_s);
+    return std::ranges::all_of(std::span{run_.spans}.last(run_.closed - 1),
+                               [](const Span& span) { return span.gained_s > 0; });
 }
 
 void RateMeter::judge(double now_s) noexcept {
     const auto &first = run_.spans.front(), &last = run_.spans.back();
-    const double missing = (last.lag_s - first.lag_s) / (last.time_s - first.time_s);
+    const auto [length_s, missing, steady] = trend();
     const double rate_hz = rate_hz_ * (1 - missing);
-    const bool steady = std::ranges::all_of(run_.spans, [&](const Span& span) {
-        const double astray_s = span.lag_s - first.lag_s - missing * (span.time_s - first.time_s);
-        return std::abs(astray_s) < jitter_s * std::max(1.0, 1 - missing);
-    });
+    run_.rate_to_beat_hz.reset();
 
-    if (has_surplus(now_s) || ((steady || wrong_for_ > 0) && is_usual(rate_hz))) {
+    const bool matches =
+        wrong_for_ > 0 ? is_usual(rate_hz, 0.02) : steady && is_usual(rate_hz, 0.004);
+    if (matches || has_surplus(now_s)) {
         wrong_for_ = 3;
         measured_hz_ = rate_hz;
     } else if (wrong_for_ > 0) {
@@ -117,8 +152,7 @@ bool RateMeter::has_surplus(double now_s) const noexcept {
     return seconds >= (wrong_for_ > 0 ? 1 : 3);
 }
 
-bool RateMeter::is_usual(double rate_hz) const noexcept {
-    const double tolerance = wrong_for_ > 0 ? 0.02 : 0.004;
+bool RateMeter::is_usual(double rate_hz, double tolerance) const noexcept {
     return std::ranges::any_of(usual_rates_hz_, [&](double usual_hz) {
         const double apart = std::abs(usual_hz / rate_hz_ - 1);
         return apart > 0.01 && std::abs(rate_hz / usual_hz - 1) < std::min(tolerance, apart / 2);
@@ -150,7 +184,8 @@ std::uint64_t RateMeter::take_shortfall() noexcept { return std::exchange(run_.s
 
 RateMeter::Verdict RateMeter::verdict() const noexcept {
     if (wrong_for_ > 0) return Verdict::wrong;
-    if (run_.arrival_s < run_.doubted_until_s) return Verdict::in_doubt;
+    if (run_.looks_wrong || run_.rate_to_beat_hz || run_.arrival_s < run_.doubted_until_s)
+        return Verdict::in_doubt;
     return run_.arrival_s < run_.short_until_s ? Verdict::falls_short : Verdict::right;
 }
 

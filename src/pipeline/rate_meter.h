@@ -17,7 +17,7 @@ class RateMeter {
 public:
     enum class Verdict {
         right,
-        in_doubt,     ///< A radio has just started, and is further on than it can be.
+        in_doubt,     ///< It is too soon for proof, but the samples so far point to another rate.
         falls_short,  ///< Samples are missing, but the rest may be at the right rate.
         wrong,
     };
@@ -49,11 +49,21 @@ private:
         double gained_s = 0;  ///< How far the lag went under all before.
     };
 
+    /// The line through the spans that have closed.
+    struct Trend {
+        double length_s;
+        double missing;  ///< The share of the samples, which is negative for a surplus.
+        bool steady;
+    };
+
     double seconds_at(std::int64_t now_ns) const noexcept;
     void close_span(double now_s) noexcept;
+    void watch_start(double now_s, double lag_s, bool excused) noexcept;
+    Trend trend() const noexcept;
+    bool looks_wrong() const noexcept;
     void judge(double now_s) noexcept;
     bool has_surplus(double now_s) const noexcept;
-    bool is_usual(double rate_hz) const noexcept;
+    bool is_usual(double rate_hz, double tolerance) const noexcept;
     void count_shortfall(const Span& known, double now_s) noexcept;
 
     double rate_hz_ = 0, measured_hz_ = 0;
@@ -69,6 +79,10 @@ private:
         std::size_t closed = 0;
         std::optional<double> least_lag_s;
         double retuned_until_s = 0, guessed_until_s = 0, doubted_until_s = 0, short_until_s = 0;
+        double doubted_lag_s = 0;
+        bool looks_wrong = false;
+        /// It was asked for more than any usual rate, and has not yet outrun this one.
+        std::optional<double> rate_to_beat_hz;
         Span counted;  ///< Up to here, all loss has been.
         std::optional<double> last_loss_s;
     } run_;

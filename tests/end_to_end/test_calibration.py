@@ -177,7 +177,7 @@ def test_a_file_that_will_not_do_is_refused_and_left_alone(host, damage, cause):
 def test_other_settings_and_automatic_gain_are_refused(host):
     radio = BandRadio(host, {100e6: -30})
     file, tuned = {"file": "levels.json"}, {"center_frequency": "100M"}
-    assert "cannot be read: No such file" in refusal(host, radio.source(), file)
+    assert "cannot be read: No such file" in refusal(host, radio.source(**tuned), file)
     calibrate(host, "tone", radio.source(), *tone_flags("100M", -60))
     tunings = radio.tunings()
     for change, cause in [
@@ -193,7 +193,7 @@ def test_other_settings_and_automatic_gain_are_refused(host):
     table = [{"frequency": "100M", "offset": 1}]
     assert "keep to one" in refusal(host, radio.source(**tuned), {**file, "table": table})
     assert "two entries" in refusal(host, radio.source(**tuned), {"table": table * 2})
-    server = {"type": "rtl_tcp", "sample_rate": "2.4M"}
+    server = {"type": "rtl_tcp", "sample_rate": "2.4M", **tuned}
     assert "set 'gain' in dB" in refusal(host, server, {"offset": 1})
     server.update(gain=9, digital_agc=True)
     assert "'digital_agc' is on" in refusal(host, server, {"offset": 1})

@@ -1,19 +1,16 @@
 """Debian's own SoapySDR modules over stand-ins for the vendors' libraries, and other servers."""
 
 import json
-import select
 import signal
-import socket
 import struct
-import threading
 import time
-from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from harness import PATIENCE_S, free_endpoint, pipeline
+from harness import free_endpoint, pipeline
 from live_rigs import SHAPE, TONE_DB, SoapyRadio, assert_tone, finish, use_real_module
+from rtl_tcp_rig import NO_TUNER, Server
 
 
 def soapy(device, **keys):
@@ -127,35 +124,6 @@ def test_a_radio_that_blocks_and_silently_loses_samples_keeps_sweeping(host):
     assert min(np.diff([sweep["first_sample"] for sweep in subscriber.spectra()])) < 750_000
 
 
-class Server:
-    """Greets as it is told to, takes no notice of commands, and has a tone at a fifth of 250k."""
-
-    def __init__(self, *greeting):
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.listener.settimeout(PATIENCE_S)
-        self.address = "127.0.0.1:%d" % self.listener.getsockname()[1]
-        self.commands = []
-        threading.Thread(target=self.serve, args=greeting, daemon=True).start()
-
-    def source(self, **keys):
-        tuning = {"sample_rate": "250k", "center_frequency": "100M", "settle": 0}
-        return {"type": "rtl_tcp", "address": self.address, **tuning, **keys}
-
-    def serve(self, *greeting):
-        tone = np.exp(2j * np.pi * 0.2 * np.arange(25_000))
-        block = np.round(127.5 + 64 * tone.view(float)).astype("u1").tobytes()
-        with suppress(OSError, struct.error), self.listener, self.listener.accept()[0] as client:
-            for part in greeting:
-                client.sendall(part)
-                time.sleep(0.05)
-            due = time.monotonic()
-            while True:
-                while select.select([client], [], [], max(due - time.monotonic(), 0))[0]:
-                    self.commands.append(struct.unpack(">BI", client.recv(5, socket.MSG_WAITALL)))
-                client.sendall(block)
-                due += 0.1
-
-
 def rsp_tcp(sample_format):
     block = b"RSP0" + struct.pack(">5I", 1, 0x81, 0, 255, sample_format) + bytes(21)
     return Server(b"RTL0" + struct.pack(">II", 5, 28), block[:2], block[2:30], block[30:])
@@ -183,9 +151,6 @@ def test_hfp_tcp_is_accepted(host):
     daemon, subscriber = host.launch(hfp_tcp(8).source(), **SHAPE)
     assert_tone(subscriber.spectrum(), 100.05e6)
     finish(daemon, subscriber)
-
-
-NO_TUNER = b"RTL0" + bytes(8)
 
 
 def test_a_server_with_no_tuner_is_refused(host):

@@ -3,15 +3,18 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from harness import PATIENCE_S, build_folder, free_port, wait_until
-from live_rigs import RtlTcpServer, SoapyRadio
+from live_rigs import RtlTcpServer, SoapyRadio, use_real_module
 from log_rigs import parse_row, read_sweeps
 from pictures import analyze, contents
+from rtl_tcp_rig import NO_TUNER, Server
+from t760 import T760
 
 TONES = [88.9e6, 91.31e6, 93.07e6, 95.55e6]
 # rtl_power's 16-bit arithmetic overflows with much more.
@@ -156,6 +159,66 @@ def test_a_sticks_whole_reach_in_giant_bins(host):
     assert [row.low for row in rows] == list(range(24_000_000, 1_766_000_000, 1_000_000))
 
 
+@preloads
+@pytest.mark.parametrize(
+    "low, high", [(24, 28), (1762, 1766), pytest.param(24, 1766, marks=pytest.mark.full)]
+)
+def test_a_stick_is_swept_to_the_ends_of_its_reach(stick, low, high):
+    stick.env["FAKE_RTLSDR_TONE"] = "24.5e6,1765.5e6"
+    rows = rows_of(stick, "-f", f"{low}M:{high}M:1M", "-i1", "-1")
+    assert [row.low / 1e6 for row in rows] == list(range(low, high))
+    heard = {row.low / 1e6: row.values[0] for row in rows if row.values[0] > TONE_DB - 20}
+    assert heard == pytest.approx({at: TONE_DB for at in (24, 1765) if low <= at < high}, abs=0.1)
+
+
+def test_an_airspy_gets_a_rate_of_its_own(host):
+    use_real_module(host, "airspy", FAKE_RADIO_TONE="434.92e6")
+    flags = ["-d", "driver=airspy", "-f", "433M:436M:10k", "-i1", "-1"]
+    (rows,) = sweeps_of(host, *flags)
+    assert rows[0].step == pytest.approx(2.5e6 / 256)
+    assert tones_in(rows) == pytest.approx([434.92e6], abs=rows[0].step / 2, rel=0)
+    refused = host.call("power", *flags, "-r", "2.4M")
+    assert refused.returncode == 2 and "it has 2.5 MS/s, 10 MS/s" in refused.stderr
+
+
+def test_passes_are_about_a_second_a_hop(host):
+    result = host.call("power", *SIMULATED, "-i", "40", "-1", *UNPACED)
+    assert "4 hop(s)" in result.stderr and "of 10 pass(es)" in result.stderr
+
+
+def on_server(server, rate):
+    return ["-d", f"rtl_tcp://{server.address}", "-r", rate, "-f", "100M:100.02M:1k", "-1"]
+
+
+def test_a_server_that_names_no_tuner_is_swept_as_the_refusal_says(host):
+    refused = host.call("power", *on_server(Server(NO_TUNER), "250k"), "-i1")
+    assert refused.returncode == 2
+    advice = refused.stderr[refused.stderr.index("--set") :].split()[:2]
+    assert len(sweeps_of(host, *on_server(Server(NO_TUNER), "250k"), "-i1", *advice)) == 1
+
+
+@pytest.mark.parametrize("rate", ["100k", "300k"], ids=["at once", "after a pass"])
+def test_a_radio_at_another_rate_yields_no_survey(host, rate):
+    settled = ["--set", "pipelines.0.source.settle=0"]
+    result = host.call("power", *on_server(Server(), rate), "-i", "60", *settled)
+    assert (result.returncode, result.stdout) == (1, "") and "are withheld" in result.stderr
+
+
+def test_sweeps_of_a_gpu_that_is_caught_out_are_not_written(host, start):
+    gpu, path = T760(host, "wrong later"), host.folder / "survey.csv"
+    flags = ["-d", "simulated", "-r", "100k", "-f", "100M:100.02M:1k", "-i1"]
+    library = f"compute.opencl_library={gpu.library}"
+    power = start(*flags, "--backend", "opencl", "--set", library, path)
+    assert any("computing with opencl" in line for line in power.stderr)
+    wait_until(lambda: path.read_text(), "a sweep that has been checked")
+    checked = path.read_text()
+    gpu.strike()
+    time.sleep(2.5)
+    power.terminate()
+    assert power.wait(PATIENCE_S) == 1 and "the GPU failed" in power.stderr.read()
+    assert path.read_text() == checked
+
+
 def test_analyze_reads_wide_bins_at_their_centres(host):
     flags = ["-d", "simulated", "-r", "100001", "-f", "100M:100.05M:20k", "-i1", "-1", "wide.csv"]
     assert host.call("power", *flags, cwd=host.folder).returncode == 0
@@ -228,8 +291,9 @@ def test_sticks_by_index_and_serial(stick):
     stick.env["FAKE_RTLSDR_SERIALS"] = "00000001,roof-77,00000001"
     flags = ["-f", "7M:7.2M:10k", "-1i1", "-DOT", "-g-10"]
     sweeps_of(stick, "-d", "77", *flags)
-    wanted = {"open": 1, "direct_sampling": 1, "offset_tuning": 1, "bias_tee": 1, "manual_gain": 0}
+    wanted = {"open": 1, "direct_sampling": 1, "bias_tee": 1, "manual_gain": 0}
     assert {name: int(calls(stick)[name]) for name in wanted} == wanted
+    assert "offset_tuning" not in calls(stick)
     for name, words in [("2", "rtl_eeprom"), ("attic", "1 (serial roof-77)")]:
         result = stick.call("power", "-d", name, *flags)
         assert result.returncode == 1 and words in result.stderr

@@ -114,6 +114,24 @@ def test_carriers_where_the_radio_is_tuned_keep_their_level(host, edges):
     assert [level[hz] for hz in tones] == pytest.approx([-20] * len(tones), abs=0.3)
 
 
+@pytest.mark.parametrize(
+    "edges, tone_hz, converter",
+    [
+        (("5999.8M", "6000M"), 6000e6, {}),
+        (("1099.8M", "1100M"), 1100e6, {}),
+        (("24M", "24.2M"), 24e6, {}),
+        (("4000M", "4000.2M"), 4000e6, {"frequency_offset": "10G", "inverted": True}),
+    ],
+)
+def test_a_narrow_range_may_end_where_the_radio_does(host, edges, tone_hz, converter):
+    radio = BandRadio(host, {10e9 - tone_hz if converter else tone_hz: -20}, stuck=6e9)
+    keys = {**BRIEF, "sweep": ranges(edges), "fft": {"bin_width": "2k", "window": "flat-top"}}
+    (spectrum,) = first_sweep(host, radio.source(**converter), **keys)
+    assert spectrum.values[spectrum.hz == tone_hz] == pytest.approx([-20], abs=0.1)
+    assert spectrum.values[np.abs(spectrum.hz - tone_hz) > 12e3].max() < -60
+    assert all(24e6 <= hz <= 1100e6 or 1250e6 <= hz <= 6e9 for hz in radio.tunings())
+
+
 def test_a_backlog_at_an_rtl_tcp_server_leaves_no_ghost(host):
     source = BackloggedServer(2150.3e6).source()
     (spectrum,) = first_sweep(host, source, sweep=ranges(("2148M", "2153M")), **BRIEF)

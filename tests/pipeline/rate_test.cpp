@@ -128,6 +128,36 @@ TEST_CASE_METHOD(Bench, "nothing is published while a rate is proven wrong", "[r
     CHECK(record.spectra.size() > published);
 }
 
+TEST_CASE_METHOD(Bench, "a rate that looks wrong is withheld before it is proven so", "[rate]") {
+    radio.true_rate_hz = GENERATE(4266, 4700, 3413, 1000);
+    if (radio.true_rate_hz < 4000) radio.stream.usual_rates_hz = {1000, 3413, 4000};
+    CAPTURE(radio.true_rate_hz);
+    run_for(2.5);
+    const auto published = record.spectra.size();
+    run_for(10);
+    CHECK(record.spectra.size() == published);
+}
+
+TEST_CASE_METHOD(Bench, "a radio that is asked for more than any usual rate must show it",
+                 "[rate]") {
+    radio.stream.usual_rates_hz = {2048, 3200};
+    radio.true_rate_hz = GENERATE(2048, 4000);
+    run_for(1);
+    CHECK(record.spectra.empty() == (radio.true_rate_hz < 4000));
+    run_for(9);
+    CHECK(record.spectra.empty() == (radio.true_rate_hz < 4000));
+}
+
+TEST_CASE_METHOD(Bench, "a hold-up just after the start is no other rate", "[rate]") {
+    radio.stream.usual_rates_hz = {2000, 3413, 4266};
+    radio.burst = GENERATE(40, 220, 2000);
+    run_for(GENERATE(0.01, 0.3, 0.6, 1.2));
+    radio.held_until_ns = clocks.now_ns + GENERATE(80, 200, 700, 1500) * millisecond;
+    run_for(6);
+    CHECK_FALSE(was_unhealthy);
+    CHECK(counters().withheld == 0);
+}
+
 TEST_CASE_METHOD(Bench, "a shortfall is published, and counted as lost", "[rate]") {
     radio.stream.usual_rates_hz = {2000, 3413};
     const double share = GENERATE(0.3, 0.03, 0.002);

@@ -9,12 +9,17 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "sources/live/rtl_tcp_protocol.h"
+#include "sources/live/soapy_drivers.h"
 #include "sources/live/soapy_library.h"
 
 namespace spectrad::cli::power {
 namespace {
 
 constexpr std::string_view rtl_tcp_scheme = "rtl_tcp://";
+
+bool is_soapy_string(std::string_view name) {
+    return !name.starts_with(rtl_tcp_scheme) && name.find('=') != name.npos;
+}
 
 struct Stick {
     std::string serial, tuner;
@@ -114,6 +119,18 @@ std::string yaml_text(std::string_view flag, std::string_view text) {
     return yaml + "'";
 }
 
+std::vector<double> only_rates_hz(const Flags& flags) {
+    if (!is_soapy_string(flags.device)) return {};
+    const auto& driver = soapy::driver_named(soapy::parse_arguments(flags.device)["driver"]);
+    if (driver.rates == soapy::Rates::reported) return {};  // Opening a radio can take seconds.
+    try {
+        auto listed = soapy::listed_rates(flags.device);
+        return listed.exclusive ? std::move(listed.hz) : std::vector<double>{};
+    } catch (const std::runtime_error&) {
+        return {};  // The pipeline meets the same failure, and reports it.
+    }
+}
+
 std::string source_keys(const Flags& flags, const Request& request, double hop_samples) {
     const auto& name = flags.device;
     if (printable(name) != name) throw InputError{"-d: the name has control characters in it"};
@@ -132,7 +149,7 @@ std::string source_keys(const Flags& flags, const Request& request, double hop_s
                            radio_keys(flags, request, request.gain),
                            std::array{"off", "i", "q"}.at(request.direct_sampling),
                            flags.offset_tuning ? ", offset_tuning: true" : "");
-    if (name.find('=') != std::string::npos) return soapy_keys(name, flags, request, request.gain);
+    if (is_soapy_string(name)) return soapy_keys(name, flags, request, request.gain);
 
     const auto stick = choose_stick(name);
     auto gain = request.gain;

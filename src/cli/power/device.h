@@ -12,4 +12,7 @@ std::string yaml_text(std::string_view flag, std::string_view text);
 /// `hop_samples` is how many pass from one retune to the next.
 std::string source_keys(const Flags& flags, const Request& request, double hop_samples);
 
+/// The rates of a radio that has no others, in ascending order. Empty for any other radio.
+std::vector<double> only_rates_hz(const Flags& flags);
+
 }  // namespace spectrad::cli::power

@@ -21,13 +21,14 @@ Delivery IntervalOutput::publish(const Spectrum& spectrum) {
     writer_->report_delay();
     if (source_waits_ && !done_ && !writer_->await_room(std::chrono::milliseconds{100}))
         return Delivery::subscriber_behind;
-    drop_suspect_passes();
+    const std::lock_guard lock{mutex_};
     auto* const rows = collector_.add(spectrum);
     if (!rows || done_) return Delivery::done;
     if (!sum_.empty() && !sum_.fits(*rows)) write();  // The radio came back with another rate.
     if (sum_.empty()) start_ns_ = spectrum.time_ns;
     noise_bins_ = spectrum.axis.rbw_hz / spectrum.axis.step_hz;
     sum_.add(*rows);
+    sum_unchecked_ = sum_unchecked_ || is_gpu_backend(spectrum.backend);
 
     const auto& request = settings_.request;
     const auto now = SteadyClock::now();
@@ -36,28 +37,33 @@ Delivery IntervalOutput::publish(const Spectrum& spectrum) {
     write();
 
     const double planned_s = static_cast<double>(written_) * request.interval_s;
-    done_ = request.exit_after_s &&
-            std::max(planned_s, seconds_in(now - first_start_)) >= *request.exit_after_s;
-    if (done_) on_last_();
+    if (request.exit_after_s &&
+        std::max(planned_s, seconds_in(now - first_start_)) >= *request.exit_after_s) {
+        done_ = true;
+        on_last_();
+    }
     return Delivery::done;
 }
 
 Delivery IntervalOutput::flush() {
-    drop_suspect_passes();
-    if (!sum_.empty()) write();
+    const std::lock_guard lock{mutex_};
+    if (!sum_.empty() && !done_) write();
+    quarantine_.release();
     return Delivery::done;
 }
 
-void IntervalOutput::publish(const Event& event) {
-    for (const auto& field : event.fields) {
-        if (field.name != "first_suspect_sequence") continue;
-        sum_is_suspect_ = true;
-        if (wrote_any_) wrote_suspect_ = true;
-    }
+void IntervalOutput::spectra_confirmed() {
+    const std::lock_guard lock{mutex_};
+    sum_unchecked_ = false;
+    quarantine_.release();
 }
 
-void IntervalOutput::drop_suspect_passes() {
-    if (sum_is_suspect_.exchange(false)) sum_.take();
+void IntervalOutput::spectra_suspect() {
+    const std::lock_guard lock{mutex_};
+    quarantine_.reject();
+    if (!sum_unchecked_) return;
+    sum_.take();
+    begin_interval();
 }
 
 void IntervalOutput::write() {
@@ -70,11 +76,15 @@ void IntervalOutput::write() {
         if (settings_.resolution.joined_bin_hz)
             for (const auto& row : std::exchange(record->rows, {}))
                 record->line += row_for_each_bin(record->stamp, row);
-        writer_->push(std::move(*record));
+        quarantine_.push(std::move(*record), sum_unchecked_);
     }
-    wrote_any_ = true;
-    passes_ = 0;
     ++written_;
+    begin_interval();
+}
+
+void IntervalOutput::begin_interval() {
+    passes_ = 0;
+    sum_unchecked_ = false;
     interval_start_ = SteadyClock::now();
 }
 

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "cli/power/resolution.h"
 #include "outputs/logs/combiner.h"
-#include "outputs/logs/log_writer.h"
+#include "outputs/logs/quarantine.h"
 #include "outputs/output.h"
 
 namespace spectrad::cli::power {
 
-/// Writes the passes of each interval as one sweep.
+/// Writes the passes of each interval as one sweep. What a GPU computed waits for its next check.
 class IntervalOutput final : public Output {
 public:
     struct Settings {
@@ -26,32 +27,39 @@ public:
     /// Marks the start.
     Delivery await_subscriber() override;
     Delivery publish(const Spectrum& spectrum) override;
-    /// Writes the passes of an interval that a signal has cut short.
+    /// Writes the passes of an interval that a signal has cut short, and all that waits.
     Delivery flush() override;
     void publish(const Status&) override {}
-    void publish(const Event& event) override;
+    void publish(const Event&) override {}
+    void spectra_confirmed() override;
+    void spectra_suspect() override;
 
-    /// Whether a GPU was caught giving wrong results after sweeps had been written. Any thread.
-    bool wrote_suspect_sweeps() const { return wrote_suspect_; }
+    /// Any thread, like the next.
+    bool has_a_sweep() const { return written_ > 0; }
+    /// Writes no more, not even the passes so far.
+    void abandon() { done_ = true; }
 
 private:
     void write();
-    void drop_suspect_passes();
+    void begin_interval();
 
     const Settings settings_;
     const std::shared_ptr<logs::LogWriter> writer_;
     const bool source_waits_;
     const std::function<void()> on_last_;
+    std::mutex mutex_;
+    logs::Quarantine quarantine_{writer_};
     logs::SweepCollector collector_{settings_.trace};
     logs::SweepSum sum_{settings_.trace};
     logs::SecondCombiner stamper_{settings_.trace, std::nullopt};
     double noise_bins_ = 1;
-    std::uint64_t passes_ = 0, written_ = 0;
-    std::atomic<bool> sum_is_suspect_ = false, wrote_any_ = false, wrote_suspect_ = false;
+    std::uint64_t passes_ = 0;
+    std::atomic<std::uint64_t> written_ = 0;
+    bool sum_unchecked_ = false;
     std::int64_t start_ns_ = 0;
     /// By the steady clock, since a board with no battery steps its date soon after it boots.
     SteadyClock::time_point first_start_, interval_start_;
-    bool done_ = false;
+    std::atomic<bool> done_ = false;
 };
 
 }  // namespace spectrad::cli::power

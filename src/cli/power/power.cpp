@@ -7,6 +7,7 @@
 #include "cli/power/device.h"
 #include "cli/power/session.h"
 #include "core/units.h"
+#include "pipeline/plan.h"
 #include "service/process_exit.h"
 
 namespace spectrad::cli::power {
@@ -14,12 +15,39 @@ namespace {
 
 constexpr std::string_view config_name = "spectrad power";
 
+/// A pipeline's range includes its stop, whereas a row ends one bin before its `hz_high`.
+std::vector<FrequencyRange> swept_ranges(const Request& request, const Resolution& resolution) {
+    const double bin_hz = resolution.fft_bin_hz;
+    std::vector<FrequencyRange> ranges;
+    ranges.reserve(request.bands.size());
+    for (const auto& band : request.bands) {
+        const double stop_hz =
+            resolution.joined_bin_hz
+                ? std::max(band.upper_hz, band.lower_hz + *resolution.joined_bin_hz)
+                : band.upper_hz - 1.5 * bin_hz;
+        ranges.push_back({band.lower_hz, std::max(stop_hz, band.lower_hz + bin_hz / 2)});
+    }
+    return ranges;
+}
+
 double hops_in_pass(const Request& request, const Resolution& resolution) {
-    const double hop_hz = resolution.rate_hz * (1 - request.crop);
-    double hops = 0;
-    for (const auto& band : request.bands)
-        hops += std::max(1.0, std::ceil((band.upper_hz - band.lower_hz) / hop_hz - 1e-3));
-    return hops;
+    const auto size = fft_size_for({.bin_width_hz = resolution.fft_bin_hz}, resolution.rate_hz);
+    const Axis axis{.sample_rate_hz = resolution.rate_hz,
+                    .step_hz = resolution.rate_hz / size,
+                    .fft_size = size};
+    const SweepSettings sweep{swept_ranges(request, resolution), request.crop};
+    return static_cast<double>(plan_sweep(sweep, {}, axis, std::nullopt).hops.size());
+}
+
+/// Without `-r`, a radio that has only certain rates gets the least that is no lower than a
+/// stick's.
+Resolution resolution_for(const Flags& flags, Request request) {
+    const auto usual = choose_resolution(request);
+    const auto rates_hz = request.rate_hz ? std::vector<double>{} : only_rates_hz(flags);
+    if (rates_hz.empty()) return usual;
+    const auto enough = std::ranges::lower_bound(rates_hz, usual.rate_hz);
+    request.rate_hz = enough == rates_hz.end() ? rates_hz.back() : *enough;
+    return choose_resolution(request);
 }
 
 /// A long interval is split into passes of about a second a hop. So each frequency is heard all
@@ -28,16 +56,6 @@ std::uint64_t passes_in_interval(const Request& request, const Resolution& resol
     const double pass_s =
         hops_in_pass(request, resolution) * std::max(1.0, 4 / resolution.fft_bin_hz);
     return static_cast<std::uint64_t>(std::max(1.0, request.interval_s / pass_s));
-}
-
-/// A pipeline's range includes its stop, whereas a row ends one bin before its `hz_high`.
-std::string range_keys(const Band& band, const Resolution& resolution) {
-    const double bin_hz = resolution.fft_bin_hz;
-    const double stop_hz = resolution.joined_bin_hz
-                               ? std::max(band.upper_hz, band.lower_hz + *resolution.joined_bin_hz)
-                               : band.upper_hz - 1.5 * bin_hz;
-    return fmt::format("{{start: {}, stop: {}}}", band.lower_hz,
-                       std::max(stop_hz, band.lower_hz + bin_hz / 2));
 }
 
 std::string compute_keys(const Flags& flags, const Request& request) {
@@ -50,7 +68,8 @@ std::string config_text(const Flags& flags, const IntervalOutput::Settings& sett
     const auto& [request, resolution, trace, passes] = settings;
     std::vector<std::string> ranges;
     ranges.reserve(request.bands.size());
-    for (const auto& band : request.bands) ranges.push_back(range_keys(band, resolution));
+    for (const auto& range : swept_ranges(request, resolution))
+        ranges.push_back(fmt::format("{{start: {}, stop: {}}}", range.start_hz, range.stop_hz));
     const double pass_s = request.interval_s / static_cast<double>(passes);
     const double hops = hops_in_pass(request, resolution);
     const double hop_samples = hops > 1 ? pass_s / hops * resolution.rate_hz : HUGE_VAL;
@@ -91,7 +110,7 @@ int sweep(const Flags& flags) {
     exit_on_signals();
     std::signal(SIGPIPE, SIG_IGN);
     const auto request = interpret(flags);
-    const auto resolution = choose_resolution(request);
+    const auto resolution = resolution_for(flags, request);
     const IntervalOutput::Settings settings{request, resolution,
                                             flags.peak ? Trace::max : Trace::mean,
                                             passes_in_interval(request, resolution)};

@@ -3,6 +3,7 @@
 #include <semaphore.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "engine/select_engine.h"
 #include "pipeline/pipeline.h"
@@ -64,11 +65,8 @@ public:
         }
         if (ended_ && ending_ != Pipeline::Ending::finished)
             status_ = ending_ == Pipeline::Ending::bad_input ? 2 : 1;
+        if (!ended_) std::ignore = output_->flush();  // A driver holds the pipeline.
         finish_writing();
-        if (output_->wrote_suspect_sweeps()) {
-            log::error("the GPU gave wrong results, so the sweeps before its failure may be wrong");
-            status_ = std::max(status_, 1);
-        }
         return status_;
     }
 
@@ -114,12 +112,27 @@ private:
         }
         const auto reason = now.status.reason.value_or("");
         if (now.driver_hung) return give_up("a call to the radio's driver has not returned");
-        if (now.data_problem && now.status.spectra_withheld > 0 && now.status.spectra == 0)
-            return give_up(*now.data_problem);
         if (!began_ && now.outages > 0) return give_up("cannot use the radio: " + reason);
-        if (began_ && waiting && exit_after_s_ &&
-            seconds_in(SteadyClock::now() - *began_) > *exit_after_s_ + grace_s)
-            give_up("the time is up, and the radio has not come back: " + reason);
+        const bool overdue = began_ && exit_after_s_ &&
+                             seconds_in(SteadyClock::now() - *began_) > *exit_after_s_ + grace_s;
+        if (waiting && overdue)
+            return give_up("the time is up, and the radio has not come back: " + reason);
+        if (keeps_withholding(now) && (overdue || !output_->has_a_sweep())) {
+            output_->abandon();  // Its passes are from before the proof, and no better.
+            give_up(now.data_problem.value_or(""));
+        }
+    }
+
+    /// Some problems, such as loss, leave the spectra fit to write.
+    bool keeps_withholding(const Snapshot& now) {
+        const auto withheld = now.status.spectra_withheld;
+        if (!now.data_problem) {
+            withheld_before_problem_.reset();
+            return false;
+        }
+        if (!withheld_before_problem_) withheld_before_problem_ = withheld;
+        // A radio that is far too fast seems to have a backlog, and never gets as far as a hop.
+        return withheld > *withheld_before_problem_ || now.status.samples_used == 0;
     }
 
     void give_up(const std::string& cause) {
@@ -145,10 +158,11 @@ private:
     const std::shared_ptr<Destination> destination_;
     const std::shared_ptr<logs::LogWriter> writer_;
     std::atomic<bool> had_last_ = false, ended_ = false, written_ = false;
-    const IntervalOutput* output_ = nullptr;  ///< The pipeline owns it.
+    IntervalOutput* output_ = nullptr;  ///< The pipeline owns it.
     Pipeline pipeline_;
     Pipeline::Ending ending_ = Pipeline::Ending::finished;  ///< Once `ended_`.
     std::optional<SteadyClock::time_point> began_, stopped_at_;
+    std::optional<std::uint64_t> withheld_before_problem_;
     bool told_ = false, aborted_ = false;
     int status_ = 0;
 };

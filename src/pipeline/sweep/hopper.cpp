@@ -10,6 +10,18 @@ namespace {
 /// A sweep that is no later than this share of its interval keeps to the schedule.
 constexpr double tolerated_delay = 0.1;
 
+/// Gives the radio's frequency. One whose reach ends at a narrow range cannot get clear of it, and
+/// is tuned to its other side.
+double tune_to(Source& source, const Hop& hop, const Plan& plan) {
+    const double reached_hz = source.retune({.center_hz = std::round(hop.center_hz)}).center_hz;
+    if (hop.to_other_side == 0) return reached_hz;
+    const auto& axis = plan.sweep->axes[hop.range];
+    const double across_hz = hop.to_other_side * axis.step_hz * (plan.sweep->inverted ? -1 : 1);
+    const double clearance_hz = (std::abs(across_hz) - (axis.bins - 1) * axis.step_hz) / 2;
+    if (hop.center_hz - reached_hz < clearance_hz / 2) return reached_hz;
+    return source.retune({.center_hz = std::round(hop.center_hz + across_hz)}).center_hz;
+}
+
 }  // namespace
 
 Hopper::Hopper(const Plan& plan, std::string pipeline, double settle_s)
@@ -42,7 +54,7 @@ std::optional<std::string> Hopper::try_tuning(Source& source) {
     };
     std::string cause;
     try {
-        const double reached_hz = source.retune({.center_hz = std::round(hop.center_hz)}).center_hz;
+        const double reached_hz = tune_to(source, hop, plan_);
         if (plan_.sweep->mistuning(hop, reached_hz)) return std::nullopt;
         cause = "it went to " + spelled(reached_hz);
     } catch (const InputError&) {

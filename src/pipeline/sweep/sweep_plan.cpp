@@ -49,9 +49,7 @@ public:
     /// be. Their `center_hz` and `range` are not set.
     std::vector<Hop> hops_over(std::int64_t bins, bool inverted) const {
         const auto count = static_cast<std::int64_t>(hops_for(static_cast<double>(bins)));
-        // Above it for the radio, whose lower limit is the one that ranges tend to touch.
-        if (avoids_dc_ && count == 1)
-            return {inverted ? hop(-guard_ - 1, 0, 0, 0, bins) : hop(bins + guard_, 0, bins, 0, 0)};
+        if (avoids_dc_ && count == 1) return {hop_beside(bins, inverted)};
         std::vector<Hop> hops;
         const auto shares = avoids_dc_ ? count / 2 : count;
         for (std::int64_t share = 0; share < shares; ++share) {
@@ -74,6 +72,14 @@ private:
         };
         return {.center_bin = static_cast<std::int32_t>(center),
                 .parts = {part(low_first, low_end), part(high_first, high_end)}};
+    }
+
+    /// Above the range for the radio, whose lower limit is the one that ranges tend to touch.
+    Hop hop_beside(std::int64_t bins, bool inverted) const {
+        const auto below = -guard_ - 1, above = bins + guard_;
+        auto beside = inverted ? hop(below, 0, 0, 0, bins) : hop(above, 0, bins, 0, 0);
+        beside.to_other_side = static_cast<std::int32_t>(inverted ? above - below : below - above);
+        return beside;
     }
 
     /// They are tuned to about a third and two thirds of the way, and supply four parts in turn.
@@ -127,7 +133,8 @@ std::optional<Mistuning> SweepPlan::mistuning(const Hop& hop, double center_hz) 
     const double bins = std::round(error_hz / axis.step_hz);
     // What lies just past one edge is still heard, as an alias at the other.
     const std::uint32_t most_bins = cropped_at_edge + 1 + axis.fft_size / 100;
-    if (!(std::abs(bins) <= most_bins)) return std::nullopt;
+    if (!(std::min(std::abs(bins), std::abs(bins - hop.to_other_side)) <= most_bins))
+        return std::nullopt;
     return Mistuning{static_cast<std::int32_t>(bins), error_hz - bins * axis.step_hz};
 }
 

@@ -17,6 +17,9 @@ struct Hop {
     std::uint32_t range;
     std::int32_t center_bin;    ///< The same as a bin of the range, which it may be outside.
     std::array<Bins, 2> parts;  ///< Below that bin and above it.
+    /// For a hop that is tuned beside its range: the bins from there to the same place on the other
+    /// side, which serves as well.
+    std::int32_t to_other_side = 0;
 };
 
 /// How far from a hop's centre the radio is, as seen from the antenna.

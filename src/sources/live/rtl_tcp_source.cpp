@@ -141,7 +141,8 @@ private:
                 name() +
                 " names no tuner, so it may ignore every setting, as rtl_433's does unless it is "
                 "started with 'control'. Set 'tunes: true' if it obeys, or 'tunes: false' if it is "
-                "fixed at 'center_frequency' and 'sample_rate'"};
+                "fixed at 'center_frequency' and 'sample_rate'. On a command line, that is "
+                "--set pipelines.0.source.tunes=true"};
     }
 
     /// A few dozen bytes fit the socket's buffer, unless the server has long stopped reading.

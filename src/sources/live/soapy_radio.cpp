@@ -58,6 +58,17 @@ bool is_within(const std::vector<FrequencyRange>& reach, const FrequencyRange& w
            });
 }
 
+double nearest_within(const std::vector<FrequencyRange>& reach, double hz) {
+    if (reach.empty()) return hz;
+    const auto nearest = [hz](const FrequencyRange& range) {
+        return std::min(std::max(hz, range.start_hz), range.stop_hz);
+    };
+    const auto distance = [&](const FrequencyRange& range) {
+        return std::abs(nearest(range) - hz);
+    };
+    return nearest(std::ranges::min(reach, {}, distance));
+}
+
 }  // namespace
 
 Radio::Radio(const SoapySettings& settings, const Tuning& tuning)
@@ -95,6 +106,7 @@ void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
     set_gain(first_gain(settings, tuning));
     read_bandwidth();
     info_.clip_level = device_.driver().clip_level;
+    info_.gain_key_is_reduction = device_.driver().gains == Gains::reductions;
     start(settings.stream_args);
 }
 
@@ -230,7 +242,7 @@ void Radio::require_reach(const std::vector<FrequencyRange>& sweep) const {
                             spelled(wanted), spelled(ranges))};
 }
 
-/// A sweep's ranges have been checked, and its outer hops may be tuned a little beyond them.
+/// A sweep's ranges have been checked, and its hops are kept within reach.
 void Radio::require_lock(std::optional<double> wanted_hz) const {
     if (!wanted_hz || sweeps_ || !device_.driver().echoes_frequency) return;
     const auto ranges = reach();
@@ -248,6 +260,9 @@ void Radio::require_lock(std::optional<double> wanted_hz) const {
 
 void Radio::tune(std::optional<double> wanted_hz) {
     const CArguments keep_correction{SoapySettings::Pairs{{correction_part, "IGNORE"}}};
+    const auto ranges = reach();
+    // A hop may be aimed beside its range. The sweep learns from the answer that it cannot be.
+    if (wanted_hz && sweeps_) wanted_hz = nearest_within(ranges, *wanted_hz);
     // Drivers drop a fraction of a hertz.
     const double asked =
         crystal_ == 1 ? wanted_hz.value_or(0) : std::round(wanted_hz.value_or(0) / crystal_);
@@ -262,7 +277,7 @@ void Radio::tune(std::optional<double> wanted_hz) {
                                         format_si(*wanted_hz, "Hz")));
 
     // Some drivers repeat whatever they were told, although the tuner has not locked.
-    if (!is_within(reach(), {accepted, accepted}))
+    if (!is_within(ranges, {accepted, accepted}))
         warnings_.push_back(fmt::format("{} is outside the range that the driver gives",
                                         format_si(accepted, "Hz")));
 }

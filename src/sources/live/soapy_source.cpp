@@ -111,10 +111,7 @@ private:
             if (has_opened_) throw;
             throw SourceRefused{fmt::format("cannot open {}: {}", name(), cause.what())};
         }
-        if (!std::exchange(has_opened_, true) &&
-            radio_->device().driver().gains == soapy::Gains::reductions)
-            log::info("{}: its 'gain' is a reduction: to lower the gain, raise that number",
-                      name());
+        has_opened_ = true;
     }
 
     void expect_buffers(std::size_t samples, double lock_s) {

@@ -9,6 +9,7 @@
 //   stale    How many buffers from before a retune it holds, beyond those that are due anyway.
 //   grid     It tunes to multiples of this, and says so. Default: 1 Hz.
 //   stuck    It tunes no higher than this, and says so.
+//   key      The driver that it poses as.
 //   swap     yes, to exchange I and Q.
 
 #include <SoapySDR/Device.hpp>
@@ -95,6 +96,7 @@ public:
         for (double hz = 0; file >> hz >> db;) tones_.push_back({hz, amplitude_of(db)});
     }
 
+    std::string getDriverKey() const override { return value_of(args_, "key", "band"); }
     size_t getNumChannels(int direction) const override { return direction == SOAPY_SDR_RX; }
     bool hasGainMode(int, size_t) const override { return true; }
     void setGain(int, size_t, double db) override { change({tuning_.center_hz, db}); }
