@@ -72,11 +72,13 @@ bool Capture::detach() {
     return true;
 }
 
-Capture::Step Capture::source_opened() {
+Capture::Step Capture::source_opened(std::int64_t took_ns) {
     opened_ns_ = steady_now_ns();
     pipe_opened_ns_ = now_ns_ = clocks_.steady_ns();
     rate_.restart(source_.info(), now_ns_);
-    return adopt_stream();
+    const auto step = adopt_stream();
+    rate_.opened_in(took_ns);
+    return step;
 }
 
 Capture::Step Capture::adopt_stream() {

@@ -30,8 +30,8 @@ public:
     /// Closes the open spectrum and lets go of the ring. False if there was none.
     bool detach();
 
-    /// Call after each Source::open(), before the next step.
-    Step source_opened();
+    /// Call after each Source::open(), with the time that it took, before the next step.
+    Step source_opened(std::int64_t took_ns = 0);
     /// One read, of at most 100 ms. Throws if the source has failed for good.
     Step step();
 

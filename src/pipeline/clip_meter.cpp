@@ -18,7 +18,7 @@ constexpr double near_enough = 0.99;
 class RailFinder {
 public:
     /// Takes a run of I and Q in turn. Gives the level from which they count as clipped.
-    float look(std::span<const float> values) noexcept {
+    float look(std::span<const float> values, bool real) noexcept {
         // A wild sample must not hide the rail for long, but one that is seldom hit must be kept.
         if (++runs_since_hit_ > (is_rail() ? 4096 : 256)) *this = {};
         for (std::size_t n = 0; n < values.size(); ++n) {
@@ -29,13 +29,20 @@ public:
             peak_ = size;
             hits_ = std::min(hits_ + 1, least_hits);
             runs_since_hit_ = 0;
-            held_ = held_ || (n >= 4 && values[n] == values[n - 2] && values[n] == values[n - 4]);
+            held_ = held_ || is_held(values, n, real);
         }
         return is_rail() ? static_cast<float>(near_enough) * peak_ : NAN;
     }
 
 private:
     static constexpr unsigned least_hits = 3;
+
+    /// A carrier at or near the centre dwells too, but its envelope does not change meanwhile.
+    static bool is_held(std::span<const float> values, std::size_t n, bool real) noexcept {
+        if (n < 4 || values[n] != values[n - 2] || values[n] != values[n - 4]) return false;
+        const float now = values[n ^ 1] / values[n], before = values[(n ^ 1) - 4] / values[n];
+        return real || std::abs(now * now - before * before) > 1e-5F;
+    }
 
     bool is_rail() const noexcept {
         if (hits_ < least_hits || peak_ < near_enough || !std::isfinite(peak_)) return false;
@@ -101,7 +108,8 @@ private:
                 std::memcpy(values.data(), samples + at * 2 * sizeof(Stored),
                             length * 2 * sizeof(Stored));
                 if constexpr (!std::is_integral_v<Stored>) {
-                    if (!is_radio_) high = rail_.look(std::span{values}.first(2 * length));
+                    if (!is_radio_)
+                        high = rail_.look(std::span{values}.first(2 * length), stream.real);
                     low = -high;
                 }
                 for (std::size_t n = 0; n < 2 * length; n += 2)

@@ -163,7 +163,8 @@ void Pipeline::stream() {
     auto step = Step::source_lost;
     while (step != Step::ended && !stop_.stop_requested()) {
         if (step == Step::source_lost) {
-            if (open_source()) step = capture_.source_opened();
+            const auto began_ns = steady_now_ns();
+            if (open_source()) step = capture_.source_opened(steady_now_ns() - began_ns);
             if (step == Step::plan_outdated) step = adapt_to_source(true);
         } else if (step == Step::plan_outdated) {
             step = adapt_to_source(false);

@@ -48,6 +48,7 @@ void RateMeter::note(std::uint64_t samples, std::int64_t now_ns, bool settling) 
     // The lag is least at a burst's end, so a span ends between two bursts if it can.
     constexpr double least_pause_s = 0.002;
     const bool paused = now_s - std::exchange(run_.arrival_s, now_s) > least_pause_s;
+    if (paused && run_.first_burst_until_s) run_.first_burst_until_s = 0;
     if (run_.open && now_s - run_.open->start_s >= (paused ? 1 : 2) * span_s) close_span(now_s);
 
     run_.samples += samples;
@@ -64,12 +65,16 @@ void RateMeter::note(std::uint64_t samples, std::int64_t now_ns, bool settling) 
         watch_start(now_s, lag_s, excused);
 }
 
-/// A sender may begin with a backlog, but a radio has taken little before it was opened.
+/// A sender may begin with a backlog, but a radio holds at most one burst from before it was
+/// opened.
 void RateMeter::watch_start(double now_s, double lag_s, bool excused) noexcept {
     // Doubt lasts only while the radio keeps gaining, by steps that are more than jitter.
-    constexpr double most_ahead_s = 0.2, step_s = 0.05, doubt_s = 0.25;
-    if (lag_s < std::min(-most_ahead_s, run_.doubted_lag_s - step_s)) {
-        run_.doubted_lag_s = lag_s;
+    constexpr double step_s = 0.1, doubt_s = 0.25, longest_first_burst_s = 0.05;
+    if (!run_.first_burst_until_s) run_.first_burst_until_s = now_s + longest_first_burst_s;
+    if (now_s < *run_.first_burst_until_s) {
+        run_.allowed_lag_s = std::min(run_.allowed_lag_s, lag_s);
+    } else if (lag_s < run_.allowed_lag_s - step_s) {
+        run_.allowed_lag_s = lag_s;
         if (!excused) run_.doubted_until_s = now_s + doubt_s;
     }
     // Until then, a buffer from before the start would count for too much.
@@ -88,7 +93,7 @@ void RateMeter::close_span(double now_s) noexcept {
     run_.least_lag_s = std::clamp(aged_s, span.lag_s - longest_backlog_s, span.lag_s);
     if (run_.closed == 0 || span.lag_s < run_.counted.lag_s) run_.counted = span;
     run_.closed = std::min(run_.closed + 1, run_.spans.size());
-    run_.looks_wrong = run_.closed < run_.spans.size() && looks_wrong();
+    run_.looks_wrong = run_.closed < run_.spans.size() && (run_.looks_wrong || looks_wrong());
     if (run_.closed == run_.spans.size()) judge(now_s);
 }
 
@@ -166,6 +171,12 @@ void RateMeter::count_shortfall(const Span& known, double now_s) noexcept {
     if (lost_s <= std::max(least_shortfall * passed_s, jitter_s)) {
         if (passed_s > longest_count_s) run_.counted = known;
         return;
+    }
+    // Loss never lowers the lag, so a fall shows how far it wanders on this link.
+    double highest_s = run_.spans.front().lag_s;
+    for (const auto& span : run_.spans) {
+        highest_s = std::max(highest_s, span.lag_s);
+        if (lost_s <= 3 * (highest_s - span.lag_s)) return;
     }
     run_.counted = known;
     run_.shortfall += static_cast<std::uint64_t>(std::llround(lost_s * rate_hz_));

@@ -26,6 +26,11 @@ public:
     /// the samples show otherwise.
     void restart(const StreamInfo& stream, std::int64_t now_ns);
 
+    /// Opening the radio took this long, and it may have been sampling meanwhile.
+    void opened_in(std::int64_t ns) noexcept {
+        run_.allowed_lag_s = -static_cast<double>(ns) / 1e9;
+    }
+
     void note(std::uint64_t samples, std::int64_t now_ns, bool settling) noexcept;
     /// The source has told of this loss.
     void lost(std::uint64_t samples) noexcept { run_.samples += samples; }
@@ -79,7 +84,8 @@ private:
         std::size_t closed = 0;
         std::optional<double> least_lag_s;
         double retuned_until_s = 0, guessed_until_s = 0, doubted_until_s = 0, short_until_s = 0;
-        double doubted_lag_s = 0;
+        double allowed_lag_s = 0;
+        std::optional<double> first_burst_until_s;
         bool looks_wrong = false;
         /// It was asked for more than any usual rate, and has not yet outrun this one.
         std::optional<double> rate_to_beat_hz;

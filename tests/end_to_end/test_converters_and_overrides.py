@@ -46,6 +46,14 @@ def test_analyze_tells_floats_that_were_clipped_from_those_that_are_loud(host):
     assert "of samples are clipped" in analyzed(host, captured).stderr
 
 
+@pytest.mark.parametrize("cycles", [0, 1e-5, 0.01])
+def test_a_loud_carrier_near_the_centre_is_clipped_only_if_it_was(host, cycles):
+    carrier = 3 * oracle.tone(200_000, cycles, 0)
+    assert "clipped" not in analyzed(host, carrier).stderr
+    noisy = (carrier + oracle.noise(len(carrier), -20)).view(float)
+    assert "are clipped" in analyzed(host, np.clip(noisy, -2.5, 2.5).view(complex)).stderr
+
+
 @pytest.mark.parametrize("command", ["check", "run"])
 @pytest.mark.parametrize("rate", ["8k", "48k"])
 def test_a_rate_that_overrides_the_recordings_own_is_told(host, command, rate):
@@ -71,4 +79,4 @@ def test_rtl_tcp_loses_nothing_of_a_burst_of_a_second(host):
     threading.Thread(target=serve, args=[listener], daemon=True).start()
     _, subscriber = host.launch({**source, "sample_rate": "2.4M", "center_frequency": "100M"})
     last = subscriber.until(lambda m: m.kind == "status" and m["position"] >= 4_800_000)
-    assert last["samples_lost"] == 0
+    assert last["samples_lost"] == last["spectra_withheld"] == 0

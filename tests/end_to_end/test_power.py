@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from live_rigs import RtlTcpServer, SoapyRadio, use_real_module
 from log_rigs import parse_row, read_sweeps
 from pictures import analyze, contents
 from rtl_tcp_rig import NO_TUNER, Server
+from sweep_rigs import BandRadio
 from t760 import T760
 
 TONES = [88.9e6, 91.31e6, 93.07e6, 95.55e6]
@@ -205,18 +205,21 @@ def test_a_radio_at_another_rate_yields_no_survey(host, rate):
 
 
 def test_sweeps_of_a_gpu_that_is_caught_out_are_not_written(host, start):
+    """The checks are 100 frames apart, which is several sweeps. A wrong one is 1 dB too high."""
     gpu, path = T760(host, "wrong later"), host.folder / "survey.csv"
-    flags = ["-d", "simulated", "-r", "100k", "-f", "100M:100.02M:1k", "-i1"]
+    radio = BandRadio(host, {100_000_500: -20})
+    flags = ["-d", radio.device, "-g20", "-r64k", "-f", "100M:100.001M:32", "-wflat-top", "-i1"]
     library = f"compute.opencl_library={gpu.library}"
     power = start(*flags, "--backend", "opencl", "--set", library, path)
-    assert any("computing with opencl" in line for line in power.stderr)
-    wait_until(lambda: path.read_text(), "a sweep that has been checked")
-    checked = path.read_text()
+    wait_until(lambda: path.exists() and path.read_text(), "a sweep that has been checked")
     gpu.strike()
-    time.sleep(2.5)
+    assert any("the GPU failed" in line for line in power.stderr)
+    checked = path.read_text()
+    wait_until(lambda: len(path.read_text()) > len(checked), "a sweep from the CPU")
     power.terminate()
-    assert power.wait(PATIENCE_S) == 1 and "the GPU failed" in power.stderr.read()
-    assert path.read_text() == checked
+    assert power.wait(PATIENCE_S) == 1
+    peaks_db = [row.values.max() for (row,) in read_sweeps(path.read_text())]
+    assert peaks_db == pytest.approx([-20] * len(peaks_db), abs=0.1)
 
 
 def test_analyze_reads_wide_bins_at_their_centres(host):

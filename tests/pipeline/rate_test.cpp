@@ -32,14 +32,14 @@ struct TimedRadio final : Source {
         if (news) return *std::exchange(news, std::nullopt);
         while (waiting == 0) {
             const auto end_ns = taken_ns + duration_ns(burst, true_rate_hz);
-            const auto due_ns =
-                std::max<std::int64_t>(end_ns + random() % (3 * millisecond), held_until_ns);
+            const auto due_ns = std::max(end_ns + delay_ns, held_until_ns);
             if (due_ns > clocks.now_ns + timeout.count() * millisecond) {
                 clocks.now_ns += timeout.count() * millisecond;
                 return {ReadStatus::timeout};
             }
             clocks.now_ns = std::max(clocks.now_ns, due_ns);
             taken_ns = end_ns;
+            delay_ns = random() % (most_delay_ms * millisecond);
             // Whole bursts go, as evenly as can be.
             to_drop += dropped_share;
             if (to_drop < 1) waiting = burst;
@@ -63,7 +63,7 @@ struct TimedRadio final : Source {
     double true_rate_hz, dropped_share = 0;
     std::uint64_t burst = 220, longest_read = UINT64_MAX, spoilt = 0;
     float dc = 0, spoiler = 0;
-    std::int64_t held_until_ns = 0, taken_ns = second;
+    std::int64_t held_until_ns = 0, taken_ns = second, most_delay_ms = 3, delay_ns = 0;
     std::optional<ReadResult> news;
 
     std::uint64_t waiting = 0, given = 0, dropped = 0;
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(Bench, "a hold-up just after the start is no other rate", "[rat
 }
 
 TEST_CASE_METHOD(Bench, "a shortfall is published, and counted as lost", "[rate]") {
-    radio.stream.usual_rates_hz = {2000, 3413};
+    radio.stream.usual_rates_hz = {2000, 3413, 4000};
     const double share = GENERATE(0.3, 0.03, 0.002);
     const bool in_bursts = GENERATE(false, true);
     CAPTURE(share, in_bursts);
@@ -192,6 +192,19 @@ TEST_CASE_METHOD(Bench, "drift, bursts and hold-ups are no fault of the rate", "
     CHECK_FALSE(was_unhealthy);
     CHECK(counters().lost == 0);
     CHECK(counters().withheld == 0);
+}
+
+TEST_CASE_METHOD(Bench, "bursts that are each late by another amount are no loss", "[rate]") {
+    radio.stream.usual_rates_hz = {2000, 3413, 4266};
+    radio.burst = 4000;
+    radio.most_delay_ms = GENERATE(60, 300);
+    run_for(300);
+    CHECK_FALSE(was_unhealthy);
+    CHECK(counters().lost == 0);
+
+    radio.dropped_share = 0.05;
+    run_for(300);
+    CHECK(double(counters().lost) == Approx(double(radio.dropped)).epsilon(0.15));
 }
 
 TEST_CASE_METHOD(Bench, "a sweep keeps true time over a day of silent loss", "[rate][sweep]") {
