@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "sources/live/soapy_drivers.h"
 
 namespace spectrad::config {
 namespace {
@@ -118,7 +119,8 @@ GainKey fixed_gain(const SourceSettings& source) {
                    lower_case(setting.second) == "true";
         };
         return fixed_gain(soapy->radio, !soapy->gains_db.empty(),
-                          std::ranges::any_of(soapy->driver_settings, is_agc));
+                          std::ranges::any_of(soapy->driver_settings, is_agc) ||
+                              std::ranges::any_of(soapy::parse_arguments(soapy->device), is_agc));
     }
     if (const auto* const server = std::get_if<RtlTcpSettings>(&source.kind))
         return fixed_gain(server->radio, server->gain_index.has_value(),

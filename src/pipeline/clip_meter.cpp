@@ -37,11 +37,12 @@ public:
 private:
     static constexpr unsigned least_hits = 3;
 
-    /// A carrier at or near the centre dwells too, but its envelope does not change meanwhile.
+    /// A carrier at or near the centre dwells too, but then on an axis, and with a steady envelope.
     static bool is_held(std::span<const float> values, std::size_t n, bool real) noexcept {
         if (n < 4 || values[n] != values[n - 2] || values[n] != values[n - 4]) return false;
         const float now = values[n ^ 1] / values[n], before = values[(n ^ 1) - 4] / values[n];
-        return real || std::abs(now * now - before * before) > 1e-5F;
+        const bool both_stuck = now == before && now != 0;
+        return real || both_stuck || std::abs(now * now - before * before) > 1e-5F;
     }
 
     bool is_rail() const noexcept {

@@ -121,6 +121,19 @@ def test_a_radio_is_calibrated_for_sweeps_and_for_retunes(host):
         assert spectrum.values.max() == pytest.approx(-55, abs=0.25)
 
 
+def test_a_calibration_behind_an_inverting_converter(host):
+    radio = BandRadio(host, {1149.05e6: -30})
+    source = radio.source(center_frequency="4000M", frequency_offset="5150M", inverted=True)
+    calibrate(host, "tone", source, *tone_flags("4000.95M", -60))
+    radio.hear({})
+    calibrate(host, "baseline", source, "--duration", "1.5s")
+    radio.hear({1149.8e6: -25, 1150.95e6: -25})
+    keys = {"calibration": {"file": "levels.json"}, "fft": {"bin_width": "1k"}, **BRIEF}
+    spectrum = host.launch(source, **keys)[1].spectrum()
+    at_tones = np.isin(spectrum.hz, [4000.2e6, 3999.05e6])
+    assert list(spectrum.values[at_tones]) == pytest.approx([-55, -55], abs=0.25)
+
+
 def test_an_offset_gives_densities_too(host):
     source = recording(host, "noise", noise=0.01)
     keys = {"calibration": {"offset": "-40 dB"}, "spectrum": {"scale": "density"}}
@@ -182,6 +195,7 @@ def test_other_settings_and_automatic_gain_are_refused(host):
     tunings = radio.tunings()
     for change, cause in [
         ({"gain": "auto"}, "'gain' is auto"),
+        ({"device": radio.device + ",digital_agc=true"}, "'digital_agc' is on"),
         ({"gain": 21}, "no entry for a gain of 21 dB"),
         ({"sample_rate": "2M"}, "'sample_rate' was '2400000', and is '2000000'"),
         ({"bias_tee": True}, "'bias_tee' was not set"),
