@@ -72,11 +72,13 @@ bool Capture::detach() {
     return true;
 }
 
-Capture::Step Capture::source_opened() {
+Capture::Step Capture::source_opened(std::int64_t took_ns) {
     opened_ns_ = steady_now_ns();
     pipe_opened_ns_ = now_ns_ = clocks_.steady_ns();
     rate_.restart(source_.info(), now_ns_);
-    return adopt_stream();
+    const auto step = adopt_stream();
+    rate_.opened_in(took_ns);
+    return step;
 }
 
 Capture::Step Capture::adopt_stream() {
@@ -352,8 +354,10 @@ void Capture::warn_of_clipping() {
     if (percent >= 0.1 && clipping_warning_.allow())
         log::warning(
             "{}: {:.1f}% of samples are clipped, which puts false signals in the "
-            "spectrum; lower the gain",
-            reporter_.name(), percent);
+            "spectrum; lower the gain{}",
+            reporter_.name(), percent,
+            stream_.gain_key_is_reduction ? " by raising 'gain', which on this radio is a reduction"
+                                          : "");
 }
 
 /// A full slot is left to make_room(). While the engine is behind, slots are filled to the end,
