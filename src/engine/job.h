@@ -48,8 +48,8 @@ struct Batch {
     bool closes = false;
     /// Asks a GPU engine for this frame as a partial of its own, so that it can be checked.
     std::optional<std::uint32_t> frame_apart;
-    /// A source that cannot wait has filled more than half of the slots.
-    bool behind = false;
+    /// The rate of a live source that has filled more than half of the slots; else 0.
+    double behind_rate_hz = 0;
 };
 
 /// The part of a batch that lies in one spectrum.

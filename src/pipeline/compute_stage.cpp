@@ -45,7 +45,8 @@ bool ComputeStage::step(bool wait) {
 
 void ComputeStage::submit(FilledSlot& slot) {
     if (sweeping_) condition(slot);
-    slot.batch.behind = plan_.pace == Pace::live && 2 * ring_.backlog() > ring_.size();
+    if (plan_.follows_clock && 2 * ring_.backlog() > ring_.size())
+        slot.batch.behind_rate_hz = plan_.sample_rate_hz();
     if (reporter_.wants_verdict()) engine_.check_soon();
     engine_.submit(slot.index, slot.batch);
 }

@@ -1,6 +1,7 @@
 """Losing the GPU in mid-run."""
 
 import signal
+import subprocess
 import time
 
 import pytest
@@ -212,6 +213,23 @@ def test_under_auto_a_gpu_that_a_radio_outruns_hands_over(host):
     subscriber.until(lambda m: m.kind == "spectrum" and m["backend"] != "opencl")
     assert subscriber.status()["samples_lost"] < 2 * 250_000
     daemon.stop()
+
+
+def test_so_does_one_that_a_live_pipe_outruns(host):
+    t760 = T760(host, "delay=0.3 call=clWaitForEvents later")
+    with subprocess.Popen(["cat", "/dev/zero"], stdout=subprocess.PIPE) as radio:
+        daemon, subscriber = host.launch(
+            file_source("-", rate=2_400_000),
+            compute=t760.compute(),
+            spectrum={"interval": "1s"},
+            stdin=radio.stdout,
+        )
+        t760.strike()
+        try:
+            event = subscriber.until(lambda m: m.kind == "event" and m["kind"] == "gpu_failed")
+        finally:
+            radio.kill()
+    assert event["cause"] == "too_slow"
 
 
 def test_a_stop_during_a_slow_batch_is_not_a_failure(host):

@@ -130,9 +130,9 @@ private:
     /// The engine that serves has been waited for since `start`.
     void watch_pace(const Batch& batch, SteadyClock::time_point start) {
         if (!settings_.leaves_slow_gpu || (!gpu_serves_ && !outrun_)) return;
-        const double signal_s =
-            batch.behind ? 1.0 * batch.frames * job_.hop / job_.paced_rate_hz : 0;
-        const auto speed = pace_.note(batch.behind, signal_s, start, SteadyClock::now());
+        const bool behind = batch.behind_rate_hz > 0;
+        const double signal_s = behind ? 1.0 * batch.frames * job_.hop / batch.behind_rate_hz : 0;
+        const auto speed = pace_.note(behind, signal_s, start, SteadyClock::now());
         if (!speed) return;
         if (gpu_serves_) {
             outrun_ = speed;

@@ -324,12 +324,11 @@ TEST_CASE("an engine is outrun only if the slots stay full, it is slow, and the 
 TEST_CASE_METHOD(Rig, "a GPU that is outrun hands over with every sample, and is not tried again") {
     settings.leaves_slow_gpu = GENERATE(true, false);
     settings.first_retry = 0s;
-    job.paced_rate_hz = 32'000;  // A batch lasts 10 ms.
     moods->batch_ms = 50;
     auto stream = start();
-    stream.behind = true;
+    stream.behind_rate_hz = 32'000;  // A batch lasts 10 ms.
     steps(stream, 15);
-    stream.behind = false;
+    stream.behind_rate_hz = 0;
     run_for(stream, 100ms);
     finish_well(stream);
     CHECK(stream.lost == 0);

@@ -36,7 +36,7 @@ void Stream::submit(bool closes) {
     if (const float nan = NAN; spoil_) std::memcpy(&memory_[index][bytes / 2], &nan, sizeof nan);
     spoil_ = false;
     engine_.submit(index, {job_.slot_frames, job_.average - submitted % job_.average, closes,
-                           std::nullopt, behind});
+                           std::nullopt, behind_rate_hz});
     submitted += job_.slot_frames;
 }
 

@@ -26,7 +26,7 @@ public:
     /// Asks for the check at the end, after finish().
     void check_at_end() { engine_.check_at_end(*this); }
 
-    bool behind = false;  ///< What the batches say from now on.
+    double behind_rate_hz = 0;  ///< What the batches say from now on.
     std::vector<EngineChange> changes;
     std::uint64_t submitted = 0, lost = 0;  ///< Frames, as are the next four.
     std::uint64_t from_gpu = 0, from_cpu = 0, wrong = 0, not_finite = 0;
