@@ -2,11 +2,12 @@
 // they leave their outputs in digit-reversed order.
 
 #ifndef EACH_LEG
-#define EACH_LEG(X)                                                                               \
-    X(0, x0)                                                                                      \
-    X(1, x1)                                                                                      \
-    X(2, x2) X(3, x3) X(4, x4) X(5, x5) X(6, x6) X(7, x7) X(8, x8) X(9, x9) X(10, x10) X(11, x11) \
-        X(12, x12) X(13, x13) X(14, x14) X(15, x15)
+#define FOUR_LEGS(X, first, a, b, c, d) \
+    X((first), a) X((first + 1), b) X((first + 2), c) X((first + 3), d)
+#define EACH_LEG(X)                 \
+    FOUR_LEGS(X, 0, x0, x1, x2, x3) \
+    FOUR_LEGS(X, 4, x4, x5, x6, x7) \
+    FOUR_LEGS(X, 8, x8, x9, x10, x11) FOUR_LEGS(X, 12, x12, x13, x14, x15)
 #define LOAD_LEG(leg, x) float2 x = leg < RADIX ? GET_POINT(leg) : vec2(0.0f, 0.0f);
 #define STORE_LEG(leg, x) \
     if (leg < RADIX) {    \

@@ -22,7 +22,7 @@ from runs import Chain, record, run_daemon  # noqa: E402
 PLUGIN = ROOT / "build/host/bench/gpu/libcpu_cost_plugin.so"
 JOBS = {
     "No overlap, mean of 64": Chain(2048),
-    "The default at 2.4 MS/s: 50% overlap, mean of 234": Chain(2048, "cu8", 0.5, frames_in_mean=234),
+    "The default: 50% overlap, mean of 234": Chain(2048, "cu8", 0.5, frames_in_mean=234),
     "The same, mean and max": Chain(2048, "cu8", 0.5, ("mean", "max"), frames_in_mean=234),
 }
 

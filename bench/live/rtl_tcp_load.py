@@ -69,7 +69,7 @@ def resident_mib(pid: int) -> float:
 
 
 def write_config(path: Path, port: int, endpoint: str) -> None:
-    tuning = {"sample_rate": RATE, "center_frequency": "100M"}
+    tuning: dict[str, object] = {"sample_rate": RATE, "center_frequency": "100M"}
     pipeline = {
         "name": "load",
         "source": {"type": "rtl_tcp", "address": f"127.0.0.1:{port}", **tuning},

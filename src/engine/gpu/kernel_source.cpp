@@ -99,7 +99,8 @@ std::string root_expression(std::uint32_t radix) {
 bool is_unrolled(Api api, const Job& job, const Plan& plan, const Stage& stage, const Pass& pass) {
     if (plan.family == Family::desktop || pass.trips == 1) return true;
     if (plan.stages.size() > 1 || !std::has_single_bit(plan.length)) return false;
-    if (&pass == &stage.passes.front()) return job.hop % 2 == 0 && (job.format != SampleFormat::cf32 || api == Api::gles);
+    if (&pass == &stage.passes.front())
+        return job.hop % 2 == 0 && (job.format != SampleFormat::cf32 || api == Api::gles);
     return pass.kind == Pass::Kind::pairs || trace_count(job) == 1 || api == Api::gles;
 }
 
