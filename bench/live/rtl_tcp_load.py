@@ -69,10 +69,10 @@ def resident_mib(pid: int) -> float:
 
 
 def write_config(path: Path, port: int, endpoint: str) -> None:
-    tuning: dict[str, object] = {"sample_rate": RATE, "center_frequency": "100M"}
     pipeline = {
         "name": "load",
-        "source": {"type": "rtl_tcp", "address": f"127.0.0.1:{port}", **tuning},
+        "source": {"type": "rtl_tcp", "address": f"127.0.0.1:{port}", "sample_rate": RATE,
+                   "center_frequency": "100M"},
         "fft": {"size": SIZE, "window": "hann", "overlap": 0},
         "spectrum": {"average": AVERAGE},
         "outputs": [{"type": "zmq", "bind": endpoint}],

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "cli/config_arguments.h"
+#include "engine/gpu/crash_record.h"
 #include "service/daemon.h"
 #include "service/process_exit.h"
 
@@ -14,6 +15,7 @@ Command run_command() {
         given->declare("A YAML file; without one, a simulated band on tcp://127.0.0.1:5555", false),
         [given]() -> int {
             exit_on_signals();
+            gpu::watch_for_crashes();
             std::signal(SIGPIPE, SIG_IGN);  // A log reader that goes away must not stop the daemon.
             std::signal(SIGHUP, SIG_IGN);   // Until there is something to reload.
             run_daemon({given->file, given->overrides});

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "engine/gpu/crash_record.h"
+
 /// Present only in a build with LeakSanitizer, whose own exit handler would be skipped.
 extern "C" [[gnu::weak]] void __lsan_do_leak_check();
 
@@ -14,11 +16,15 @@ namespace {
 
 volatile std::sig_atomic_t status_on_signal = 0;
 
-void leave(int) { ::_exit(status_on_signal); }
+void leave(int) {
+    gpu::leave_in_order();
+    ::_exit(status_on_signal);
+}
 
 }  // namespace
 
 void exit_now(int status) noexcept {
+    gpu::leave_in_order();
     std::fflush(stdout);
     if (__lsan_do_leak_check) __lsan_do_leak_check();
     ::_exit(status);

@@ -174,7 +174,7 @@ def test_a_driver_that_crashes_is_left_alone_for_a_while_after_the_restart(host)
     subscriber = host.subscribe(run.subscriber.socket.last_endpoint)
     assert subscriber.spectrum()["backend"] != "opencl"
     reason = subscriber.status()["fallback_reason"]
-    assert "crashed (Segmentation fault)" in reason and "30 s" in reason and reason in daemon.log
+    assert "spectrad crashed" in reason and "30 s" in reason and reason in daemon.log
     assert run.t760.sequence_in(daemon) == []
     daemon.stop()
     run.t760.heal()
@@ -196,10 +196,11 @@ def test_the_gpu_comes_back_when_that_while_is_over(host):
     daemon.stop()
 
 
-def test_a_daemon_that_was_killed_does_not_blame_the_gpu(host):
-    run = Run(host, "crash call=kernel")
-    run.daemon.process.kill()
-    run.daemon.wait()
+def test_a_daemon_that_was_stopped_inside_the_driver_does_not_blame_the_gpu(host):
+    run = Run(host, "hang call=clReleaseContext")
+    run.t760.strike()
+    run.daemon.stop()
+    run.t760.heal()
     host.start(run.daemon.process.args[-1]).await_log("computing with opencl")
 
 

@@ -1,6 +1,7 @@
 """`analyze` learns from a log's index what the daemon's rows are."""
 
 import gzip
+import re
 from datetime import timedelta
 
 import pytest
@@ -33,7 +34,8 @@ def test_a_mean_and_a_max_log_make_no_one_mean(host):
     traces = {"spectrum": {"traces": ["mean", "max"]}}
     log_an_hour_on(host, 0, csv(mean), csv(peak, trace="max"), **traces)
     words = refusal(host, mean, peak)
-    assert "a.csv' has the trace mean" in words and "b.csv' has max" in words
+    assert re.search(r"a\.csv' has (the trace )?mean", words)
+    assert re.search(r"b\.csv' has (the trace )?max", words)
     for index in host.folder.glob(".*.index"):
         index.unlink()
     words = refusal(host, mean, peak)

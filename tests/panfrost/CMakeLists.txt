@@ -1,7 +1,9 @@
-if(SPECTRAD_ARCH STREQUAL armv7)
+if(CMAKE_CROSSCOMPILING AND SPECTRAD_ARCH STREQUAL armv7)
     # on-t760 builds the one that it uses; this one is here to be linted with the rest.
     add_library(t760_bridge OBJECT bridge/device.c bridge/interpreter.c bridge/time64.c)
-    target_compile_options(t760_bridge PRIVATE -D_GNU_SOURCE -U_TIME_BITS -U_FILE_OFFSET_BITS)
+    # Only the cross compiler's own headers have the DRM's, and clang-tidy does not know of those.
+    target_compile_options(t760_bridge PRIVATE -D_GNU_SOURCE -U_TIME_BITS -U_FILE_OFFSET_BITS
+                                               -idirafter/usr/arm-linux-gnueabihf/include)
 endif()
 
 # The interpreter runs on the host, whatever the guest is.

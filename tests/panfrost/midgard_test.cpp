@@ -154,14 +154,14 @@ TEST_CASE("a loop gives the right numbers and counts", "[midgard]") {
                                  alu(AluOp::ine, condition_register, 0, constant_register, 0),
                                  alu(AluOp::isub, 0, 0, constant_register, 1), branch_if_true(-7),
                                  store(own_result)});
-    REQUIRE(report.error == "");
+    REQUIRE(report.error.empty());
     for (unsigned item = 0; item < 8; ++item) CHECK(gpu.data[item] == bits(1.5f * (item + 1)));
     CHECK(gpu.data[8] == 0);
     CHECK(report.groups == 2);
     CHECK(report.items == 4);
     constexpr unsigned trips = 8 * 9 / 2;
     CHECK(report.bundles(BundleKind::alu) == 8 + 4 * trips);
-    CHECK(report.bundles(BundleKind::load_store) == 2 * 8);
+    CHECK(report.bundles(BundleKind::load_store) == 16);
     CHECK(report.bundles() == 3 * 8 + 4 * trips);
     CHECK(report.profile.at(2).offset == 3 * quadword);
     CHECK(report.profile.at(2).runs == trips);
@@ -196,7 +196,7 @@ TEST_CASE("operations are right at their edges", "[midgard]") {
         Gpu gpu;
         const auto report =
             gpu.run({set(0, a), alu(op, r27, 0, constant_register, b), store(own_result)});
-        CHECK(report.error == "");
+        CHECK(report.error.empty());
         CHECK(gpu.data[0] == result);
     }
 }
@@ -221,14 +221,14 @@ TEST_CASE("spills are each item's own, and are counted", "[midgard]") {
                                  barrier(), load(r27, spill), store(own_result)});
     CHECK(gpu.results() == Gpu::Words{0, 1, 2, 3, 4, 5, 6, 7});
     CHECK(report.spill_bytes == 16);
-    CHECK(report.spill_accesses == 2 * 8);
+    CHECK(report.spill_accesses == 16);
 }
 
 TEST_CASE("a job that is cut short runs half of its groups, and ends the chain", "[midgard]") {
     Gpu gpu;
     gpu.put(job_at + job::next, data_at);
     const auto report = gpu.run({set(r27, 9), store(own_result)}, Extent::cut_short);
-    CHECK(report.error == "");
+    CHECK(report.error.empty());
     CHECK(report.cut);
     CHECK(gpu.results() == Gpu::Words{9, 9, 9, 9, 0, 0, 0, 0});
 }
@@ -238,10 +238,10 @@ TEST_CASE("an access one byte out of bounds fails the job", "[midgard]") {
         return Gpu{}.run({store({base, Argument::zero, offset})}).error;
     };
     constexpr std::int64_t last_word = data_at + 4 * (data_words - 1);
-    CHECK(error_at(in_buffer, last_word) == "");
+    CHECK(error_at(in_buffer, last_word).empty());
     CHECK_THAT(error_at(in_buffer, last_word + 1), contains_text("outside the job's buffers"));
     CHECK_THAT(error_at(in_buffer, data_at - 1), contains_text("outside the job's buffers"));
-    CHECK(error_at(in_local_memory, 124) == "");
+    CHECK(error_at(in_local_memory, 124).empty());
     CHECK_THAT(error_at(in_local_memory, 125), contains_text("outside local memory"));
     CHECK_THAT(error_at(in_own_memory, 13), contains_text("the thread's own (16 bytes"));
 }
@@ -263,7 +263,7 @@ TEST_CASE("a group must fit a core's registers", "[midgard]") {
     Gpu gpu;
     gpu.dispatch(7, 0);
     gpu.use_registers(8);
-    CHECK(gpu.run({set(0, 0)}).error == "");
+    CHECK(gpu.run({set(0, 0)}).error.empty());
     gpu.use_registers(9);
     CHECK_THAT(gpu.run({set(0, 0)}).error, contains_text("a group of 128 is too large"));
 }

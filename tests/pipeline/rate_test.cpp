@@ -187,7 +187,7 @@ TEST_CASE_METHOD(Bench, "drift, bursts and hold-ups are no fault of the rate", "
     radio.burst = GENERATE(40, 220, 4000);
     for (int round = 0; round < 60; ++round) {
         run_for(7.3);
-        radio.held_until_ns = clocks.now_ns + round % 10 * 190 * millisecond;
+        radio.held_until_ns = clocks.now_ns + round % 10 * (190 * millisecond);
     }
     CHECK_FALSE(was_unhealthy);
     CHECK(counters().lost == 0);
@@ -243,6 +243,7 @@ TEST_CASE_METHOD(Bench, "a live pipe that falls 2 s behind has a gap, and true t
     SECTION("a pause that a backlog makes up for") {
         radio.held_until_ns = clocks.now_ns + 6 * second;
         run_for(15);
+        CHECK(double(counters().used) == Approx(20 * 4000).margin(400));
     }
     SECTION("a hold-up of its reader's making is none") {
         clocks.now_ns += 6 * second;

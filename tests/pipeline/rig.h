@@ -15,7 +15,7 @@ struct ScriptedSource final : Source {
     using Read = std::function<ReadResult(std::span<std::byte>)>;
 
     ScriptedSource(Pace how, StreamInfo what, Read script)
-        : pacing{how}, stream{what}, on_read{std::move(script)} {}
+        : pacing{how}, stream{std::move(what)}, on_read{std::move(script)} {}
 
     Pace pace() const noexcept override { return pacing; }
     std::string name() const override { return "the script"; }

@@ -33,6 +33,8 @@ struct SteppedPipeline {
     }
 
     void step() {
+        // A stall is judged by the real clock, which on a slow machine would find one.
+        reporter.counters().last_heard_ns = steady_now_ns();
         capture.step();
         while (compute.step(false)) continue;
     }

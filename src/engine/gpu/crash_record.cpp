@@ -2,129 +2,128 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include <sys/file.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <charconv>
-#include <csignal>
-#include <cstring>
 #include <fstream>
-#include <list>
 #include <mutex>
 #include <sstream>
+
+#include "core/file_descriptor.h"
 
 namespace spectrad::gpu {
 namespace {
 
+namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
+constexpr std::string_view marker_prefix = "gpu-in-use-";
 constexpr int version = 1;
 constexpr std::chrono::seconds first_wait = 30s, longest_wait = 24h, remembered_for = 30 * 24h;
 
-struct Suspect {
-    std::string path, line_end;
-    bool (*in_driver)() noexcept;
+std::atomic<bool> is_watching = false;
+/// This process's marker, which stays open and locked to the end. Its path is set before `marker`.
+std::atomic<int> marker = -1;
+const char* marker_path = nullptr;
+std::mutex marker_mutex;
+unsigned users = 0;
 
-    bool operator==(const Suspect&) const = default;
-};
-
-std::atomic<const Suspect*> suspect = nullptr;
-std::atomic<bool> is_writing = false;
-std::array<struct sigaction, NSIG> earlier_actions;
-
-/// Only calls that are safe in a signal handler.
-void write_line(const Suspect& of, int signal) {
-    std::array<char, 64> start{};
-    char* end = start.data();
-    for (const std::int64_t number :
-         {std::int64_t{version}, std::int64_t{::time(nullptr)}, std::int64_t{signal}}) {
-        end = std::to_chars(end, &start.back(), number).ptr;
-        *end++ = ' ';
-    }
-    const std::array parts{iovec{start.data(), static_cast<std::size_t>(end - start.data())},
-                           iovec{const_cast<char*>(of.line_end.data()), of.line_end.size()}};
-    const int file = ::open(of.path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    // The process is about to end, and has nobody to tell of a failure.
-    [[maybe_unused]] const auto written = ::writev(file, parts.data(), parts.size());
+std::string boot_id() {
+    std::string id = "unknown";
+    std::ifstream{"/proc/sys/kernel/random/boot_id"} >> id;
+    return id;
 }
 
-void on_crash(int signal, siginfo_t* info, void*) {
-    const bool was_sent = info->si_code <= 0;
-    // systemd's watchdog sends SIGABRT, whatever it is that hangs.
-    const bool is_watchdog = signal == SIGABRT && info->si_pid != ::getpid();
-    // Several of a driver's threads may crash at once. None may end the process while one writes.
-    while (is_writing.exchange(true)) continue;
-    if (const Suspect* of = suspect.exchange(nullptr); of && !is_watchdog && of->in_driver())
-        write_line(*of, signal);
-    is_writing = false;
-    ::sigaction(signal, &earlier_actions[signal], nullptr);
-    // A fault happens again when the handler returns.
-    if (was_sent) ::raise(signal);
+void make_marker(const fs::path& folder) {
+    std::error_code ignored;
+    fs::create_directories(folder, ignored);
+    static auto& path = *new std::string;
+    path = (folder / marker_prefix).string() + "XXXXXX";
+    const int file = ::mkostemp(path.data(), O_CLOEXEC | O_APPEND);
+    if (file < 0) return;
+    ::flock(file, LOCK_EX);
+    marker_path = path.c_str();
+    marker = file;
+}
+
+/// A line of either file.
+struct Entry {
+    std::string when, device;
+};
+
+std::optional<Entry> entry_in(const std::string& line) {
+    std::istringstream fields{line};
+    int its_version = 0;
+    Entry entry;
+    if (!std::getline(fields >> its_version >> entry.when >> std::ws, entry.device) ||
+        its_version != version)
+        return std::nullopt;
+    return entry;
 }
 
 }  // namespace
 
-SignalStack::SignalStack() : memory_{std::make_unique_for_overwrite<std::byte[]>(bytes)} {
-    const stack_t own{.ss_sp = memory_.get(), .ss_size = bytes};
-    ::sigaltstack(&own, &earlier_);
+void watch_for_crashes() noexcept { is_watching = true; }
+
+void leave_in_order() noexcept {
+    is_watching = false;
+    if (marker >= 0) ::unlink(marker_path);
 }
 
-SignalStack::~SignalStack() { ::sigaltstack(&earlier_, nullptr); }
+// A folder that cannot be written costs only this guard, and `doctor` tells of it.
 
-std::filesystem::path crash_record_in(const std::filesystem::path& folder) {
-    return folder / "gpu-crashes";
+DriverInUse::DriverInUse(const fs::path& folder, const std::string& device) {
+    const std::lock_guard lock{marker_mutex};
+    if (users++ > 0 || !is_watching || folder.empty()) return;
+    if (marker < 0) make_marker(folder);
+    std::ignore = try_write_all(marker, fmt::format("{} {} {}\n", version, boot_id(), device));
 }
 
-void record_crashes(const std::filesystem::path& folder, const std::string& device,
-                    bool (*in_driver)() noexcept) {
-    if (folder.empty()) return;
-    std::error_code ignored;
-    std::filesystem::create_directories(folder, ignored);
+DriverInUse::~DriverInUse() {
+    const std::lock_guard lock{marker_mutex};
+    if (--users == 0 && marker >= 0) std::ignore = ::ftruncate(marker, 0);
+}
 
-    // A handler may be reading any of them, so none is ever freed.
-    static auto& known = *new std::list<Suspect>;
-    static std::mutex mutex;
-    const std::lock_guard lock{mutex};
-    if (known.empty()) {
-        struct sigaction action {};
-        action.sa_sigaction = on_crash;
-        action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-        for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT})
-            ::sigaction(signal, &action, &earlier_actions[signal]);
+fs::path crash_record_in(const fs::path& folder) { return folder / "gpu-crashes"; }
+
+void record_crashes(const fs::path& folder) {
+    std::error_code error;
+    for (fs::directory_iterator it{folder, error}, end; it != end; it.increment(error)) {
+        if (!it->path().filename().string().starts_with(marker_prefix)) continue;
+        const FileDescriptor file{::open(it->path().c_str(), O_RDONLY | O_CLOEXEC)};
+        // Its process is alive, or another is reading it.
+        if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) continue;
+        std::string line;
+        std::getline(std::ifstream{it->path()}, line);
+        // One from before the system started is more likely a power cut's.
+        if (const auto entry = entry_in(line);
+            ::unlink(it->path().c_str()) == 0 && entry && entry->when == boot_id())
+            std::ofstream{crash_record_in(folder), std::ios::app}
+                << fmt::format("{} {} {}\n", version, ::time(nullptr), entry->device);
     }
-    const Suspect wanted{crash_record_in(folder), device + '\n', in_driver};
-    const auto found = std::ranges::find(known, wanted);
-    suspect = found == known.end() ? &known.emplace_back(wanted) : &*found;
 }
 
-std::optional<Quarantine> quarantine_of(const std::filesystem::path& folder,
-                                        const std::string& device) {
+std::optional<Quarantine> quarantine_of(const fs::path& folder, const std::string& device) {
     if (folder.empty()) return std::nullopt;
     const std::uint64_t now = ::time(nullptr);
     std::chrono::seconds wait{}, age{};
-    int last_signal = 0;
     std::ifstream file{crash_record_in(folder)};
     for (std::string line; std::getline(file, line);) {
-        std::istringstream fields{line};
-        int its_version = 0, signal = 0;
-        std::uint64_t time = 0;
-        std::string name;
-        std::getline(fields >> its_version >> time >> signal >> std::ws, name);
+        const auto entry = entry_in(line);
+        if (!entry || entry->device != device) continue;
         // A board without a clock may wake in the past.
-        const std::chrono::seconds since{now - std::min(time, now)};
-        if (its_version != version || name != device || since > remembered_for) continue;
+        const std::chrono::seconds since{
+            now - std::min<std::uint64_t>(std::strtoull(entry->when.c_str(), nullptr, 10), now)};
+        if (since > remembered_for) continue;
         wait = std::clamp(4 * wait, first_wait, longest_wait);
         age = since;
-        last_signal = signal;
     }
     if (age >= wait) return std::nullopt;
     return Quarantine{wait - age,
-                      fmt::format("spectrad crashed ({}) while this GPU's driver was in use, so "
-                                  "the GPU is left alone for {} s after that",
-                                  ::strsignal(last_signal), wait.count())};
+                      fmt::format("spectrad crashed or was killed while this GPU's driver was in "
+                                  "use, so the GPU is left alone for {} s",
+                                  wait.count())};
 }
 
 }  // namespace spectrad::gpu

@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "engine/gpu/cpu_time.h"
-#include "engine/gpu/crash_record.h"
 
 namespace spectrad::gpu {
 namespace {
@@ -82,7 +81,6 @@ struct DriverThread::Shared {
 
     void live(EngineFactory factory) {
         const OwnThread self;
-        const SignalStack stack;
         thread_id = self.id();
         ::pthread_setname_np(::pthread_self(), thread_name);
         std::unique_ptr<Engine> engine;

@@ -58,8 +58,8 @@ EngineFactory factory_for(const DeviceReport& device, const Job& job, const CpuS
                           const std::filesystem::path& cache_folder) {
     return [=] {
         KernelCache cache{cache_folder};
-        record_crashes(kernel_cache_folder(), device.limits.name,
-                       []() noexcept { return DriverThread::count() > 0; });
+        // This is the driver's own thread, which ends when the engine has.
+        thread_local const DriverInUse in_use{kernel_cache_folder(), device.limits.name};
         auto engine = make_gpu_engine(open_driver(device, &cache), job);
         self_test(*engine, cpu);
         return engine;
@@ -109,11 +109,12 @@ std::unique_ptr<Engine> start_gpu_engine(const DeviceReport& device, const Job& 
     settings.probe = [=](const std::stop_token& retry_stop) {
         return probed_factory(Turn{retry_stop}, device, job, cpu, retry_stop);
     };
+    const Turn turn{stop};
+    record_crashes(kernel_cache_folder());
     if (const auto quarantine = quarantine_of(kernel_cache_folder(), device.limits.name))
         return make_waiting_engine(job_on(device.limits, job),
                                    device.limits.name + ": " + quarantine->reason, quarantine->left,
                                    settings, stop);
-    const Turn turn{stop};
     return make_failover_engine(probed_factory(turn, device, job, cpu, stop), settings, stop);
 }
 

@@ -1,7 +1,6 @@
 #include "engine/gpu/crash_record.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ using namespace std::chrono_literals;
 namespace {
 
 std::string crash_line(std::chrono::seconds ago, std::string_view device = "Mali (Panfrost)") {
-    return fmt::format("1 {} {} {}\n", ::time(nullptr) - ago.count(), SIGSEGV, device);
+    return fmt::format("1 {} {}\n", ::time(nullptr) - ago.count(), device);
 }
 
 /// In seconds, rounded up to ten, since the clock runs meanwhile.
@@ -27,8 +26,6 @@ long wait_after(const std::string& lines) {
     const auto quarantine = quarantine_of(folder.path(), "Mali (Panfrost)");
     return quarantine ? (quarantine->left.count() + 9) / 10 * 10 : 0;
 }
-
-int recurse_until(const volatile bool& enough) { return enough ? 0 : 1 + recurse_until(enough); }
 
 }  // namespace
 
@@ -41,7 +38,7 @@ TEST_CASE("the wait grows with each crash of that device, and old crashes are fo
     CHECK(wait_after(crash_line(0s, "another")) == 0);
     std::string many;
     for (int crash = 0; crash < 100; ++crash) many += crash_line(0s);
-    CHECK(wait_after(many) == 24 * 3600);
+    CHECK(wait_after(many) == 86'400);
 }
 
 TEST_CASE("a clock that has gone back, or a damaged record, costs no more than the wait") {
@@ -49,46 +46,34 @@ TEST_CASE("a clock that has gone back, or a damaged record, costs no more than t
     CHECK(wait_after("\xff junk\n1 2\n" + crash_line(0s) + "1 17") == 30);
 }
 
-TEST_CASE("the overflow of a stack is recorded") {
+TEST_CASE("only a death while a driver is in use is put down to it, and only once") {
+    const std::string how = GENERATE("in the driver", "after it", "in order", "unwatched");
+    CAPTURE(how);
     const TemporaryFolder folder;
     const pid_t child = ::fork();
     if (child == 0) {
-        const rlimit no_core{0, 0};
-        ::setrlimit(RLIMIT_CORE, &no_core);
-        std::signal(SIGSEGV, SIG_DFL);
-        record_crashes(folder.path(), "Mali", []() noexcept { return true; });
-        const SignalStack stack;
-        const volatile bool never = false;
-        std::_Exit(recurse_until(never));
+        if (how != "unwatched") watch_for_crashes();
+        std::optional<DriverInUse> in_use{std::in_place, folder.path(), "Mali"};
+        ::raise(SIGSTOP);
+        if (how == "after it") in_use.reset();
+        if (how == "in order") leave_in_order();
+        ::raise(SIGKILL);
     }
-    int status = 0;
-    ::waitpid(child, &status, 0);
-    CHECK(WTERMSIG(status) == SIGSEGV);
-    CHECK(quarantine_of(folder.path(), "Mali"));
+    const auto wait_s = [&] {
+        record_crashes(folder.path());
+        const auto quarantine = quarantine_of(folder.path(), "Mali");
+        return quarantine ? (quarantine->left.count() + 9) / 10 * 10 : 0;
+    };
+    ::waitpid(child, nullptr, WUNTRACED);
+    CHECK(wait_s() == 0);
+    ::kill(child, SIGCONT);
+    ::waitpid(child, nullptr, 0);
+    for (int start = 0; start < 2; ++start) CHECK(wait_s() == (how == "in the driver" ? 30 : 0));
 }
 
-TEST_CASE("only a crash while a driver is in use is put down to it") {
-    const auto [in_driver, from_outside] =
-        GENERATE(table<bool, bool>({{true, false}, {false, false}, {true, true}}));
-    CAPTURE(in_driver, from_outside);
+TEST_CASE("a power cut is not held against the GPU") {
     const TemporaryFolder folder;
-    const pid_t child = ::fork();
-    if (child == 0) {
-        const rlimit no_core{0, 0};
-        ::setrlimit(RLIMIT_CORE, &no_core);
-        std::signal(SIGABRT, SIG_DFL);
-        record_crashes(
-            folder.path(), "Mali",
-            in_driver ? +[]() noexcept { return true; } : +[]() noexcept { return false; });
-        ::raise(SIGSTOP);
-        if (from_outside) ::pause();
-        std::abort();
-    }
-    int status = 0;
-    ::waitpid(child, &status, WUNTRACED);
-    if (from_outside) ::kill(child, SIGABRT);
-    ::kill(child, SIGCONT);
-    ::waitpid(child, &status, 0);
-    CHECK(WTERMSIG(status) == SIGABRT);
-    CHECK(quarantine_of(folder.path(), "Mali").has_value() == (in_driver && !from_outside));
+    folder.write("gpu-in-use-abcdef", "1 an-earlier-boot Mali\n");
+    record_crashes(folder.path());
+    CHECK(std::filesystem::is_empty(folder.path()));
 }
