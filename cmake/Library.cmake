@@ -21,3 +21,10 @@ function(spectrad_library name)
         endforeach()
     endforeach()
 endfunction()
+
+# spectrad_keep_small(NAME): for a library that no sample passes through, where size matters more.
+function(spectrad_keep_small name)
+    if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SPECTRAD_SANITIZE)
+        target_compile_options(spectrad_${name} PRIVATE -Os)
+    endif()
+endfunction()

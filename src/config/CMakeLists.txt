@@ -28,3 +28,4 @@ spectrad_library(config
         yaml_reader.cpp
     USES core analysis engine outputs pipeline sources
     LINKS ${yaml} Boost::headers nlohmann_json::nlohmann_json)
+spectrad_keep_small(config)

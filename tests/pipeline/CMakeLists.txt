@@ -3,3 +3,5 @@ spectrad_test(pipeline
         conditioning_test.cpp live_test.cpp pipeline_test.cpp rate_test.cpp rig.cpp
         sweep_plan_test.cpp sweep_test.cpp
     LINKS spectrad_pipeline allocation_counter)
+# The longest under emulation, so it starts first.
+set_tests_properties(pipeline PROPERTIES COST 100)

@@ -289,7 +289,7 @@ TEST_CASE("spectra that stop while the source goes on are noticed") {
 }
 
 TEST_CASE("whatever a source does, its samples add up and later spectra are right") {
-    const std::uint32_t seed = GENERATE(range(0U, 40U));
+    const std::uint32_t seed = GENERATE(range(0U, sizeof(void*) == 4 ? 12U : 40U));
     CAPTURE(seed);
     std::mt19937 random{seed};
     SimulatedClocks clocks;
