@@ -1,5 +1,6 @@
 """Runs the real program, and listens to it as an independent subscriber."""
 
+import itertools
 import json
 import os
 import random
@@ -20,10 +21,21 @@ ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_S = 120
 
 
+def own_ports():
+    """Below the ephemeral range, where no outgoing connection can take one. Each worker has its
+    own, and comes back to a port only after all the others."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    ports = list(range(10_000 + worker, 32_000, workers))
+    random.SystemRandom().shuffle(ports)
+    return itertools.cycle(ports)
+
+
+PORTS = own_ports()
+
+
 def free_port():
-    """A free port below the ephemeral range, where no outgoing connection can take it meanwhile."""
-    while True:
-        port = random.SystemRandom().randrange(10_000, 32_000)
+    for port in PORTS:
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))

@@ -48,7 +48,7 @@ struct Tuning {
 
 struct Stick {
     std::atomic<std::uint32_t> rate_hz = 2048000, center_hz = 0;
-    std::atomic<bool> streaming = false, about_to_stream = false;
+    std::atomic<bool> is_open = false, streaming = false, about_to_stream = false;
     int gain = 0, ppm = 0;
     std::uint64_t delivered = 0;
     double making_s = 0;
@@ -144,6 +144,8 @@ int rtlsdr_get_index_by_serial(const char* serial) {
 }
 
 int rtlsdr_open(Stick** device, std::uint32_t index) {
+    constexpr int busy = -6;  // libusb lets one caller claim a stick.
+    if (stick.is_open.exchange(true)) return busy;
     *device = &stick;
     return note("open", index);
 }
@@ -151,6 +153,7 @@ int rtlsdr_open(Stick** device, std::uint32_t index) {
 int rtlsdr_close(Stick*) {
     if (const char* const path = std::getenv("FAKE_RTLSDR_TOTALS"))
         std::ofstream{path} << stick.delivered << ' ' << stick.making_s << '\n';
+    stick.is_open = false;
     return 0;
 }
 
