@@ -5,13 +5,13 @@ import signal
 import subprocess
 import time
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
 from harness import PATIENCE_S, ROOT, build_folder, free_endpoint, free_port, pipeline, wait_until
 from log_rigs import FAST, START, csv, lines_in, log_files, logged, read_sweeps, recording, run
 from operator_rigs import BAND, RELOADED, Service, fetch, metrics
+from own_disk import as_seen_by, mount_own_disk
 
 HEADER = "date, time, hz_low, hz_high, hz_step, samples, levels\n"
 
@@ -140,13 +140,9 @@ def test_a_log_that_cannot_write_is_unhealthy_and_the_run_ends_with_1(host):
 
 @pytest.mark.full
 def test_a_log_with_no_cap_leaves_a_twentieth_of_its_disk(host):
-    """The daemon gets a small file system of its own, which the test sees through /proc."""
-    disk = host.folder / "disk"
-    disk.mkdir()
-    script = f"mount -t tmpfs -o size=4m none {disk} && head -c 4000000 /dev/zero >{disk}/filler"
-    host.command = ["unshare", "-rm", "sh", "-c", script + ' && exec "$@"', "sh", *host.command]
+    disk = mount_own_disk(host, "4m", filled=4_000_000)
     service, port, _ = serve(host, csv(disk / "log.csv"), csv(disk / "capped.csv", max_size="1MB"))
-    inside = Path(f"/proc/{service.daemon.process.pid}/root{disk}")
+    inside = as_seen_by(service.daemon, disk)
     assert "log.csv: paused while less than" in await_health(port, 503)
     wait_until(lambda: lines_in(inside / "capped.csv") >= 3, "the capped log's rows")
     assert lines_in(inside / "log.csv") == 0

@@ -16,6 +16,7 @@ from harness import free_endpoint, pipeline, wait_until
 from live_rigs import SoapyRadio
 from log_rigs import FAST, START, csv, lines_in, log_files, logged, read_sweeps, recording, run
 from operator_rigs import BAND, REFUSED, RELOADED, Service
+from own_disk import as_seen_by, mount_own_disk
 
 OLD_ROW = "2020-01-01, 00:00:00, 100, 104, 2.00, 1, -1.00, -2.00\n"
 RANGES = [{"start": f"{start}M", "stop": f"{start}.004M"} for start in (100, 200, 5800)]
@@ -226,13 +227,9 @@ def start_watched(program, *outputs):
 
 @pytest.mark.full
 def test_a_really_full_disk_costs_no_row_and_writing_resumes(host):
-    """The daemon gets a small file system of its own, which the test sees through /proc."""
-    disk = host.folder / "disk"
-    disk.mkdir()
-    script = f'mount -t tmpfs -o size=256k none {disk} && head -c 200000 /dev/zero >{disk}/filler'
-    host.command = ["unshare", "-rm", "sh", "-c", script + ' && exec "$@"', "sh", *host.command]
+    disk = mount_own_disk(host, "256k", filled=200_000)
     service, subscriber, _ = start_watched(host, csv(disk / "log.csv", max_size="1GB"))
-    inside = disk.__class__(f"/proc/{service.daemon.process.pid}/root{disk}")
+    inside = as_seen_by(service.daemon, disk)
     full = log_status(subscriber, lambda log: log["problem"])
     assert "No space left" in full["problem"] and "No space left" in service.daemon.log
     for _ in range(3):
