@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "core/digest.h"
 #include "core/file_descriptor.h"
 
 namespace spectrad::gpu {
@@ -16,17 +17,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view file_prefix = "kernels-";
 
-/// FNV-1a.
-std::uint64_t digest(std::string_view bytes) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    return hash;
-}
-
 /// What stands before the binary in its file. Its length depends only on the key. The checksum
 /// also catches a file that a power cut left half written, so nothing needs to be synced.
 std::string heading(std::string_view key, std::string_view binary) {
-    return fmt::format("spectrad kernels 1\n{:016x} {}\n{}\n", digest(binary), key.size(), key);
+    return fmt::format("spectrad kernels 1\n{:016x} {}\n{}\n", digest_of(binary), key.size(), key);
 }
 
 std::string variable(const char* name) {
@@ -46,7 +40,7 @@ fs::path kernel_cache_folder() {
 }
 
 fs::path KernelCache::file_for(std::string_view key) const {
-    return folder_ / fmt::format("{}{:016x}.bin", file_prefix, digest(key));
+    return folder_ / fmt::format("{}{:016x}.bin", file_prefix, digest_of(key));
 }
 
 std::optional<std::vector<unsigned char>> KernelCache::load(std::string_view key) {

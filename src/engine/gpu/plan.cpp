@@ -10,7 +10,6 @@ namespace {
 
 using Radices = std::vector<std::uint32_t>;
 
-constexpr std::uint32_t bytes_per_point = 8;
 constexpr std::uint32_t points_per_padding = 16;
 /// A tile's rows should each fill a cache line.
 constexpr std::uint32_t fewest_columns_wanted = 8;

@@ -21,6 +21,7 @@ struct Variant {
     std::uint32_t uniform_bytes = 32'768;  ///< Of tables that GLSL may read as a uniform block.
 };
 
+inline constexpr std::uint64_t bytes_per_point = 8;
 inline constexpr std::uint32_t fewest_tile_points = 512;
 
 /// The first variant to try. Throws if the device is too small for any.

@@ -13,7 +13,6 @@
 namespace spectrad::gpu {
 namespace {
 
-constexpr std::uint64_t bytes_per_point = 8;
 constexpr std::size_t page_bytes = 4096;
 /// Kernels index in 32 bits.
 constexpr std::uint64_t largest_indexed_bytes = INT32_MAX;

@@ -8,9 +8,9 @@
 #include <charconv>
 #include <sstream>
 
+#include "core/digest.h"
 #include "core/log.h"
 #include "outputs/logs/file_io.h"
-#include "outputs/logs/levels.h"
 
 // The index is text. Later versions may add words to a line, and kinds of line.
 //

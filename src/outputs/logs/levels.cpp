@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/digest.h"
+
 namespace spectrad::logs {
 
 LevelWords::LevelWords(const LogSettings& log, std::string_view calibration) {
@@ -21,12 +23,6 @@ std::string LevelWords::operator()(const LevelScale& scale) const {
 bool is_plain_dbfs(std::string_view words) {
     const auto has = [words](std::string_view part) { return words.find(part) != words.npos; };
     return (has("unit=dBFS ") || words.ends_with("unit=dBFS")) && !has("calibration=");
-}
-
-std::uint64_t digest_of(std::string_view bytes) {
-    std::uint64_t digest = 0xcbf29ce484222325;
-    for (const unsigned char byte : bytes) digest = (digest ^ byte) * 0x100000001b3;
-    return digest;
 }
 
 }  // namespace spectrad::logs

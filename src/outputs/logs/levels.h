@@ -28,7 +28,4 @@ private:
 /// Whether the words are those of a pipeline with no calibration and the default `scale`.
 bool is_plain_dbfs(std::string_view words);
 
-/// 64-bit FNV-1a.
-std::uint64_t digest_of(std::string_view bytes);
-
 }  // namespace spectrad::logs
