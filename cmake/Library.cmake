@@ -1,30 +1,42 @@
-# spectrad_library(NAME SOURCES file... [USES layer...] [LINKS target...])
+# spectrad_library(NAME [SMALL] [FILES file...] [USES folder...] [LINKS target...])
 #
-# Makes the library spectrad_NAME from this folder. USES names the folders of src/ whose headers it
-# may include; including any other stops the configuration. Subfolders add to the library with
-# target_sources().
+# Makes the library spectrad_NAME from FILES, or else from all that is in this folder and below it,
+# so that a new file needs no line here. USES names the other folders of src/ whose headers it may
+# include, such as engine/gpu; check_layers.cmake holds it to that at every build. SMALL is for code
+# that no sample passes through, where size matters more than speed.
 function(spectrad_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;LINKS")
-    add_library(spectrad_${name} STATIC ${ARG_SOURCES})
-    target_include_directories(spectrad_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-    list(TRANSFORM ARG_USES PREPEND spectrad_ OUTPUT_VARIABLE layers)
-    target_link_libraries(spectrad_${name} PUBLIC ${layers} PRIVATE ${ARG_LINKS})
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "SMALL" "" "FILES;USES;LINKS")
+    set(target spectrad_${name})
+    if(ARG_FILES)
+        list(TRANSFORM ARG_FILES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+    else()
+        file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h *.cpp)
+    endif()
+    add_library(${target} STATIC ${files})
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+    list(TRANSFORM ARG_USES REPLACE / _ OUTPUT_VARIABLE layers)
+    list(TRANSFORM layers PREPEND spectrad_)
+    target_link_libraries(${target} PUBLIC ${layers} PRIVATE ${ARG_LINKS})
+    if(ARG_SMALL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT SPECTRAD_SANITIZE)
+        target_compile_options(${target} PRIVATE -Os)
+    endif()
 
-    file(GLOB_RECURSE files *.h *.cpp)
-    foreach(file IN LISTS files)
-        file(STRINGS ${file} includes REGEX "^#include \"[a-z_]+/")
-        foreach(line IN LISTS includes)
-            string(REGEX REPLACE "^#include \"([a-z_]+)/.*" "\\1" layer "${line}")
-            if(NOT layer STREQUAL name AND NOT layer IN_LIST ARG_USES)
-                message(SEND_ERROR "${file}: src/${name} may not use src/${layer}")
-            endif()
-        endforeach()
-    endforeach()
+    file(RELATIVE_PATH own ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+    set(checker ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
+    add_custom_command(OUTPUT layers.checked
+        COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DOWN=${own} "-DUSES=${ARG_USES}" -P ${checker}
+        COMMAND ${CMAKE_COMMAND} -E touch layers.checked
+        DEPENDS ${files} ${checker}
+        COMMENT "Checking what src/${own} includes"
+        VERBATIM)
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/layers.checked)
 endfunction()
 
-# spectrad_keep_small(NAME): for a library that no sample passes through, where size matters more.
-function(spectrad_keep_small name)
-    if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SPECTRAD_SANITIZE)
-        target_compile_options(spectrad_${name} PRIVATE -Os)
+# spectrad_vectorise(FILE...): GCC keeps float arithmetic out of NEON, which flushes denormals,
+# unless it is told that this does not matter.
+function(spectrad_vectorise)
+    if(SPECTRAD_ARCH STREQUAL armv7)
+        set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -funsafe-math-optimizations)
     endif()
 endfunction()

@@ -6,7 +6,7 @@ set(support ${PROJECT_SOURCE_DIR}/tests/support)
 add_executable(gpu_bench main.cpp chains.cpp vkfft.c ${support}/oracle.cpp ${support}/signals.cpp)
 target_include_directories(gpu_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(gpu_bench SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
-target_link_libraries(gpu_bench PRIVATE spectrad_engine OpenCL::OpenCL ${CLFFT_LIBRARY})
+target_link_libraries(gpu_bench PRIVATE spectrad_engine_choice OpenCL::OpenCL ${CLFFT_LIBRARY})
 add_library(cpu_cost_plugin MODULE cpu_cost_plugin.c)
 # qemu fixes the callbacks' parameters.
 target_compile_options(cpu_cost_plugin PRIVATE -Wno-unused-parameter)

@@ -1,9 +1,6 @@
-spectrad_library(analysis
-    SOURCES averager.cpp calibration.cpp corrector.cpp decibels.cpp
-    USES core)
+spectrad_library(analysis USES core engine engine/cpu formats observers receiver sinks sources)
 
-if(SPECTRAD_ARCH STREQUAL armv7)
-    # Without this GCC keeps vector arithmetic out of NEON, which flushes denormals.
-    set_source_files_properties(decibels.cpp PROPERTIES COMPILE_OPTIONS -funsafe-math-optimizations)
-endif()
-add_subdirectory(detection)
+# Its sums are vectorised only if they may be reordered. NaN and infinity still pass through.
+# GCC's inline copies of a block take longer than the arithmetic on it.
+set_source_files_properties(sweep/hop_conditioner.cpp
+    PROPERTIES COMPILE_OPTIONS "-O3;-funsafe-math-optimizations;-fno-builtin-memcpy")

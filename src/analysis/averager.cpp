@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/decibels.h"
+#include "core/decibels.h"
 
 namespace spectrad {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/decibels.h"
+#include "core/decibels.h"
 
 namespace spectrad {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/calibration.h"
 #include "core/messages.h"
+#include "formats/calibration.h"
 
 namespace spectrad {
 

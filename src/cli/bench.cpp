@@ -3,12 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "cli/standard_output.h"
 #include "core/errors.h"
 #include "core/units.h"
 #include "diagnosis/gpu_hardware.h"
 #include "diagnosis/system.h"
+#include "views/progress.h"
 
 namespace spectrad::cli {
 namespace {

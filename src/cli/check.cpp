@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "service/preparation.h"
+#include "station/preparation.h"
 
 namespace spectrad::cli {
 namespace {

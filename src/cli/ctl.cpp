@@ -4,13 +4,13 @@
 
 #include "cli/curve_arguments.h"
 #include "cli/standard_output.h"
+#include "core/endpoint_address.h"
 #include "core/file_descriptor.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/zmq_options.h"
-#include "outputs/endpoint_address.h"
-#include "outputs/zmq_context.h"
+#include "sinks/zmq/zmq_context.h"
 
 namespace spectrad::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "core/errors.h"
-#include "outputs/curve_keys.h"
+#include "formats/curve_keys.h"
 
 namespace spectrad::cli {
 

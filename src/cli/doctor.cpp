@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "cli/standard_output.h"
+#include "views/progress.h"
 
 namespace spectrad::cli {
 namespace {

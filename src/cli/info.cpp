@@ -9,8 +9,8 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "sources/recordings/calendar.h"
-#include "sources/recordings/describe.h"
+#include "formats/recordings/calendar.h"
+#include "formats/recordings/describe.h"
 
 namespace spectrad::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/standard_output.h"
 #include "core/errors.h"
 #include "core/text.h"
-#include "outputs/curve_keys.h"
+#include "formats/curve_keys.h"
 
 namespace spectrad::cli {
 namespace {

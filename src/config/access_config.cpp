@@ -2,9 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "config/keys.h"
 #include "core/text.h"
 
 namespace spectrad::config {
+
+const KeyGroup control_keys{"under 'control'", {"bind", "curve"}};
+const KeyGroup curve_keys{"under 'curve'", {"secret_key", "allowed_clients", "server_key"}};
+const KeyGroup http_keys{"under 'http'", {"listen", "optional", "page", "hosts"}};
+
 namespace {
 
 std::string read_listen(const Value& listen) {
@@ -45,7 +51,7 @@ std::optional<CurveSettings> read_curve(const Section& owner, EndpointRole role,
                                         const std::filesystem::path& folder) {
     const auto given = owner.find("curve");
     if (!given) return std::nullopt;
-    const Section section{*given, "curve"};
+    const Section section{*given, curve_keys};
     const auto from_file = [&](const Value& value, auto read) {
         const auto path = folder / value.text();
         return value.origin().blamed_for([&] { return read(path); });

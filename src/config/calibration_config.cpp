@@ -4,10 +4,16 @@
 
 #include <algorithm>
 
+#include "config/keys.h"
 #include "core/text.h"
 #include "sources/live/soapy_drivers.h"
 
 namespace spectrad::config {
+
+const KeyGroup calibration_keys{"under 'calibration'", {"file", "offset", "table"}};
+const KeyGroup level_keys{"to an entry of a calibration's 'table'",
+                          {"frequency", "gain", "offset"}};
+
 namespace {
 
 // Calibration files store what these functions spell, so a spelling must never change.
@@ -76,7 +82,7 @@ double offset_in(const Value& value) { return value.quantity(Quantity::decibels,
 std::vector<LevelEntry> read_table(const Value& list, GainKey own_gain) {
     std::vector<LevelEntry> table;
     for (const auto& item : list.items()) {
-        const Section entry{item, "level"};
+        const Section entry{item, level_keys};
         const auto gain = entry.find("gain");
         table.push_back({entry.require("frequency").quantity(Quantity::frequency, -1e13, 1e13),
                          gain ? gain->quantity(Quantity::decibels, -100, 200) : own_gain,
@@ -132,7 +138,7 @@ void read_calibration(const Section& pipeline_section, const std::filesystem::pa
                       PipelineConfig& pipeline) {
     const auto value = pipeline_section.find("calibration");
     if (!value) return;
-    const Section section{*value, "calibration"};
+    const Section section{*value, calibration_keys};
     const auto file = section.find("file"), offset = section.find("offset");
     const auto table = section.find("table");
     if (!file && !offset && !table) throw value->error("needs a 'file', an 'offset' or a 'table'");

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "config/calibration_file.h"
 #include "config/config.h"
-#include "config/section.h"
+#include "core/settings/section.h"
+#include "formats/calibration_file.h"
 
 namespace spectrad::config {
 

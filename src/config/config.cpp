@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "config/access_config.h"
+#include "config/keys.h"
 #include "config/output_config.h"
 #include "config/overrides.h"
 #include "config/pipeline_config.h"
@@ -14,6 +15,11 @@
 #include "sources/live/soapy_drivers.h"
 
 namespace spectrad::config {
+
+const KeyGroup top_keys{"at the top level", {"node", "compute", "pipelines", "control", "http"}};
+const KeyGroup compute_keys{"under 'compute'",
+                            {"backend", "device", "opencl_library", "threads", "instruction_set"}};
+
 namespace {
 
 constexpr std::size_t largest_file = 1 << 20;
@@ -83,7 +89,7 @@ std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesys
         throw list.error(fmt::format("has {} items; at most {} pipelines can run in one daemon",
                                      items.size(), most_pipelines));
     for (const auto& item : items) {
-        const Section section{item, "pipeline"};
+        const Section section{item, pipeline_keys};
         auto pipeline = read_pipeline(section, folder);
         for (const auto& earlier : pipelines) {
             if (earlier.settings.name == pipeline.settings.name)
@@ -109,7 +115,7 @@ Origin start_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-Config parse(std::string text, const std::filesystem::path& file, Overrides overrides) {
+Config parse(std::string text, const std::filesystem::path& file, Overrides overrides) try {
     auto root = read_yaml(std::move(text), start_of(file));
     if (root.kind == Node::Kind::nothing)
         throw start_of(file).error("the config is empty; it needs at least 'pipelines'");
@@ -117,17 +123,19 @@ Config parse(std::string text, const std::filesystem::path& file, Overrides over
         throw root.origin.error("this is not a config, which has keys such as 'pipelines:'");
     for (const auto& assignment : overrides) apply_override(root, assignment);
 
-    const Section top{Value{root, "config"}, "top"};
+    const Section top{Value{root, "config"}, top_keys};
     Config config;
     const auto node = top.find("node");
     config.node = node ? read_node_name(*node) : host_name();
     if (const auto compute = top.find("compute"))
-        config.compute = read_compute({*compute, "compute"}, file.parent_path());
+        config.compute = read_compute({*compute, compute_keys}, file.parent_path());
     config.pipelines = read_pipelines(top.require("pipelines"), file.parent_path());
     if (const auto control = top.find("control"))
-        config.control = read_control({*control, "control"}, file.parent_path());
-    if (const auto http = top.find("http")) read_http({*http, "http"}, config);
+        config.control = read_control({*control, control_keys}, file.parent_path());
+    if (const auto http = top.find("http")) read_http({*http, http_keys}, config);
     return config;
+} catch (const UnknownKey& error) {
+    throw with_advice(error);
 }
 
 Config load(const std::filesystem::path& file, Overrides overrides) {

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <span>
 
-#include "config/node.h"
+#include "analysis/pipeline_settings.h"
+#include "core/settings/node.h"
 #include "engine/compute_settings.h"
-#include "outputs/logs/settings.h"
-#include "outputs/zmq_output.h"
-#include "pipeline/pipeline_settings.h"
+#include "sinks/logs/settings.h"
+#include "sinks/zmq/zmq_output.h"
 #include "sources/source_settings.h"
 
 namespace spectrad::config {

@@ -4,38 +4,22 @@
 
 #include <algorithm>
 
+#include "config/keys.h"
+#include "config/range_config.h"
 #include "core/text.h"
 
 namespace spectrad::config {
+
+const KeyGroup detect_keys{"under 'detect'",
+                           {"threshold", "hysteresis", "min_duration", "max_pause", "join",
+                            "floor_width", "max_open", "ignore", "channels", "occupancy_window"}};
+const KeyGroup channel_keys{"to one of the 'channels' under 'detect'",
+                            {"name", "start", "stop", "center_frequency", "bandwidth"}};
+
 namespace {
 
 constexpr double highest_hz = 1e12, week_s = 7 * 86'400;
 constexpr std::size_t most_channels = 256, most_ignored = 1024, longest_name = 128;
-
-double frequency_of(const Value& value) {
-    return value.quantity(Quantity::frequency, -highest_hz, highest_hz);
-}
-
-FrequencySpan read_span(const Section& section) {
-    const bool by_ends = section.find("start") || section.find("stop");
-    const bool by_centre = section.find("center_frequency") || section.find("bandwidth");
-    if (by_ends == by_centre)
-        throw section.origin().error(
-            "give either 'start' and 'stop', or 'center_frequency' and 'bandwidth'");
-    if (by_centre) {
-        const double centre = frequency_of(section.require("center_frequency"));
-        const double width =
-            section.require("bandwidth").quantity(Quantity::frequency, 1e-3, highest_hz);
-        return {centre - width / 2, centre + width / 2};
-    }
-    const FrequencySpan span{frequency_of(section.require("start")),
-                             frequency_of(section.require("stop"))};
-    if (span.stop_hz <= span.start_hz)
-        throw section.require("stop").error(fmt::format("is {}, which is not above 'start', {}",
-                                                        format_si(span.stop_hz, "Hz"),
-                                                        format_si(span.start_hz, "Hz")));
-    return span;
-}
 
 std::vector<Value> items_of(const Value& list, std::size_t most) {
     if (list.node().kind == Node::Kind::list && list.node().children.empty()) return {};
@@ -48,7 +32,7 @@ std::vector<Value> items_of(const Value& list, std::size_t most) {
 std::vector<ChannelSettings> read_channels(const Value& list) {
     std::vector<ChannelSettings> channels;
     for (const auto& item : items_of(list, most_channels)) {
-        const Section section{item, "named_channel"};
+        const Section section{item, channel_keys};
         const auto value = section.require("name");
         const auto& name = value.text();
         if (name.size() > longest_name || printable(name) != name)
@@ -56,7 +40,7 @@ std::vector<ChannelSettings> read_channels(const Value& list) {
                                           longest_name, in_quotes(name)));
         if (std::ranges::count(channels, name, &ChannelSettings::name) > 0)
             throw value.error(fmt::format("is {}, as another channel's is", in_quotes(name)));
-        channels.push_back({name, read_span(section)});
+        channels.push_back({name, read_range(section)});
     }
     return channels;
 }
@@ -82,20 +66,6 @@ void read_numbers(const Section& section, DetectSettings& detect) {
 
 }  // namespace
 
-std::vector<KeyGroup> detect_keys() {
-    return {
-        {"pipeline", "in a pipeline", {"detect"}},
-        {"detect",
-         "under 'detect'",
-         {"threshold", "hysteresis", "min_duration", "max_pause", "join", "floor_width", "max_open",
-          "ignore", "channels", "occupancy_window"}},
-        {"ignore", "to a range under 'ignore'", {"start", "stop", "center_frequency", "bandwidth"}},
-        {"named_channel",
-         "to one of the 'channels' under 'detect'",
-         {"name", "start", "stop", "center_frequency", "bandwidth"}},
-    };
-}
-
 void read_detect(const Section& section, PipelineConfig& pipeline) {
     const auto given = section.find("detect");
     if (!given) return;
@@ -103,12 +73,12 @@ void read_detect(const Section& section, PipelineConfig& pipeline) {
         if (given->flag()) pipeline.settings.detect.emplace();
         return;
     }
-    const Section keys{*given, "detect"};
+    const Section keys{*given, detect_keys};
     auto& detect = pipeline.settings.detect.emplace();
     read_numbers(keys, detect);
     if (const auto list = keys.find("ignore"))
         for (const auto& item : items_of(*list, most_ignored))
-            detect.ignored.push_back(read_span({item, "ignore"}));
+            detect.ignored.push_back(read_range({item, range_keys}));
     if (const auto list = keys.find("channels")) {
         detect.channels = read_channels(*list);
         if (!detect.channels.empty() &&

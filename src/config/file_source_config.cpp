@@ -1,7 +1,7 @@
-#include "config/parsed.h"
 #include "config/source_config.h"
-#include "sources/recordings/calendar.h"
-#include "sources/recordings/recording.h"
+#include "core/settings/parsed.h"
+#include "formats/recordings/calendar.h"
+#include "formats/recordings/recording.h"
 
 namespace spectrad::config {
 

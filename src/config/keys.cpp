@@ -1,62 +1,45 @@
 #include "config/keys.h"
 
-#include "config/detect_config.h"
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "config/output_config.h"
 #include "config/source_config.h"
+#include "core/text.h"
 
 namespace spectrad::config {
 namespace {
 
-std::vector<KeyGroup> all_keys() {
-    std::vector<KeyGroup> groups{
-        {"top", "at the top level", {"node", "compute", "pipelines", "control", "http"}},
-        {"compute",
-         "under 'compute'",
-         {"backend", "device", "opencl_library", "threads", "instruction_set"}},
-        {"pipeline",
-         "in a pipeline",
-         {"name", "source", "fft", "spectrum", "sweep", "calibration", "outputs"}},
-        {"sweep", "under 'sweep'", {"ranges", "crop", "interval"}},
-        {"range", "to one of a sweep's 'ranges'", {"start", "stop"}},
-        {"fft", "under 'fft'", {"size", "bin_width", "window", "beta", "overlap"}},
-        {"spectrum", "under 'spectrum'", {"average", "interval", "traces", "scale"}},
-        {"source",
-         "under 'source'",
-         {"type", "sample_rate", "center_frequency", "frequency_offset", "inverted", "swap_iq",
-          "remove_dc"}},
-        {"control", "under 'control'", {"bind", "curve"}},
-        {"curve", "under 'curve'", {"secret_key", "allowed_clients", "server_key"}},
-        {"file",
-         "to a source of type 'file'",
-         {"path", "format", "start_time", "channels", "channel", "recording", "realtime", "loop",
-          "live"}},
-        {"simulated",
-         "to a source of type 'simulated'",
-         {"format", "seed", "realtime", "duration"}},
-        {"calibration", "under 'calibration'", {"file", "offset", "table"}},
-        {"level", "to an entry of a calibration's 'table'", {"frequency", "gain", "offset"}},
-        {"http", "under 'http'", {"listen", "optional", "page", "hosts"}},
-    };
-    for (const auto& more : {live_source_keys(), output_keys(), detect_keys()})
-        groups.insert(groups.end(), more.begin(), more.end());
-    return groups;
+std::string advice_on(const UnknownKey& entry) {
+    const auto& known = entry.known;
+    if (entry.key.find_first_of("0123456789") == 0 && !entry.has_value)
+        return "; if it follows a decimal comma, write a point instead";
+    for (const auto& group : key_groups())
+        if (std::ranges::count(group.keys, entry.key) > 0 && !closest_spelling(entry.key, known))
+            return fmt::format(" here; it belongs {}", group.place);
+    if (const auto guess = closest_spelling(entry.key, known))
+        return fmt::format("; did you mean '{}'?", *guess);
+    for (const auto& group : key_groups())
+        if (const auto guess = closest_spelling(entry.key, group.keys))
+            return fmt::format("; did you mean '{}'? It belongs {}", *guess, group.place);
+    return fmt::format("; the keys here are {}", fmt::join(known, ", "));
 }
 
 }  // namespace
 
-std::span<const KeyGroup> key_groups() {
-    static const auto groups = all_keys();
+std::vector<KeyGroup> key_groups() {
+    std::vector groups{top_keys,         compute_keys,  pipeline_keys, sweep_keys,   range_keys,
+                       fft_keys,         spectrum_keys, source_keys,   control_keys, curve_keys,
+                       calibration_keys, level_keys,    http_keys};
+    for (const auto& kind : source_kinds()) groups.push_back(kind.keys);
+    for (const auto& group : output_keys()) groups.push_back(group);
+    groups.insert(groups.end(), {detect_keys, channel_keys});
     return groups;
 }
 
-std::string_view alternative_to(std::string_view key) {
-    using Pair = std::pair<std::string_view, std::string_view>;
-    for (const auto& [one, other] : {Pair{"average", "interval"}, Pair{"size", "bin_width"},
-                                     Pair{"bind", "connect"}, Pair{"gain", "gain_index"}}) {
-        if (key == one) return other;
-        if (key == other) return one;
-    }
-    return {};
+InputError with_advice(const UnknownKey& error) {
+    return InputError{error.what() + advice_on(error)};
 }
 
 }  // namespace spectrad::config

@@ -1,23 +1,18 @@
 #pragma once
 
-#include <span>
-#include <string_view>
-#include <utility>
-#include <vector>
+#include "core/settings/section.h"
 
 namespace spectrad::config {
 
-/// The keys that one part of a config may have. Groups of one name add up.
-struct KeyGroup {
-    std::string_view name;
-    std::string_view place;  ///< Completes "it belongs ...".
-    std::vector<std::string_view> keys;
-};
+/// Each is defined beside its reader.
+extern const KeyGroup top_keys, compute_keys, control_keys, curve_keys, http_keys, pipeline_keys,
+    source_keys, fft_keys, spectrum_keys, sweep_keys, range_keys, calibration_keys, level_keys,
+    detect_keys, channel_keys;
 
-/// Every key there is. A source has the group "source", and the one named after its type.
-std::span<const KeyGroup> key_groups();
+/// Every key there is, with those of each kind of source and output.
+std::vector<KeyGroup> key_groups();
 
-/// The key that says the same thing in another way, or empty. Only one of such a pair may be given.
-std::string_view alternative_to(std::string_view key);
+/// The error, with what may have been meant.
+InputError with_advice(const UnknownKey& error);
 
 }  // namespace spectrad::config

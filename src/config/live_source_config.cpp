@@ -73,23 +73,6 @@ RadioSettings read_radio(const Section& section) {
 
 }  // namespace
 
-std::vector<KeyGroup> live_source_keys() {
-    return {
-        {"soapy",
-         "to a source of type 'soapy'",
-         {"device", "gain", "ppm", "bias_tee", "channel", "antenna", "bandwidth", "gains",
-          "settings", "stream_args", "settle"}},
-        {"rtl_tcp",
-         "to a source of type 'rtl_tcp'",
-         {"address", "tunes", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
-          "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
-        {"zmq",
-         "to a source of type 'zmq'",
-         {"connect", "format", "key", "pass_tags", "vector_length"}},
-        {"udp", "to a source of type 'udp'", {"listen", "format", "header"}},
-    };
-}
-
 void read_soapy_source(const Section& section, const std::filesystem::path&,
                        SourceSettings& source) {
     SoapySettings soapy{.radio = read_radio(section),

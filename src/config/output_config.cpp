@@ -80,14 +80,12 @@ void check_endpoints(const std::vector<PipelineConfig>& pipelines) {
 
 std::vector<KeyGroup> output_keys() {
     return {
-        {"output", "in an output", {"type"}},
-        {"zmq output",
-         "to an output of type 'zmq'",
+        {"in an output", {"type"}},
+        {"to an output of type 'zmq'",
          {"bind", "connect", "lossless", "curve", "framing", "trace"}},
-        {"log",
-         "to an output of type 'csv' or 'jsonl'",
+        {"to an output of type 'csv' or 'jsonl'",
          {"path", "utc", "rotate_every", "rotate_size", "max_size", "sync_every"}},
-        {"csv", "to an output of type 'csv'", {"trace"}},
+        {"to an output of type 'csv'", {"trace"}},
     };
 }
 
@@ -97,10 +95,11 @@ void read_output(const Value& value, const std::filesystem::path& folder,
     constexpr std::array<std::string_view, 3> types{"zmq", "csv", "jsonl"};
     const auto* named = value.node().find("type");
     const auto type = named ? types[Value{*named, "type"}.choice(types)] : "";
-    std::vector<std::string_view> groups{"output"};
-    if (type == "zmq" || !named) groups.emplace_back("zmq output");
-    if (type != "zmq") groups.emplace_back("log");
-    if (type == "csv") groups.emplace_back("csv");
+    const auto keys = output_keys();
+    std::vector groups{keys[0]};
+    if (type == "zmq" || !named) groups.push_back(keys[1]);
+    if (type != "zmq") groups.push_back(keys[2]);
+    if (type == "csv") groups.push_back(keys[3]);
     const Section section{value, groups};
     section.require("type");
 

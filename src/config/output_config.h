@@ -2,7 +2,7 @@
 
 #include "config/config.h"
 #include "config/keys.h"
-#include "config/section.h"
+#include "core/settings/section.h"
 
 namespace spectrad::config {
 

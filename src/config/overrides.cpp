@@ -4,8 +4,8 @@
 
 #include <charconv>
 
-#include "config/keys.h"
 #include "config/yaml_reader.h"
+#include "core/settings/section.h"
 #include "core/text.h"
 
 namespace spectrad::config {

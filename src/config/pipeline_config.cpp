@@ -5,14 +5,23 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analysis/plan.h"
 #include "config/calibration_config.h"
 #include "config/detect_config.h"
 #include "config/output_config.h"
 #include "config/source_config.h"
 #include "config/sweep_config.h"
-#include "pipeline/plan.h"
+
+#include "config/keys.h"
 
 namespace spectrad::config {
+
+const KeyGroup pipeline_keys{
+    "in a pipeline",
+    {"name", "source", "fft", "spectrum", "sweep", "calibration", "outputs", "detect"}};
+const KeyGroup fft_keys{"under 'fft'", {"size", "bin_width", "window", "beta", "overlap"}};
+const KeyGroup spectrum_keys{"under 'spectrum'", {"average", "interval", "traces", "scale"}};
+
 namespace {
 
 std::string read_name(const Value& value) {
@@ -85,9 +94,9 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
     pipeline.settings.name = read_name(section.require("name"));
     read_source(section.require("source"), folder, pipeline);
     if (const auto fft = section.find("fft"))
-        pipeline.settings.fft = read_fft({*fft, "fft"}, pipeline.size_origin);
+        pipeline.settings.fft = read_fft({*fft, fft_keys}, pipeline.size_origin);
     if (const auto spectrum = section.find("spectrum"))
-        pipeline.settings.spectrum = read_spectrum({*spectrum, "spectrum"});
+        pipeline.settings.spectrum = read_spectrum({*spectrum, spectrum_keys});
     read_sweep(section, pipeline);
     read_calibration(section, folder, pipeline);
     read_detect(section, pipeline);

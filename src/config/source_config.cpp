@@ -3,8 +3,6 @@
 namespace spectrad::config {
 namespace {
 
-constexpr double highest_frequency_hz = 1e13;
-
 void read_simulated_source(const Section& section, const std::filesystem::path&,
                            SourceSettings& source) {
     SimulatedSettings band;
@@ -18,30 +16,43 @@ void read_simulated_source(const Section& section, const std::filesystem::path&,
     source.kind = band;
 }
 
-using SourceReader = void (*)(const Section&, const std::filesystem::path&, SourceSettings&);
-
-/// Each name is also that of a group in keys.cpp.
-constexpr std::array source_types{
-    Named<SourceReader>{"simulated", read_simulated_source},
-    Named<SourceReader>{"file", read_file_source},
-    Named<SourceReader>{"soapy", read_soapy_source},
-    Named<SourceReader>{"rtl_tcp", read_rtl_tcp_source},
-    Named<SourceReader>{"zmq", read_zmq_source},
-    Named<SourceReader>{"udp", read_udp_source},
-};
-
 }  // namespace
+
+const KeyGroup source_keys{"under 'source'",
+                           {"type", "sample_rate", "center_frequency", "frequency_offset",
+                            "inverted", "swap_iq", "remove_dc"}};
+
+std::span<const SourceKind> source_kinds() {
+    static const std::vector<SourceKind> kinds{
+        {"simulated",
+         {"to a source of type 'simulated'", {"format", "seed", "realtime", "duration"}},
+         read_simulated_source},
+        {"file",
+         {"to a source of type 'file'",
+          {"path", "format", "start_time", "channels", "channel", "recording", "realtime", "loop",
+           "live"}},
+         read_file_source},
+        {"soapy",
+         {"to a source of type 'soapy'",
+          {"device", "gain", "ppm", "bias_tee", "channel", "antenna", "bandwidth", "gains",
+           "settings", "stream_args", "settle"}},
+         read_soapy_source},
+        {"rtl_tcp",
+         {"to a source of type 'rtl_tcp'",
+          {"address", "tunes", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
+           "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
+         read_rtl_tcp_source},
+        {"zmq",
+         {"to a source of type 'zmq'", {"connect", "format", "key", "pass_tags", "vector_length"}},
+         read_zmq_source},
+        {"udp", {"to a source of type 'udp'", {"listen", "format", "header"}}, read_udp_source},
+    };
+    return kinds;
+}
 
 void read_source(const Value& value, const std::filesystem::path& folder,
                  PipelineConfig& pipeline) {
-    // Which keys are allowed depends on the type, but a misspelt `type` is an unknown key.
-    std::vector<std::string_view> groups{"source"};
-    const auto* type_node = value.node().find("type");
-    for (const auto& type : source_types)
-        if (!type_node || type.value == Value{*type_node, "type"}.choice_in(source_types))
-            groups.push_back(type.name);
-    const Section section{value, groups};
-    const auto read_own_keys = section.require("type").choice_in(source_types);
+    const auto [kind, section] = typed_section(value, source_keys, source_kinds());
 
     auto& conditioning = pipeline.settings.conditioning;
     conditioning.swap_iq = section.flag("swap_iq");
@@ -67,7 +78,7 @@ void read_source(const Value& value, const std::filesystem::path& folder,
             throw center->error("is above 'frequency_offset', so the converter is not 'inverted'");
     }
 
-    read_own_keys(section, folder, pipeline.source);
+    kind->read(section, folder, pipeline.source);
     const auto path = section.find("path");
     pipeline.source_origin = path ? path->origin() : section.origin();
     // Without a sweep, this is the one key for which a plan is refused.

@@ -4,7 +4,13 @@
 
 #include <algorithm>
 
+#include "config/keys.h"
+#include "config/range_config.h"
+
 namespace spectrad::config {
+
+const KeyGroup sweep_keys{"under 'sweep'", {"ranges", "crop", "interval"}};
+
 namespace {
 
 constexpr std::size_t most_ranges = 64;
@@ -17,26 +23,13 @@ struct GivenRange : FrequencyRange {
     }
 };
 
-GivenRange read_range(const Value& value) {
-    const Section section{value, "range"};
-    const auto frequency = [&](std::string_view key) {
-        return section.require(key).quantity(Quantity::frequency, -1e13, 1e13);
-    };
-    GivenRange range{{frequency("start"), frequency("stop")}, value.origin()};
-    if (range.start_hz >= range.stop_hz)
-        throw range.origin.error(
-            fmt::format("the range {} is {}: 'stop' must be above 'start'", range.text(),
-                        range.start_hz > range.stop_hz ? "reversed" : "empty"));
-    return range;
-}
-
 std::vector<FrequencyRange> read_ranges(const Value& list) {
     const auto items = list.node().kind == Node::Kind::map ? std::vector{list} : list.items();
     if (items.size() > most_ranges)
         throw list.error(fmt::format("has {} items; the limit is {}", items.size(), most_ranges));
     std::vector<GivenRange> ranges;
     for (const auto& item : items) {
-        auto range = read_range(item);
+        GivenRange range{read_range({item, range_keys}), item.origin()};
         for (const auto& earlier : ranges)
             if (range.start_hz < earlier.stop_hz && earlier.start_hz < range.stop_hz)
                 throw range.origin.error(fmt::format("the range {} overlaps the range {}",
@@ -64,7 +57,7 @@ void refuse_rival_dwell(const Section& pipeline_section) {
 void read_sweep(const Section& pipeline_section, PipelineConfig& pipeline) {
     const auto value = pipeline_section.find("sweep");
     if (!value) return;
-    const Section section{*value, "sweep"};
+    const Section section{*value, sweep_keys};
     const auto& source = pipeline_section.require("source").node();
     if (const auto* const center = source.find("center_frequency"))
         throw center->origin.error("give 'center_frequency' or 'sweep', not both");

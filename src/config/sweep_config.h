@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/section.h"
+#include "core/settings/section.h"
 
 namespace spectrad::config {
 

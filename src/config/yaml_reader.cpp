@@ -210,12 +210,6 @@ private:
 
 }  // namespace
 
-std::string in_quotes(std::string_view text) {
-    constexpr std::size_t longest = 80;
-    return fmt::format("'{}{}'", printable(text.substr(0, longest)),
-                       text.size() > longest ? "..." : "");
-}
-
 Node read_yaml(std::string text, const Origin& origin) {
     try {
         text = decoded_text(std::move(text));

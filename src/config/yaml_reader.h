@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/node.h"
+#include "core/settings/node.h"
 
 namespace spectrad::config {
 

@@ -1,5 +1,1 @@
-spectrad_library(diagnosis
-    SOURCES bench.cpp doctor.cpp gpu_hardware.cpp gpu_setup.cpp machine.cpp measurement.cpp
-            opencl_loader.cpp radio_survey.cpp radios.cpp system.cpp
-    USES core engine sources)
-spectrad_keep_small(diagnosis)
+spectrad_library(diagnosis SMALL USES core engine engine/cpu engine/gpu sources)

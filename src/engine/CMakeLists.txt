@@ -1,8 +1,4 @@
-spectrad_library(engine
-    SOURCES drivers.cpp select_engine.cpp
-    USES core
-    LINKS ${CMAKE_DL_LIBS})
-add_subdirectory(cpu)
-add_subdirectory(opencl)
-add_subdirectory(gles)
-add_subdirectory(gpu)
+spectrad_library(engine FILES compute_settings.h engine.h job.h USES core)
+foreach(folder cpu gpu opencl gles choice)
+    add_subdirectory(${folder})
+endforeach()

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
-#include "outputs/wire.h"
+#include "formats/wire.h"
 
 namespace spectrad {
 namespace {

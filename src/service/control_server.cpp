@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "outputs/zmq_context.h"
-#include "pipeline/pipeline.h"
+#include "analysis/pipeline.h"
+#include "sinks/zmq/zmq_context.h"
 
 namespace spectrad {
 namespace {

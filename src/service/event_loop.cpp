@@ -1,7 +1,5 @@
 #include "service/event_loop.h"
 
-#include <pthread.h>
-
 // Boost 1.74's Asio uses std::exchange without including it.
 #include <utility>
 
@@ -13,7 +11,6 @@
 #include <boost/asio/steady_timer.hpp>
 #include <csignal>
 #include <map>
-#include <thread>
 
 namespace spectrad {
 
@@ -86,12 +83,5 @@ ReadWatch::ReadWatch(EventLoop& loop, int descriptor, EventLoop::Handler handler
 }
 
 ReadWatch::~ReadWatch() { wait_->descriptor.release(); }
-
-void in_background(const char* thread_name, std::function<void()> work) {
-    std::thread{[thread_name, work = std::move(work)] {
-        pthread_setname_np(pthread_self(), thread_name);
-        work();
-    }}.detach();
-}
 
 }  // namespace spectrad

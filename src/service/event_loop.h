@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "core/background.h"
 #include "core/clock.h"
 
 namespace boost::asio {
@@ -61,8 +62,5 @@ private:
     struct Wait;
     std::shared_ptr<Wait> wait_;
 };
-
-/// Runs work that may block on a thread of its own. It is never joined, since a driver may keep it.
-void in_background(const char* thread_name, std::function<void()> work);
 
 }  // namespace spectrad

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/snapshot.h"
+#include "analysis/snapshot.h"
 
 namespace spectrad {
 

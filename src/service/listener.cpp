@@ -4,8 +4,8 @@
 
 #include <stdexcept>
 
+#include "core/endpoint_address.h"
 #include "core/text.h"
-#include "outputs/endpoint_address.h"
 
 namespace spectrad {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "service/daemon.h"
 #include "service/event_loop.h"
-#include "service/supervisor.h"
+#include "station/supervisor.h"
 
 namespace spectrad {
 

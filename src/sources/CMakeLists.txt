@@ -1,11 +1,5 @@
-spectrad_library(sources
-    SOURCES
-        dc_remover.cpp
-        file_source.cpp
-        make_source.cpp
-        paced_source.cpp
-        sample_reader.cpp
-        simulated_source.cpp
-    USES core)
-add_subdirectory(live)
-add_subdirectory(recordings)
+spectrad_library(sources USES core formats LINKS cppzmq ${CMAKE_DL_LIBS})
+
+# SoapySDR is loaded at run time, so only its headers are needed.
+find_path(SOAPYSDR_INCLUDE_DIR SoapySDR/Device.h REQUIRED)
+target_include_directories(spectrad_sources SYSTEM PUBLIC ${SOAPYSDR_INCLUDE_DIR})

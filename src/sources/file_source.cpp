@@ -1,9 +1,9 @@
 #include "sources/file_source.h"
 
 #include "core/log.h"
+#include "formats/recordings/describe.h"
 #include "sources/paced_source.h"
-#include "sources/recordings/describe.h"
-#include "sources/recordings/playback.h"
+#include "sources/playback.h"
 
 namespace spectrad {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "sources/recordings/sample_type.h"
+#include "formats/recordings/sample_type.h"
 #include "sources/source.h"
 
 namespace spectrad {

@@ -11,6 +11,7 @@
 
 #include "core/errors.h"
 #include "core/frequency_range.h"
+#include "core/read_result.h"
 #include "core/sample_format.h"
 #include "sources/retune.h"
 
@@ -69,23 +70,6 @@ enum class Pace {
     unpaced,  ///< Gives samples as fast as they are taken, and waits for the engine.
     paced,    ///< Gives samples at their rate, and waits for the engine.
     live,     ///< Cannot wait long: what does not fit is dropped and counted.
-};
-
-enum class ReadStatus {
-    ok,            ///< `samples` were written; at least one.
-    timeout,       ///< Nothing yet. A live source that stays so for 2 s is closed and opened again.
-    gap,           ///< `samples` were lost here; 0 if the source cannot tell how many.
-    resumed,       ///< The first news since open(): nothing was lost while it was closed.
-    settling,      ///< `samples` were received here but thrown away as unfit.
-    changed,       ///< info() has changed, and holds for the samples from here on.
-    disconnected,  ///< A live source is gone: it is closed and opened again. See problem().
-    end_of_stream,  ///< Final.
-    failed,         ///< Final. See problem().
-};
-
-struct [[nodiscard]] ReadResult {
-    ReadStatus status;
-    std::uint64_t samples = 0;
 };
 
 /// A live source cannot be opened, and waiting will not help, though its settings are valid.

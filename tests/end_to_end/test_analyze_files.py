@@ -22,7 +22,7 @@ ROW = "2026-03-01, 12:00:00, 100, 300, 100.00, 1, -1.00, -2.00\n"
 def program(request, host):
     """On a file system that has files without names, and on one like FAT that has not."""
     if request.param == "hidden":
-        library = build_folder("host") / "tests/report/libno_unnamed_files.so"
+        library = build_folder("host") / "tests/views/pictures/libno_unnamed_files.so"
         assert library.exists()
         host.env["LD_PRELOAD"] = str(library)
     (host.folder / "in.bin").write_bytes(SAMPLES)

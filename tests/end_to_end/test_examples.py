@@ -15,7 +15,7 @@ from operator_rigs import BAND, band
 from stand_in import StandIn
 
 CLIENTS = ROOT / "clients"
-SUBSCRIBER = build_folder("host") / "tests/cli/example_subscriber"
+SUBSCRIBER = build_folder("host") / "tests/views/terminal/example_subscriber"
 
 
 def run(*command, **options):

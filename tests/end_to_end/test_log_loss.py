@@ -85,7 +85,7 @@ def assert_goes_on_in_a_new_file(service, port, path):
 @pytest.mark.unsanitized
 def test_a_file_with_a_bad_block_is_left_for_a_new_one(host):
     path, bad = host.folder / "log.csv", host.folder / "bad"
-    library = build_folder("host") / "tests/outputs/logs/libbad_block.so"
+    library = build_folder("host") / "tests/sinks/logs/libbad_block.so"
     assert library.exists()
     host.env.update(LD_PRELOAD=str(library), BAD_BLOCK_IN=str(bad))
     service, port, _ = serve(host, csv(path, utc=True))

@@ -1,7 +1,7 @@
-#include "sources/recordings/file_name.h"
+#include "formats/recordings/file_name.h"
 
 #include "core/errors.h"
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
 #include "target.h"
 
 namespace spectrad::fuzz {

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "core/errors.h"
-#include "sources/recordings/calendar.h"
-#include "sources/recordings/facts.h"
+#include "formats/recordings/calendar.h"
+#include "formats/recordings/facts.h"
 #include "sources/recordings/played.h"
 #include "target.h"
 

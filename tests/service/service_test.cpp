@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "outputs/zmq_dialer.h"
 #include "service/metrics.h"
+#include "sinks/zmq/zmq_dialer.h"
 #include "sources/live/stale_samples.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"

@@ -4,7 +4,7 @@
 #include "cli/analyze/flags.h"
 #include "cli/analyze/log_rows.h"
 #include "core/text.h"
-#include "sources/recordings/describe.h"
+#include "formats/recordings/describe.h"
 
 namespace spectrad::cli {
 namespace analyze {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/plan.h"
 #include "cli/analyze/results.h"
-#include "outputs/output.h"
-#include "pipeline/plan.h"
+#include "sinks/sink.h"
 
 namespace spectrad::cli::analyze {
 

@@ -1,6 +1,6 @@
 #include "cli/analyze/excerpt.h"
 
-#include "report/time_axis.h"
+#include "views/pictures/time_axis.h"
 
 namespace spectrad::cli::analyze {
 namespace {

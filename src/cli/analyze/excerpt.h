@@ -3,8 +3,8 @@
 #include <set>
 
 #include "cli/analyze/meter.h"
-#include "report/frequency_scale.h"
-#include "sources/recordings/playback.h"
+#include "sources/playback.h"
+#include "views/pictures/frequency_scale.h"
 
 namespace spectrad::cli::analyze {
 

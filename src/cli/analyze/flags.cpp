@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "analysis/plan.h"
 #include "cli/analyze/log_stamps.h"
 #include "cli/analyze/results.h"
-#include "config/parsed.h"
+#include "core/settings/parsed.h"
 #include "core/text.h"
 #include "diagnosis/gpu_hardware.h"
-#include "pipeline/plan.h"
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
 
 namespace spectrad::cli::analyze {
 namespace {

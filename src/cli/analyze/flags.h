@@ -4,7 +4,7 @@
 
 #include "cli/analyze/request.h"
 #include "cli/command.h"
-#include "config/section.h"
+#include "core/settings/section.h"
 
 namespace spectrad::cli::analyze {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "report/frequency_scale.h"
+#include "views/pictures/frequency_scale.h"
 
 namespace spectrad::cli::analyze {
 

@@ -1,7 +1,7 @@
 #include "cli/analyze/log_clock.h"
 
-#include "outputs/logs/stamp.h"
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
+#include "sinks/logs/stamp.h"
 
 namespace spectrad::cli::analyze {
 namespace {

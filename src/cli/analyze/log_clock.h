@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "report/time_axis.h"
+#include "views/pictures/time_axis.h"
 
 namespace spectrad::cli::analyze {
 

@@ -1,8 +1,8 @@
 #include "cli/analyze/log_excerpt.h"
 
 #include "core/log.h"
-#include "outputs/logs/stamp.h"
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
+#include "sinks/logs/stamp.h"
 
 namespace spectrad::cli::analyze {
 

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "core/log.h"
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
 
 namespace spectrad::cli::analyze {
 namespace {

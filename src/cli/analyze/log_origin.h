@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "outputs/logs/file_index.h"
+#include "sinks/logs/file_index.h"
 
 namespace spectrad::cli::analyze {
 

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "analysis/decibels.h"
+#include "core/decibels.h"
 
 namespace spectrad::cli::analyze {
 namespace {

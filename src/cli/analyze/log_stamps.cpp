@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "report/time_axis.h"
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
+#include "views/pictures/time_axis.h"
 
 namespace spectrad::cli::analyze {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <memory>
 
-#include "sources/recordings/input.h"
+#include "formats/recordings/input.h"
 
 namespace spectrad::cli::analyze {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/progress.h"
 #include "core/clock.h"
+#include "views/progress.h"
 
 namespace spectrad::cli::analyze {
 

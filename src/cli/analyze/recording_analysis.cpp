@@ -1,13 +1,13 @@
+#include "analysis/pipeline.h"
 #include "cli/analyze/analysis.h"
 #include "cli/analyze/collector.h"
 #include "cli/analyze/excerpt.h"
 #include "cli/analyze/flags.h"
 #include "core/units.h"
-#include "engine/select_engine.h"
-#include "pipeline/pipeline.h"
-#include "sources/recordings/calendar.h"
-#include "sources/recordings/describe.h"
-#include "sources/recordings/sigmf_files.h"
+#include "engine/choice/select_engine.h"
+#include "formats/recordings/calendar.h"
+#include "formats/recordings/describe.h"
+#include "formats/recordings/sigmf_files.h"
 
 namespace spectrad::cli::analyze {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "analysis/pipeline_settings.h"
 #include "cli/analyze/time_range.h"
 #include "engine/compute_settings.h"
-#include "pipeline/pipeline_settings.h"
-#include "report/frequency_scale.h"
-#include "sources/recordings/recording.h"
+#include "formats/recordings/recording.h"
+#include "views/pictures/frequency_scale.h"
 
 namespace spectrad::cli::analyze {
 

@@ -6,7 +6,7 @@
 #include "cli/analyze/log_rows.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "report/png.h"
+#include "views/pictures/png.h"
 
 namespace spectrad::cli::analyze {
 namespace {

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "cli/analyze/request.h"
-#include "report/figure.h"
-#include "report/table.h"
+#include "views/pictures/figure.h"
+#include "views/pictures/table.h"
 
 namespace spectrad::cli::analyze {
 

@@ -1,6 +1,6 @@
 #include "cli/analyze/time_range.h"
 
-#include "sources/recordings/calendar.h"
+#include "formats/recordings/calendar.h"
 
 namespace spectrad::cli::analyze {
 

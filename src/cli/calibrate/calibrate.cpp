@@ -9,7 +9,7 @@
 #include "config/calibration_config.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "report/output_file.h"
+#include "views/pictures/output_file.h"
 
 namespace spectrad::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <future>
 
-#include "cli/progress.h"
+#include "analysis/pipeline.h"
 #include "engine/cpu/cpu_engine.h"
-#include "pipeline/pipeline.h"
-#include "service/preparation.h"
+#include "station/preparation.h"
+#include "views/progress.h"
 
 namespace spectrad::cli {
 namespace {

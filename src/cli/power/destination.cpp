@@ -6,8 +6,8 @@
 #include "cli/analyze/log_origin.h"
 #include "core/errors.h"
 #include "core/text.h"
-#include "outputs/logs/file_index.h"
-#include "outputs/logs/file_io.h"
+#include "sinks/logs/file_index.h"
+#include "sinks/logs/file_io.h"
 
 namespace spectrad::cli::power {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "core/file_descriptor.h"
-#include "outputs/logs/log_writer.h"
+#include "sinks/logs/log_writer.h"
 
 namespace spectrad::cli::power {
 

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "cli/power/resolution.h"
-#include "outputs/logs/combiner.h"
-#include "outputs/logs/quarantine.h"
-#include "outputs/output.h"
+#include "sinks/logs/combiner.h"
+#include "sinks/logs/quarantine.h"
+#include "sinks/sink.h"
 
 namespace spectrad::cli::power {
 

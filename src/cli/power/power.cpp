@@ -4,10 +4,10 @@
 #include <cmath>
 #include <csignal>
 
+#include "analysis/plan.h"
 #include "cli/power/device.h"
 #include "cli/power/session.h"
 #include "core/units.h"
-#include "pipeline/plan.h"
 #include "service/process_exit.h"
 
 namespace spectrad::cli::power {

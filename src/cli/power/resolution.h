@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/power/flags.h"
-#include "outputs/logs/record.h"
+#include "sinks/logs/record.h"
 
 namespace spectrad::cli::power {
 

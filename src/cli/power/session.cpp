@@ -5,8 +5,8 @@
 #include <csignal>
 #include <tuple>
 
-#include "engine/select_engine.h"
-#include "pipeline/pipeline.h"
+#include "analysis/pipeline.h"
+#include "engine/choice/select_engine.h"
 #include "service/event_loop.h"
 #include "service/process_exit.h"
 

@@ -2,7 +2,7 @@
 
 #include "cli/power/destination.h"
 #include "cli/power/interval_output.h"
-#include "service/preparation.h"
+#include "station/preparation.h"
 
 namespace spectrad::cli::power {
 

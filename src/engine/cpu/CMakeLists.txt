@@ -1,5 +1,3 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-
 # Adds the kernels that generator/ writes for a target, as the files kernels_TARGET.SUFFIX.
 function(generate_kernels target)
     file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
@@ -25,7 +23,4 @@ elseif(SPECTRAD_ARCH STREQUAL x86_64)
     generate_kernels(avx512 cpp S)
 endif()
 
-target_sources(spectrad_engine PRIVATE
-    bluestein.cpp cpu_engine.cpp fast_sizes.cpp periodogram.cpp processor.cpp schedule.cpp
-    shape.cpp transform.cpp)
-target_link_libraries(spectrad_engine PRIVATE spectrad_cpu_kernels Threads::Threads)
+spectrad_library(engine_cpu USES core engine LINKS spectrad_cpu_kernels)

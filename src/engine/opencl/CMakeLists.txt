@@ -1,4 +1,3 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
-target_include_directories(spectrad_engine SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR})
-target_sources(spectrad_engine PRIVATE
-    device.cpp driver.cpp error.cpp kernels.cpp library.cpp program.cpp session.cpp)
+spectrad_library(engine_opencl USES core engine/gpu LINKS ${CMAKE_DL_LIBS})
+target_include_directories(spectrad_engine_opencl SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR})

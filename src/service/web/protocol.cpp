@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.h"
-#include "outputs/wire.h"
-#include "service/web/assets.h"
+#include "formats/wire.h"
+#include "views/page/assets.h"
 
 namespace spectrad::web {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "service/health.h"
-#include "service/web/feed.h"
-#include "service/web/reduction.h"
+#include "views/page/feed.h"
+#include "views/page/reduction.h"
 
 // What the daemon and its page say to each other. page/protocol.js is the other side. They are
 // shipped together, so this carries no promise to other programs.

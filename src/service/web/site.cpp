@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "core/colour_map.h"
+#include "core/endpoint_address.h"
 #include "core/text.h"
-#include "outputs/endpoint_address.h"
-#include "service/web/assets.h"
+#include "views/colour_map.h"
+#include "views/page/assets.h"
 
 namespace spectrad::web {
 namespace {

@@ -1,3 +1,3 @@
 spectrad_test(cpu_engine
     SOURCES cpu_engine_test.cpp kernels_test.cpp
-    LINKS spectrad_engine allocation_counter)
+    LINKS spectrad_engine_cpu allocation_counter)

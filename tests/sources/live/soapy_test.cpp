@@ -2,9 +2,9 @@
 #include <fstream>
 #include <thread>
 
+#include "analysis/pipeline.h"
 #include "core/errors.h"
 #include "engine/cpu/cpu_engine.h"
-#include "pipeline/pipeline.h"
 #include "sources/live/arrears.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_source.h"

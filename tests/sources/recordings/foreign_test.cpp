@@ -1,4 +1,4 @@
-#include "sources/recordings/foreign.h"
+#include "formats/recordings/foreign.h"
 
 #include <algorithm>
 #include <complex>

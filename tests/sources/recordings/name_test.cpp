@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "sources/recordings/calendar.h"
-#include "sources/recordings/file_name.h"
+#include "formats/recordings/calendar.h"
+#include "formats/recordings/file_name.h"
 #include "support/catch.h"
 
 using namespace spectrad;

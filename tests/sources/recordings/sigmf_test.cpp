@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "builders.h"
+#include "formats/recordings/describe.h"
+#include "formats/recordings/sigmf_metadata.h"
 #include "played.h"
-#include "sources/recordings/describe.h"
-#include "sources/recordings/sigmf_metadata.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
 

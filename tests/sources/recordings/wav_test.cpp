@@ -1,7 +1,7 @@
 #include "builders.h"
+#include "formats/recordings/calendar.h"
+#include "formats/recordings/describe.h"
 #include "played.h"
-#include "sources/recordings/calendar.h"
-#include "sources/recordings/describe.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
 

@@ -1,0 +1,223 @@
+#include "analysis/compute_stage.h"
+
+#include <cmath>
+
+namespace spectrad {
+
+ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Reporter& reporter,
+                           RunProgress& progress)
+    : plan_{plan},
+      engine_{engine},
+      ring_{ring},
+      reporter_{reporter},
+      counters_{reporter.counters()},
+      progress_{progress},
+      averager_{plan.averaging},
+      first_unchecked_sequence_{counters_.spectra} {
+    // A spectrum that is long in coming would keep the last one's later traces waiting.
+    constexpr std::uint64_t most_points_in_haste = 1 << 22;
+    open_.more_follow =
+        plan.job.read_in_turn && plan.job.average <= most_points_in_haste / plan.job.size;
+    if (plan.calibration) corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins);
+    if (plan.sweep)
+        sweeping_.emplace(Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{plan}});
+}
+
+bool ComputeStage::step(bool wait) {
+    const bool submitted = ahead_.has_value();
+    auto slot = submitted ? std::exchange(ahead_, std::nullopt) : ring_.take(wait);
+    if (!slot) return false;
+
+    const auto start_ns = steady_now_ns();
+    counters_.computing_since_ns = start_ns;
+    if (!submitted) submit(*slot);
+    ahead_ = ring_.take(false);
+    if (ahead_) submit(*ahead_);
+    collect(*slot);
+    ring_.give_back(sweeping_ ? slot->memory : engine_.slot(slot->index));
+    counters_.computing_since_ns = 0;
+
+    counters_.compute_ns += steady_now_ns() - start_ns - std::exchange(publishing_ns_, 0);
+    counters_.signal_ns +=
+        duration_ns(std::uint64_t{slot->batch.frames} * plan_.job.hop, plan_.sample_rate_hz());
+    return true;
+}
+
+void ComputeStage::submit(FilledSlot& slot) {
+    if (sweeping_) condition(slot);
+    if (plan_.follows_clock && 2 * ring_.backlog() > ring_.size())
+        slot.batch.behind_rate_hz = plan_.sample_rate_hz();
+    if (reporter_.wants_verdict()) engine_.check_soon();
+    engine_.submit(slot.index, slot.batch);
+}
+
+/// Moves the samples into the engine's next slot, whose index `slot` then has.
+void ComputeStage::condition(FilledSlot& slot) {
+    if (std::exchange(sweeping_->hop_begins, slot.batch.closes)) {
+        // It costs a tone at a bin's centre under 0.006 dB, with any window.
+        constexpr double negligible_bins = 0.02;
+        const auto& sweep = *plan_.sweep;
+        const auto mistuning = sweep.mistuning(sweep.hops[slot.stamp.hop], slot.stamp.center_hz);
+        double shift = mistuning ? mistuning->rest_hz / plan_.sample_rate_hz() : 0;
+        if (std::abs(shift) * plan_.job.size < negligible_bins) shift = 0;
+        sweeping_->conditioner.begin_hop(plan_.averaging.order == BinOrder::mirrored ? -shift
+                                                                                     : shift);
+    }
+    slot.index = sweeping_->next_slot;
+    sweeping_->next_slot = (slot.index + 1) % plan_.job.slot_count;
+    sweeping_->conditioner.condition(slot.memory.data(), plan_.job.samples_in(slot.batch.frames),
+                                     engine_.slot(slot.index).data());
+}
+
+void ComputeStage::collect(const FilledSlot& slot) {
+    current_ = slot;
+    progress_.unreported_loss +=
+        slot.lost_before - std::exchange(progress_.lost_in_capture, slot.lost_before);
+    end_frame_ = slot.batch.lead;
+    if (!is_open_ && slot.batch.frames > 0) open_spectrum(0, slot.batch.lead);
+    rate_trusted_ = rate_trusted_ && slot.stamp.rate_trusted;
+
+    slot_bytes_read_ = counters_.slot_bytes_read.exchange(0);
+    const auto outcome = engine_.collect(slot.index, *this);
+    if (outcome == BatchOutcome::lost) spoil_sweep();
+    if (outcome == BatchOutcome::lost || slot.batch.closes) close_early();
+    if (sweeping_ && slot.batch.closes) sweeping_->hop_spoiled = false;
+    account_for(slot, outcome);
+}
+
+void ComputeStage::account_for(const FilledSlot& slot, BatchOutcome outcome) {
+    auto samples = slot.fresh_samples + std::exchange(overlap_owed_, 0);
+    if (outcome == BatchOutcome::done && slot.batch.frames > 0) {
+        counters_.used += samples;
+        return;
+    }
+    // The end of a lost batch is also in the next one's first frame, and shares its fate.
+    if (!slot.batch.closes)
+        overlap_owed_ = std::min<std::uint64_t>(samples, plan_.job.size - plan_.job.hop);
+    samples -= overlap_owed_;
+    counters_.lost += samples;
+    progress_.unreported_loss += samples;
+    if (slot.batch.frames > 0 && progress_.unreported_loss == 0) progress_.unreported_loss = 1;
+}
+
+void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames) {
+    const auto offset = first_frame * plan_.job.hop;
+    auto time_ns = later_by(current_.stamp.time_ns, duration_ns(offset, plan_.sample_rate_hz()));
+    if (plan_.follows_clock) {
+        // The stream's clock is corrected both ways, but published time only goes forward.
+        time_ns = std::max(time_ns, later_by(progress_.last_live_time_ns, 1));
+        progress_.last_live_time_ns = time_ns;
+    }
+    open_.time_ns = later_by(time_ns, current_.stamp.utc_offset_ns);
+    open_.first_sample = current_.first_sample + offset;
+    open_.axis = plan_.axis_at(current_.stamp.center_hz);
+    open_.gain = current_.stamp.gain;
+    open_.tuning = current_.stamp.tuning;
+    open_stamp_ = current_.stamp;
+    rate_trusted_ = open_stamp_.rate_trusted;
+    is_open_ = true;
+    frames_wanted_ = frames;
+    end_frame_ = first_frame + frames;
+}
+
+void ComputeStage::add(const Partial& partial) {
+    const PowerSums part{partial.frames, partial.sum, partial.max, partial.min};
+    // A spectrum with any of the GPU's sums in it is the GPU's, whichever engine finishes it.
+    if (averager_.frames() == 0 || !is_gpu_backend(open_.backend)) open_.backend = partial.backend;
+    const auto frames = averager_.frames() + part.frames;
+    const bool ends_slot = end_frame_ >= current_.batch.frames;
+    if (frames < frames_wanted_) return averager_.add(part);
+
+    publish(averager_.finish_with(part), frames);
+    if (!ends_slot) open_spectrum(end_frame_, plan_.job.average);
+}
+
+void ComputeStage::close_early() {
+    if (const auto frames = averager_.frames(); frames > 0) publish(averager_.finish(), frames);
+    is_open_ = false;
+}
+
+void ComputeStage::publish(bool finite, std::uint64_t frames) {
+    is_open_ = false;
+    if (!finite || !rate_trusted_) return withhold();
+    const auto start_ns = steady_now_ns();
+    open_.frames = frames;
+    open_.duration_s = static_cast<double>(frames) * plan_.job.hop / plan_.sample_rate_hz();
+    if (corrector_) corrector_->tune(open_.axis, open_stamp_.gain_db);
+    if (sweeping_)
+        stitch_hop();
+    else
+        publish_spectrum();
+    publishing_ns_ += steady_now_ns() - start_ns;
+}
+
+void ComputeStage::withhold() {
+    spoil_sweep();
+    counters_.withheld_for_rate = !rate_trusted_;
+    ++counters_.withheld;
+    if (rate_trusted_ && withheld_warning_.allow())
+        log::warning(
+            "{}: withheld the {} at sample {}, whose input is NaN, infinite or too large "
+            "to square; if this goes on, is 'format' right?",
+            reporter_.name(), sweeping_ ? "sweep" : "spectrum", open_.first_sample);
+}
+
+std::span<const float> ComputeStage::values(Trace trace) {
+    return corrector_ ? corrector_->corrected(averager_.values(trace)) : averager_.values(trace);
+}
+
+void ComputeStage::publish_spectrum() {
+    open_.sequence = counters_.spectra;
+    open_.lost_samples = std::exchange(progress_.unreported_loss, 0);
+    for (const auto trace : plan_.traces) {
+        open_.trace = trace;
+        open_.values = values(trace);
+        reporter_.publish(open_);
+    }
+    ++counters_.spectra;
+}
+
+void ComputeStage::stitch_hop() {
+    if (sweeping_->hop_spoiled || open_.frames < frames_wanted_) return spoil_sweep();
+    auto& stitcher = sweeping_->stitcher;
+    if (!stitcher.begin_hop(open_stamp_.hop, open_, open_stamp_.center_hz)) return;
+    for (std::size_t index = 0; index < plan_.traces.size(); ++index)
+        stitcher.add(index, values(plan_.traces[index]));
+    if (open_stamp_.hop == 0) sweeping_->start_ns = open_stamp_.time_ns;
+    if (!stitcher.whole()) return;
+    const double before_last_s =
+        std::max(static_cast<double>(open_stamp_.time_ns - sweeping_->start_ns) / 1e9,
+                 static_cast<double>(open_stamp_.hop) * plan_.dwell_s(open_.frames));
+    stitcher.publish(reporter_, progress_.sweeps++, std::exchange(progress_.unreported_loss, 0),
+                     before_last_s + plan_.dwell_s(open_.frames));
+}
+
+void ComputeStage::spoil_sweep() {
+    if (!sweeping_) return;
+    sweeping_->hop_spoiled = true;
+    sweeping_->stitcher.spoil();
+}
+
+void ComputeStage::spot_check_passed() {
+    first_unchecked_sequence_ = counters_.spectra;
+    reporter_.spectra_confirmed();
+}
+
+void ComputeStage::read_from_gpu(std::uint64_t bytes) {
+    counters_.gpu_bytes_read += bytes + (sweeping_ ? 0 : slot_bytes_read_);
+}
+
+void ComputeStage::engine_changed(const EngineChange& change) {
+    if (change.cause == EngineChange::Cause::recovered)
+        first_unchecked_sequence_ = counters_.spectra;
+    if (change.cause == EngineChange::Cause::wrong_result) spoil_sweep();
+    if (change.cause == EngineChange::Cause::wrong_result && averager_.frames() > 0) {
+        // Its sums are suspect, so it goes out before the event. The batch that failed has given
+        // nothing yet, and starts a spectrum that ends where this one would have.
+        close_early();
+        if (current_.batch.frames > 0) open_spectrum(0, current_.batch.lead);
+    }
+    reporter_.engine_changed(change, first_unchecked_sequence_);
+}
+
+}  // namespace spectrad

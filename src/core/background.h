@@ -1,0 +1,18 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <functional>
+#include <thread>
+
+namespace spectrad {
+
+/// Runs work that may block on a thread of its own. It is never joined, since a driver may keep it.
+inline void in_background(const char* thread_name, std::function<void()> work) {
+    std::thread{[thread_name, work = std::move(work)] {
+        pthread_setname_np(pthread_self(), thread_name);
+        work();
+    }}.detach();
+}
+
+}  // namespace spectrad

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "formats/calibration.h"
+
+namespace spectrad::config {
+
+/// The source's settings that change its levels, by their keys. One that is not set is left out.
+using LevelSettings = std::map<std::string, std::string>;
+
+/// What `spectrad calibrate` has measured. docs/calibration.md describes the format.
+struct CalibrationFile {
+    LevelSettings settings;
+    double sample_rate_hz = 0;  ///< As the source gave it.
+    std::vector<Baseline> baselines;
+    std::vector<LevelEntry> entries;  ///< In ascending frequency.
+};
+
+/// Throws InputError if it cannot be read, is damaged or newer than this program, or was made with
+/// other settings than these.
+CalibrationFile load_calibration(const std::filesystem::path& path, const LevelSettings& settings);
+
+std::string text_of(const CalibrationFile& file);
+
+/// Sorts them. False if two have the same frequency and gain.
+[[nodiscard]] bool put_in_order(std::vector<LevelEntry>& entries);
+
+}  // namespace spectrad::config

@@ -1,0 +1,192 @@
+#include "formats/curve_keys.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <zmq.h>
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/file_descriptor.h"
+#include "core/log.h"
+#include "core/text.h"
+
+namespace spectrad {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t key_text_length = 40;
+constexpr off_t largest_certificate = 64 << 10;
+
+std::optional<CurveKey> decode(std::string_view text) {
+    constexpr std::string_view z85 =
+        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+    CurveKey key{};
+    if (text.size() != key_text_length || text.find_first_not_of(z85) != text.npos ||
+        !zmq_z85_decode(key.data(), std::string{text}.c_str()))
+        return std::nullopt;
+    return key;
+}
+
+/// Someone may have put a secret key where a file's name belongs, and it must stay out of the log.
+/// The name has been joined to a folder, and a key can hold '/', so its end is what tells.
+bool may_be_a_key(const std::string& path) {
+    if (path.size() < key_text_length || path.ends_with(".key") || path.ends_with(".key_secret"))
+        return false;
+    const auto start = path.size() - key_text_length;
+    return (start == 0 || path[start - 1] == '/') && decode(path.substr(start));
+}
+
+class Certificate {
+public:
+    explicit Certificate(const fs::path& path) : name_{"'" + printable(path.string()) + "'"} {
+        const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+        if (!file || ::fstat(file.get(), &facts_) != 0) {
+            const auto cause = error_text(errno);
+            if (may_be_a_key(path.string()))
+                throw InputError{"expected the name of a certificate file, not a key itself"};
+            throw InputError{fmt::format("cannot read {}: {}", name_, cause)};
+        }
+        if (!S_ISREG(facts_.st_mode) || facts_.st_size > largest_certificate)
+            throw InputError{name_ + " is not a certificate, which is a file of at most 64 KiB"};
+        text_.resize(static_cast<std::size_t>(facts_.st_size));
+        if (::read(file.get(), text_.data(), text_.size()) != facts_.st_size)
+            throw InputError{"cannot read all of " + name_};
+    }
+
+    const std::string& name() const { return name_; }
+    bool open_to_all() const { return facts_.st_mode & S_IROTH; }
+
+    /// From the line `FIELD = "KEY"`.
+    CurveKey key(std::string_view field, std::string_view hint) const {
+        for (std::string_view rest = text_; !rest.empty();) {
+            const auto line = rest.substr(0, rest.find('\n'));
+            rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+            const auto equals = line.find('=');
+            if (equals == line.npos || trimmed(line.substr(0, equals)) != field) continue;
+            auto value = trimmed(line.substr(equals + 1));
+            if (value.find_first_of("\"'") == 0)
+                value = value.substr(1, value.find(value[0], 1) - 1);
+            if (const auto key = decode(value)) return *key;
+            throw InputError{fmt::format("the {} in {} is damaged", field, name_)};
+        }
+        throw InputError{fmt::format("{} has no {}; {}", name_, field, hint)};
+    }
+
+private:
+    std::string name_, text_;
+    struct stat facts_ {};
+};
+
+/// Each NAME.key in a folder, or else the path itself.
+std::vector<fs::path> certificates_at(const fs::path& path) {
+    std::error_code error;
+    if (!fs::is_directory(path, error)) return {path};
+    std::vector<fs::path> files;
+    for (const auto& entry : fs::directory_iterator{path, error})
+        if (entry.path().extension() == ".key") files.push_back(entry.path());
+    if (error)
+        throw InputError{
+            fmt::format("cannot read '{}': {}", printable(path.string()), error.message())};
+    return files;
+}
+
+void write_new_file(const std::string& path, const std::string& text, mode_t mode) {
+    const FileDescriptor file{::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
+    if (!file) {
+        const auto cause = errno == EEXIST ? "it exists, and is left as it is" : error_text(errno);
+        throw InputError{fmt::format("cannot create '{}': {}", printable(path), cause)};
+    }
+    errno = ENOSPC;  // What a short write means.
+    if (::write(file.get(), text.data(), text.size()) == std::ssize(text) &&
+        ::fsync(file.get()) == 0)
+        return;
+    const auto cause = error_text(errno);
+    ::unlink(path.c_str());
+    throw std::runtime_error{fmt::format("cannot write '{}': {}", printable(path), cause)};
+}
+
+}  // namespace
+
+bool keeps_links(const std::optional<CurveSettings>& before,
+                 const std::optional<CurveSettings>& after) {
+    if (!before || !after) return before == after;
+    if (before->own != after->own || before->server_key != after->server_key) return false;
+    const auto &were = before->allowed_clients, &are = after->allowed_clients;
+    return !are || (were && std::ranges::includes(*are, *were));
+}
+
+KeyPair read_key_pair(const fs::path& certificate) {
+    const Certificate file{certificate};
+    constexpr auto hint = "give the .key_secret file that 'spectrad keygen' writes";
+    const KeyPair pair{file.key("public-key", hint), file.key("secret-key", hint)};
+
+    std::array<char, key_text_length + 1> secret{}, derived{};
+    zmq_z85_encode(secret.data(), pair.secret_key.data(), pair.secret_key.size());
+    if (zmq_curve_public(derived.data(), secret.data()) != 0)
+        throw std::runtime_error{"this system's ZeroMQ was built without CURVE"};
+    if (decode(derived.data()) != pair.public_key)
+        throw InputError{"the two keys in " + file.name() + " do not belong together"};
+    if (file.open_to_all())
+        log::warning("every user can read the secret key in {}; chmod o-r it", file.name());
+    return pair;
+}
+
+CurveKey read_public_key(const fs::path& certificate) {
+    return Certificate{certificate}.key("public-key",
+                                        "give the .key file that 'spectrad keygen' writes");
+}
+
+CurveKeys read_public_keys(const fs::path& path) {
+    CurveKeys keys;
+    for (const auto& file : certificates_at(path)) {
+        std::error_code error;
+        if (fs::exists(file, error) || error || may_be_a_key(file.string()))
+            keys.insert(read_public_key(file));
+        else
+            log::warning("'{}' does not exist, so it admits nobody", printable(file.string()));
+    }
+    return keys;
+}
+
+bool withdraw_missing_keys(CurveSettings& curve) {
+    if (!curve.allowed_clients) return false;
+    CurveKeys present;
+    const auto unless_unreadable = [](auto read) {
+        try {
+            read();
+        } catch (const InputError&) {
+            return;  // What cannot be read admits nobody.
+        }
+    };
+    for (const auto& path : curve.client_files)
+        unless_unreadable([&] {
+            for (const auto& file : certificates_at(path))
+                unless_unreadable([&] { present.insert(read_public_key(file)); });
+        });
+    const auto is_gone = [&](const CurveKey& key) { return !present.contains(key); };
+    return std::erase_if(*curve.allowed_clients, is_gone) > 0;
+}
+
+void write_new_certificates(const std::string& base) {
+    std::array<char, key_text_length + 1> public_key{}, secret_key{};
+    if (zmq_curve_keypair(public_key.data(), secret_key.data()) != 0)
+        throw std::runtime_error{"this system's ZeroMQ was built without CURVE"};
+    const auto body =
+        fmt::format("\nmetadata\ncurve\n    public-key = \"{}\"\n", public_key.data());
+    const auto secret_file = base + ".key_secret";
+    write_new_file(secret_file,
+                   fmt::format("# A secret ZeroMQ CURVE certificate. Keep it to yourself.\n{}"
+                               "    secret-key = \"{}\"\n",
+                               body, secret_key.data()),
+                   0600);
+    try {
+        write_new_file(base + ".key", "# A public ZeroMQ CURVE certificate.\n" + body, 0644);
+    } catch (const std::exception&) {
+        ::unlink(secret_file.c_str());
+        throw;
+    }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "observers/detection/channel_meter.h"
+#include "observers/detection/masks.h"
+#include "observers/detection/tracker.h"
+
+namespace spectrad::detection {
+
+/// Detection on one axis: a fixed pipeline's tuning, or one range of a sweep.
+class Band {
+public:
+    /// `settings` and `ledger` must outlive it.
+    Band(const DetectSettings& settings, const Spectrum& first, Ledger& ledger);
+
+    const Axis& axis() const { return axis_; }
+    Tracker& tracker() { return tracker_; }
+    const Tracker& tracker() const { return tracker_; }
+
+    /// The floor does not learn from a spectrum that was `cut_short`.
+    void add(std::span<const float> db, const Moment& moment, const Noise& noise,
+             Thresholds thresholds, bool cut_short);
+
+    /// Fills in those of the settings' channels that lie in this band.
+    void describe(std::span<ChannelStatus> channels) const;
+
+private:
+    struct Channel {
+        std::size_t index;
+        ChannelMeter meter;
+    };
+
+    void search(std::span<const float> db, Thresholds thresholds);
+    void search(std::span<const float> db, Bins loud, Bins beyond_end, Thresholds thresholds);
+    void take(Blob blob, Excerpt excerpt, bool beside_stronger);
+
+    const Axis axis_;
+    const int bins_, gap_;
+    /// A whole FFT's last bin is next to its first, and a signal's skirts go round.
+    const bool circular_;
+    NoiseFloor floor_;
+    Masks masks_;
+    BlobFinder finder_;
+    Tracker tracker_;
+    std::vector<Channel> channels_;
+    std::vector<float> copy_;
+    double next_lesson_s_ = 0;
+};
+
+}  // namespace spectrad::detection

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "observers/detection/bins.h"
+#include "observers/detection/noise.h"
+
+namespace spectrad::detection {
+
+/// The noise floor of one axis, kept for cells of a few bins each.
+///
+/// Two things keep signals out of it. It has no hump narrower than `width_bins`, so a signal that
+/// was on from the start, or that fades in, stands clear of it. And a cell with a signal in it
+/// learns nothing, but moves with the quiet cells on either side.
+class NoiseFloor {
+public:
+    NoiseFloor(int bins, int width_bins);
+
+    /// Compares a spectrum with the floor, which is first found anew if all of it has moved.
+    /// A cell is then loud if it has a bin that is `loud_db` over the floor.
+    /// Returns by how much the floor has just jumped.
+    float compare(std::span<const float> db, const Noise& noise, float loud_db);
+    /// Lets the floor follow the spectrum last compared.
+    void learn(std::span<const float> db, const Noise& noise);
+
+    /// Whether it rests on so few spectra that it should learn from every one.
+    bool young() const { return lessons_ < memory / 2; }
+
+    /// Bins past the last go round to the first, here and in end_of_cell().
+    float at(int bin) const { return level_of((bin < bins_ ? bin : bin - bins_) >> shift_); }
+    /// The first loud cell from `bin` on, with those that follow at most `gap` bins apart.
+    /// Empty if there is none.
+    Bins next_loud(int bin, int gap) const;
+    /// The bins after `bin` that have the same floor end here.
+    int end_of_cell(int bin) const {
+        const int turn = bin < bins_ ? 0 : bins_;
+        return turn + std::min((((bin - turn) >> shift_) + 1) << shift_, bins_);
+    }
+
+private:
+    static constexpr int memory = 32;  // Lessons.
+
+    /// Ties a loud cell to the nearest two that were quiet when it became loud. Levels are kept
+    /// rather than changes summed, so that no error builds up over hours.
+    struct Hold {
+        std::int32_t left = -1, right = -1;
+        float left_was = 0, right_was = 0, own_was = 0;
+
+        bool active() const { return left >= 0; }
+    };
+
+    std::size_t cells() const { return floor_.size(); }
+    float level_of(std::size_t cell) const { return std::max(level_[cell], least_level_); }
+    float cell_spread(const Noise& noise) const;
+    float dip_of_least(float spread) const;
+    bool has_jumped(const Noise& noise, float loud_db) const;
+    void find_anew(std::span<const float> db, const Noise& noise);
+    bool hold_loud_cells();
+    void follow_quiet_cells();
+    std::span<const float> without_humps(std::span<const float> levels);
+    void set_levels(const Noise& noise);
+
+    const int bins_, shift_;
+    std::vector<float> floor_;  ///< As a mean of decibels.
+    const std::size_t width_;   ///< In cells.
+    std::vector<float> level_;  ///< What bins are compared with.
+    float least_level_ = 0;
+    std::vector<float> mean_, mean_before_, greatest_, scratch_;
+    std::vector<std::uint8_t> loud_;
+    std::vector<Hold> holds_;
+    int lessons_ = 0;
+};
+
+}  // namespace spectrad::detection

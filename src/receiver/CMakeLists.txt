@@ -1,0 +1,1 @@
+spectrad_library(receiver USES core sources)

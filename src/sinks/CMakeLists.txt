@@ -1,0 +1,1 @@
+spectrad_library(sinks USES core formats LINKS cppzmq)

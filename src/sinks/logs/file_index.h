@@ -1,0 +1,70 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "sinks/logs/stamp.h"
+
+namespace spectrad::logs {
+
+/// A log's proof of which files it wrote, kept beside it as `.NAME.index`. A file's name alone
+/// proves nothing, and extended attributes do not exist on the FAT of a USB stick.
+class FileIndex {
+public:
+    static constexpr std::size_t head_bytes = 96;
+
+    /// The file at the log's own path.
+    struct Current {
+        std::string head;       ///< Its first bytes, noted before they are written.
+        bool deletable = true;  ///< False if it was there before the log was.
+        Stamp first = 0;
+        std::uint64_t since = 0;  ///< From this offset on, each record has `rows` rows.
+        std::string levels;       ///< From LevelWords. Empty if they are not known.
+        std::uint64_t rows = 0;
+
+        /// Whether a file that starts so is this one, even if that was never all written.
+        bool matches(std::string_view start) const;
+    };
+
+    /// Reads the index of the log at `path`. One that is missing or damaged proves nothing.
+    explicit FileIndex(std::filesystem::path path);
+
+    const std::optional<Current>& current() const { return current_; }
+    /// The words of each earlier file that has any, by its tag.
+    std::map<std::string, std::string> old_levels() const;
+
+    /// These three reach the disk before they return, or throw.
+    void set_current(const Current& current);
+    /// Notes the current file, open as `file`, under the name that it is about to get.
+    void add_old(const std::string& tag, int file);
+    /// Likewise, for one that is never to be deleted. Only its levels are noted.
+    void add_kept(const std::string& tag);
+
+    /// `survey.csv` with the tag `20260304-180052` is `survey-20260304-180052.csv`.
+    std::filesystem::path old_path(std::string_view tag) const;
+    /// Deletes old files, the oldest first, until the rest take no more than `bytes`. One that
+    /// resists is not counted until the next add_old().
+    void trim_to(std::uint64_t bytes);
+
+private:
+    struct Old {
+        std::string tag;
+        std::uint64_t bytes = 0, digest = 0;
+        std::string levels;
+        bool resists = false;  ///< It could not be read or deleted.
+    };
+
+    void parse(const std::string& text);
+    void save(const std::optional<Current>& current) const;
+    void forget_missing();
+    void delete_if_unchanged(const Old& old) const;
+
+    std::filesystem::path path_, index_path_;
+    std::optional<Current> current_;
+    std::vector<Old> old_;  ///< In the order of writing, whatever the clock did.
+    /// The levels of files that are not counted, such as gzipped ones, by their tags.
+    std::map<std::string, std::string> kept_;
+};
+
+}  // namespace spectrad::logs

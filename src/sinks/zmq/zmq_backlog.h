@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "sinks/zmq/zmq_burst.h"
+
+namespace spectrad {
+
+/// Where the messages of a lossy endpoint wait, in order, for room in its subscribers' queues.
+///
+/// ZeroMQ's queues count messages. One that is sized for large spectra holds 16, and one spectrum
+/// can end thousands of signals, so events need a budget of their own.
+class ZmqBacklog {
+public:
+    /// A subscriber that makes no room for this long is waited for no more.
+    static constexpr std::chrono::milliseconds patience{500};
+    static constexpr std::size_t most_notice_bytes = 8 << 20;
+
+    bool empty() const { return messages_.empty(); }
+    /// Whether all must go through here. Just after events, their subscriber's queue may be full.
+    bool in_use(SteadyClock::time_point now) const { return !empty() || now < in_use_until_; }
+
+    /// `must_arrive` is false for a message that is here only to keep its place.
+    void add(ZmqMessage message, bool must_arrive) {
+        count(message, 1);
+        messages_.push_back({std::move(message), must_arrive});
+    }
+
+    /// Passes each in turn to `send(message, force)`, until that returns false. Without `force` it
+    /// must send to all subscribers or to none; with it, to those that have room. ZeroMQ then
+    /// passes over the others until they have caught up, so each holds the rest up only once.
+    template <class Send>
+    void send_with(Send send, int most_spectra, SteadyClock::time_point now) {
+        for (; !empty(); messages_.pop_front()) {
+            auto& [message, must_arrive] = messages_.front();
+            const bool force = spectra_ > most_spectra ||
+                               std::cmp_greater(notice_bytes_, most_notice_bytes) ||
+                               (blocked_since_ && now - *blocked_since_ >= patience);
+            count(message, -1);  // Sending empties it.
+            if (!send(message, force)) {
+                count(message, 1);
+                if (!blocked_since_) blocked_since_ = now;
+                return;
+            }
+            blocked_since_.reset();
+            if (must_arrive) in_use_until_ = now + patience;
+        }
+    }
+
+private:
+    struct Entry {
+        ZmqMessage message;
+        bool must_arrive;
+    };
+
+    void count(const ZmqMessage& message, int sign) {
+        const auto bytes = sizeof(Entry) + message.topic.size() + message.header.size();
+        if (message.values.empty())
+            notice_bytes_ += sign * static_cast<std::int64_t>(bytes);
+        else
+            spectra_ += sign;
+    }
+
+    std::deque<Entry> messages_;
+    int spectra_ = 0;
+    std::int64_t notice_bytes_ = 0;
+    std::optional<SteadyClock::time_point> blocked_since_;
+    SteadyClock::time_point in_use_until_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "sinks/zmq/subscriber_links.h"
+#include "sinks/zmq/zmq_backlog.h"
+#include "sinks/zmq/zmq_context.h"
+#include "sinks/zmq/zmq_dialer.h"
+#include "sinks/zmq/zmq_output.h"
+
+namespace spectrad {
+
+/// One publishing socket. A lock passes it from thread to thread, which spares every spectrum the
+/// wake-up that a sending thread would cost.
+class ZmqEndpoint {
+public:
+    /// A status or an event.
+    struct Notice {
+        std::string topic, header;
+        std::optional<State> state;
+    };
+
+    ZmqEndpoint(ZmqContext& context, const EndpointNeed& need, bool port_was_ours);
+
+    // One thread at a time calls these four, which may wait for the port to be released.
+
+    /// Whether adapt() can take those settings.
+    bool is_like(const ZmqOutputSettings& settings) const {
+        return settings.lossless == lossless_ && settings.raw_trace.has_value() == raw_;
+    }
+    /// Takes new settings for the same address, with a new socket if the old one cannot serve them.
+    void adapt(const EndpointNeed& need);
+    /// Names the topics of spectra. A lossless endpoint waits until one of them is subscribed to.
+    void expect_topics(std::vector<std::string> topics);
+    /// Closes it while the daemon goes on, so no subscriber may hold it for long.
+    void retire();
+
+    Delivery await_subscriber();
+    /// Done once those who were already trying to connect have had time to.
+    Delivery await_joiners();
+    /// A raw endpoint sends only the values. With `more_follow`, the spectrum may be kept for a
+    /// burst, which goes at the latest with the next notice, tend() or flush().
+    /// A sender that `can_wait` on a lossy endpoint does so for as long as an event would.
+    Delivery send(std::string_view topic, std::string_view header, const Spectrum& spectrum,
+                  bool can_wait);
+    /// Never waits: a notice that cannot go now goes with a later send(), tend() or flush().
+    void post(Notice notice);
+    /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.
+    void tend();
+    Delivery flush();
+    void close();
+    /// After close() and the context's end: see SubscriberLinks.
+    void see_subscribers_off() { links_.see_off(); }
+
+private:
+    zmq::socket_t make_socket() const;
+    void open(bool port_was_ours);
+    void tend_connection();
+    void admit(const std::optional<CurveSettings>& curve) const;
+    void reopen();
+    void release_socket();
+    bool send_parts(ZmqMessage& message, zmq::send_flags wait);
+    bool send_held(zmq::send_flags wait);
+    bool pass_on(ZmqMessage& message, zmq::send_flags wait, bool must_arrive);
+    void send_backlog(bool force_all = false);
+    void start_courier();
+    void refuse_when_full(bool refuse);
+    bool has_notices();
+    bool read_subscription(zmq::recv_flags wait);
+    bool has_subscriber();
+
+    ZmqContext& context_;
+    ZmqOutputSettings settings_;
+    const bool lossless_, raw_;
+    std::atomic<bool> waits_;  ///< It drops nothing: it is lossless, or sets the pace.
+    std::atomic<bool> closing_ = false;
+
+    std::mutex socket_mutex_;
+    int queue_length_;
+    zmq::socket_t socket_;
+    std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
+    std::vector<std::string> topics_;
+    std::set<std::string, std::less<>> matching_subscriptions_;
+    ZmqBurst burst_;      ///< Older than all of `notices_`.
+    ZmqBacklog backlog_;  ///< Older still. Empty if it `waits_`.
+    SteadyClock::time_point opened_at_;
+    bool refuses_when_full_ = false, was_subscribed_to_ = false, courier_runs_ = false;
+    SubscriberLinks links_;
+
+    std::mutex notices_mutex_;
+    std::deque<Notice> notices_;
+
+    std::jthread courier_;  ///< Runs only while there is a backlog. Last, since it uses the rest.
+};
+
+}  // namespace spectrad

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "sinks/logs/log_keeper.h"
+#include "station/runner.h"
+
+namespace spectrad {
+
+/// What a reload did, by the names of pipelines.
+struct Changes {
+    std::vector<std::string> kept, restarted, started, stopped;
+};
+
+/// A reload was refused, and not all that ran before it could be brought back.
+class RollbackError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Keeps the running pipelines and their endpoints in step with the config.
+class Supervisor {
+public:
+    using ConfigPointer = std::shared_ptr<const config::Config>;
+    using Runners = std::vector<std::shared_ptr<Runner>>;
+
+    struct Hooks {
+        /// Moves the daemon's own listeners to where that config has them, or throws.
+        std::function<void(const config::Config&)> listen;
+        /// From any thread: a pipeline has ended.
+        std::function<void()> ended;
+        /// From the thread that makes a run: its output to the page. May be empty, or give null.
+        std::function<std::unique_ptr<Output>(const Identity&, const PipelineSettings&)> tap;
+    };
+
+    explicit Supervisor(Hooks hooks) : hooks_{std::move(hooks)} {}
+
+    // One thread at a time calls these four, which may wait for long.
+
+    /// Opens all that the first config needs, but starts no thread of a pipeline. Throws.
+    void set_up(const ConfigPointer& config);
+    void start();
+    /// Throws if the config cannot be applied, and the one before then holds, but for what a
+    /// RollbackError names.
+    Changes reload(const ConfigPointer& config);
+    /// After a reload that was refused: turns away the clients whose key files are gone. Throws.
+    void withdraw_keys();
+
+    // Any thread.
+
+    /// In the config's order. Never waits.
+    Runners runners() const;
+    /// Whether a hung driver still holds the source of an earlier run of that pipeline. Never
+    /// waits.
+    bool is_held_by_earlier_run(const std::string& pipeline) const;
+    /// Asks every pipeline to stop, and lets no other start. Never waits.
+    void stop();
+    /// See ZmqPublisher::close() and LogKeeper::close().
+    void close_outputs();
+    /// See LogKeeper::records_lost().
+    std::uint64_t records_lost(bool at_exit) const { return logs_.records_lost(at_exit); }
+
+private:
+    struct Entry;
+    struct Draft;
+
+    Draft draft_for(const ConfigPointer& config) const;
+    void make_engines(Draft& draft) const;
+    Runners commit(Draft& draft);
+    void retire(const Runners& runners);
+    std::shared_ptr<Runner> make_runner(const ConfigPointer& whole, Entry& entry);
+    void require_sources(const Draft& draft, const Runners& runners) const;
+    std::vector<std::string> go_back(const Runners& before, const Runners& unwell);
+    std::shared_ptr<Runner> bring_back(const config::PipelineConfig& config, Runner& stopped);
+
+    const Hooks hooks_;
+    ZmqPublisher publisher_;
+    LogKeeper logs_;
+    std::stop_source stop_;
+    ConfigPointer config_;
+    std::vector<EndpointNeed> needs_;
+
+    mutable std::mutex mutex_;
+    Runners runners_;
+    Runners abandoned_;
+};
+
+}  // namespace spectrad

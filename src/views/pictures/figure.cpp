@@ -1,0 +1,305 @@
+#include "views/pictures/figure.h"
+
+#include <fmt/core.h>
+
+#include "views/pictures/levels.h"
+#include "views/pictures/type.h"
+
+namespace spectrad::report {
+namespace {
+
+constexpr Rgb paper{255, 255, 255}, ink{32, 33, 36}, faint_ink{90, 94, 100};
+constexpr Rgb grid_colour{228, 230, 233}, gap_colour{208, 208, 208};
+constexpr Rgb mean_colour{21, 82, 161}, max_colour{232, 132, 44};
+
+/// A spectrum reduced to columns, by maximum.
+struct Trace {
+    std::vector<float> levels;
+    std::vector<double> x;      ///< Of the centre of the bin that gave each level.
+    std::vector<bool> covered;  ///< A wide bin covers columns that hold no centre.
+
+    Trace(const Overall& overall, const FrequencyScale& scale, float (BinTotal::*level_of)() const)
+        : levels(scale.columns(), blank), x(scale.columns()), covered(scale.columns()) {
+        for (const auto& entry : overall.bands()) {
+            scale.place(entry.first, [&](std::uint32_t bin, double centre, int first, int end) {
+                const float level = (entry.second.bins[bin].*level_of)();
+                if (std::isnan(level)) return;
+                std::fill(covered.begin() + first, covered.begin() + end, true);
+                const auto column = static_cast<int>(std::clamp<double>(centre, first, end - 1));
+                if (level <= levels[column]) return;
+                levels[column] = level;
+                x[column] = centre;
+            });
+        }
+    }
+};
+
+class Painter {
+public:
+    Painter(const Figure& figure, const Layout& layout, const Waterfall& waterfall)
+        : figure_{figure},
+          layout_{layout},
+          waterfall_{waterfall},
+          panels_{waterfall.scale().panels()},
+          canvas_{layout.width, layout.height, paper},
+          label_{16 * layout.zoom, ink},
+          axis_title_{18 * layout.zoom, ink},
+          line_{layout.scaled(1)},
+          tick_{layout.scaled(6)} {}
+
+    Canvas paint(const Overall& overall) && {
+        const auto colours = figure_.levels.value_or(colour_range(waterfall_.cells()));
+        captions();
+        frequency_axis();
+        spectrum(overall);
+        const bool has_gaps = cells(colours);
+        time_axis();
+        left_title(layout_.spectrum, fmt::format("Level ({})", figure_.unit));
+        legend(colours, has_gaps);
+        return std::move(canvas_);
+    }
+
+private:
+    double px(double pixels) const { return pixels * layout_.zoom; }
+    unsigned ticks_in(int pixels, double apart) const {
+        return std::max(2U, static_cast<unsigned>(pixels / px(apart)));
+    }
+    static Box part_of(const Box& box, const Panel& panel) {
+        return {box.left + panel.left, box.top, panel.width, box.height};
+    }
+    static double share_of(Extent range, double value) {
+        return (value - range.low) / range.size();
+    }
+    static int y_in(const Box& box, double share) {
+        return box.top + std::clamp(static_cast<int>(share * box.height), 0, box.height - 1);
+    }
+
+    void captions() {
+        const double left = layout_.spectrum.left, room = layout_.width - left - px(20);
+        const Type caption{px(16), faint_ink};
+        Type{px(26), ink}.draw_within(canvas_, figure_.title, {left, px(34)}, room);
+        caption.draw_within(canvas_, figure_.facts, {left, px(68)}, room);
+        caption.draw_within(canvas_, figure_.settings, {left, px(92)}, room);
+        if (figure_.notes.empty()) return;
+        caption.draw_within(canvas_, "Note: " + figure_.notes, {left, layout_.height - px(20)},
+                            room);
+    }
+
+    /// As many as have room for their labels. All panels share the unit of the farthest from 0.
+    Ticks frequency_marks(const Panel& panel) const {
+        const Extent whole{panels_.front().hz.low, panels_.back().hz.high};
+        const auto unit = frequency_ticks(whole.low, whole.high, 1).unit;
+        const double scale = unit == "GHz" ? 1e9 : unit == "MHz" ? 1e6 : unit == "kHz" ? 1e3 : 1;
+        const auto ticks_for = [&](unsigned most) {
+            auto ticks = plain_ticks(panel.hz.low / scale, panel.hz.high / scale, most, unit);
+            for (auto& mark : ticks.marks) mark.value *= scale;
+            return ticks;
+        };
+        unsigned most = std::max(ticks_in(panel.width, 60), 5U);
+        // One mark alone would show no scale.
+        while (crowded(panel, ticks_for(most).marks) && most > 1 &&
+               ticks_for(most - 1).marks.size() > 1)
+            --most;
+        return ticks_for(most);
+    }
+
+    bool crowded(const Panel& panel, const std::vector<Tick>& marks) const {
+        if (marks.size() < 2) return false;
+        const double widest =
+            std::max(label_.width(marks.front().label), label_.width(marks.back().label));
+        return panel.x(marks[1].value) - panel.x(marks[0].value) < widest + px(20);
+    }
+
+    void frequency_axis() {
+        const auto &upper = layout_.spectrum, &lower = layout_.waterfall;
+        std::string unit;
+        double taken_to = 0;
+        for (const auto& panel : panels_) {
+            const auto ticks = frequency_marks(panel);
+            unit = ticks.unit;
+            for (const auto& mark : ticks.marks) {
+                const int x = upper.left + std::clamp(static_cast<int>(panel.x(mark.value)),
+                                                      panel.left, panel.left + panel.width - 1);
+                canvas_.fill({x, upper.top, line_, upper.height}, grid_colour);
+                const double half = label_.width(mark.label) / 2;
+                const bool has_room = x - half > taken_to;
+                if (has_room) taken_to = x + half + px(8);
+                for (const int y : {upper.bottom(), lower.bottom()}) {
+                    canvas_.fill({x, y, line_, tick_}, ink);
+                    if (has_room)
+                        label_.draw(canvas_, mark.label, {x + .5, y + px(19)}, Anchor::middle);
+                }
+            }
+        }
+        axis_title_.draw(canvas_, fmt::format("{} ({})", figure_.frequency_title, unit),
+                         {lower.left + lower.width / 2., lower.bottom() + px(47)}, Anchor::middle);
+    }
+
+    void left_tick(const Box& box, int y, std::string_view label) {
+        canvas_.fill({box.left - tick_, y, tick_, line_}, ink);
+        const auto end = label.find('\n');
+        const double x = box.left - px(11);
+        label_.draw(canvas_, label.substr(0, end), {x, y + .5}, Anchor::end);
+        const double width =
+            std::max(label_.width(label.substr(0, end)), figure_.time.clock ? px(76) : 0);
+        titles_x_ = std::max(px(12), std::min(titles_x_, x - width - px(24)));
+        if (end != std::string_view::npos)
+            Type{px(13), faint_ink}.draw(canvas_, label.substr(end + 1), {x, y + px(17)},
+                                         Anchor::end);
+    }
+
+    void left_title(const Box& box, std::string_view title) {
+        axis_title_.draw_upwards(canvas_, title, {titles_x_, box.top + box.height / 2.});
+    }
+
+    void spectrum(const Overall& overall) {
+        const auto& box = layout_.spectrum;
+        const Trace mean{overall, waterfall_.scale(), &BinTotal::mean_db};
+        const Trace max{overall, waterfall_.scale(), &BinTotal::max_db};
+        const auto range = figure_.levels.value_or(trace_range(mean.levels, max.levels));
+        for (const auto& mark :
+             plain_ticks(range.low, range.high, ticks_in(box.height, 28), "").marks) {
+            const int y = y_in(box, 1 - share_of(range, mark.value));
+            for (const auto& panel : panels_)
+                canvas_.fill({box.left + panel.left, y, panel.width, line_}, grid_colour);
+            left_tick(box, y, mark.label);
+        }
+
+        curve(max, range, max_colour, "max", box.top + px(14));
+        curve(mean, range, mean_colour, "mean", box.top + px(40));
+        for (const auto& panel : panels_) canvas_.frame(part_of(box, panel), line_, ink);
+    }
+
+    void curve(const Trace& trace, Extent range, Rgb colour, std::string_view name, double key_y) {
+        const auto& box = layout_.spectrum;
+        for (const auto& panel : panels_) {
+            std::vector<std::vector<Point>> runs(1);
+            for (int column = panel.left; column < panel.left + panel.width; ++column) {
+                if (!trace.covered[column] && !runs.back().empty()) runs.emplace_back();
+                if (trace.levels[column] == blank) continue;
+                runs.back().push_back({trace.x[column] - panel.left,
+                                       (1 - share_of(range, trace.levels[column])) * box.height});
+            }
+            canvas_.stroke(part_of(box, panel), runs, std::max(px(1.3), 1.0), colour);
+        }
+        const Box key{layout_.legend.left, static_cast<int>(key_y), layout_.legend.width,
+                      layout_.scaled(3)};
+        canvas_.fill(key, colour);
+        label_.draw(canvas_, name, {key.right() + px(10), key_y + px(1)});
+    }
+
+    static Rgb colour_of(double share) {
+        return colour_map()[static_cast<std::size_t>(std::clamp(share * 256, 0., 255.))];
+    }
+
+    /// The rows that fall on each line of pixels: every row is on at least one.
+    std::vector<std::pair<int, int>> rows_by_line() const {
+        const int height = layout_.waterfall.height, rows = waterfall_.rows();
+        const auto line_of = [&](int row) {
+            const double time_s = figure_.time.lead_s + row * waterfall_.row_s();
+            const double y = std::min(time_s / figure_.time.seconds.size(), 1.) * height;
+            return row == 0 ? 0 : row == rows ? height : static_cast<int>(std::lround(y));
+        };
+        std::vector lines(height, std::pair{rows, 0});
+        for (int row = 0; row < rows; ++row) {
+            const int first = std::min(line_of(row), height - 1);
+            for (int y = first; y < std::max(line_of(row + 1), first + 1); ++y)
+                lines[y] = {std::min(lines[y].first, row), row + 1};
+        }
+        return lines;
+    }
+
+    /// Whether any is blank.
+    bool cells(Extent colours) {
+        const auto& box = layout_.waterfall;
+        const auto lines = rows_by_line();
+        bool has_gaps = false;
+        for (const auto& panel : panels_) {
+            for (int y = 0; y < box.height; ++y) {
+                for (int x = panel.left; x < panel.left + panel.width; ++x) {
+                    float level = blank;
+                    for (int row = lines[y].first; row < lines[y].second; ++row)
+                        level = std::max(level, waterfall_.row(row)[x]);
+                    has_gaps = has_gaps || level == blank;
+                    canvas_.blend(
+                        box.left + x, box.top + y,
+                        level == blank ? gap_colour : colour_of(share_of(colours, level)));
+                }
+            }
+            canvas_.frame(part_of(box, panel), line_, ink);
+        }
+        return has_gaps;
+    }
+
+    void time_axis() {
+        const auto& box = layout_.waterfall;
+        const auto& time = figure_.time;
+        const auto most = ticks_in(box.height, 46);
+        const auto ticks = time.clock ? clock_ticks(time.seconds, *time.clock, most)
+                                      : elapsed_ticks(time.seconds, most);
+        for (const auto& mark : ticks.marks)
+            left_tick(box, y_in(box, share_of(time.seconds, mark.value)), mark.label);
+        left_title(
+            box, ticks.unit.empty() ? time.title : fmt::format("{} ({})", time.title, ticks.unit));
+    }
+
+    void legend(Extent colours, bool has_gaps) {
+        auto bar = layout_.legend;
+        if (has_gaps) {
+            const Box swatch{bar.left, bar.bottom() - bar.width, bar.width, bar.width};
+            canvas_.fill(swatch, gap_colour);
+            canvas_.frame(swatch, line_, ink);
+            label_.draw(canvas_, "no data", {bar.right() + px(10), swatch.top + bar.width / 2.});
+            bar.height -= layout_.scaled(44);
+        }
+        for (int y = 0; y < bar.height; ++y)
+            canvas_.fill({bar.left, bar.top + y, bar.width, 1},
+                         colour_of(1 - (y + .5) / bar.height));
+        canvas_.frame(bar, line_, ink);
+        for (const auto& mark :
+             plain_ticks(colours.low, colours.high, ticks_in(bar.height, 46), "").marks) {
+            const int y = y_in(bar, 1 - share_of(colours, mark.value));
+            canvas_.fill({bar.right(), y, tick_, line_}, ink);
+            label_.draw(canvas_, mark.label, {bar.right() + px(10), y + .5});
+        }
+        axis_title_.draw_upwards(canvas_,
+                                 fmt::format("{} ({})", figure_.waterfall_title, figure_.unit),
+                                 {layout_.width - px(24), bar.top + bar.height / 2.});
+    }
+
+    const Figure& figure_;
+    const Layout& layout_;
+    const Waterfall& waterfall_;
+    const std::vector<Panel>& panels_;
+    Canvas canvas_;
+    Type label_, axis_title_;
+    int line_, tick_;
+    double titles_x_ = HUGE_VAL;  ///< Just clear of the widest label on the left.
+};
+
+}  // namespace
+
+Layout::Layout(int picture_width, int picture_height)
+    : width{picture_width},
+      height{picture_height},
+      zoom{std::max(0.65, std::min(width / 1600., height / 1200.))} {
+    const int left = scaled(136), top = scaled(118), between = scaled(44);
+    const int columns = width - left - scaled(140);
+    const int lines = height - top - between - scaled(98);
+    spectrum = {left, top, columns, lines * 3 / 10};
+    waterfall = {left, spectrum.bottom() + between, columns, lines - spectrum.height};
+    legend = {waterfall.right() + scaled(22), waterfall.top, scaled(20), waterfall.height};
+}
+
+int Layout::scaled(double pixels) const { return static_cast<int>(std::lround(pixels * zoom)); }
+
+FrequencyScale Layout::frequency_scale(std::vector<Extent> covered) const {
+    return {std::move(covered), waterfall.width, scaled(24)};
+}
+
+Canvas draw(const Figure& figure, const Layout& layout, const Overall& overall,
+            const Waterfall& waterfall) {
+    return Painter{figure, layout, waterfall}.paint(overall);
+}
+
+}  // namespace spectrad::report

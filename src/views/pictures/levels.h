@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "views/pictures/frequency_scale.h"
+
+namespace spectrad::report {
+
+// Automatic ranges of level. Blank cells and digital silence count for nothing.
+
+/// From within the noise up to the highest cell.
+Extent colour_range(std::span<const float> cells);
+
+/// Holds both traces, but for the mean's few deepest notches.
+Extent trace_range(std::span<const float> mean, std::span<const float> max);
+
+}  // namespace spectrad::report

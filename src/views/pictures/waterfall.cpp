@@ -1,0 +1,52 @@
+#include "views/pictures/waterfall.h"
+
+namespace spectrad::report {
+
+Waterfall::Waterfall(FrequencyScale scale, int most_rows, double row_s)
+    : scale_{std::move(scale)},
+      columns_{static_cast<std::size_t>(scale_.columns())},
+      most_rows_{most_rows},
+      row_s_{row_s},
+      cells_(columns_ * most_rows, blank) {}
+
+void Waterfall::add(double time_s, const Band& band, std::span<const float> levels) {
+    while (time_s / row_s_ >= most_rows_) join_pairs();
+    const int index = static_cast<int>(std::max(time_s / row_s_, 0.0));
+    rows_ = std::max(rows_, index + 1);
+    float* const cells = &cells_[index * columns_];
+    scale_.place(band, [&](std::uint32_t bin, double, int first, int end) {
+        for (int column = first; column < end; ++column)
+            cells[column] = std::max(cells[column], levels[bin]);
+    });
+}
+
+void Waterfall::join_pairs() {
+    for (int index = 1; index < rows_; ++index) {
+        for (std::size_t column = 0; column < columns_; ++column) {
+            auto& into = cells_[index / 2 * columns_ + column];
+            auto& from = cells_[index * columns_ + column];
+            into = std::max(into, from);
+            from = blank;
+        }
+    }
+    rows_ = (rows_ + 1) / 2;
+    row_s_ *= 2;
+}
+
+void Waterfall::hold(double period_s) {
+    // Stamps are in whole seconds, so a sweep may seem a second late.
+    const double longest_wait = std::ceil(std::max(1.5 * period_s, period_s + 1) / row_s_);
+    const double period = std::ceil(period_s / row_s_);
+    rows_ = most_rows_;
+    for (std::size_t column = 0; column < columns_; ++column) {
+        const auto cell = [&](int index) -> float& { return cells_[index * columns_ + column]; };
+        for (int index = 0, next = 1; index < rows_; index = next++) {
+            while (next < rows_ && cell(next) == blank) ++next;
+            const bool overdue = next - index > longest_wait;
+            const int end = overdue ? index + static_cast<int>(period) : next;
+            for (int later = index + 1; later < end; ++later) cell(later) = cell(index);
+        }
+    }
+}
+
+}  // namespace spectrad::report

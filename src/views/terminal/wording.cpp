@@ -1,0 +1,45 @@
+#include "views/terminal/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+
+#include "views/ticks.h"
+
+namespace spectrad::watch {
+
+FrequencyUnit FrequencyUnit::for_up_to(double hz) {
+    const auto name = frequency_ticks(0, std::abs(hz), 1).unit;
+    return {name, name == "GHz" ? 1e9 : name == "MHz" ? 1e6 : name == "kHz" ? 1e3 : 1};
+}
+
+std::string frequency_text(double hz, double step_hz) {
+    const auto unit = FrequencyUnit::for_up_to(hz);
+    const double decimals = std::ceil(std::log10(unit.hz / std::max(step_hz, 1e-3)) - 1e-9);
+    return fmt::format("{:.{}f} {}", hz / unit.hz, static_cast<int>(std::max(0.0, decimals)),
+                       unit.name);
+}
+
+std::string width_text(double hz) {
+    const auto unit = FrequencyUnit::for_up_to(hz);
+    const double value = hz / unit.hz;
+    return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : value < 100 ? 1 : 0, unit.name);
+}
+
+std::string duration_text(double seconds) {
+    if (seconds < 1) return fmt::format("{:.3g} ms", std::min(1000 * seconds, 999.0));
+    if (seconds < 120) return fmt::format("{:.3g} s", seconds);
+    if (seconds < 7200) return fmt::format("{:.0f} min", seconds / 60);
+    return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string clock_text(std::int64_t time_ns) {
+    const auto seconds = static_cast<std::time_t>(time_ns / 1'000'000'000);
+    std::tm local{};
+    ::localtime_r(&seconds, &local);
+    return fmt::format("{:02}:{:02}:{:02}", local.tm_hour, local.tm_min, local.tm_sec);
+}
+
+}  // namespace spectrad::watch

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace spectrad::watch {
+
+/// The unit that an axis reaching so far is labelled in.
+struct FrequencyUnit {
+    std::string name;
+    double hz;
+
+    static FrequencyUnit for_up_to(double hz);
+};
+
+/// With as many decimals as tell it from a frequency `step_hz` away: "433.920 MHz".
+std::string frequency_text(double hz, double step_hz);
+
+/// To three figures: "1.76 kHz".
+std::string width_text(double hz);
+
+/// "250 ms", "1.5 s", "12 min".
+std::string duration_text(double seconds);
+
+/// Local time, as "14:03:59".
+std::string clock_text(std::int64_t time_ns);
+
+}  // namespace spectrad::watch

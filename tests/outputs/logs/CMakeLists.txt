@@ -1,3 +1,0 @@
-spectrad_test(logs SOURCES log_output_test.cpp logs_test.cpp LINKS spectrad_outputs)
-
-add_library(bad_block MODULE bad_block.c)

@@ -1,7 +1,0 @@
-spectrad_test(pipeline
-    SOURCES
-        conditioning_test.cpp live_test.cpp pipeline_test.cpp rate_test.cpp rig.cpp
-        sweep_plan_test.cpp sweep_test.cpp
-    LINKS spectrad_pipeline allocation_counter)
-# The longest under emulation, so it starts first.
-set_tests_properties(pipeline PROPERTIES COST 100)

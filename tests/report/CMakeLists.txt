@@ -1,3 +1,0 @@
-spectrad_test(report SOURCES report_test.cpp LINKS spectrad_report)
-
-add_library(no_unnamed_files MODULE no_unnamed_files.c)

@@ -1,0 +1,218 @@
+#include <fstream>
+#include <sstream>
+
+#include "sinks/logs/log_keeper.h"
+#include "sinks/logs/quarantine.h"
+#include "support/catch.h"
+#include "support/temporary_folder.h"
+
+using namespace spectrad;
+
+namespace {
+
+using Texts = std::vector<std::string>;
+
+std::int64_t at(double seconds) {
+    return 1'772'625'600'000'000'000 + static_cast<std::int64_t>(seconds * 1e9);
+}
+
+/// A log, and the runs of a pipeline that write to it.
+struct Log {
+    explicit Log(LogFormat format = LogFormat::csv) {
+        settings = {.format = format, .path = folder.path() / "log", .utc = true};
+        start();
+    }
+
+    void start(const std::string& calibration = {}) {
+        output = keeper.open(settings, {"node", "test", "run"}, {.calibration = calibration});
+    }
+    void end() {
+        output->publish(Status{.state = State::finished});
+        keeper.close();
+    }
+    void spectrum(double seconds, std::string_view backend = "neon") const {
+        const std::array<float, 2> values{-1, -2};
+        const Spectrum spectrum{.trace = settings.trace,
+                                .time_ns = at(seconds),
+                                .frames = 1,
+                                .axis = {.start_hz = 100, .step_hz = 10, .bins = 2, .unit = unit},
+                                .backend = backend,
+                                .values = values,
+                                .gain = gain};
+        REQUIRE(output->publish(spectrum) == Delivery::done);
+    }
+    void event(double seconds, std::string_view kind, const std::string& name) const {
+        output->publish(Event{at(seconds), kind, {{"name", name}}});
+    }
+
+    /// For each file, the oldest first: the last digit of each row's stamp, or each event's name.
+    Texts files() const {
+        std::vector<std::filesystem::path> paths;
+        for (const auto& entry : std::filesystem::directory_iterator{folder.path()})
+            if (entry.path().filename().string().starts_with("log-")) paths.push_back(entry.path());
+        std::ranges::sort(paths);
+        paths.emplace_back(settings.path);
+        Texts texts;
+        for (const auto& path : paths) {
+            auto& text = texts.emplace_back();
+            std::ifstream file{path};
+            for (std::string line; std::getline(file, line);)
+                text += line.at(settings.format == LogFormat::csv ? 19 : line.size() - 3);
+        }
+        return texts;
+    }
+    std::string index() const {
+        std::ostringstream text;
+        text << std::ifstream{folder.path() / ".log.index"}.rdbuf();
+        return text.str();
+    }
+    LogStatus status() const {
+        Status status;
+        output->describe(status);
+        return status.logs.at(0);
+    }
+
+    test::TemporaryFolder folder;
+    LogSettings settings;
+    LogKeeper keeper;
+    std::unique_ptr<Output> output;
+    std::string_view unit = "dBFS";
+    std::optional<Gain> gain = Gain{.db = 20.7};
+};
+
+}  // namespace
+
+TEST_CASE("a new gain starts a new file, and shares no row with the old one") {
+    Log log;
+    log.spectrum(0);
+    log.spectrum(1);
+    log.gain->db = 40.2;
+    log.spectrum(1.5);
+    log.spectrum(3);
+    log.gain = Gain{.automatic = true};
+    log.spectrum(4);
+    log.end();
+    CHECK(log.files() == Texts{"01", "23", "4"});
+    for (const std::string gain : {"20.7", "40.2", "auto"})
+        CHECK_THAT(log.index(),
+                   contains_text(" trace=mean unit=dBFS gain_db=" + gain + " clock=utc\n"));
+    CHECK(log.keeper.records_lost(true) == 0);
+}
+
+TEST_CASE("after a restart a file goes on only with the same kind of levels") {
+    const std::string change = GENERATE("none", "gain", "no gain", "unit", "trace", "calibration");
+    CAPTURE(change);
+    Log log;
+    log.spectrum(0);
+    log.end();
+    if (change == "gain") log.gain->db = 0;
+    if (change == "no gain") log.gain.reset();
+    if (change == "unit") log.unit = "dBFS/Hz";
+    if (change == "trace") log.settings.trace = Trace::max;
+    log.start(change == "calibration" ? "a baseline" : "");
+    log.spectrum(5);
+    log.end();
+    CHECK(log.files() == (change == "none" ? Texts{"05"} : Texts{"0", "5"}));
+}
+
+TEST_CASE("signals at a new gain start a new file, and other events do not") {
+    Log log{LogFormat::jsonl};
+    log.spectrum(0);
+    log.event(0, "signal", "a");
+    log.gain->db = 40;
+    log.spectrum(1);
+    log.event(1, "tuned", "b");
+    log.event(2, "signal", "c");
+    log.end();
+    CHECK(log.files() == Texts{"ab", "c"});
+}
+
+TEST_CASE("a GPU's suspect rows are dropped and counted, and all others are written in order") {
+    const std::string gpu = GENERATE("opencl", "gles");
+    Log log;
+    log.spectrum(0, gpu);
+    log.spectrum(1, gpu);
+    log.output->spectra_confirmed();
+    log.spectrum(2, gpu);
+    log.spectrum(3);
+    log.spectrum(4, gpu);
+    log.output->spectra_suspect();
+    log.spectrum(5);
+    log.spectrum(6, gpu);
+    log.spectrum(7, gpu);
+    log.end();
+    CHECK(log.files() == Texts{"013567"});
+    CHECK(log.status().records_dropped == 2);
+    CHECK(log.keeper.records_lost(true) == 2);
+}
+
+TEST_CASE("only a GPU's rows wait for a verdict") {
+    const std::string backend = GENERATE("opencl", "neon");
+    const bool confirmed = GENERATE(false, true);
+    Log log;
+    for (const double second : {0, 1, 2}) log.spectrum(second, backend);
+    if (confirmed) log.output->spectra_confirmed();
+    log.keeper.close();
+    CHECK(log.files() == Texts{confirmed || backend == "neon" ? "01" : ""});
+}
+
+TEST_CASE("signals that suspect spectra made up never reach the log") {
+    Log log{LogFormat::jsonl};
+    log.output->publish(Status{.backend = "opencl"});
+    log.spectrum(0, "opencl");
+    log.event(0, "signal", "a");
+    log.output->spectra_confirmed();
+    log.event(0, "signal", "x");  // The spectrum that ends it follows.
+    log.spectrum(1, "opencl");
+    log.event(1, "tuned", "b");
+    log.output->spectra_suspect();
+    log.event(2, "gpu_failed", "c");
+    log.output->publish(Status{.backend = "neon"});
+    log.event(1, "signal", "y");
+    log.spectrum(2);
+    log.event(1, "signal", "z");
+    log.event(0, "signal", "d");
+    log.event(2, "signal", "e");
+    log.keeper.close();
+    CHECK(log.files() == Texts{"abcde"});
+    CHECK(log.status().records_dropped == 3);
+}
+
+TEST_CASE("nothing waits for a GPU that was given up with no verdict") {
+    Log log;
+    log.spectrum(0, "gles");
+    log.spectrum(1, "gles");
+    log.output->publish(Status{.backend = "neon"});
+    log.spectrum(2, "gles");  // The GPU began it.
+    log.spectrum(3);
+    log.spectrum(4);
+    log.keeper.close();
+    CHECK(log.files() == Texts{"0123"});
+}
+
+TEST_CASE("rows that pile up ask for a verdict, and are never written without one") {
+    const test::TemporaryFolder folder;
+    const auto row_at = [](logs::Stamp stamp) { return logs::Record{stamp, {{100, 10, 1, {-1}}}}; };
+    const auto writer = logs::LogWriter::start({.path = folder.path() / "log"}, {});
+    logs::Quarantine quarantine{writer, 3 * row_at(0).memory_bytes()};
+    CHECK_FALSE(quarantine.wants_verdict());
+    for (logs::Stamp stamp = 0; stamp < 10; ++stamp) quarantine.push(row_at(stamp), true);
+    CHECK(quarantine.wants_verdict());
+    CHECK(writer->status().problem);
+    quarantine.release();
+    writer->finish();
+    writer->await_end();
+    CHECK(writer->status().records_written == 3);
+    CHECK(writer->status().records_dropped == 7);
+}
+
+TEST_CASE("a tuning that gets no stamp is counted, but is no failure of the log") {
+    Log log;
+    for (const double db : {1, 2, 3}) {
+        log.gain->db = db;
+        log.spectrum(db / 10);
+    }
+    log.end();
+    CHECK(log.status().records_dropped == 1);
+    CHECK(log.keeper.records_lost(true) == 0);
+}
