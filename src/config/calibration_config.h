@@ -12,7 +12,4 @@ void read_calibration(const Section& pipeline_section, const std::filesystem::pa
 
 LevelSettings level_settings(const PipelineConfig& pipeline);
 
-/// Throws InputError if a radio's gain is automatic, or is left to its driver.
-GainKey fixed_gain(const SourceSettings& source);
-
 }  // namespace spectrad::config

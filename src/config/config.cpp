@@ -12,7 +12,6 @@
 #include "core/file_descriptor.h"
 #include "core/text.h"
 #include "engine/cpu/cpu_engine.h"
-#include "sources/live/soapy_drivers.h"
 
 namespace spectrad::config {
 
@@ -70,18 +69,6 @@ ComputeSettings read_compute(const Section& section, const std::filesystem::path
     return compute;
 }
 
-bool reads_stdin(const PipelineConfig& pipeline) {
-    const auto* file = std::get_if<FileSettings>(&pipeline.source.kind);
-    return file && file->path == "-";
-}
-
-bool name_one_radio(const PipelineConfig& one, const PipelineConfig& other) {
-    const auto* const first = std::get_if<SoapySettings>(&one.source.kind);
-    const auto* const second = std::get_if<SoapySettings>(&other.source.kind);
-    return first && second &&
-           soapy::parse_arguments(first->device) == soapy::parse_arguments(second->device);
-}
-
 std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesystem::path& folder) {
     std::vector<PipelineConfig> pipelines;
     const auto items = list.items();
@@ -95,13 +82,9 @@ std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesys
             if (earlier.settings.name == pipeline.settings.name)
                 throw section.require("name").error(
                     fmt::format("is '{}', which another pipeline has", earlier.settings.name));
-            if (reads_stdin(earlier) && reads_stdin(pipeline))
-                throw pipeline.source_origin.error("only one pipeline can read standard input");
-            if (name_one_radio(earlier, pipeline))
-                throw pipeline.source_origin.error(fmt::format(
-                    "the pipeline '{}' has the same 'device', and two cannot open one radio; give "
-                    "each its own serial, as 'spectrad doctor' lists them",
-                    earlier.settings.name));
+            if (const auto clash = pipeline.source.options->clash_with(*earlier.source.options,
+                                                                       earlier.settings.name))
+                throw pipeline.source_origin.error(*clash);
         }
         pipelines.push_back(std::move(pipeline));
     }

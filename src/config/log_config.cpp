@@ -110,9 +110,8 @@ LogConfig read_log(const Section& section, LogFormat format, const std::filesyst
 void check_logs(const std::vector<PipelineConfig>& pipelines) {
     std::map<std::string, std::string> users;
     for (const auto& pipeline : pipelines)
-        if (const auto* file = std::get_if<FileSettings>(&pipeline.source.kind))
-            users[whole_path(file->path)] =
-                fmt::format("the source of '{}'", pipeline.settings.name);
+        if (const auto file = pipeline.source.options->recording())
+            users[whole_path(*file)] = fmt::format("the source of '{}'", pipeline.settings.name);
     for (const auto& pipeline : pipelines) {
         for (const auto& log : pipeline.logs) {
             const auto [user, is_new] = users.emplace(

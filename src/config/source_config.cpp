@@ -1,54 +1,10 @@
 #include "config/source_config.h"
 
 namespace spectrad::config {
-namespace {
-
-void read_simulated_source(const Section& section, const std::filesystem::path&,
-                           SourceSettings& source) {
-    SimulatedSettings band;
-    if (const auto value = section.find("format"))
-        band.format = value->choice_in(sample_format_names);
-    if (const auto value = section.find("seed"))
-        band.seed = static_cast<std::uint32_t>(value->quantity(Quantity::count, 0, UINT32_MAX));
-    if (const auto value = section.find("duration"))
-        band.duration_s = value->quantity(Quantity::duration, 1e-9, 1e9);
-    band.realtime = section.flag("realtime", true);
-    source.kind = band;
-}
-
-}  // namespace
 
 const KeyGroup source_keys{"under 'source'",
                            {"type", "sample_rate", "center_frequency", "frequency_offset",
                             "inverted", "swap_iq", "remove_dc"}};
-
-std::span<const SourceKind> source_kinds() {
-    static const std::vector<SourceKind> kinds{
-        {"simulated",
-         {"to a source of type 'simulated'", {"format", "seed", "realtime", "duration"}},
-         read_simulated_source},
-        {"file",
-         {"to a source of type 'file'",
-          {"path", "format", "start_time", "channels", "channel", "recording", "realtime", "loop",
-           "live"}},
-         read_file_source},
-        {"soapy",
-         {"to a source of type 'soapy'",
-          {"device", "gain", "ppm", "bias_tee", "channel", "antenna", "bandwidth", "gains",
-           "settings", "stream_args", "settle"}},
-         read_soapy_source},
-        {"rtl_tcp",
-         {"to a source of type 'rtl_tcp'",
-          {"address", "tunes", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
-           "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
-         read_rtl_tcp_source},
-        {"zmq",
-         {"to a source of type 'zmq'", {"connect", "format", "key", "pass_tags", "vector_length"}},
-         read_zmq_source},
-        {"udp", {"to a source of type 'udp'", {"listen", "format", "header"}}, read_udp_source},
-    };
-    return kinds;
-}
 
 void read_source(const Value& value, const std::filesystem::path& folder,
                  PipelineConfig& pipeline) {
@@ -78,7 +34,8 @@ void read_source(const Value& value, const std::filesystem::path& folder,
             throw center->error("is above 'frequency_offset', so the converter is not 'inverted'");
     }
 
-    kind->read(section, folder, pipeline.source);
+    pipeline.source.type = kind->name;
+    pipeline.source.options = kind->read(section, folder);
     const auto path = section.find("path");
     pipeline.source_origin = path ? path->origin() : section.origin();
     // Without a sweep, this is the one key for which a plan is refused.

@@ -37,9 +37,27 @@ std::optional<Scale> duration_scale(std::string_view unit) {
     const auto lower = lower_case(unit);
     if (lower == "us" || lower == "µs" || lower == "μs") return Scale{-6};
     if (lower == "ms") return Scale{-3};
-    if (lower == "s" || lower == "sec") return Scale{};
-    if (lower == "min") return Scale{0, 60};
-    if (lower == "h") return Scale{0, 3600};
+    if (lower == "sec") return Scale{};
+    constexpr double day_s = 86'400;
+    struct Unit {
+        std::string_view symbol, word;
+        double seconds;
+    };
+    for (const auto& [symbol, word, seconds] :
+         {Unit{"s", "second", 1}, Unit{"min", "minute", 60}, Unit{"h", "hour", 3600},
+          Unit{"d", "day", day_s}, Unit{"w", "week", 7 * day_s}})
+        if (lower == symbol || lower == word || lower == std::string{word} + 's')
+            return Scale{0, seconds};
+    return std::nullopt;
+}
+
+std::optional<Scale> size_scale(std::string_view unit) {
+    auto prefix = lower_case(unit);
+    if (prefix.ends_with('b')) prefix.pop_back();
+    if (prefix.empty()) return Scale{};
+    const auto power = static_cast<int>(std::string_view{"kmgt"}.find(prefix[0]) + 1);
+    if (power > 0 && prefix.size() == 1) return Scale{3 * power};
+    if (power > 0 && prefix.substr(1) == "i") return Scale{0, std::pow(1024, power)};
     return std::nullopt;
 }
 
@@ -47,19 +65,22 @@ std::optional<Scale> scale_of(std::string_view unit, Quantity kind) {
     if (unit.empty()) return Scale{};
     if (kind == Quantity::frequency) return frequency_scale(unit);
     if (kind == Quantity::duration) return duration_scale(unit);
+    if (kind == Quantity::size) return size_scale(unit);
     if (kind == Quantity::fraction && unit == "%") return Scale{-2};
     if (kind == Quantity::decibels && lower_case(unit) == "db") return Scale{};
     return std::nullopt;
 }
 
-std::string_view example_of(Quantity kind) {
+std::string_view expectation_of(Quantity kind) {
     switch (kind) {
-        case Quantity::count: return "a whole number, such as 2048";
-        case Quantity::frequency: return "a frequency or rate, such as 2400000, 2.4M or 2.4 MHz";
-        case Quantity::duration: return "a duration, such as 100ms, 10 s or 5 min";
-        case Quantity::fraction: return "a fraction, such as 0.5 or 50%";
-        case Quantity::decibels: return "a level, such as 20 or 20 dB";
-        default: return "a number, such as 8.6";
+        case Quantity::count: return "is not a whole number, such as 2048";
+        case Quantity::frequency:
+            return "is not a frequency or rate, such as 2400000, 2.4M or 2.4 MHz";
+        case Quantity::duration: return "is not a duration, such as 100ms, 10 s or 5 min";
+        case Quantity::size: return "must be a size, such as 500 MB or 2 GiB";
+        case Quantity::fraction: return "is not a fraction, such as 0.5 or 50%";
+        case Quantity::decibels: return "is not a level, such as 20 or 20 dB";
+        default: return "is not a number, such as 8.6";
     }
 }
 
@@ -92,14 +113,13 @@ double parse_quantity(std::string_view text, Quantity kind) {
 
     double value = 0;
     const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), value);
-    if (error == std::errc::invalid_argument)
-        throw refusal(fmt::format("is not {}", example_of(kind)));
+    if (error == std::errc::invalid_argument) throw refusal(expectation_of(kind));
     const auto digits = rest.substr(0, static_cast<std::size_t>(end - rest.data()));
     const auto unit = without_leading_space(rest.substr(digits.size()));
     if (unit.starts_with(','))
         throw refusal("has a comma: write a decimal comma as a point, and do not group digits");
     const auto scale = scale_of(unit, kind);
-    if (!scale) throw refusal(fmt::format("is not {}", example_of(kind)));
+    if (!scale) throw refusal(expectation_of(kind));
     if (error != std::errc{}) throw refusal("is out of range");
 
     value = shifted(digits, value, scale->exponent) * scale->factor;
@@ -107,6 +127,17 @@ double parse_quantity(std::string_view text, Quantity kind) {
     if (kind == Quantity::count && value != std::floor(value))
         throw refusal("is not a whole number");
     return value;
+}
+
+std::uint64_t parse_size(std::string_view text) {
+    const double bytes = parse_quantity(text, Quantity::size);
+    const auto words = trimmed(text);
+    // Taken as bytes, a number that was meant as megabytes would have all old files deleted.
+    if (bytes < 1e6 && words.find_first_not_of("0123456789.+-eE") == words.npos)
+        throw InputError{fmt::format("'{0}' needs a unit: write {0} MB, or {0} B", words)};
+    if (bytes < 0 || bytes > 1e18)
+        throw InputError{fmt::format("'{}' is not from 0 B to a million TB", words)};
+    return static_cast<std::uint64_t>(std::llround(bytes));
 }
 
 std::string format_si(double value, std::string_view unit) {

@@ -192,6 +192,14 @@ std::string lines_of(const std::vector<Json>& items) {
 
 }  // namespace
 
+void LevelRecord::add(const std::string& key, std::string_view text) {
+    if (!text.empty()) settings_[printable(key)] = printable(text);
+}
+
+void LevelRecord::add_number(const std::string& key, std::optional<double> value) {
+    if (value) add(key, fmt::format("{:.15g}", *value));
+}
+
 bool put_in_order(std::vector<LevelEntry>& entries) {
     std::ranges::sort(entries, {}, [](const LevelEntry& entry) {
         return std::pair{entry.frequency_hz, entry.gain_db};

@@ -10,6 +10,21 @@ namespace spectrad::config {
 /// The source's settings that change its levels, by their keys. One that is not set is left out.
 using LevelSettings = std::map<std::string, std::string>;
 
+/// Spells LevelSettings. What is not set, or is off, is left out.
+class LevelRecord {
+public:
+    void add(const std::string& key, std::string_view text);
+    void add_number(const std::string& key, std::optional<double> value);
+    void add_flag(const std::string& key, std::optional<bool> on) {
+        if (on.value_or(false)) add(key, "true");
+    }
+
+    const LevelSettings& settings() const { return settings_; }
+
+private:
+    LevelSettings settings_;
+};
+
 /// What `spectrad calibrate` has measured. docs/calibration.md describes the format.
 struct CalibrationFile {
     LevelSettings settings;

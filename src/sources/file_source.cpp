@@ -1,9 +1,12 @@
 #include "sources/file_source.h"
 
 #include "core/log.h"
+#include "core/settings/parsed.h"
+#include "formats/recordings/calendar.h"
 #include "formats/recordings/describe.h"
 #include "sources/paced_source.h"
 #include "sources/playback.h"
+#include "sources/source_settings.h"
 
 namespace spectrad {
 namespace {
@@ -114,11 +117,53 @@ private:
     std::string problem_;
 };
 
+struct FileOptions final : OptionsOf<FileSettings> {
+    using OptionsOf::OptionsOf;
+
+    std::optional<std::string> clash_with(const SourceOptions& other,
+                                          std::string_view) const override {
+        if (settings_.path != "-" || other.recording() != "-") return std::nullopt;
+        return "only one pipeline can read standard input";
+    }
+    std::optional<std::filesystem::path> recording() const override { return settings_.path; }
+};
+
+SourceOptions::Shared read_file_source(const config::Section& section,
+                                       const std::filesystem::path& folder) {
+    FileSettings file;
+    const auto path = section.require("path").text();
+    file.path = path == "-" ? std::filesystem::path{path} : folder / path;
+    if (const auto value = section.find("format")) file.format = parsed(*value, parse_sample_type);
+    if (const auto value = section.find("start_time"))
+        file.start_time_ns = parsed(*value, parse_time).ns;
+    if (const auto value = section.find("channels"))
+        file.channels =
+            static_cast<std::uint32_t>(value->quantity(Quantity::count, 1, most_channels));
+    if (const auto value = section.find("channel"))
+        file.channel =
+            static_cast<std::uint32_t>(value->quantity(Quantity::count, 0, most_channels - 1));
+    if (const auto value = section.find("recording")) file.recording = value->text();
+    file.realtime = section.flag("realtime");
+    file.loop = section.flag("loop");
+    if (const auto value = section.find("live")) {
+        file.live = value->flag();
+        if (*file.live && file.start_time_ns)
+            throw value->error("takes its time from the clock, so leave 'start_time' out");
+    }
+    return std::make_shared<FileOptions>(file);
+}
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const FileSettings& settings, const Tuning& tuning) {
     std::unique_ptr<Source> source = std::make_unique<FileSource>(settings, tuning);
     return settings.realtime ? paced(std::move(source)) : std::move(source);
 }
+
+extern const SourceKind file_kind{"file",
+                                  {"to a source of type 'file'",
+                                   {"path", "format", "start_time", "channels", "channel",
+                                    "recording", "realtime", "loop", "live"}},
+                                  read_file_source};
 
 }  // namespace spectrad

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sources/paced_source.h"
+#include "sources/source_settings.h"
 #include "sources/stored_sample.h"
 
 namespace spectrad {
@@ -191,11 +192,29 @@ private:
     std::uint64_t given_ = 0;
 };
 
+SourceOptions::Shared read_simulated_source(const config::Section& section,
+                                            const std::filesystem::path&) {
+    SimulatedSettings band;
+    if (const auto value = section.find("format"))
+        band.format = value->choice_in(sample_format_names);
+    if (const auto value = section.find("seed"))
+        band.seed = static_cast<std::uint32_t>(value->quantity(Quantity::count, 0, UINT32_MAX));
+    if (const auto value = section.find("duration"))
+        band.duration_s = value->quantity(Quantity::duration, 1e-9, 1e9);
+    band.realtime = section.flag("realtime", true);
+    return std::make_shared<OptionsOf<SimulatedSettings>>(band);
+}
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const SimulatedSettings& settings, const Tuning& tuning) {
     std::unique_ptr<Source> source = std::make_unique<SimulatedSource>(settings, tuning);
     return settings.realtime ? paced(std::move(source)) : std::move(source);
 }
+
+extern const SourceKind simulated_kind{
+    "simulated",
+    {"to a source of type 'simulated'", {"format", "seed", "realtime", "duration"}},
+    read_simulated_source};
 
 }  // namespace spectrad

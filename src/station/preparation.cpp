@@ -22,19 +22,6 @@ std::string slow_size_warning(const Plan& plan) {
         plan.job.size, with_bins(below), with_bins(above));
 }
 
-SourceSettings with_retune(SourceSettings source, const Retune& change) {
-    if (change.center_hz) source.tuning.center_hz = change.center_hz;
-    if (auto* const soapy = std::get_if<SoapySettings>(&source.kind); soapy && change.gain) {
-        soapy->radio.gain = change.gain;
-        soapy->gains_db.clear();
-    }
-    if (auto* const rtl = std::get_if<RtlTcpSettings>(&source.kind); rtl && change.gain) {
-        rtl->radio.gain = change.gain;
-        rtl->gain_index.reset();
-    }
-    return source;
-}
-
 SourceSettings with_sweep(SourceSettings source, const PipelineSettings& settings) {
     if (!settings.sweep) return source;
     source.tuning.sweep = radio_ranges(settings);
@@ -107,9 +94,8 @@ void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSetti
 
 PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,
                              const Retune& retuned) {
-    auto source = config.source_origin.blamed_for([&] {
-        return make_source(with_sweep(with_retune(config.source, retuned), config.settings));
-    });
+    auto source = config.source_origin.blamed_for(
+        [&] { return make_source(with_sweep(config.source.with(retuned), config.settings)); });
     if (config.settings.sweep && !source->tunable())
         throw config.sweep_origin.error(
             "'sweep' needs a source that can be tuned: soapy, rtl_tcp or simulated");

@@ -58,7 +58,7 @@ std::optional<std::string> refusal_of(Runner& runner, SteadyClock::time_point de
         continue;
 
     const auto now = runner.pipeline().snapshot();
-    const bool listens = std::holds_alternative<UdpSettings>(runner.config().source.kind);
+    const bool listens = runner.config().source.options->listens();
     const bool refused = now.outages > 0 && (listens || now.refusals > 0);
     if (now.opens > 0 || (now.status.state != State::failed && !refused)) return std::nullopt;
     return fmt::format("{}: {}", runner.identity().pipeline,

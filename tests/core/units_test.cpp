@@ -19,6 +19,18 @@ TEST_CASE("quantities read as people type them") {
     CHECK(parse_quantity("1e3", Quantity::count) == 1000);
 }
 
+TEST_CASE("durations go up to weeks, and sizes are decimal or binary") {
+    for (const auto* text : {"1d", "1 day", "24 hours", "1440 minutes", "1 D"})
+        CHECK(parse_quantity(text, Quantity::duration) == 86'400);
+    CHECK(parse_quantity("2 weeks", Quantity::duration) == 14 * 86'400);
+    for (const auto* text : {"1.5 MB", "1500k", "1500000", "1500000 B", "0.0015gb"})
+        CHECK(parse_size(text) == 1'500'000);
+    CHECK(parse_size("2 GiB") == 2ULL << 30);
+    CHECK_THROWS_WITH(parse_size("500"), contains_text("needs a unit"));
+    CHECK_THROWS_WITH(parse_size("5 iB"), contains_text("a size, such as"));
+    CHECK_THROWS_WITH(parse_size("-5 MB"), contains_text("from 0 B"));
+}
+
 TEST_CASE("a bad quantity is refused with its cause") {
     CHECK_THROWS_WITH(parse_quantity("2,4M", Quantity::frequency), contains_text("decimal comma"));
     CHECK_THROWS_WITH(parse_quantity("nan", Quantity::frequency), contains_text("finite"));

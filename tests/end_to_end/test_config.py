@@ -287,12 +287,8 @@ def test_each_example_is_valid(host, tmp_path, example):
 
 
 def test_every_key_is_documented():
-    code = "".join(path.read_text() for path in (ROOT / "src/config").glob("*.cpp"))
-    table = "".join(re.findall(r"^std::vector<KeyGroup> \w+\(\) \{.*?^\}", code, re.M | re.S))
-    keys = {
-        key
-        for keys in re.findall(r",\s+\{([^{}]*)\}\}", table)
-        for key in re.findall(r'"(\w+)"', keys)
-    }
+    code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.cpp"))
+    groups = re.findall(r'\{\s*"(?:at|to|under) [^"]*",\s+\{([^{}]*)\}\}', code)
+    keys = {key for group in groups for key in re.findall(r'"(\w+)"', group)}
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     assert len(keys) > 30 and [key for key in keys if f"{key}`" not in manual] == []

@@ -67,7 +67,7 @@ Request request_in(const Arguments& given) {
     Request request{
         pipeline,
         config.compute.cpu,
-        pipeline.source_origin.blamed_for([&] { return config::fixed_gain(pipeline.source); }),
+        pipeline.source_origin.blamed_for([&] { return pipeline.source.options->fixed_gain().db; }),
         quantity_in("--frequency", given.frequency, Quantity::frequency, -1e13, 1e13),
         level_in(given.level),
         quantity_in("--duration", given.duration, Quantity::duration, 0.01, 3600)};
@@ -78,11 +78,7 @@ Request request_in(const Arguments& given) {
     return request;
 }
 
-bool is_radio(const PipelineConfig& pipeline) {
-    const auto& kind = pipeline.source.kind;
-    return std::holds_alternative<SoapySettings>(kind) ||
-           std::holds_alternative<RtlTcpSettings>(kind);
-}
+bool is_radio(const PipelineConfig& pipeline) { return pipeline.source.options->is_radio(); }
 
 void tune(PipelineConfig& pipeline, double antenna_hz) {
     pipeline.source.tuning.center_hz =

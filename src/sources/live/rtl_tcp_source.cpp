@@ -4,7 +4,9 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "formats/calibration_file.h"
 #include "sources/live/arrears.h"
+#include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
 #include "sources/live/rtl_tcp_protocol.h"
@@ -73,13 +75,9 @@ public:
     bool tunable() const noexcept override { return settings_.tunes.value_or(true); }
 
     Tuned retune(const Retune& change) override {
-        auto settings = settings_;
+        const auto settings = change.gain ? settings_.with_gain(*change.gain) : settings_;
         auto tuning = tuning_;
         if (change.center_hz) tuning.center_hz = std::round(*change.center_hz);
-        if (change.gain) {
-            settings.radio.gain = change.gain;
-            settings.gain_index.reset();
-        }
         rtl_tcp::check_limits(settings, tuning);
         const auto setup = rtl_tcp::plan_retune(change, settings, tuning, greeting_);
         send(setup);
@@ -235,10 +233,72 @@ private:
     std::vector<std::string> warnings_;
 };
 
+struct RtlTcpOptions final : OptionsOf<RtlTcpSettings> {
+    using OptionsOf::OptionsOf;
+
+    bool is_radio() const override { return true; }
+
+    void record(config::LevelRecord& levels) const override {
+        levels.add("address", settings_.address);
+        levels.add_number("gain_index", settings_.gain_index);
+        levels.add_flag("bias_tee", settings_.radio.bias_tee);
+        levels.add_flag("offset_tuning", settings_.offset_tuning);
+        if (const auto input = settings_.direct_sampling; input && input != DirectSampling::off)
+            levels.add("direct_sampling", name_in(direct_sampling_names, *input));
+        for (const auto& [stage, db] : settings_.if_gains_db)
+            levels.add_number(fmt::format("if_gains.{}", stage), db);
+    }
+
+    FixedGain fixed_gain() const override {
+        return {config::fixed_gain(settings_.radio, settings_.gain_index.has_value(),
+                                   settings_.digital_agc.value_or(false))};
+    }
+
+    Shared with_gain(Gain gain) const override {
+        return std::make_shared<RtlTcpOptions>(settings_.with_gain(gain));
+    }
+};
+
+SourceOptions::Shared read_rtl_tcp_source(const config::Section& section,
+                                          const std::filesystem::path&) {
+    RtlTcpSettings server{.tunes = flag_if_set(section, "tunes"),
+                          .radio = read_radio(section),
+                          .digital_agc = flag_if_set(section, "digital_agc"),
+                          .offset_tuning = flag_if_set(section, "offset_tuning"),
+                          .rtl_crystal_hz = frequency_if_set(section, "rtl_crystal", 1e9),
+                          .tuner_crystal_hz = frequency_if_set(section, "tuner_crystal", 1e9)};
+    if (const auto address = section.find("address")) server.address = host_and_port(*address);
+    if (const auto index = section.find("gain_index")) server.gain_index = count(*index, 0, 65535);
+    if (const auto input = section.find("direct_sampling"))
+        server.direct_sampling = input->choice_in(direct_sampling_names);
+    server.settle_s = settle_if_set(section);
+    for (const auto& stage : entries(section, "if_gains")) {
+        const auto& name = stage.node().key;
+        if (name.size() != 1 || name < "1" || name > "6")
+            throw stage.error("is no stage of 'if_gains', which are 1 to 6");
+        server.if_gains_db[name[0] - '0'] = decibels(stage);
+    }
+    if (server.tunes == false)
+        for (const auto* const key :
+             {"gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc", "direct_sampling",
+              "offset_tuning", "rtl_crystal", "tuner_crystal"})
+            if (const auto value = section.find(key))
+                throw value->error(
+                    "is not for a server with 'tunes: false', which is sent nothing");
+    return std::make_shared<RtlTcpOptions>(server);
+}
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const RtlTcpSettings& settings, const Tuning& tuning) {
     return std::make_unique<RtlTcpSource>(settings, tuning);
 }
+
+extern const SourceKind rtl_tcp_kind{
+    "rtl_tcp",
+    {"to a source of type 'rtl_tcp'",
+     {"address", "tunes", "gain", "ppm", "bias_tee", "gain_index", "if_gains", "digital_agc",
+      "direct_sampling", "offset_tuning", "rtl_crystal", "tuner_crystal", "settle"}},
+    read_rtl_tcp_source};
 
 }  // namespace spectrad

@@ -33,6 +33,12 @@ struct RtlTcpSettings {
     /// How much is discarded after tuning. The default is two server buffers plus 50 ms.
     std::optional<double> settle_s;
 
+    RtlTcpSettings with_gain(Gain gain) const {
+        auto changed = *this;
+        changed.radio.gain = gain;
+        changed.gain_index.reset();
+        return changed;
+    }
     bool operator==(const RtlTcpSettings&) const = default;
 };
 

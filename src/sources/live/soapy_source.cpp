@@ -1,9 +1,13 @@
 #include "sources/live/soapy_source.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "core/log.h"
+#include "core/text.h"
+#include "formats/calibration_file.h"
 #include "sources/live/arrears.h"
+#include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_radio.h"
@@ -68,10 +72,7 @@ public:
             throw;
         }
         if (change.center_hz) tuning_.center_hz = change.center_hz;
-        if (change.gain) {
-            settings_.radio.gain = change.gain;
-            settings_.gains_db.clear();
-        }
+        if (change.gain) settings_ = settings_.with_gain(*change.gain);
         const auto now = SteadyClock::now();
         stale_ = {info_.sample_rate_hz, burst_, settle_s_, now, arrears_.samples(now)};
         info_.center_hz = tuned.center_hz;
@@ -177,10 +178,87 @@ private:
     std::vector<std::string> warnings_;
 };
 
+struct SoapyOptions final : OptionsOf<SoapySettings> {
+    using OptionsOf::OptionsOf;
+
+    std::optional<std::string> clash_with(const SourceOptions& other,
+                                          std::string_view pipeline) const override {
+        const auto* const its = settings_of(other);
+        if (!its || soapy::parse_arguments(its->device) != soapy::parse_arguments(settings_.device))
+            return std::nullopt;
+        return fmt::format(
+            "the pipeline '{}' has the same 'device', and two cannot open one radio; give "
+            "each its own serial, as 'spectrad doctor' lists them",
+            pipeline);
+    }
+    bool is_radio() const override { return true; }
+
+    void record(config::LevelRecord& levels) const override {
+        levels.add("device", settings_.device);
+        if (settings_.channel != 0) levels.add_number("channel", settings_.channel);
+        levels.add("antenna", lower_case(settings_.antenna.value_or("")));
+        levels.add_number("bandwidth", settings_.bandwidth_hz);
+        levels.add_flag("bias_tee", settings_.radio.bias_tee);
+        for (const auto& [stage, db] : settings_.gains_db)
+            levels.add_number("gains." + lower_case(stage), db);
+        for (const auto& [key, value] : settings_.driver_settings)
+            levels.add("settings." + lower_case(key), value);
+    }
+
+    FixedGain fixed_gain() const override {
+        const auto is_agc = [](const auto& setting) {
+            return lower_case(setting.first) == "digital_agc" &&
+                   lower_case(setting.second) == "true";
+        };
+        const bool agc = std::ranges::any_of(settings_.driver_settings, is_agc) ||
+                         std::ranges::any_of(soapy::parse_arguments(settings_.device), is_agc);
+        const bool staged = !settings_.gains_db.empty();
+        return {config::fixed_gain(settings_.radio, staged, agc), staged};
+    }
+
+    Shared with_gain(Gain gain) const override {
+        return std::make_shared<SoapyOptions>(settings_.with_gain(gain));
+    }
+};
+
+SoapySettings::Pairs pairs_under(const config::Section& section, std::string_view key) {
+    SoapySettings::Pairs all;
+    for (const auto& entry : entries(section, key))
+        all.emplace_back(entry.node().key, entry.text());
+    return all;
+}
+
+SourceOptions::Shared read_soapy_source(const config::Section& section,
+                                        const std::filesystem::path&) {
+    SoapySettings soapy{.radio = read_radio(section),
+                        .bandwidth_hz = frequency_if_set(section, "bandwidth", 1e10),
+                        .driver_settings = pairs_under(section, "settings"),
+                        .stream_args = pairs_under(section, "stream_args")};
+    if (const auto device = section.find("device")) {
+        soapy.device = trimmed(device->text());
+        // SoapySDR would take a bare word for a key with no value, and open any radio at all.
+        if (soapy.device.find('=') == soapy.device.npos)
+            throw device->error(fmt::format("must be KEY=VALUE pairs; did you mean {}?",
+                                            config::in_quotes("driver=" + soapy.device)));
+    }
+    if (const auto channel = section.find("channel")) soapy.channel = count(*channel, 0, 255);
+    if (const auto antenna = section.find("antenna")) soapy.antenna = trimmed(antenna->text());
+    for (const auto& stage : entries(section, "gains"))
+        soapy.gains_db.emplace_back(stage.node().key, decibels(stage));
+    soapy.settle_s = settle_if_set(section);
+    return std::make_shared<SoapyOptions>(soapy);
+}
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const SoapySettings& settings, const Tuning& tuning) {
     return std::make_unique<SoapySource>(settings, tuning);
 }
+
+extern const SourceKind soapy_kind{"soapy",
+                                   {"to a source of type 'soapy'",
+                                    {"device", "gain", "ppm", "bias_tee", "channel", "antenna",
+                                     "bandwidth", "gains", "settings", "stream_args", "settle"}},
+                                   read_soapy_source};
 
 }  // namespace spectrad

@@ -25,6 +25,12 @@ struct SoapySettings {
     /// or plus 10 ms in a sweep of an RTL stick.
     std::optional<double> settle_s;
 
+    SoapySettings with_gain(Gain gain) const {
+        auto changed = *this;
+        changed.radio.gain = gain;
+        changed.gains_db.clear();
+        return changed;
+    }
     bool operator==(const SoapySettings&) const = default;
 };
 

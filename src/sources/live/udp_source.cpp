@@ -8,6 +8,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
 #include "sources/live/udp_sequence.h"
@@ -204,10 +205,27 @@ private:
     log::RateLimit warning_;
 };
 
+struct UdpOptions final : OptionsOf<UdpSettings> {
+    using OptionsOf::OptionsOf;
+
+    bool listens() const override { return true; }
+};
+
+SourceOptions::Shared read_udp_source(const config::Section& section,
+                                      const std::filesystem::path&) {
+    UdpSettings udp{host_and_port(section.require("listen")), format_if_set(section)};
+    if (const auto header = section.find("header"))
+        udp.header = header->choice_in(udp_header_names);
+    return std::make_shared<UdpOptions>(udp);
+}
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const UdpSettings& settings, const Tuning& tuning) {
     return std::make_unique<UdpSource>(settings, tuning);
 }
+
+extern const SourceKind udp_kind{
+    "udp", {"to a source of type 'udp'", {"listen", "format", "header"}}, read_udp_source};
 
 }  // namespace spectrad

@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/zmq_options.h"
+#include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
 #include "sources/live/stream_tags.h"
@@ -205,10 +206,26 @@ private:
     log::RateLimit warning_;
 };
 
+SourceOptions::Shared read_zmq_source(const config::Section& section,
+                                      const std::filesystem::path&) {
+    ZmqSourceSettings sender{.connect = std::string{trimmed(section.require("connect").text())},
+                             .format = format_if_set(section),
+                             .pass_tags = flag_if_set(section, "pass_tags")};
+    if (const auto key = section.find("key")) sender.key = key->text();
+    if (const auto length = section.find("vector_length"))
+        sender.vector_length = count(*length, 1, 1 << 20);
+    return std::make_shared<OptionsOf<ZmqSourceSettings>>(sender);
+}
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const ZmqSourceSettings& settings, const Tuning& tuning) {
     return std::make_unique<ZmqSource>(settings, tuning);
 }
+
+extern const SourceKind zmq_kind{
+    "zmq",
+    {"to a source of type 'zmq'", {"connect", "format", "key", "pass_tags", "vector_length"}},
+    read_zmq_source};
 
 }  // namespace spectrad
