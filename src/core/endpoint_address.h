@@ -2,10 +2,20 @@
 
 #include <sys/socket.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spectrad {
+
+struct HostAndPort {
+    std::string host;  ///< Without brackets.
+    std::uint16_t port = 0;
+};
+
+/// Reads `HOST:PORT` or `[IPV6]:PORT`. Throws InputError.
+HostAndPort parse_address(std::string_view text);
 
 enum class EndpointRole { bind, connect };
 
@@ -20,6 +30,9 @@ struct SocketAddress {
 
     const sockaddr* get() const noexcept { return reinterpret_cast<const sockaddr*>(&storage); }
 };
+
+/// Blocks for as long as the system's resolver does. Gives at least one address, or throws.
+std::vector<SocketAddress> look_up(const HostAndPort& name);
 
 /// Of a checked address. Throws InputError if its host is a name.
 SocketAddress socket_address_of(std::string_view endpoint);

@@ -2,11 +2,11 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "core/files.h"
 #include "core/text.h"
 
 namespace spectrad::log {
@@ -17,9 +17,8 @@ namespace {
 bool goes_to_journal() {
     static const bool answer = [] {
         const char* const stream = std::getenv("JOURNAL_STREAM");
-        struct stat facts {};
-        return stream && ::fstat(STDERR_FILENO, &facts) == 0 &&
-               stream == fmt::format("{}:{}", facts.st_dev, facts.st_ino);
+        const auto id = file_id(STDERR_FILENO);
+        return stream && id && stream == fmt::format("{}:{}", id->device, id->inode);
     }();
     return answer;
 }

@@ -1,30 +1,15 @@
 #include "core/text.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 namespace spectrad {
 namespace {
-
-/// The length of the well-formed character that `text` starts with; 0 for a control or a bad one.
-std::size_t printable_length(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-    const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
-    char32_t code = lead & (0x7fU >> length);
-    for (std::size_t i = 1; i < length; ++i) {
-        const auto next = static_cast<unsigned char>(text[i]);
-        if ((next & 0xc0) != 0x80) return 0;
-        code = code << 6 | (next & 0x3f);
-    }
-    const char32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least && code <= 0x10ffff && !surrogate ? length : 0;
-}
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
@@ -61,13 +46,15 @@ std::string_view trimmed(std::string_view text) {
 
 std::string printable(std::string_view text) {
     std::string safe;
-    while (!text.empty()) {
-        const auto length = printable_length(text);
-        if (length > 0)
-            safe += text.substr(0, length);
+    const auto* const end = text.data() + text.size();
+    for (const auto* at = text.data(); at != end;) {
+        const auto* next = at;
+        const bool whole = utf8::find_invalid(at, at + std::min<std::ptrdiff_t>(end - at, 4)) != at;
+        const auto code = whole ? utf8::unchecked::next(next) : 0;
+        if (code < 0x20 || (code >= 0x7f && code < 0xa0))
+            safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(*at++));
         else
-            safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-        text.remove_prefix(std::max<std::size_t>(length, 1));
+            safe.append(std::exchange(at, next), next);
     }
     return safe;
 }

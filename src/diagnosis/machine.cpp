@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
-#include "core/text.h"
+#include "core/files.h"
 
 namespace spectrad::diagnosis {
 
@@ -34,13 +33,7 @@ bool Machine::has(const fs::path& path) const {
     return fs::exists(locate(path), error);
 }
 
-std::string Machine::read(const fs::path& path) const {
-    std::error_code error;
-    if (!fs::is_regular_file(locate(path), error)) return {};
-    std::string text(65'536, '\0');
-    std::ifstream{locate(path)}.read(text.data(), static_cast<std::streamsize>(text.size() - 1));
-    return std::string{trimmed(text.c_str())};
-}
+std::string Machine::read(const fs::path& path) const { return read_system_file(locate(path)); }
 
 std::vector<fs::path> Machine::list(const fs::path& folder, std::string_view part) const {
     std::vector<fs::path> paths;

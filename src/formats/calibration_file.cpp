@@ -1,18 +1,16 @@
 #include "formats/calibration_file.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <boost/crc.hpp>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/file_descriptor.h"
+#include "core/files.h"
 #include "core/settings/node.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "formats/recordings/json_text.h"
+#include "formats/json_text.h"
 
 namespace spectrad::config {
 namespace {
@@ -21,24 +19,9 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view format_name = "spectrad-calibration", checksum_key = "\"crc32\"";
 constexpr int version = 1;
-constexpr off_t largest_file = 4 << 20;
+constexpr std::size_t largest_file = 4 << 20;
 
 InputError damage(std::string_view what) { return InputError{fmt::format("is damaged: {}", what)}; }
-
-std::string contents_of(const std::filesystem::path& path) {
-    const auto unreadable = [] { return InputError{"cannot be read: " + error_text(errno)}; };
-    // Opening a FIFO would otherwise wait for a writer.
-    const FileDescriptor input{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    struct stat facts {};
-    if (!input || ::fstat(input.get(), &facts) != 0) throw unreadable();
-    if (!S_ISREG(facts.st_mode)) throw InputError{"is not a plain file"};
-    if (facts.st_size > largest_file) throw damage("it is larger than 4 MiB");
-    std::string text(static_cast<std::size_t>(facts.st_size), '\0');
-    const auto got = ::read(input.get(), text.data(), text.size());
-    if (got < 0) throw unreadable();
-    text.resize(static_cast<std::size_t>(got));
-    return decoded_text(std::move(text));
-}
 
 /// White space is left out, so that a change of line endings or indentation is no damage.
 std::string checksum_of(std::string_view text) {
@@ -97,16 +80,10 @@ Json parsed_json(std::string_view text) {
         throw InputError{
             "is not the JSON that 'spectrad calibrate' writes; entries of your own go under "
             "'table' in the config"};
-    const auto flat = [](int depth, Json::parse_event_t, Json&) {
-        if (depth > 8) throw damage("it is nested too deeply");
-        return true;
-    };
     try {
-        return Json::parse(text, flat);
-    } catch (const Json::parse_error& error) {
-        throw damage("it is not whole JSON " + json_error_words(text, error.byte, error.what()));
-    } catch (const Json::out_of_range&) {
-        throw damage("a number in it is out of range");
+        return parse_json(text);
+    } catch (const InputError& cause) {
+        throw damage(std::string{"it "} + cause.what());
     }
 }
 
@@ -211,7 +188,7 @@ bool put_in_order(std::vector<LevelEntry>& entries) {
 
 CalibrationFile load_calibration(const std::filesystem::path& path, const LevelSettings& settings) {
     try {
-        auto file = checked_file_in(contents_of(path));
+        auto file = checked_file_in(decoded_text(read_small_file(path, largest_file)));
         require_same(file.settings, settings);
         return file;
     } catch (const InputError& cause) {

@@ -8,8 +8,10 @@
 
 #include "core/errors.h"
 #include "core/file_descriptor.h"
+#include "core/files.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "core/unicode.h"
 
 namespace spectrad {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t key_text_length = 40;
-constexpr off_t largest_certificate = 64 << 10;
+constexpr std::size_t largest_certificate = 64 << 10;
 
 std::optional<CurveKey> decode(std::string_view text) {
     constexpr std::string_view z85 =
@@ -41,22 +43,18 @@ bool may_be_a_key(const std::string& path) {
 class Certificate {
 public:
     explicit Certificate(const fs::path& path) : name_{"'" + printable(path.string()) + "'"} {
-        const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-        if (!file || ::fstat(file.get(), &facts_) != 0) {
-            const auto cause = error_text(errno);
+        try {
+            text_ = decoded_text(read_small_file(path, largest_certificate));
+        } catch (const UnfitFile&) {
+            throw InputError{name_ + " is not a certificate, which is a file of at most 64 KiB"};
+        } catch (const InputError& cause) {
             if (may_be_a_key(path.string()))
                 throw InputError{"expected the name of a certificate file, not a key itself"};
-            throw InputError{fmt::format("cannot read {}: {}", name_, cause)};
+            throw InputError{name_ + ' ' + cause.what()};
         }
-        if (!S_ISREG(facts_.st_mode) || facts_.st_size > largest_certificate)
-            throw InputError{name_ + " is not a certificate, which is a file of at most 64 KiB"};
-        text_.resize(static_cast<std::size_t>(facts_.st_size));
-        if (::read(file.get(), text_.data(), text_.size()) != facts_.st_size)
-            throw InputError{"cannot read all of " + name_};
     }
 
     const std::string& name() const { return name_; }
-    bool open_to_all() const { return facts_.st_mode & S_IROTH; }
 
     /// From the line `FIELD = "KEY"`.
     CurveKey key(std::string_view field, std::string_view hint) const {
@@ -76,7 +74,6 @@ public:
 
 private:
     std::string name_, text_;
-    struct stat facts_ {};
 };
 
 /// Each NAME.key in a folder, or else the path itself.
@@ -98,10 +95,7 @@ void write_new_file(const std::string& path, const std::string& text, mode_t mod
         const auto cause = errno == EEXIST ? "it exists, and is left as it is" : error_text(errno);
         throw InputError{fmt::format("cannot create '{}': {}", printable(path), cause)};
     }
-    errno = ENOSPC;  // What a short write means.
-    if (::write(file.get(), text.data(), text.size()) == std::ssize(text) &&
-        ::fsync(file.get()) == 0)
-        return;
+    if (try_write_all(file.get(), text) && ::fsync(file.get()) == 0) return;
     const auto cause = error_text(errno);
     ::unlink(path.c_str());
     throw std::runtime_error{fmt::format("cannot write '{}': {}", printable(path), cause)};
@@ -128,7 +122,7 @@ KeyPair read_key_pair(const fs::path& certificate) {
         throw std::runtime_error{"this system's ZeroMQ was built without CURVE"};
     if (decode(derived.data()) != pair.public_key)
         throw InputError{"the two keys in " + file.name() + " do not belong together"};
-    if (file.open_to_all())
+    if (struct stat facts{}; ::stat(certificate.c_str(), &facts) == 0 && facts.st_mode & S_IROTH)
         log::warning("every user can read the secret key in {}; chmod o-r it", file.name());
     return pair;
 }

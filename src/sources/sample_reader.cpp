@@ -1,6 +1,5 @@
 #include "sources/sample_reader.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,21 +7,12 @@
 
 namespace spectrad {
 
-ReadResult SampleReader::read(int descriptor, std::span<std::byte> into, std::size_t sample_bytes,
-                              std::optional<std::chrono::milliseconds> timeout) noexcept {
-    const auto after_error = [] {
-        return ReadResult{errno == EINTR || errno == EAGAIN ? ReadStatus::timeout
-                                                            : ReadStatus::failed};
-    };
-    if (timeout) {
-        pollfd wanted{descriptor, POLLIN, 0};
-        const int ready = ::poll(&wanted, 1, static_cast<int>(timeout->count()));
-        if (ready == 0) return {ReadStatus::timeout};
-        if (ready < 0) return after_error();
-    }
+ReadResult SampleReader::read(int descriptor, std::span<std::byte> into,
+                              std::size_t sample_bytes) noexcept {
     const auto got = ::read(descriptor, into.data() + spare_count_, into.size() - spare_count_);
     if (got == 0) return {ReadStatus::end_of_stream};
-    if (got < 0) return after_error();
+    if (got < 0)
+        return {errno == EINTR || errno == EAGAIN ? ReadStatus::timeout : ReadStatus::failed};
 
     std::copy_n(spare_.begin(), spare_count_, into.begin());
     const std::size_t bytes = spare_count_ + static_cast<std::size_t>(got);

@@ -11,13 +11,10 @@ class SampleReader {
 public:
     static constexpr std::size_t widest_sample = 16;
 
-    /// Reads straight into `into`. With a timeout it waits for data first, which a pipe or socket
-    /// needs and a regular file does not. After `failed`, errno has the cause.
-    ReadResult read(int descriptor, std::span<std::byte> into, std::size_t sample_bytes,
-                    std::optional<std::chrono::milliseconds> timeout) noexcept;
+    /// Reads straight into `into`. After `failed`, errno has the cause.
+    ReadResult read(int descriptor, std::span<std::byte> into, std::size_t sample_bytes) noexcept;
 
-    /// The bytes of a sample that has not wholly arrived.
-    std::size_t spare_bytes() const noexcept { return spare_count_; }
+    /// Forgets a sample that has not wholly arrived.
     void drop_spare_bytes() noexcept { spare_count_ = 0; }
 
 private:

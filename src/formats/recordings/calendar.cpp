@@ -1,11 +1,12 @@
 #include "formats/recordings/calendar.h"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <ctime>
+#include <limits>
 
 #include "core/errors.h"
 #include "core/text.h"
@@ -40,14 +41,6 @@ std::optional<CalendarTime> take_date_and_time(std::string_view& text) {
     return CalendarTime{date->year, date->month, date->day, time->hour, time->minute, time->second};
 }
 
-/// From 1; 0 if it is none.
-int month_named(std::string_view name) {
-    constexpr std::array<std::string_view, 12> names{"jan", "feb", "mar", "apr", "may", "jun",
-                                                     "jul", "aug", "sep", "oct", "nov", "dec"};
-    const auto* found = std::find(names.begin(), names.end(), name);
-    return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
-}
-
 Timestamp take_decimals(std::string_view& text) {
     Timestamp part;
     if (text.size() < 2 || (text[0] != '.' && text[0] != ',') || !is_digit(text[1])) return part;
@@ -73,6 +66,13 @@ std::optional<std::int64_t> zone_offset_ns(std::string_view zone) {
 }
 
 }  // namespace
+
+int month_named(std::string_view name) {
+    constexpr std::array<std::string_view, 12> names{"jan", "feb", "mar", "apr", "may", "jun",
+                                                     "jul", "aug", "sep", "oct", "nov", "dec"};
+    const auto* found = std::find(names.begin(), names.end(), name);
+    return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
+}
 
 std::optional<std::int64_t> from_utc(const CalendarTime& time) {
     using namespace std::chrono;
@@ -140,18 +140,36 @@ Timestamp parse_time(std::string_view text) {
     return {*time_ns, decimals.resolution_ns};
 }
 
-std::string format_time(std::int64_t time_ns) {
+std::int64_t local_offset_s(std::int64_t utc_s) {
+    // A 32-bit time_t ends in 2038. Weekdays, and so the zone's rules, repeat every 28 years.
+    constexpr std::int64_t cycle_s = std::int64_t{28 * 365 + 7} * 86'400;
+    while (utc_s > std::numeric_limits<std::time_t>::max()) utc_s -= cycle_s;
+    const auto time = static_cast<std::time_t>(utc_s);
+    std::tm local{};
+    return ::localtime_r(&time, &local) ? local.tm_gmtoff : 0;
+}
+
+std::string format_calendar(std::string_view form, std::int64_t time_s) {
+    // fmt's own way from a time to its fields is through a time_t.
     using namespace std::chrono;
-    const sys_time<nanoseconds> point{nanoseconds{time_ns}};
-    const auto midnight = floor<days>(point);
-    const year_month_day date{midnight};
-    const hh_mm_ss time{point - midnight};
-    auto decimals = fmt::format(".{:09}", time.subseconds().count());
+    const sys_seconds point{seconds{time_s}};
+    const year_month_day date{floor<days>(point)};
+    const hh_mm_ss time{point - floor<days>(point)};
+    return fmt::format(fmt::runtime(form),
+                       std::tm{.tm_sec = static_cast<int>(time.seconds().count()),
+                               .tm_min = static_cast<int>(time.minutes().count()),
+                               .tm_hour = static_cast<int>(time.hours().count()),
+                               .tm_mday = static_cast<int>(unsigned{date.day()}),
+                               .tm_mon = static_cast<int>(unsigned{date.month()}) - 1,
+                               .tm_year = int{date.year()} - 1900});
+}
+
+std::string format_time(std::int64_t time_ns) {
+    const auto part_ns = (time_ns % second_ns + second_ns) % second_ns;
+    auto decimals = fmt::format(".{:09}", part_ns);
     while (decimals.ends_with("000")) decimals.resize(decimals.size() - 3);
-    return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", static_cast<int>(date.year()),
-                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                       time.hours().count(), time.minutes().count(), time.seconds().count(),
-                       decimals == "." ? "" : decimals);
+    return format_calendar("{:%FT%T}", (time_ns - part_ns) / second_ns) +
+           (decimals == "." ? "" : decimals) + 'Z';
 }
 
 }  // namespace spectrad

@@ -35,6 +35,15 @@ struct Timestamp {
 /// the month. Without a zone it is UTC. Throws InputError.
 Timestamp parse_time(std::string_view text);
 
+/// From 1, for its first three letters in lower case; 0 if it is none.
+int month_named(std::string_view name);
+
+/// What this machine's zone adds to UTC at that time.
+std::int64_t local_offset_s(std::int64_t utc_s);
+
+/// Seconds since 1970 in a form of fmt/chrono, such as "{:%F %T}", with no zone and no weekday.
+std::string format_calendar(std::string_view form, std::int64_t time_s);
+
 /// "2021-06-18T23:17:51.163959Z".
 std::string format_time(std::int64_t time_ns);
 

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "core/file_descriptor.h"
-
-struct gzFile_s;
+#include "formats/inflater.h"
 
 namespace spectrad {
 
@@ -15,7 +13,8 @@ namespace spectrad {
 /// The words of the InputError that it throws go on from the file's name.
 class GzipFile {
 public:
-    /// Unpacks it once, since only that tells its length and whether it is sound.
+    /// Unpacks it once, since only that tells its length and whether it is sound. The file must
+    /// stay open.
     explicit GzipFile(const FileDescriptor& file);
 
     std::uint64_t size() const noexcept { return size_; }
@@ -25,15 +24,15 @@ public:
     std::size_t read(std::uint64_t offset, std::span<std::byte> into);
 
 private:
-    struct Close {
-        void operator()(gzFile_s* stream) const noexcept;
-    };
+    /// Puts the piece after `made_` in its place. False at the end.
+    bool unpack_more();
 
-    std::size_t unpack(std::size_t most);
-
-    std::unique_ptr<gzFile_s, Close> stream_;
-    /// zlib reads back what it has written, which is slow in a GPU's memory.
-    std::vector<std::byte> unpacked_;
+    int file_;
+    off_t start_, next_packed_;
+    Inflater inflater_;
+    std::vector<char> buffer_ = std::vector<char>(std::size_t{64} * 1024);
+    std::string_view packed_, made_;
+    std::uint64_t made_at_ = 0;
     std::uint64_t size_ = 0;
     bool truncated_ = false;
 };

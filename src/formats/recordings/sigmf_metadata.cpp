@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "core/unicode.h"
 #include "core/units.h"
-#include "formats/recordings/json_text.h"
+#include "formats/json_text.h"
 
 namespace spectrad {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/endpoint_address.h"
 #include "core/text.h"
-#include "sources/live/network.h"
 
 namespace spectrad::config {
 
@@ -35,7 +35,7 @@ std::optional<double> settle_if_set(const Section& section) {
 
 std::string host_and_port(const Value& value) {
     const auto& text = value.text();
-    value.origin().blamed_for([&] { network::parse_address(text); });
+    value.origin().blamed_for([&] { parse_address(text); });
     return std::string{trimmed(text)};
 }
 

@@ -2,55 +2,36 @@
 
 #include <sys/socket.h>
 
-#include <cstdint>
 #include <functional>
 #include <future>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/clock.h"
+#include "core/endpoint_address.h"
 #include "core/file_descriptor.h"
 
 namespace spectrad::network {
 
-struct HostAndPort {
-    std::string host;
-    std::uint16_t port = 0;
-};
-
-/// Reads `HOST:PORT` or `[IPV6]:PORT`. Throws InputError.
-HostAndPort parse_address(std::string_view text);
-
-struct Address {
-    sockaddr_storage storage{};
-    socklen_t size = 0;
-
-    const sockaddr* get() const noexcept { return reinterpret_cast<const sockaddr*>(&storage); }
-};
-
-/// Blocks for as long as the system's resolver does. Gives at least one address, or throws.
-std::vector<Address> look_up(const HostAndPort& name);
-
 /// Looks a name up afresh each time, since a server may move, but waits only so long.
 class Resolver {
 public:
-    using LookUp = std::function<std::vector<Address>(const HostAndPort&)>;
+    using LookUp = std::function<std::vector<SocketAddress>(const HostAndPort&)>;
 
     explicit Resolver(HostAndPort name, LookUp how = look_up)
         : name_{std::move(name)}, look_up_{std::move(how)} {}
 
     /// Throws at the deadline. The look-up then goes on, and the next call takes its answer.
-    std::vector<Address> resolve(SteadyClock::time_point deadline);
+    std::vector<SocketAddress> resolve(SteadyClock::time_point deadline);
 
 private:
     HostAndPort name_;
     LookUp look_up_;
-    std::future<std::vector<Address>> answer_;
+    std::future<std::vector<SocketAddress>> answer_;
 };
 
 /// A non-blocking TCP socket, connected to the first address that answers within `patience`.
-FileDescriptor connect_to(const std::vector<Address>& addresses, SteadyClock::duration patience);
+FileDescriptor connect_to(const std::vector<SocketAddress>& addresses,
+                          SteadyClock::duration patience);
 
 /// True if the socket has one of poll()'s `events`, or an error, by the deadline.
 bool wait_for(int socket, short events, SteadyClock::time_point deadline) noexcept;

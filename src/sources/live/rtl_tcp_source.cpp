@@ -28,7 +28,7 @@ public:
         : LiveSource{"rtl_tcp at " + settings.address, SampleFormat::cu8, tuning},
           settings_{settings},
           tuning_{tuning},
-          resolver_{network::parse_address(settings.address)} {
+          resolver_{parse_address(settings.address)} {
         require_frequency(tuning);
         if (!RtlTcpSource::tunable() && !tuning.sweep.empty())
             throw InputError{"a server with 'tunes: false' cannot sweep"};
@@ -208,7 +208,7 @@ private:
     }
 
     ReadResult receive(std::span<std::byte> into, std::chrono::milliseconds timeout) {
-        const auto take = [&] { return reader_.read(socket_.get(), into, sample_bytes(), {}); };
+        const auto take = [&] { return reader_.read(socket_.get(), into, sample_bytes()); };
         auto result = backlog_ ? take() : ReadResult{ReadStatus::timeout};
         if (result.status == ReadStatus::timeout) {
             // After a time-out there may still be samples, fewer than it takes to wake.

@@ -20,7 +20,7 @@ constexpr std::size_t longest_datagram = 65536;
 /// A longer jump in the sequence is another stream, or nonsense, but not loss.
 constexpr double longest_loss_s = 3600;
 
-bool is_multicast(const network::Address& address) {
+bool is_multicast(const SocketAddress& address) {
     if (address.storage.ss_family == AF_INET6)
         return IN6_IS_ADDR_MULTICAST(
             &reinterpret_cast<const sockaddr_in6*>(address.get())->sin6_addr);
@@ -32,7 +32,7 @@ class UdpSource final : public LiveSource {
 public:
     UdpSource(const UdpSettings& settings, const Tuning& tuning)
         : LiveSource{"UDP on " + settings.listen, settings.format, tuning},
-          resolver_{network::parse_address(settings.listen)},
+          resolver_{parse_address(settings.listen)},
           header_{settings.header} {}
 
     void open() override {

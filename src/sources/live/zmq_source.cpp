@@ -1,10 +1,9 @@
 #include "sources/live/zmq_source.h"
 
-#include <sys/un.h>
-
 #include <cmath>
 #include <zmq.hpp>
 
+#include "core/endpoint_address.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/zmq_options.h"
@@ -24,25 +23,12 @@ constexpr int queued_messages = 256;
 /// A longer jump in the offset is another stream, or nonsense, but not loss.
 constexpr double longest_loss_s = 3600;
 
-void check_endpoint(std::string_view endpoint) {
-    const auto rest = endpoint.substr(std::min<std::size_t>(6, endpoint.size()));
-    if (endpoint.starts_with("tcp://")) {
-        if (network::parse_address(rest).host == "*")
-            throw InputError{"'connect' needs the sender's own address in place of '*'"};
-    } else if (!endpoint.starts_with("ipc://") || rest.empty()) {
-        throw InputError{fmt::format("'connect' is tcp://HOST:PORT or ipc://PATH, not '{}'",
-                                     printable(endpoint))};
-    } else if (rest.size() >= sizeof(sockaddr_un::sun_path)) {
-        throw InputError{"the path in 'connect' is too long for a socket"};
-    }
-}
-
 class ZmqSource final : public LiveSource {
 public:
     ZmqSource(const ZmqSourceSettings& settings, const Tuning& tuning)
         : LiveSource{"ZeroMQ at " + settings.connect, settings.format, tuning},
           settings_{settings} {
-        check_endpoint(settings.connect);
+        settings_.connect = checked_endpoint(settings.connect, EndpointRole::connect);
     }
 
     ~ZmqSource() override { ZmqSource::close(); }

@@ -84,11 +84,11 @@ std::string numbered(std::uint64_t number, std::string_view samples,
 }  // namespace
 
 TEST_CASE("an address is a host and a port") {
-    CHECK(network::parse_address(" mast.local:1234 ").host == "mast.local");
-    CHECK(network::parse_address("[::1]:65535").host == "::1");
-    CHECK(network::parse_address("[::1]:65535").port == 65535);
+    CHECK(parse_address(" mast.local:1234 ").host == "mast.local");
+    CHECK(parse_address("[::1]:65535").host == "::1");
+    CHECK(parse_address("[::1]:65535").port == 65535);
     const auto refused = [](const char* text, const char* cause) {
-        CHECK_THROWS_WITH(network::parse_address(text), contains_text(cause));
+        CHECK_THROWS_WITH(parse_address(text), contains_text(cause));
     };
     for (const char* text : {"mast", "[::1]", ""}) refused(text, "no port");
     for (const char* text : {"a:", "a:0", "a:65536", "a:-1", "a:12x"}) refused(text, "1 to 65535");
@@ -104,7 +104,7 @@ TEST_CASE("a slow look-up times out, and is not started twice") {
     network::Resolver resolver{{"127.0.0.1", 1}, [&](const auto& name) {
                                    ++started;
                                    release.get_future().wait();
-                                   return network::look_up(name);
+                                   return look_up(name);
                                }};
     for (int attempt = 0; attempt < 2; ++attempt)
         CHECK_THROWS_WITH(resolver.resolve(SteadyClock::now() + 10ms), contains_text("no answer"));

@@ -1,9 +1,11 @@
-#include "formats/recordings/json_text.h"
+#include "formats/json_text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "core/errors.h"
 #include "core/text.h"
 #include "formats/recordings/bytes.h"
 
@@ -45,6 +47,21 @@ std::string_view likely_cause(std::string_view text, std::size_t length) {
 }
 
 }  // namespace
+
+nlohmann::ordered_json parse_json(std::string_view text, int deepest) {
+    using Json = nlohmann::ordered_json;
+    const auto shallow = [deepest](int depth, Json::parse_event_t, Json&) {
+        if (depth > deepest) throw InputError{"is nested too deeply"};
+        return true;
+    };
+    try {
+        return Json::parse(text, shallow);
+    } catch (const Json::parse_error& error) {
+        throw InputError{"is not whole JSON " + json_error_words(text, error.byte, error.what())};
+    } catch (const Json::out_of_range&) {
+        throw InputError{"has a number that is out of range"};
+    }
+}
 
 std::string with_non_numbers_quoted(std::string text) {
     if (next_non_number(text, 0).second == 0) return text;

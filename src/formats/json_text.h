@@ -1,9 +1,14 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 
 namespace spectrad {
+
+/// For JSON from outside, whose depth could otherwise overflow the stack of whatever copies or
+/// prints it. The words of its InputError go on from a name: "is nested too deeply".
+nlohmann::ordered_json parse_json(std::string_view text, int deepest = 32);
 
 /// Makes strings of the NaN and Infinity that Python writes, which JSON does not have.
 std::string with_non_numbers_quoted(std::string text);
