@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/messages.h"
+#include "core/spectra.h"
 
 namespace spectrad {
 
@@ -48,7 +48,7 @@ public:
     [[nodiscard]] bool finish_with(const PowerSums& last) noexcept;
 
     /// A trace of the spectrum last finished, in ascending frequency.
-    std::span<const float> values(Trace trace) const noexcept {
+    std::span<float> values(Trace trace) noexcept {
         return values_[static_cast<std::size_t>(trace)];
     }
 

@@ -3,6 +3,18 @@
 #include <cmath>
 
 namespace spectrad {
+namespace {
+
+Spectra blank_result(const Plan& plan) {
+    Spectra spectra{{}, plan.traces, {}};
+    for (const auto& axis : plan.axes_at(0)) {
+        auto& range = spectra.ranges.emplace_back(Spectrum{axis});
+        for (const auto trace : plan.traces) range.levels(trace).resize(axis.bins);
+    }
+    return spectra;
+}
+
+}  // namespace
 
 ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Reporter& reporter,
                            RunProgress& progress)
@@ -13,14 +25,17 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
       counters_{reporter.counters()},
       progress_{progress},
       averager_{plan.averaging},
+      results_{blank_result(plan)},
       first_unchecked_sequence_{counters_.spectra} {
     // A spectrum that is long in coming would keep the last one's later traces waiting.
     constexpr std::uint64_t most_points_in_haste = 1 << 22;
     open_.more_follow =
         plan.job.read_in_turn && plan.job.average <= most_points_in_haste / plan.job.size;
+    open_.frame_step = plan.job.hop;
     if (plan.calibration) corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins);
     if (plan.sweep)
-        sweeping_.emplace(Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{plan}});
+        sweeping_.emplace(
+            Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{*plan.sweep}});
 }
 
 bool ComputeStage::step(bool wait) {
@@ -109,8 +124,7 @@ void ComputeStage::open_spectrum(std::uint64_t first_frame, std::uint64_t frames
         progress_.last_live_time_ns = time_ns;
     }
     open_.time_ns = later_by(time_ns, current_.stamp.utc_offset_ns);
-    open_.first_sample = current_.first_sample + offset;
-    open_.axis = plan_.axis_at(current_.stamp.center_hz);
+    first_sample_ = current_.first_sample + offset;
     open_.gain = current_.stamp.gain;
     open_.tuning = current_.stamp.tuning;
     open_stamp_ = current_.stamp;
@@ -143,7 +157,9 @@ void ComputeStage::publish(bool finite, std::uint64_t frames) {
     const auto start_ns = steady_now_ns();
     open_.frames = frames;
     open_.duration_s = static_cast<double>(frames) * plan_.job.hop / plan_.sample_rate_hz();
-    if (corrector_) corrector_->tune(open_.axis, open_stamp_.gain_db);
+    if (corrector_)
+        corrector_->tune(plan_.axis_at(open_stamp_.center_hz),
+                         plan_.calibration->gain_after(open_stamp_.retuned_gain));
     if (sweeping_)
         stitch_hop();
     else
@@ -159,43 +175,57 @@ void ComputeStage::withhold() {
         log::warning(
             "{}: withheld the {} at sample {}, whose input is NaN, infinite or too large "
             "to square; if this goes on, is 'format' right?",
-            reporter_.name(), sweeping_ ? "sweep" : "spectrum", open_.first_sample);
+            reporter_.name(), sweeping_ ? "sweep" : "spectrum", first_sample_);
 }
 
-std::span<const float> ComputeStage::values(Trace trace) {
-    return corrector_ ? corrector_->corrected(averager_.values(trace)) : averager_.values(trace);
+/// Once for each trace of a spectrum.
+std::span<const float> ComputeStage::levels(Trace trace) {
+    const auto values = averager_.values(trace);
+    if (corrector_) corrector_->correct(values);
+    return values;
 }
 
 void ComputeStage::publish_spectrum() {
-    open_.sequence = counters_.spectra;
-    open_.lost_samples = std::exchange(progress_.unreported_loss, 0);
-    for (const auto trace : plan_.traces) {
-        open_.trace = trace;
-        open_.values = values(trace);
-        reporter_.publish(open_);
-    }
-    ++counters_.spectra;
+    auto& spectra = results_.draft();
+    static_cast<Heading&>(spectra) = open_;
+    spectra.cut_short = open_.frames < plan_.job.average;
+    auto& spectrum = spectra.ranges.front();
+    spectrum.axis = plan_.axis_at(open_stamp_.center_hz);
+    spectrum.first_sample = first_sample_;
+    for (const auto trace : plan_.traces)
+        std::ranges::copy(levels(trace), spectrum.levels(trace).begin());
+    publish(spectra);
 }
 
 void ComputeStage::stitch_hop() {
     if (sweeping_->hop_spoiled || open_.frames < frames_wanted_) return spoil_sweep();
     auto& stitcher = sweeping_->stitcher;
-    if (!stitcher.begin_hop(open_stamp_.hop, open_, open_stamp_.center_hz)) return;
-    for (std::size_t index = 0; index < plan_.traces.size(); ++index)
-        stitcher.add(index, values(plan_.traces[index]));
+    auto& sweep = results_.draft();
+    if (!stitcher.begin_hop(open_stamp_.hop, open_, first_sample_, open_stamp_.center_hz, sweep))
+        return;
+    for (const auto trace : plan_.traces) stitcher.add(trace, levels(trace), sweep);
     if (open_stamp_.hop == 0) sweeping_->start_ns = open_stamp_.time_ns;
     if (!stitcher.whole()) return;
+    stitcher.restart();
     const double before_last_s =
         std::max(static_cast<double>(open_stamp_.time_ns - sweeping_->start_ns) / 1e9,
                  static_cast<double>(open_stamp_.hop) * plan_.dwell_s(open_.frames));
-    stitcher.publish(reporter_, progress_.sweeps++, std::exchange(progress_.unreported_loss, 0),
-                     before_last_s + plan_.dwell_s(open_.frames));
+    sweep.duration_s = before_last_s + plan_.dwell_s(open_.frames);
+    sweep.sweep = progress_.sweeps++;
+    publish(sweep);
+}
+
+void ComputeStage::publish(Spectra& spectra) {
+    spectra.sequence = counters_.spectra;
+    spectra.lost_samples = std::exchange(progress_.unreported_loss, 0);
+    reporter_.publish(results_.share());
+    counters_.spectra += spectra.ranges.size();
 }
 
 void ComputeStage::spoil_sweep() {
     if (!sweeping_) return;
     sweeping_->hop_spoiled = true;
-    sweeping_->stitcher.spoil();
+    sweeping_->stitcher.restart();
 }
 
 void ComputeStage::spot_check_passed() {

@@ -4,6 +4,7 @@
 #include "analysis/plan.h"
 #include "analysis/reporter.h"
 #include "analysis/slot_ring.h"
+#include "analysis/spectra_pool.h"
 #include "analysis/sweep/hop_conditioner.h"
 #include "analysis/sweep/stitcher.h"
 
@@ -43,9 +44,10 @@ private:
     void publish(bool finite, std::uint64_t frames);
     void withhold();
     void publish_spectrum();
+    void publish(Spectra& spectra);
     void stitch_hop();
     void spoil_sweep();
-    std::span<const float> values(Trace trace);
+    std::span<const float> levels(Trace trace);
 
     const Plan plan_;
     Engine& engine_;
@@ -55,6 +57,7 @@ private:
     RunProgress& progress_;
     Averager averager_;
     std::optional<Corrector> corrector_;
+    SpectraPool results_;
 
     struct Sweeping {
         HopConditioner conditioner;
@@ -68,8 +71,9 @@ private:
 
     std::optional<FilledSlot> ahead_;  ///< Submitted, so that a GPU has work while we publish.
     FilledSlot current_;
-    /// The open spectrum's header, the frames that complete it, and where in the slot it ends.
-    Spectrum open_;
+    /// The open spectrum's heading, the frames that complete it, and where in the slot it ends.
+    Heading open_;
+    std::uint64_t first_sample_ = 0;
     SlotStamp open_stamp_;
     bool is_open_ = false;
     bool rate_trusted_ = true;  ///< In each of the open spectrum's slots.

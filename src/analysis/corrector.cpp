@@ -8,7 +8,7 @@
 namespace spectrad {
 
 Corrector::Corrector(Calibration calibration, std::uint32_t bins)
-    : calibration_{std::move(calibration)}, correction_db_(bins), values_(bins) {
+    : calibration_{std::move(calibration)}, correction_db_(bins) {
     points_.reserve(calibration_.table.size());
 }
 
@@ -51,12 +51,11 @@ double Corrector::offset_at(double frequency_hz) const {
                                  (above->frequency_hz - below.frequency_hz);
 }
 
-std::span<const float> Corrector::corrected(std::span<const float> values) noexcept {
+void Corrector::correct(std::span<float> values) const noexcept {
     // The floor stands for no power at all, in any unit.
     for (std::size_t k = 0; k < values.size(); ++k)
-        values_[k] =
+        values[k] =
             values[k] > floor_db ? std::max(values[k] + correction_db_[k], floor_db) : floor_db;
-    return values_;
 }
 
 }  // namespace spectrad

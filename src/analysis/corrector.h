@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/messages.h"
+#include "core/spectra.h"
 #include "formats/calibration.h"
 
 namespace spectrad {
@@ -9,12 +9,11 @@ namespace spectrad {
 class Corrector {
 public:
     Corrector(Calibration calibration, std::uint32_t bins);
-    static std::uint64_t memory_bytes(std::uint32_t bins) { return 2 * sizeof(float) * bins; }
+    static std::uint64_t memory_bytes(std::uint32_t bins) { return sizeof(float) * bins; }
 
     /// Says how the next values were taken. Throws InputError if the calibration does not cover it.
     void tune(const Axis& axis, GainKey gain_db);
-    /// The result lasts until the next call.
-    std::span<const float> corrected(std::span<const float> values) noexcept;
+    void correct(std::span<float> values) const noexcept;
 
 private:
     struct Point {
@@ -28,7 +27,7 @@ private:
     Axis axis_;
     GainKey gain_db_;
     std::vector<Point> points_;
-    std::vector<float> correction_db_, values_;
+    std::vector<float> correction_db_;
 };
 
 }  // namespace spectrad

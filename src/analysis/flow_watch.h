@@ -1,6 +1,6 @@
 #pragma once
 
-#include "receiver/counters.h"
+#include "analysis/counters.h"
 
 namespace spectrad {
 
@@ -13,9 +13,8 @@ public:
         starved,   ///< Next to no samples come, though enough to keep the source from a stall.
     };
 
-    /// Call now and then. `in_real_time` is whether samples are due at their rate.
-    Flow look(const Counters& counters, bool running, bool in_real_time,
-              std::int64_t now_ns) noexcept {
+    /// Call now and then. `due_hz` is the rate at which samples are due, or 0 if they may wait.
+    Flow look(const Counters& counters, bool running, double due_hz, std::int64_t now_ns) noexcept {
         const std::uint64_t spectra = counters.spectra, lost = counters.lost;
         const std::uint64_t received = counters.position - lost;
         if (!running || spectra != spectra_ || sound_ns_ == 0) {
@@ -25,8 +24,8 @@ public:
             sound_ns_ = fed_ns_ = now_ns;
         }
         // A hundredth of what is due, while a slow sweep or a long average gets it all.
-        const double least = 0.01 * counters.sample_rate_hz * patience_ns / 1e9;
-        if (!in_real_time ||
+        const double least = 0.01 * due_hz * patience_ns / 1e9;
+        if (due_hz == 0 ||
             static_cast<double>(received) >= static_cast<double>(received_) + least) {
             received_ = received;
             fed_ns_ = now_ns;

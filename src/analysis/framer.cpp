@@ -39,9 +39,8 @@ bool Framer::hold_slot(bool wait) {
     return lease_.has_value();
 }
 
-ReadResult Framer::read_from(Source& source, std::chrono::milliseconds timeout) {
-    return source.read(lease_->memory().subspan(held_ * width_, (capacity_ - held_) * width_),
-                       timeout);
+std::span<std::byte> Framer::room() const {
+    return lease_->memory().subspan(held_ * width_, (capacity_ - held_) * width_);
 }
 
 void Framer::accept(std::uint64_t samples) {

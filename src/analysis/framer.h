@@ -1,8 +1,7 @@
 #pragma once
 
+#include "analysis/counters.h"
 #include "analysis/slot_ring.h"
-#include "receiver/counters.h"
-#include "sources/source.h"
 
 namespace spectrad {
 
@@ -20,8 +19,9 @@ public:
     /// Takes a slot if none is held. False if there is none to be had.
     bool hold_slot(bool wait);
 
-    /// Reads into the held slot, which must not be full. The samples count once accept() is called.
-    ReadResult read_from(Source& source, std::chrono::milliseconds timeout);
+    /// What is free of the held slot, which must not be full. Samples that are written there count
+    /// once accept() is called.
+    std::span<std::byte> room() const;
     void accept(std::uint64_t samples);
 
     /// Counts samples that never reach a slot. A run of frames goes on over them, so close it

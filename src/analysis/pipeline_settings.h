@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/frequency_range.h"
-#include "core/messages.h"
+#include "core/spectra.h"
 #include "core/window.h"
 #include "formats/calibration.h"
 #include "observers/detection/settings.h"

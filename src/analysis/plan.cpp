@@ -111,8 +111,8 @@ double Plan::spectra_per_second() const {
     return sample_rate_hz() / job.hop / static_cast<double>(job.average);
 }
 
-std::uint32_t Plan::most_bins() const {
-    return sweep ? std::ranges::max(sweep->axes, {}, &Axis::bins).bins : axis_at_zero.bins;
+std::vector<Axis> Plan::axes_at(double center_hz) const {
+    return sweep ? sweep->axes : std::vector{axis_at(center_hz)};
 }
 
 double Plan::dwell_s(std::uint64_t frames) const {
@@ -128,9 +128,10 @@ std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
     const std::uint64_t tail = job.samples_in(1) * bytes_per_sample(job.format);
     const std::uint64_t spill = pace == Pace::live ? job.slot_bytes() : 0;
     const std::uint64_t raw = std::uint64_t{raw_slots} * capture_job(job).slot_bytes();
-    const std::uint64_t stitched = sweep ? std::uint64_t{sweep->total_bins()} * traces.size() : 0;
+    const std::uint64_t levels =
+        std::uint64_t{sweep ? sweep->total_bins() : job.size} * traces.size();
     return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill + raw +
-           stitched * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0);
+           levels * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0);
 }
 
 std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz) {

@@ -29,10 +29,11 @@ struct Plan {
     Job capture_job(Job engines) const;
     /// At the antenna, for a radio that is tuned to `center_hz`.
     Axis axis_at(double center_hz) const;
+    /// Of each range of a result, likewise.
+    std::vector<Axis> axes_at(double center_hz) const;
+
     double sample_rate_hz() const { return axis_at_zero.sample_rate_hz; }
     double spectra_per_second() const;
-    /// Of the longest spectrum that it publishes.
-    std::uint32_t most_bins() const;
     /// How long that many frames last.
     double dwell_s(std::uint64_t frames) const;
     /// For a sweep whose retunes each take `overhead_s`. At most the job's `average`.

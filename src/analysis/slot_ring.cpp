@@ -47,12 +47,12 @@ void SlotRing::hold_back() {
     first_held_ = std::min(first_held_, submitted_);
 }
 
-void SlotRing::release(const StreamClock& clock, bool rate_trusted) {
+void SlotRing::release(const TimeLine& line, bool rate_trusted) {
     {
         const std::lock_guard lock{mutex_};
         for (auto held = std::exchange(first_held_, UINT64_MAX); held < submitted_; ++held) {
             auto& filled = slots_[held % slots_.size()].filled;
-            filled.stamp.time_ns = clock.time_ns(filled.first_sample);
+            filled.stamp.time_ns = line.time_ns_at(filled.first_sample);
             filled.stamp.rate_trusted = filled.stamp.rate_trusted && rate_trusted;
         }
     }

@@ -21,9 +21,9 @@ struct SlotStamp {
     std::int64_t time_ns = 0;
     std::int64_t utc_offset_ns = 0;  ///< What makes `time_ns` UTC.
     double center_hz = 0;
-    std::uint32_t hop = 0;          ///< Of a sweep.
-    std::optional<double> gain_db;  ///< As it was asked for, which is how calibrations know it.
-    std::optional<Gain> gain;       ///< As the radio has it.
+    std::uint32_t hop = 0;             ///< Of a sweep.
+    std::optional<Gain> retuned_gain;  ///< As it was asked for, as calibrations know it.
+    std::optional<Gain> gain;          ///< As the radio has it.
     std::uint64_t tuning = 0;
     bool rate_trusted = true;  ///< False if the samples come at another rate than the axis has.
 };
@@ -78,8 +78,8 @@ public:
     bool await_free(std::size_t slots, std::chrono::nanoseconds most);
     /// Keeps the slots submitted from now on from the compute thread, until release().
     void hold_back();
-    /// Lets them go, each with the time that `clock` now gives it, and any doubt that has arisen.
-    void release(const StreamClock& clock, bool rate_trusted);
+    /// Lets them go, each with the time that `line` now gives it, and any doubt that has arisen.
+    void release(const TimeLine& line, bool rate_trusted);
 
     // The compute thread.
 

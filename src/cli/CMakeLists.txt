@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 spectrad_library(cli
-    USES core analysis config diagnosis engine engine/choice engine/cpu engine/gpu formats service
+    USES core analysis config diagnosis engine engine/choice engine/cpu engine/gpu formats receiver service
          sinks sources station views
     LINKS CLI11::CLI11 cppzmq nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(spectrad_cli PRIVATE SPECTRAD_VERSION="${PROJECT_VERSION}")

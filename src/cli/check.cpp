@@ -65,8 +65,7 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
                               format_si(axis.sample_rate_hz, "S/s")));
     if (plan.conditioning.frequency_offset_hz != 0) row("radio", describe_radio(plan, stream));
     if (stream.live_pipe) row("time", "the clock's, with a gap if the pipe falls 2 s behind");
-    for (const auto& range : plan.sweep ? plan.sweep->axes : std::vector{axis})
-        row("bins", describe_bins(range));
+    for (const auto& range : pipeline.outline.axes) row("bins", describe_bins(range));
     row("bin width", fmt::format("{} (noise bandwidth {} with the {} window)", hz(axis.step_hz),
                                  hz(axis.rbw_hz), axis.window));
     if (plan.sweep)
@@ -79,18 +78,9 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
         row("levels", fmt::format("{}, {} a baseline", axis.unit,
                                   calibration->baselines.empty() ? "without" : "with"));
     row("memory", format_bytes(pipeline.memory_bytes) + " of buffers");
-    for (const auto& output : pipeline.config->outputs) {
-        const auto& settings = output.settings;
-        const auto queue = queue_length(settings, most_bins_on(settings, all));
-        const auto bytes = std::uint64_t{queue} * plan.most_bins() * sizeof(float);
+    for (const auto& output : pipeline.config->outputs)
         row("output",
-            fmt::format(
-                "{}, {}{}queueing up to {} messages for each subscriber{}", settings.address,
-                settings.raw_trace ? fmt::format("raw {}, ", name_of(*settings.raw_trace)) : "",
-                settings.lossless ? "lossless, " : "", queue,
-                plan.sweep ? fmt::format(" ({} if it stalls)", format_bytes(bytes)) : ""));
-    }
-    for (const auto& log : pipeline.config->logs) row("output", log.settings.description());
+            output->description(pipeline.outline, uses_at(uses_of(all), output->place())));
     return text;
 }
 

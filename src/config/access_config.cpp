@@ -4,11 +4,11 @@
 
 #include "config/keys.h"
 #include "core/text.h"
+#include "sinks/zmq/curve_settings.h"
 
 namespace spectrad::config {
 
 const KeyGroup control_keys{"under 'control'", {"bind", "curve"}};
-const KeyGroup curve_keys{"under 'curve'", {"secret_key", "allowed_clients", "server_key"}};
 const KeyGroup http_keys{"under 'http'", {"listen", "optional", "page", "hosts"}};
 
 namespace {
@@ -41,39 +41,11 @@ std::string read_host(const Value& value) {
 bool encrypts_spectra(const Config& config) {
     for (const auto& pipeline : config.pipelines)
         for (const auto& output : pipeline.outputs)
-            if (output.settings.curve) return true;
+            if (output->is_encrypted()) return true;
     return false;
 }
 
 }  // namespace
-
-std::optional<CurveSettings> read_curve(const Section& owner, EndpointRole role,
-                                        const std::filesystem::path& folder) {
-    const auto given = owner.find("curve");
-    if (!given) return std::nullopt;
-    const Section section{*given, curve_keys};
-    const auto from_file = [&](const Value& value, auto read) {
-        const auto path = folder / value.text();
-        return value.origin().blamed_for([&] { return read(path); });
-    };
-    const auto server = section.find("server_key"), clients = section.find("allowed_clients");
-    if (role == EndpointRole::bind && server)
-        throw server->error("is for 'connect'; with 'bind', this daemon is the server");
-    if (role == EndpointRole::connect && clients)
-        throw clients->error("is for 'bind'; with 'connect', this daemon is the client");
-
-    CurveSettings curve{from_file(section.require("secret_key"), read_key_pair)};
-    if (role == EndpointRole::connect)
-        curve.server_key = from_file(section.require("server_key"), read_public_key);
-    if (clients) {
-        curve.allowed_clients.emplace();
-        for (const auto& item : clients->items()) {
-            curve.allowed_clients->merge(from_file(item, read_public_keys));
-            curve.client_files.push_back(folder / item.text());
-        }
-    }
-    return curve;
-}
 
 ControlSettings read_control(const Section& section, const std::filesystem::path& folder) {
     const auto bind = section.require("bind");

@@ -5,10 +5,6 @@
 
 namespace spectrad::config {
 
-/// The `curve` of an output or of `control`, with its key files read.
-std::optional<CurveSettings> read_curve(const Section& owner, EndpointRole role,
-                                        const std::filesystem::path& folder);
-
 ControlSettings read_control(const Section& section, const std::filesystem::path& folder);
 
 /// Fills in the listener and the page. The pipelines must have been read.

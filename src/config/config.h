@@ -6,28 +6,17 @@
 #include "analysis/pipeline_settings.h"
 #include "core/settings/node.h"
 #include "engine/compute_settings.h"
-#include "sinks/logs/settings.h"
-#include "sinks/zmq/zmq_output.h"
+#include "formats/curve_keys.h"
+#include "sinks/output.h"
 #include "sources/source_settings.h"
 
 namespace spectrad::config {
-
-struct OutputConfig {
-    ZmqOutputSettings settings;
-    Origin origin;
-};
-
-struct LogConfig {
-    LogSettings settings;
-    Origin origin;
-};
 
 /// The origins are for faults that show only once the source has been looked at.
 struct PipelineConfig {
     PipelineSettings settings;
     SourceSettings source;
-    std::vector<OutputConfig> outputs;  ///< Those of type `zmq`.
-    std::vector<LogConfig> logs;
+    std::vector<std::shared_ptr<const Output>> outputs;
     Origin source_origin, size_origin, sweep_origin, calibration_origin;
     std::filesystem::path calibration_file;  ///< Empty if it names none.
     /// Why its `calibration` will not do. Only `calibrate`, which may mend that, goes on

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "config/output_config.h"
 #include "config/source_config.h"
 #include "core/text.h"
+#include "sinks/zmq/curve_settings.h"
 
 namespace spectrad::config {
 namespace {
@@ -33,7 +33,7 @@ std::vector<KeyGroup> key_groups() {
                        fft_keys,         spectrum_keys, source_keys,   control_keys, curve_keys,
                        calibration_keys, level_keys,    http_keys};
     for (const auto& kind : source_kinds()) groups.push_back(kind.keys);
-    for (const auto& group : output_keys()) groups.push_back(group);
+    for (const auto& kind : output_kinds()) groups.push_back(kind.keys);
     groups.insert(groups.end(), {detect_keys, channel_keys});
     return groups;
 }

@@ -5,8 +5,8 @@
 namespace spectrad::config {
 
 /// Each is defined beside its reader.
-extern const KeyGroup top_keys, compute_keys, control_keys, curve_keys, http_keys, pipeline_keys,
-    source_keys, fft_keys, spectrum_keys, sweep_keys, range_keys, calibration_keys, level_keys,
+extern const KeyGroup top_keys, compute_keys, control_keys, http_keys, pipeline_keys, source_keys,
+    output_keys, fft_keys, spectrum_keys, sweep_keys, range_keys, calibration_keys, level_keys,
     detect_keys, channel_keys;
 
 /// Every key there is, with those of each kind of source and output.

@@ -6,8 +6,6 @@
 
 namespace spectrad::config {
 
-std::vector<KeyGroup> output_keys();
-
 /// Adds one output to a pipeline, of which all else has been read.
 void read_output(const Value& value, const std::filesystem::path& folder, PipelineConfig& pipeline);
 

@@ -1,1 +1,2 @@
-spectrad_library(formats USES core LINKS cppzmq nlohmann_json::nlohmann_json ZLIB::ZLIB)
+spectrad_library(formats USES core LINKS cppzmq ZLIB::ZLIB)
+target_link_libraries(spectrad_formats PUBLIC nlohmann_json::nlohmann_json)

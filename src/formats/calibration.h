@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/gain.h"
+
 namespace spectrad {
 
 /// A gain as it was asked of the radio. None for a source that has no overall gain.
@@ -42,6 +44,10 @@ struct Calibration {
     std::optional<double> sample_rate_hz;  ///< That of the measurements, if there are any.
 
     bool gives_dbm() const { return offset_db || !table.empty(); }
+    /// The config's, unless the radio has been given another.
+    GainKey gain_after(const std::optional<Gain>& retuned) const {
+        return retuned ? retuned->db : gain_db;
+    }
     /// Null if there is none.
     const Baseline* baseline_for(GainKey gain) const;
 

@@ -3,112 +3,134 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "formats/status_figures.h"
 
 namespace spectrad {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 static_assert(std::endian::native == std::endian::little,
               "payloads are sent as they lie in memory");
 
-void append_value(std::string& json, std::string_view text) {
-    json += '"';
-    for (const char c : printable(text)) {
-        if (c == '"' || c == '\\') json += '\\';
-        json += c;
-    }
-    json += '"';
+Json opening(const Identity& identity) {
+    return {{"version", 1},
+            {"node", identity.node},
+            {"pipeline", identity.pipeline},
+            {"run", identity.run}};
 }
 
-void append_value(std::string& json, const std::string& text) {
-    append_value(json, std::string_view{text});
-}
+Json number_or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
 
-void append_value(std::string& json, std::integral auto number) {
+void append(std::string& json, std::string_view key, std::integral auto number) {
     const fmt::format_int digits{number};
-    json.append(digits.data(), digits.size());
-}
-
-/// Always with a point or an exponent, so that a typed reader sees one type.
-void append_value(std::string& json, double number) {
-    const auto digits = fmt::format("{}", number);
-    json += digits;
-    if (digits.find_first_of(".e") == std::string::npos) json += ".0";
-}
-
-void append_value(std::string& json, const Gain& gain) {
-    if (gain.automatic)
-        json += "\"auto\"";
-    else
-        append_value(json, gain.db);
-}
-
-template <class Value>
-void append_value(std::string& json, const std::optional<Value>& value) {
-    if (value)
-        append_value(json, *value);
-    else
-        json += "null";
-}
-
-template <class Value>
-void append(std::string& json, std::string_view key, const Value& value) {
-    json.append(",\"").append(key).append("\":");
-    append_value(json, value);
+    json.append(",\"").append(key).append("\":").append(digits.data(), digits.size());
 }
 
 /// For our own words, which need no escaping.
-void append_word(std::string& json, std::string_view key, std::string_view word) {
+void append(std::string& json, std::string_view key, std::string_view word) {
     json.append(",\"").append(key).append("\":\"").append(word) += '"';
 }
 
-void append_fields(std::string& json, const ChannelStatus& channel) {
-    append(json, "name", channel.name);
-    append(json, "power_db", channel.power_db);
-    append(json, "occupancy", channel.occupancy);
+void add_findings(Json& json, const Findings& findings) {
+    if (!findings.detection) return;
+    json["channel_unit"] = findings.detection->power_unit;
+    auto& channels = json["channels"] = Json::array();
+    for (const auto& channel : findings.detection->channels)
+        channels.push_back({{"name", channel.name},
+                            {"power_db", number_or_null(channel.power_db)},
+                            {"occupancy", number_or_null(channel.occupancy)}});
 }
 
-void append_fields(std::string& json, const LogStatus& log) {
-    append(json, "path", log.path);
-    append(json, "records_written", log.records_written);
-    append(json, "records_dropped", log.records_dropped);
-    append(json, "problem", log.problem);
+void add_output(Json& json, const OutputStatus& output) {
+    auto& entry = json[std::string{output.kind} + 's'].emplace_back();
+    entry[std::string{output.label.name}] = printable(output.label.value);
+    for (const auto& figure : output.figures) entry[std::string{figure.key}] = figure.value;
+    entry["problem"] = json_of(output.problem);
 }
 
-template <class Item>
-void append_list(std::string& json, std::string_view key, const std::vector<Item>& items) {
-    json.append(",\"").append(key).append("\":[");
-    for (const auto& item : items) {
-        if (&item != items.data()) json += ',';
-        const auto opening = json.size();
-        append_fields(json, item);
-        json[opening] = '{';  // In place of the first field's comma.
-        json += '}';
-    }
-    json += ']';
+Json fields_of(const SignalEvent& signal) {
+    const auto rounded = [](double value, double per_unit) {
+        return std::round(value * per_unit) / per_unit;
+    };
+    return {{"kind", signal.ended ? "signal" : "signal_started"},
+            {"id", signal.id},
+            {"duration_s", rounded(signal.duration_s, 1e7)},
+            {"center_hz", rounded(signal.center_hz, 1e3)},
+            {"bandwidth_hz", rounded(signal.bandwidth_hz, 1e3)},
+            {"peak_db", rounded(signal.peak_db, 1e3)}};
 }
 
-void append_fields(std::string& json, const DetectionStatus& detection) {
-    append(json, "signals", detection.signals);
-    append(json, "signals_open", detection.signals_open);
-    append(json, "signals_dropped", detection.signals_dropped);
-    append_word(json, "channel_unit", detection.power_unit);
-    append_list(json, "channels", detection.channels);
+Json fields_of(const Retuned& retuned) {
+    Json json{{"kind", "tuned"}, {"center_hz", retuned.center_hz}};
+    if (retuned.gain) json["gain"] = json_of(retuned.gain);
+    return json;
+}
+
+Json fields_of(const ClockStep& step) { return {{"kind", "clock_step"}, {"step_s", step.step_s}}; }
+
+Json fields_of(const EngineSwitch& change) {
+    const auto& failure = change.failure;
+    Json json{{"kind", failure ? "gpu_failed" : "gpu_recovered"},
+              {"backend", change.backend},
+              {"device", printable(change.device)}};
+    if (!failure) return json;
+    json["cause"] = failure->cause;
+    json["reason"] = printable(failure->reason);
+    if (const auto first = failure->first_suspect_sequence) json["first_suspect_sequence"] = *first;
+    return json;
 }
 
 }  // namespace
 
-WireEncoder::WireEncoder(const Identity& identity)
-    : status_topic_{fmt::format("status/{}/{}/", identity.pipeline, identity.node)},
-      event_topic_{fmt::format("event/{}/{}/", identity.pipeline, identity.node)},
-      opening_{R"({"version":1)"} {
+Json json_of(const std::optional<std::string>& text) {
+    return text ? Json(printable(*text)) : Json();
+}
+
+Json json_of(const std::optional<Gain>& gain) {
+    if (!gain) return {};
+    return gain->automatic ? Json("auto") : Json(gain->db);
+}
+
+Json json_of(const Identity& identity, const Status& status, bool for_operator) {
+    auto json = opening(identity);
+    json["time_ns"] = status.time_ns;
+    json["state"] = name_of(status.state);
+    json["reason"] = json_of(status.reason);
+    json["backend"] = status.backend;
+    json["device"] = printable(status.device);
+    json["fallback_reason"] = json_of(status.fallback_reason);
+    json["gain_db"] = json_of(status.gain);
+    for (const auto& figure : status_figures()) {
+        const auto add = [&]<class Value>(Value value) {
+            if constexpr (std::is_arithmetic_v<Value>) json[std::string{figure.key}] = value;
+        };
+        if (!figure.key.empty() && (figure.published || for_operator))
+            std::visit(add, figure.of(status));
+    }
+    add_findings(json, status.findings);
+    for (const auto& output : status.outputs) add_output(json, output);
+    return json;
+}
+
+Json json_of(const Identity& identity, const Event& event) {
+    auto json = opening(identity);
+    json["time_ns"] = time_ns_of(event);
+    json.update(std::visit([](const auto& what) { return fields_of(what); }, event));
+    return json;
+}
+
+WireEncoder::WireEncoder(Identity identity)
+    : identity_{std::move(identity)},
+      status_topic_{fmt::format("status/{}/{}/", identity_.pipeline, identity_.node)},
+      event_topic_{fmt::format("event/{}/{}/", identity_.pipeline, identity_.node)} {
     for (std::size_t i = 0; i < trace_names.size(); ++i)
-        spectrum_topics_[i] = fmt::format("spectrum/{}/{}/{}/", identity.pipeline,
-                                          trace_names[i].name, identity.node);
-    append(opening_, "node", identity.node);
-    append(opening_, "pipeline", identity.pipeline);
-    append(opening_, "run", identity.run);
+        spectrum_topics_[i] = fmt::format("spectrum/{}/{}/{}/", identity_.pipeline,
+                                          trace_names[i].name, identity_.node);
 }
 
 std::size_t WireEncoder::largest_message_bytes(std::uint32_t bins) {
@@ -116,75 +138,52 @@ std::size_t WireEncoder::largest_message_bytes(std::uint32_t bins) {
     return topic_and_header + bins * sizeof(float);
 }
 
-std::string_view WireEncoder::header(const Spectrum& spectrum) {
+std::string_view WireEncoder::header(const Spectra& spectra, std::size_t range, Trace trace) {
     auto& json = spectrum_header_;
-    const auto& axis = spectrum.axis;
-    if (!usual_ || usual_->axis != axis || usual_->duration_s != spectrum.duration_s ||
-        usual_->gain != spectrum.gain || usual_->tuning != spectrum.tuning) {
-        json = opening_;
-        append(json, "center_hz", axis.center_hz);
-        append(json, "sample_rate_hz", axis.sample_rate_hz);
-        append(json, "start_hz", axis.start_hz);
-        append(json, "step_hz", axis.step_hz);
-        append(json, "bins", axis.bins);
-        append(json, "fft_size", axis.fft_size);
-        append_word(json, "window", axis.window);
-        append(json, "rbw_hz", axis.rbw_hz);
-        append_word(json, "unit", axis.unit);
-        append_word(json, "dtype", "<f4");
-        append(json, "duration_s", spectrum.duration_s);
-        append(json, "gain_db", spectrum.gain);
-        append(json, "tuning", spectrum.tuning);
-        usual_ = spectrum;
-        usual_end_ = json.size();
+    const auto& axis = spectra.ranges[range].axis;
+    if (usual_axis_ != axis || usual_.duration_s != spectra.duration_s ||
+        usual_.gain != spectra.gain || usual_.tuning != spectra.tuning) {
+        auto usual = opening(identity_);
+        usual.update({{"center_hz", axis.center_hz},
+                      {"sample_rate_hz", axis.sample_rate_hz},
+                      {"start_hz", axis.start_hz},
+                      {"step_hz", axis.step_hz},
+                      {"bins", axis.bins},
+                      {"fft_size", axis.fft_size},
+                      {"window", axis.window},
+                      {"rbw_hz", axis.rbw_hz},
+                      {"unit", axis.unit},
+                      {"dtype", "<f4"},
+                      {"duration_s", spectra.duration_s},
+                      {"gain_db", json_of(spectra.gain)},
+                      {"tuning", spectra.tuning}});
+        json = usual.dump();
+        usual_end_ = json.size() - 1;
+        usual_axis_ = axis;
+        usual_ = static_cast<const Heading&>(spectra);
     }
     json.resize(usual_end_);
-    append_word(json, "trace", name_of(spectrum.trace));
-    append(json, "sequence", spectrum.sequence);
-    append(json, "time_ns", spectrum.time_ns);
-    append(json, "first_sample", spectrum.first_sample);
-    append(json, "frames", spectrum.frames);
-    append(json, "lost_samples", spectrum.lost_samples);
-    append_word(json, "backend", spectrum.backend);
-    if (spectrum.swept) {
-        append(json, "sweep", spectrum.swept->sweep);
-        append(json, "range", spectrum.swept->range);
-        append(json, "ranges", spectrum.swept->ranges);
+    append(json, "trace", name_of(trace));
+    append(json, "sequence", spectra.sequence + range);
+    append(json, "time_ns", spectra.time_ns);
+    append(json, "first_sample", spectra.ranges[range].first_sample);
+    append(json, "frames", spectra.frames);
+    append(json, "lost_samples", range == 0 ? spectra.lost_samples : 0);
+    append(json, "backend", spectra.backend);
+    if (spectra.sweep) {
+        append(json, "sweep", *spectra.sweep);
+        append(json, "range", range);
+        append(json, "ranges", spectra.ranges.size());
     }
     return json += '}';
 }
 
 std::string WireEncoder::header(const Status& status) const {
-    auto json = opening_;
-    append(json, "time_ns", status.time_ns);
-    append_word(json, "state", name_of(status.state));
-    append(json, "reason", status.reason);
-    append(json, "backend", status.backend);
-    append(json, "device", status.device);
-    append(json, "fallback_reason", status.fallback_reason);
-    append(json, "position", status.position);
-    append(json, "samples_in", status.samples_used + status.samples_discarded);
-    append(json, "samples_used", status.samples_used);
-    append(json, "samples_lost", status.samples_lost);
-    append(json, "samples_discarded", status.samples_discarded);
-    append(json, "spectra", status.spectra);
-    append(json, "spectra_withheld", status.spectra_withheld);
-    append(json, "load", status.load);
-    append(json, "clipped_fraction", status.clipped_fraction);
-    append(json, "gain_db", status.gain);
-    append(json, "tuning", status.tuning);
-    if (status.detection) append_fields(json, *status.detection);
-    if (!status.logs.empty()) append_list(json, "logs", status.logs);
-    return json + '}';
+    return json_of(identity_, status, false).dump();
 }
 
 std::string WireEncoder::header(const Event& event) const {
-    auto json = opening_;
-    append(json, "time_ns", event.time_ns);
-    append_word(json, "kind", event.kind);
-    for (const auto& field : event.fields)
-        std::visit([&](const auto& value) { append(json, field.name, value); }, field.value);
-    return json + '}';
+    return json_of(identity_, event).dump();
 }
 
 }  // namespace spectrad

@@ -1,13 +1,25 @@
 #pragma once
 
-#include "core/messages.h"
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/event.h"
+#include "core/spectra.h"
+#include "core/status.h"
 
 namespace spectrad {
+
+/// Text from outside is made printable, and what is not known is null.
+nlohmann::ordered_json json_of(const std::optional<std::string>& text);
+nlohmann::ordered_json json_of(const std::optional<Gain>& gain);
+
+/// The header of a status. The operator is told more than subscribers are.
+nlohmann::ordered_json json_of(const Identity& identity, const Status& status, bool for_operator);
+nlohmann::ordered_json json_of(const Identity& identity, const Event& event);
 
 /// Topics and JSON headers of wire version 1, for one pipeline.
 class WireEncoder {
 public:
-    explicit WireEncoder(const Identity& identity);
+    explicit WireEncoder(Identity identity);
 
     /// No message of a pipeline with that many bins is larger.
     static std::size_t largest_message_bytes(std::uint32_t bins);
@@ -19,19 +31,21 @@ public:
     const std::string& event_topic() const { return event_topic_; }
 
     /// Valid until the next call. One thread at a time.
-    std::string_view header(const Spectrum& spectrum);
+    std::string_view header(const Spectra& spectra, std::size_t range, Trace trace);
     std::string header(const Status& status) const;
     std::string header(const Event& event) const;
 
 private:
+    Identity identity_;
     std::array<std::string, trace_names.size()> spectrum_topics_;
     std::string status_topic_, event_topic_;
-    std::string opening_;  ///< The fields that every header starts with.
-    /// A spectrum's header starts with the fields that seldom change, which are written only when
-    /// they do. `usual_` has their values.
+
+    /// Only a spectrum's header is hot. It starts with the fields that seldom change, which are
+    /// written only when they do.
     std::string spectrum_header_;
     std::size_t usual_end_ = 0;
-    std::optional<Spectrum> usual_;
+    Axis usual_axis_;
+    Heading usual_;
 };
 
 }  // namespace spectrad

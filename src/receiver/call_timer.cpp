@@ -12,7 +12,7 @@ namespace {
 
 class CallTimer final : public SourceFilter {
 public:
-    CallTimer(std::unique_ptr<Source> inner, Counters& counters)
+    CallTimer(std::unique_ptr<Source> inner, SourceCounters& counters)
         : SourceFilter{std::move(inner)}, since_ns_{counters.in_source_since_ns} {}
 
     void open() override {
@@ -51,7 +51,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> timed(std::unique_ptr<Source> source, Counters& counters) {
+std::unique_ptr<Source> timed(std::unique_ptr<Source> source, SourceCounters& counters) {
     if (source->pace() != Pace::live) return source;
     return std::make_unique<CallTimer>(std::move(source), counters);
 }

@@ -60,7 +60,7 @@ private:
 
 class ClipMeter final : public SourceFilter {
 public:
-    ClipMeter(std::unique_ptr<Source> inner, Counters& counters, bool fills_slots)
+    ClipMeter(std::unique_ptr<Source> inner, SourceCounters& counters, bool fills_slots)
         : SourceFilter{std::move(inner)},
           counters_{counters},
           fills_slots_{fills_slots},
@@ -123,10 +123,10 @@ private:
         }
         counters_.clip_checked += checked;
         counters_.clipped += clipped;
-        if (fills_slots_) counters_.slot_bytes_read += checked * 2 * sizeof(Stored);
+        if (fills_slots_) counters_.bytes_read_back += checked * 2 * sizeof(Stored);
     }
 
-    Counters& counters_;
+    SourceCounters& counters_;
     bool fills_slots_;
     bool is_radio_;  ///< Its driver has said what full scale is, for floats too.
     RailFinder rail_;
@@ -135,7 +135,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> metered(std::unique_ptr<Source> source, Counters& counters,
+std::unique_ptr<Source> metered(std::unique_ptr<Source> source, SourceCounters& counters,
                                 bool fills_slots) {
     return std::make_unique<ClipMeter>(std::move(source), counters, fills_slots);
 }

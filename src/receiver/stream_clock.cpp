@@ -22,24 +22,26 @@ std::optional<std::int64_t> SystemClocks::utc_offset_ns() const noexcept {
     return utc - before;
 }
 
+const SystemClocks& system_clocks() {
+    static const SystemClocks clocks{};
+    return clocks;
+}
+
+std::int64_t TimeLine::time_ns_at(std::uint64_t other) const noexcept {
+    const auto samples = static_cast<std::int64_t>(other) - position;
+    return samples >= 0 ? later_by(time_ns, duration_ns(samples, rate_hz))
+                        : time_ns - duration_ns(-samples, rate_hz);
+}
+
 void StreamClock::anchor(std::uint64_t position, std::int64_t time_ns, double rate_hz) noexcept {
-    position_ = position;
-    time_ns_ = time_ns;
-    rate_hz_ = rate_hz;
+    line_ = {static_cast<std::int64_t>(position), time_ns, rate_hz};
     watch_.reset();
     leap_.reset();
 }
 
 void StreamClock::keep_pace(std::uint64_t position, double rate_hz) noexcept {
-    if (rate_hz == rate_hz_) return;
-    time_ns_ = time_ns(position);
-    position_ = position;
-    rate_hz_ = rate_hz;
-}
-
-std::int64_t StreamClock::time_ns(std::uint64_t position) const noexcept {
-    return position >= position_ ? later_by(time_ns_, duration_ns(position - position_, rate_hz_))
-                                 : time_ns_ - duration_ns(position_ - position, rate_hz_);
+    if (rate_hz != line_.rate_hz)
+        line_ = {static_cast<std::int64_t>(position), time_ns(position), rate_hz};
 }
 
 bool StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexcept {
@@ -47,7 +49,7 @@ bool StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexce
     const auto delay_ns = arrival_ns - time_ns(position);
     if (delay_ns < 0) {
         last_delay_ns_ = 0;
-        anchor(position, arrival_ns, rate_hz_);
+        anchor(position, arrival_ns, line_.rate_hz);
         return false;
     }
     const bool leapt = delay_ns - std::exchange(last_delay_ns_, delay_ns) > least_leap_ns;
@@ -63,7 +65,7 @@ bool StreamClock::follow(std::uint64_t position, std::int64_t arrival_ns) noexce
 void StreamClock::judge_leap() noexcept {
     const auto leap = std::exchange(leap_, std::nullopt);
     if (leap && leap->arrivals >= 3 && leap->first_delay_ns - leap->least_delay_ns < least_fall_ns)
-        anchor(position_, time_ns_ + leap->least_delay_ns, rate_hz_);
+        anchor(line_.position, line_.time_ns + leap->least_delay_ns, line_.rate_hz);
 }
 
 void StreamClock::watch(std::uint64_t position, std::int64_t arrival_ns,
@@ -81,13 +83,13 @@ void StreamClock::watch(std::uint64_t position, std::int64_t arrival_ns,
     }
     // A small delay is mostly the scheduler's, so only part of it is believed.
     anchor(position, time_ns(position) + (least_ns > jitter_ns ? least_ns : least_ns / 4),
-           rate_hz_);
+           line_.rate_hz);
 }
 
 std::uint64_t StreamClock::samples_behind(std::uint64_t position,
                                           std::int64_t now_ns) const noexcept {
     const auto late_ns = std::max<std::int64_t>(now_ns - time_ns(position), 0);
-    return static_cast<std::uint64_t>(static_cast<double>(late_ns) * 1e-9 * rate_hz_);
+    return static_cast<std::uint64_t>(static_cast<double>(late_ns) * 1e-9 * line_.rate_hz);
 }
 
 }  // namespace spectrad

@@ -15,19 +15,34 @@ public:
     virtual std::optional<std::int64_t> utc_offset_ns() const noexcept;
 };
 
+const SystemClocks& system_clocks();
+
+/// The times of a stream's positions, for as long as its clock needs no correction.
+struct TimeLine {
+    std::int64_t position = 0, time_ns = 0;  ///< One point on it.
+    double rate_hz = 0;                      ///< 0 until a time is known.
+
+    std::int64_t time_ns_at(std::uint64_t other) const noexcept;
+};
+
 /// Gives each position in a stream its time.
 class StreamClock {
 public:
     /// From here on, `position` is at `time_ns` and the samples after it follow at `rate_hz`.
     void anchor(std::uint64_t position, std::int64_t time_ns, double rate_hz) noexcept;
-    bool anchored() const noexcept { return rate_hz_ > 0; }
+    bool anchored() const noexcept { return line_.rate_hz > 0; }
+    const TimeLine& line() const noexcept { return line_; }
 
     /// The samples after `position` follow at this rate. What is known of their delay stays.
     void keep_pace(std::uint64_t position, double rate_hz) noexcept;
     /// Positions from here on are that many higher, and keep their times.
-    void renumber(std::uint64_t samples) noexcept { position_ += samples; }
+    void renumber(std::uint64_t samples) noexcept {
+        line_.position += static_cast<std::int64_t>(samples);
+    }
 
-    std::int64_t time_ns(std::uint64_t position) const noexcept;
+    std::int64_t time_ns(std::uint64_t position) const noexcept {
+        return line_.time_ns_at(position);
+    }
 
     /// Follows a live stream, whose samples before `position` had all come by `arrival_ns`.
     ///
@@ -57,9 +72,7 @@ private:
 
     void watch(std::uint64_t position, std::int64_t arrival_ns, std::int64_t delay_ns) noexcept;
 
-    std::uint64_t position_ = 0;
-    std::int64_t time_ns_ = 0;
-    double rate_hz_ = 0;
+    TimeLine line_;
     std::optional<Watch> watch_;
     std::optional<Leap> leap_;
     std::int64_t last_delay_ns_ = 0;

@@ -29,15 +29,6 @@ std::string failure(const std::exception& error) {
     return failure(dynamic_cast<const InputError*>(&error) != nullptr, error.what());
 }
 
-Json text_or_null(const std::optional<std::string>& text) {
-    return text ? Json(printable(*text)) : Json();
-}
-
-Json json_of(const std::optional<Gain>& gain) {
-    if (!gain) return {};
-    return gain->automatic ? Json("auto") : Json(gain->db);
-}
-
 /// A field that is misspelt must not be passed over, as if the radio had been told.
 void refuse_other_fields(const Json& request, std::vector<std::string_view> known) {
     known.insert(known.end(), {"command", "version"});
@@ -52,21 +43,15 @@ void status(const Controls& controls, const Json& request, const ControlServer::
     const auto report = controls.report();
     auto pipelines = Json::array();
     bool healthy = true;
-    for (const auto& [identity, snapshot] : report.pipelines) {
-        auto pipeline = Json::parse(WireEncoder{identity}.header(snapshot.status));
-        pipeline["center_hz"] = snapshot.center_hz;
-        pipeline["sample_rate_hz"] = snapshot.sample_rate_hz;
-        pipeline["stalled"] = snapshot.stalled;
-        pipeline["reconnects"] = snapshot.reconnects;
-        pipeline["failovers"] = snapshot.failovers;
-        pipelines.push_back(std::move(pipeline));
-        healthy = healthy && !problem_of(snapshot);
+    for (const auto& [identity, now] : report.pipelines) {
+        pipelines.push_back(json_of(identity, now, true));
+        healthy = healthy && !problem_of(now);
     }
     reply(reply_with(true, {{"spectrad", SPECTRAD_VERSION},
                             {"node", report.node},
                             {"start_time_ns", report.start_time_ns},
                             {"healthy", healthy},
-                            {"reload_error", text_or_null(report.reload_error)},
+                            {"reload_error", json_of(report.reload_error)},
                             {"pipelines", pipelines}}));
 }
 
@@ -81,7 +66,8 @@ void reload(const Controls& controls, const Json& request, const ControlServer::
     });
 }
 
-std::shared_ptr<Runner> runner_named_in(const Json& request, const Supervisor::Runners& runners) {
+std::shared_ptr<const Runner> runner_named_in(const Json& request,
+                                              const Supervisor::Runners& runners) {
     const auto wanted = request.find("pipeline");
     if (runners.empty()) throw std::runtime_error{"no pipeline is running just now"};
     if (wanted == request.end() && runners.size() == 1) return runners.front();
@@ -90,8 +76,8 @@ std::shared_ptr<Runner> runner_named_in(const Json& request, const Supervisor::R
     const auto name = request.value("pipeline", "");
     std::vector<std::string_view> names;
     for (const auto& runner : runners) {
-        if (runner->identity().pipeline == name) return runner;
-        names.push_back(runner->identity().pipeline);
+        if (runner->identity.pipeline == name) return runner;
+        names.push_back(runner->identity.pipeline);
     }
     throw InputError{
         fmt::format("{}; the pipelines are {}",
@@ -120,14 +106,14 @@ Retune retune_in(const Json& request) {
     return retune;
 }
 
-std::string tune_now(Runner& runner, const Retune& retune) {
+std::string tune_now(const Runner& runner, const Retune& retune) {
     try {
-        const auto tuned = runner.pipeline().retune(retune);
-        return reply_with(true, {{"pipeline", runner.identity().pipeline},
+        const auto tuned = runner.analysis->retune(retune);
+        return reply_with(true, {{"pipeline", runner.identity.pipeline},
                                  {"center_hz", tuned.center_hz},
                                  {"gain", json_of(tuned.gain)},
                                  {"gain_db", json_of(tuned.real_gain)},
-                                 {"run", runner.identity().run},
+                                 {"run", runner.identity.run},
                                  {"tuning", tuned.tuning},
                                  {"confirmed", tuned.confirmed},
                                  {"warnings", tuned.warnings}});

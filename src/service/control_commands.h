@@ -1,8 +1,8 @@
 #pragma once
 
 #include "service/control_server.h"
-#include "service/health.h"
 #include "service/reloader.h"
+#include "station/health.h"
 
 namespace spectrad {
 

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include "analysis/pipeline.h"
+#include "core/endpoint_address.h"
+#include "core/random_id.h"
 #include "sinks/zmq/zmq_context.h"
 
 namespace spectrad {
@@ -31,7 +32,7 @@ FileDescriptor private_link_to(zmq::socket_t& socket) {
     const pid_t self = ::getpid();
     if (zmq_setsockopt(socket.handle(), ZMQ_IPC_FILTER_PID, &self, sizeof self) != 0)
         throw zmq::error_t{};
-    const auto address = "ipc://@spectrad-" + new_run_id();
+    const auto address = "ipc://@spectrad-" + random_id();
     socket.bind(address);
     const auto place = socket_address_of(address);
     FileDescriptor link{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};

@@ -20,11 +20,6 @@ using namespace std::chrono_literals;
 constexpr auto abandon_pipelines_after = 600ms, abandon_subscribers_after = 1000ms,
                abandon_everything_after = 1500ms;
 
-int exit_status_for(Pipeline::Ending ending) {
-    if (ending == Pipeline::Ending::finished) return 0;
-    return ending == Pipeline::Ending::bad_input ? 2 : 1;
-}
-
 void announce_http(const std::string& address, bool with_page) {
     const auto root = "http" + address.substr(std::size("tcp") - 1);
     log::info("metrics at {}/metrics", root);
@@ -109,28 +104,28 @@ private:
     DaemonReport report() const {
         auto report = history_;
         for (const auto& runner : supervisor_.runners()) {
-            auto now = runner->pipeline().snapshot();
+            auto now = runner->analysis->status();
             // A reload frees no radio from a hung driver, and the new run would wait for ever.
-            if (now.status.state == State::waiting_for_source && now.opens == 0 &&
-                supervisor_.is_held_by_earlier_run(runner->identity().pipeline))
+            if (now.state == State::waiting_for_source && now.opens == 0 &&
+                supervisor_.is_held_by_earlier_run(runner->identity.pipeline))
                 now.stalled = now.driver_hung = true;
-            report.pipelines.push_back({runner->identity(), std::move(now)});
+            report.pipelines.push_back({runner->identity, std::move(now)});
         }
         return report;
     }
 
     void tick() {
-        for (const auto& runner : supervisor_.runners()) runner->pipeline().tick();
+        for (const auto& runner : supervisor_.runners()) runner->analysis->tick();
         const auto now = report();
         notifier_.flush();
         notifier_.status(status_line(now));
         for (const auto& pipeline : now.pipelines)
-            if (pipeline.snapshot.stalled && stall_warning_.allow())
-                in_background("log", [name = pipeline.identity.pipeline,
-                                      hung = pipeline.snapshot.driver_hung] {
-                    log::error("{}: has stopped making progress{}", name,
-                               hung ? ": a call to the radio's driver has not returned" : "");
-                });
+            if (pipeline.status.stalled && stall_warning_.allow())
+                in_background(
+                    "log", [name = pipeline.identity.pipeline, hung = pipeline.status.driver_hung] {
+                        log::error("{}: has stopped making progress{}", name,
+                                   hung ? ": a call to the radio's driver has not returned" : "");
+                    });
         ticker_.start(500ms, [this] { tick(); });
     }
 
@@ -141,7 +136,7 @@ private:
 
     /// This timer keeps firing while a pipeline hangs, so its firing alone proves nothing.
     void feed_watchdog(SteadyClock::duration period) {
-        const auto stalled = [](const auto& pipeline) { return pipeline.snapshot.stalled; };
+        const auto stalled = [](const auto& pipeline) { return pipeline.status.stalled; };
         if (std::ranges::none_of(report().pipelines, stalled)) notifier_.keep_alive();
         feeder_.start(period, [this, period] { feed_watchdog(period); });
     }
@@ -153,11 +148,11 @@ private:
         bool all_ended = true, all_began = true;
         int status = runners.empty() ? 1 : 0;
         for (const auto& runner : runners) {
-            const auto ending = runner->ending();
-            if (ending == Pipeline::Ending::no_engine) stop(1);
+            const auto ending = runner->analysis->ending();
+            if (ending == Analysis::Ending::no_engine) stop(1);
             if (ending) status = std::max(status, exit_status_for(*ending));
             all_ended = all_ended && ending;
-            all_began = all_began && (ending || runner->pipeline().snapshot().has_engine);
+            all_began = all_began && (ending || runner->analysis->status().has_engine);
         }
         if (all_began && !stopping_ && !closing_ && !std::exchange(ready_, true)) {
             announce_ready();
@@ -198,9 +193,9 @@ private:
 
     void abandon_pipelines() {
         for (const auto& runner : supervisor_.runners()) {
-            if (runner->ending()) continue;
-            runner->pipeline().abandon();
-            log::warning("{}: did not stop in time", runner->identity().pipeline);
+            if (runner->analysis->ending()) continue;
+            runner->analysis->abandon();
+            log::warning("{}: did not stop in time", runner->identity.pipeline);
         }
         close_outputs();
         deadline_.start(abandon_subscribers_after - abandon_pipelines_after,

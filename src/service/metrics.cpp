@@ -4,7 +4,10 @@
 
 #include <utility>
 
+#include <map>
+
 #include "core/text.h"
+#include "formats/status_figures.h"
 
 namespace spectrad {
 namespace {
@@ -53,77 +56,41 @@ void add_daemon(Exposition& out, const DaemonReport& report) {
 }
 
 void add_figures(Exposition& out, const std::vector<PipelineReport>& pipelines) {
-    const auto add = [&](std::string_view name, std::string_view help, auto figure) {
-        out.metric(name, help);
-        for (const auto& each : pipelines)
-            out.value({{"pipeline", each.identity.pipeline}},
-                      static_cast<double>(figure(each.snapshot)));
-    };
-    using Of = const Snapshot&;
-    add("samples_in_total", "Samples that were used or discarded.",
-        [](Of s) { return s.status.samples_used + s.status.samples_discarded; });
-    add("samples_lost_total", "Samples lost by the source, or dropped for lack of room.",
-        [](Of s) { return s.status.samples_lost; });
-    add("samples_discarded_total", "Samples that filled no frame, or fell in settling time.",
-        [](Of s) { return s.status.samples_discarded; });
-    add("spectra_total", "Spectra published.", [](Of s) { return s.status.spectra; });
-    add("spectra_withheld_total", "Spectra withheld for NaN or infinite input.",
-        [](Of s) { return s.status.spectra_withheld; });
-    add("failovers_total", "Times that the CPU took over from the GPU.",
-        [](Of s) { return s.failovers; });
-    add("gpu_read_bytes_total", "Bytes of samples and results that the CPU read from GPU memory.",
-        [](Of s) { return s.gpu_bytes_read; });
-    add("reconnects_total", "Times that a live source came back.",
-        [](Of s) { return s.reconnects; });
-    add("load_ratio", "Compute time over signal time, in the last second.",
-        [](Of s) { return s.status.load; });
-    add("clipped_ratio", "The share of samples that were clipped, in the last second.",
-        [](Of s) { return s.status.clipped_fraction; });
-    add("center_frequency_hertz", "The centre frequency.", [](Of s) { return s.center_hz; });
-    add("sample_rate_hertz", "The sample rate.", [](Of s) { return s.sample_rate_hz; });
-    add("gpu_fallback", "1 if a GPU was wanted and none is in use.",
-        [](Of s) { return s.status.fallback_reason.has_value(); });
-    add("stalled", "1 if the pipeline is running but makes no progress.",
-        [](Of s) { return s.stalled; });
-    add("data_problem", "1 while spectra are wrong or missing, though the source is there.",
-        [](Of s) { return s.data_problem.has_value(); });
-    add("healthy", "0 while the pipeline's spectra are wrong, missing or not being stored.",
-        [](Of s) { return !problem_of(s); });
+    for (const auto& figure : status_figures()) {
+        if (figure.metric.empty()) continue;
+        out.metric(figure.metric, figure.help);
+        for (const auto& each : pipelines) {
+            const auto add = [&]<class Value>(Value value) {
+                if constexpr (std::is_arithmetic_v<Value>)
+                    out.value({{"pipeline", each.identity.pipeline}}, static_cast<double>(value));
+            };
+            std::visit(add, figure.of(each.status));
+        }
+    }
+    out.metric("healthy", "0 while the pipeline's spectra are wrong, missing or not being stored.");
+    for (const auto& [identity, status] : pipelines)
+        out.value({{"pipeline", identity.pipeline}}, !problem_of(status));
 }
 
 void add_names(Exposition& out, const std::vector<PipelineReport>& pipelines) {
     out.metric("state", "1 for the pipeline's state, and 0 for the others.");
-    for (const auto& [identity, snapshot] : pipelines)
+    for (const auto& [identity, status] : pipelines)
         for (const auto& state : state_names)
             out.value({{"pipeline", identity.pipeline}, {"state", state.name}},
-                      snapshot.status.state == state.value);
+                      status.state == state.value);
     out.metric("backend_info", "What computes the pipeline's spectra.");
-    for (const auto& [identity, snapshot] : pipelines)
-        if (snapshot.has_engine)
+    for (const auto& [identity, status] : pipelines)
+        if (status.has_engine)
             out.value({{"pipeline", identity.pipeline},
-                       {"backend", snapshot.status.backend},
-                       {"device", snapshot.status.device}},
+                       {"backend", status.backend},
+                       {"device", status.device}},
                       1);
-}
-
-void add_signals(Exposition& out, const std::vector<PipelineReport>& pipelines) {
-    const auto add = [&](std::string_view name, std::string_view help, auto figure) {
-        out.metric(name, help);
-        for (const auto& [identity, snapshot] : pipelines)
-            if (const auto& detection = snapshot.status.detection)
-                out.value({{"pipeline", identity.pipeline}},
-                          static_cast<double>((*detection).*figure));
-    };
-    add("signals_total", "Signals that have ended.", &DetectionStatus::signals);
-    add("signals_open", "Signals that are on the air.", &DetectionStatus::signals_open);
-    add("signals_dropped_total", "Signals that found no room among the open ones.",
-        &DetectionStatus::signals_dropped);
 }
 
 void add_channels(Exposition& out, const std::vector<PipelineReport>& pipelines) {
     const auto for_each_channel = [&](auto action) {
-        for (const auto& [identity, snapshot] : pipelines)
-            if (const auto& detection = snapshot.status.detection)
+        for (const auto& [identity, status] : pipelines)
+            if (const auto& detection = status.findings.detection)
                 for (const auto& channel : detection->channels)
                     action(identity.pipeline, detection->power_unit, channel);
     };
@@ -140,21 +107,33 @@ void add_channels(Exposition& out, const std::vector<PipelineReport>& pipelines)
     });
 }
 
-void add_logs(Exposition& out, const std::vector<PipelineReport>& pipelines) {
-    const auto add = [&](std::string_view name, std::string_view help, auto figure) {
-        out.metric(name, help);
-        for (const auto& [identity, snapshot] : pipelines)
-            for (const auto& log : snapshot.status.logs)
-                out.value({{"pipeline", identity.pipeline}, {"path", log.path}},
-                          static_cast<double>(figure(log)));
+/// A metric's values must stand together, so each is gathered from all outputs before any is
+/// written.
+void add_outputs(Exposition& out, const std::vector<PipelineReport>& pipelines) {
+    struct Reading {
+        std::string_view pipeline;
+        const Named<std::string>& label;
+        double value;
     };
-    using Of = const LogStatus&;
-    add("log_records_written_total", "Records that a log has written.",
-        [](Of log) { return log.records_written; });
-    add("log_records_dropped_total", "Records that a log could not write, or dropped as suspect.",
-        [](Of log) { return log.records_dropped; });
-    add("log_failing", "1 while a log cannot write.",
-        [](Of log) { return log.problem.has_value(); });
+    std::map<std::pair<std::string, std::string>, std::vector<Reading>>
+        metrics;  // By name and help.
+    for (const auto& [identity, status] : pipelines) {
+        for (const auto& [kind, label, figures, problem] : status.outputs) {
+            for (const auto& figure : figures)
+                metrics[{fmt::format("{}_{}{}", kind, figure.key,
+                                     figure.only_rises ? "_total" : ""),
+                         std::string{figure.help}}]
+                    .push_back({identity.pipeline, label, static_cast<double>(figure.value)});
+            metrics[{fmt::format("{}_failing", kind),
+                     fmt::format("1 while this {} cannot do its work.", kind)}]
+                .push_back({identity.pipeline, label, problem ? 1.0 : 0.0});
+        }
+    }
+    for (const auto& [heading, readings] : metrics) {
+        out.metric(heading.first, heading.second);
+        for (const auto& [pipeline, label, value] : readings)
+            out.value({{"pipeline", pipeline}, {label.name, label.value}}, value);
+    }
 }
 
 void add_sensors(Exposition& out, const Sensors& sensors) {
@@ -174,9 +153,8 @@ std::string metrics_text(const DaemonReport& report, const Sensors& sensors) {
     add_daemon(out, report);
     add_figures(out, report.pipelines);
     add_names(out, report.pipelines);
-    add_signals(out, report.pipelines);
     add_channels(out, report.pipelines);
-    add_logs(out, report.pipelines);
+    add_outputs(out, report.pipelines);
     add_sensors(out, sensors);
     return out.text;
 }

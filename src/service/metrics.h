@@ -1,7 +1,7 @@
 #pragma once
 
-#include "service/health.h"
 #include "service/sensors.h"
+#include "station/health.h"
 
 namespace spectrad {
 

@@ -14,8 +14,8 @@ void Monitor::serve(std::string_view path, HttpServer::Respond respond) {
 
 HttpResponse Monitor::health() const {
     std::string problems;
-    for (const auto& [identity, snapshot] : report_().pipelines)
-        if (const auto problem = problem_of(snapshot))
+    for (const auto& [identity, status] : report_().pipelines)
+        if (const auto problem = problem_of(status))
             problems += identity.pipeline + ": " + *problem + '\n';
     return problems.empty() ? HttpResponse{200, "ok\n"} : HttpResponse{503, problems};
 }

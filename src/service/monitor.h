@@ -1,8 +1,8 @@
 #pragma once
 
-#include "service/health.h"
 #include "service/http_server.h"
 #include "service/sensors.h"
+#include "station/health.h"
 
 namespace spectrad {
 

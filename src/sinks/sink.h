@@ -1,21 +1,23 @@
 #pragma once
 
-#include "core/messages.h"
+#include "core/event.h"
+#include "core/spectra.h"
+#include "core/status.h"
 
 namespace spectrad {
 
-/// Only an output that sets the pace answers anything but `done`, and it first waits a moment.
-/// The caller then tries again, or gives up.
+/// Only a sink that sets the pace answers anything but `done`, and it first waits a moment.
+/// The caller then tries again with the same, or gives up.
 enum class [[nodiscard]] Delivery{done, no_subscriber, subscriber_behind};
 
-/// Where one pipeline's messages go.
-class Output {
+/// One run's way to a destination. With a live source it must never wait.
+class Sink {
 public:
-    virtual ~Output() = default;
+    virtual ~Sink() = default;
 
     /// Whether spectra could be published now. One thread at a time calls these three.
     virtual Delivery await_subscriber() { return Delivery::done; }
-    virtual Delivery publish(const Spectrum& spectrum) = 0;
+    virtual Delivery publish(const SharedSpectra&) { return Delivery::done; }
     /// Hands over any status or event that a slow subscriber has held up.
     virtual Delivery flush() { return Delivery::done; }
 
@@ -27,10 +29,11 @@ public:
     virtual bool wants_verdict() { return false; }
 
     /// Any thread; never waits.
-    virtual void publish(const Status& status) = 0;
-    virtual void publish(const Event& event) = 0;
-    /// Likewise. Adds its own figures to a status that is being made.
-    virtual void describe(Status&) const {}
+    virtual void publish(const Status&) {}
+    virtual void publish(const Event&) {}
+    virtual std::optional<OutputStatus> status() const { return std::nullopt; }
 };
+
+using Sinks = std::vector<std::shared_ptr<Sink>>;
 
 }  // namespace spectrad

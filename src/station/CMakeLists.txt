@@ -1,2 +1,2 @@
 spectrad_library(station SMALL
-    USES core analysis config engine engine/choice engine/cpu receiver sinks sources)
+    USES core analysis config engine engine/choice engine/cpu formats receiver sinks sources)

@@ -1,6 +1,6 @@
 #include "station/preparation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -29,21 +29,30 @@ SourceSettings with_sweep(SourceSettings source, const PipelineSettings& setting
     return source;
 }
 
-void check_sweep_outputs(PreparedPipeline& prepared, const SweepPlan& sweep) {
-    const auto messages = sweep.axes.size() * prepared.plan.traces.size();
-    for (const auto& output : prepared.config->outputs) {
-        if (output.settings.raw_trace && sweep.axes.size() > 1)
-            throw output.origin.error(
-                "'framing: raw' is not for a sweep of several ranges, which its readers could not "
-                "tell apart");
-        const auto queue = queue_length(output.settings, prepared.plan.most_bins());
-        const bool waits = output.settings.lossless || sets_pace(output.settings, prepared.plan);
-        if (!waits && messages > queue)
-            prepared.warnings.push_back(fmt::format(
-                "{}: a sweep is {} messages at once, but a subscriber's queue holds {}, so some "
-                "may be dropped; take fewer ranges or traces",
-                output.origin.text(), messages, queue));
-    }
+/// All of a calibration that goes into a level.
+std::string text_of(const std::optional<Calibration>& calibration) {
+    if (!calibration) return {};
+    const auto optional = [](const std::optional<double>& db) {
+        return db ? fmt::format("{}", *db) : "-";
+    };
+    auto text = optional(calibration->offset_db);
+    for (const auto& entry : calibration->table)
+        text += fmt::format(";{} {} {} {}", entry.frequency_hz, optional(entry.gain_db),
+                            entry.offset_db, entry.position);
+    for (const auto& baseline : calibration->baselines)
+        text +=
+            fmt::format(";{}:{}", optional(baseline.gain_db), fmt::join(baseline.shape_db, " "));
+    return text;
+}
+
+RunOutline outline_of(const Plan& plan, const StreamInfo& stream) {
+    return {.traces = plan.traces,
+            .axes = plan.axes_at(stream.center_hz),
+            .swept = plan.sweep.has_value(),
+            .live = plan.pace == Pace::live,
+            .waits = plan.pace == Pace::unpaced,
+            .follows_clock = plan.follows_clock,
+            .calibration = text_of(plan.calibration)};
 }
 
 void check_calibration(const config::PipelineConfig& config, const Source& source,
@@ -56,18 +65,17 @@ void check_calibration(const config::PipelineConfig& config, const Source& sourc
         // A radio may yet take another rate than it is asked for, as it did when it was measured.
         if (source.pace() != Pace::live) calibration->require_rate(stream.sample_rate_hz);
         require_calibrated(config.settings, stream.center_hz, stream.sample_rate_hz,
-                           retuned.gain ? retuned.gain->db : calibration->gain_db);
+                           calibration->gain_after(retuned.gain));
     });
 }
 
-/// A socket has a copy of a whole sweep while it sends it, and a log up to three.
-/// Detection keeps about two bytes a bin.
 std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
-                        const CpuSettings& cpu) {
-    const std::uint64_t bins = plan.sweep ? plan.sweep->total_bins() : 0;
-    const auto copies = config.outputs.size() + 3 * config.logs.size();
-    return plan.memory_bytes(cpu) + bins * sizeof(float) * plan.traces.size() * copies +
-           (config.settings.detect ? 2 * bins : 0);
+                        const RunOutline& outline, const CpuSettings& cpu) {
+    auto bytes = plan.memory_bytes(cpu);
+    // Detection keeps about two bytes a bin.
+    if (plan.sweep && config.settings.detect) bytes += std::uint64_t{2} * plan.sweep->total_bins();
+    for (const auto& output : config.outputs) bytes += output->memory_bytes(outline);
+    return bytes;
 }
 
 void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {
@@ -111,25 +119,27 @@ PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSett
     if (stream.samples)
         config.source_origin.blamed_for(
             [&] { require_one_frame(source->name(), *stream.samples, plan.job.size); });
-    for (const auto& output : config.outputs)
-        if (output.settings.lossless && source->pace() == Pace::live)
-            throw output.origin.error("'lossless' is not for a live source, which cannot wait");
 
-    PreparedPipeline prepared{&config, std::move(source), plan, memory_of(config, plan, cpu)};
-    if (plan.sweep) check_sweep_outputs(prepared, *plan.sweep);
+    const auto outline = outline_of(plan, stream);
+    PreparedPipeline prepared{&config, std::move(source), plan, outline,
+                              memory_of(config, plan, outline, cpu)};
+    for (const auto& output : config.outputs)
+        for (const auto& warning : output->check(outline))
+            prepared.warnings.push_back(output->origin().text() + ": " + warning);
     if (!is_fast_size(plan.job.size))
         prepared.warnings.push_back(config.size_origin.text() + ": " + slow_size_warning(plan));
     return prepared;
 }
 
-std::vector<PreparedPipeline> prepare(const config::Config& config, const RunningPlan& running) {
+std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running) {
     std::vector<PreparedPipeline> pipelines;
     pipelines.reserve(config.pipelines.size());
     const auto& cpu = config.compute.cpu;
     bool any_new = false;
     for (const auto& pipeline : config.pipelines) {
-        if (const auto* const plan = running ? running(pipeline) : nullptr) {
-            pipelines.push_back({&pipeline, nullptr, *plan, memory_of(pipeline, *plan, cpu)});
+        if (const auto* const run = running ? running(pipeline) : nullptr) {
+            pipelines.push_back({&pipeline, nullptr, run->plan, run->outline,
+                                 memory_of(pipeline, run->plan, run->outline, cpu)});
         } else {
             pipelines.push_back(prepare_one(pipeline, cpu));
             any_new = true;
@@ -139,30 +149,12 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
     return pipelines;
 }
 
-bool sets_pace(const ZmqOutputSettings& output, const Plan& plan) {
-    // A live pipe comes from a radio, which a subscriber must not hold up.
-    return output.may_set_pace && plan.pace == Pace::unpaced && !plan.follows_clock;
-}
-
-EndpointNeed need_of(const ZmqOutputSettings& output,
-                     const std::vector<PreparedPipeline>& pipelines) {
-    EndpointNeed need{output, most_bins_on(output, pipelines), true};
+Uses uses_of(const std::vector<PreparedPipeline>& pipelines) {
+    Uses uses;
     for (const auto& pipeline : pipelines)
-        for (const auto& other : pipeline.config->outputs)
-            if (other.settings.endpoint() == output.endpoint() &&
-                !sets_pace(other.settings, pipeline.plan))
-                need.sets_pace = false;
-    return need;
-}
-
-std::uint32_t most_bins_on(const ZmqOutputSettings& output,
-                           const std::vector<PreparedPipeline>& pipelines) {
-    std::uint32_t most = 0;
-    for (const auto& pipeline : pipelines)
-        for (const auto& other : pipeline.config->outputs)
-            if (other.settings.endpoint() == output.endpoint())
-                most = std::max(most, pipeline.plan.most_bins());
-    return most;
+        for (const auto& output : pipeline.config->outputs)
+            uses.push_back({output, pipeline.outline});
+    return uses;
 }
 
 }  // namespace spectrad

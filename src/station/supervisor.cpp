@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <typeinfo>
 
+#include "core/random_id.h"
 #include "engine/choice/select_engine.h"
 #include "station/preparation.h"
 
@@ -16,60 +18,47 @@ using namespace std::chrono_literals;
 /// longer.
 constexpr auto patience = 7s;
 
-bool has_failed(Runner& runner) {
-    return runner.pipeline().snapshot().status.state == State::failed;
-}
+bool has_failed(const Runner& runner) { return runner.analysis->status().state == State::failed; }
 
-bool is_among(const Supervisor::Runners& runners, const std::shared_ptr<Runner>& runner) {
+bool is_among(const Supervisor::Runners& runners, const std::shared_ptr<const Runner>& runner) {
     return std::ranges::find(runners, runner) != runners.end();
 }
 
-std::vector<LogSettings> logs_of(const config::Config& config) {
-    std::vector<LogSettings> logs;
-    for (const auto& pipeline : config.pipelines)
-        for (const auto& log : pipeline.logs) logs.push_back(log.settings);
-    return logs;
-}
-
-/// All of a calibration that goes into a level.
-std::string text_of(const std::optional<Calibration>& calibration) {
-    if (!calibration) return {};
-    const auto optional = [](const std::optional<double>& db) {
-        return db ? fmt::format("{}", *db) : "-";
+/// Whether it runs just what `config`, a pipeline of `whole`, asks for.
+bool serves(const Runner& runner, const config::Config& whole,
+            const config::PipelineConfig& config) {
+    const auto same_sink = [&](const auto& one, const auto& other) {
+        const Output &a = *one, &b = *other;
+        return typeid(a) == typeid(b) && a.place() == b.place() &&
+               a.has_same_sink(b, runner.outline);
     };
-    auto text = optional(calibration->offset_db);
-    for (const auto& entry : calibration->table)
-        text += fmt::format(";{} {} {} {}", entry.frequency_hz, optional(entry.gain_db),
-                            entry.offset_db, entry.position);
-    for (const auto& baseline : calibration->baselines)
-        text +=
-            fmt::format(";{}:{}", optional(baseline.gain_db), fmt::join(baseline.shape_db, " "));
-    return text;
+    return whole.node == runner.whole->node && whole.compute == runner.whole->compute &&
+           config.settings == runner.config.settings && config.source == runner.config.source &&
+           std::ranges::is_permutation(config.outputs, runner.config.outputs, same_sink);
 }
 
 /// Waits for a new run's first try at its source, and says why that was refused, if it was.
 /// A radio that is absent may yet come, as at the start. One that refuses its settings will not.
-std::optional<std::string> refusal_of(Runner& runner, SteadyClock::time_point deadline) {
-    const auto tried = [](const Snapshot& now) {
-        return now.opens + now.outages > 0 || now.status.state == State::waiting_for_subscriber;
+std::optional<std::string> refusal_of(const Runner& runner, SteadyClock::time_point deadline) {
+    const auto tried = [](const Status& now) {
+        return now.opens + now.outages > 0 || now.state == State::waiting_for_subscriber;
     };
-    while (!tried(runner.pipeline().snapshot()) && SteadyClock::now() < deadline &&
-           !runner.await_end(SteadyClock::now() + 10ms))
+    while (!tried(runner.analysis->status()) && SteadyClock::now() < deadline &&
+           !runner.analysis->ending(SteadyClock::now() + 10ms))
         continue;
 
-    const auto now = runner.pipeline().snapshot();
-    const bool listens = runner.config().source.options->listens();
+    const auto now = runner.analysis->status();
+    const bool listens = runner.config.source.options->listens();
     const bool refused = now.outages > 0 && (listens || now.refusals > 0);
-    if (now.opens > 0 || (now.status.state != State::failed && !refused)) return std::nullopt;
-    return fmt::format("{}: {}", runner.identity().pipeline,
-                       now.status.reason.value_or("it did not start"));
+    if (now.opens > 0 || (now.state != State::failed && !refused)) return std::nullopt;
+    return fmt::format("{}: {}", runner.identity.pipeline, now.reason.value_or("it did not start"));
 }
 
 }  // namespace
 
 struct Supervisor::Entry {
     PreparedPipeline prepared;
-    std::shared_ptr<Runner> kept;
+    std::shared_ptr<const Runner> kept;
     bool differs = true;  ///< From all that runs now.
     Retune retuned;       ///< What it takes over from a run with the same settings.
     std::unique_ptr<Engine> engine;
@@ -79,22 +68,23 @@ struct Supervisor::Entry {
 struct Supervisor::Draft {
     ConfigPointer config;
     std::vector<Entry> entries;
-    std::vector<EndpointNeed> needs;
+    Uses uses;
     Runners leaving;
     Changes changes;
 };
 
 void Supervisor::set_up(const ConfigPointer& config) {
     auto draft = draft_for(config);
-    publisher_.settle(draft.needs);
+    destinations_.reserve(draft.uses);
+    destinations_.commit(draft.uses);
     hooks_.listen(*config);
     for (auto& entry : draft.entries) runners_.push_back(make_runner(config, entry));
     config_ = config;
-    needs_ = draft.needs;
+    uses_ = draft.uses;
 }
 
 void Supervisor::start() {
-    for (const auto& runner : runners()) runner->start(hooks_.ended);
+    for (const auto& runner : runners()) runner->station->start(hooks_.ended);
 }
 
 Changes Supervisor::reload(const ConfigPointer& config) {
@@ -102,12 +92,11 @@ Changes Supervisor::reload(const ConfigPointer& config) {
     const auto before = runners();
     auto unwell = before;
     std::erase_if(unwell, [](const auto& runner) {
-        const auto state = runner->pipeline().snapshot().status.state;
+        const auto state = runner->analysis->status().state;
         return state != State::failed && state != State::waiting_for_source;
     });
     try {
-        publisher_.reserve(draft.needs);
-        for (const auto& log : logs_of(*config)) logs_.reserve(log);
+        destinations_.reserve(draft.uses);
         make_engines(draft);
         hooks_.listen(*config);
         // What a radio makes of its settings is known only once the old pipeline has let go of it.
@@ -121,8 +110,8 @@ Changes Supervisor::reload(const ConfigPointer& config) {
             fmt::format("{}; going back failed too: {}", error.what(), fmt::join(faults, "; "))};
     }
     config_ = config;
-    needs_ = draft.needs;
-    logs_.keep_only(logs_of(*config));
+    uses_ = draft.uses;
+    destinations_.keep_only(uses_);
     return draft.changes;
 }
 
@@ -130,16 +119,20 @@ void Supervisor::withdraw_keys() {
     if (stop_.stop_requested()) return;
     auto config = std::make_shared<config::Config>(*config_);
     bool withdrawn = false;
-    const auto review = [&](std::optional<CurveSettings>& curve) {
-        if (curve && withdraw_missing_keys(*curve)) withdrawn = true;
-    };
-    for (auto& need : needs_) review(need.settings.curve);
-    if (config->control) review(config->control->curve);
+    for (auto& use : uses_) {
+        if (auto fewer = use.output->without_missing_keys()) {
+            use.output = std::move(fewer);
+            withdrawn = true;
+        }
+    }
+    if (auto& control = config->control;
+        control && control->curve && withdraw_missing_keys(*control->curve))
+        withdrawn = true;
     if (!withdrawn) return;
     log::warning("clients whose key files are gone are no longer admitted");
     config_ = config;
     hooks_.listen(*config_);
-    publisher_.settle(needs_);
+    destinations_.commit(uses_);
 }
 
 /// Each step is taken whatever became of the others. Returns what went wrong, leaving out the
@@ -158,8 +151,8 @@ std::vector<std::string> Supervisor::go_back(const Runners& before, const Runner
     auto newcomers = present;
     std::erase_if(newcomers, [&](const auto& runner) { return is_among(before, runner); });
     retire(newcomers);
-    logs_.keep_only(logs_of(*config_));
-    attempt([&] { publisher_.settle(needs_); });
+    attempt([&] { destinations_.commit(uses_); });
+    destinations_.keep_only(uses_);
     attempt([&] { hooks_.listen(*config_); });
 
     auto after = before;
@@ -179,21 +172,21 @@ std::vector<std::string> Supervisor::go_back(const Runners& before, const Runner
 }
 
 /// Starts a new run in the place of `stopped`. If that throws, `stopped` stands for it as `failed`.
-std::shared_ptr<Runner> Supervisor::bring_back(const config::PipelineConfig& config,
-                                               Runner& stopped) {
+std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfig& config,
+                                                     const Runner& stopped) {
     try {
-        const auto retuned = stopped.pipeline().retuned();
+        const auto retuned = stopped.station->receiver().retuned();
         Entry entry{.prepared = prepare_one(config, config_->compute.cpu, retuned),
                     .retuned = retuned};
         entry.engine = select_engine(config_->compute, entry.prepared.plan.job, stop_.get_token());
         auto runner = make_runner(config_, entry);
         const std::lock_guard lock{mutex_};
         if (stop_.stop_requested()) throw std::runtime_error{"the daemon is stopping"};
-        runner->start(hooks_.ended);
+        runner->station->start(hooks_.ended);
         runners_.push_back(runner);
         return runner;
     } catch (const std::exception& error) {
-        if (!stop_.stop_requested()) stopped.fail_afterwards(error.what());
+        if (!stop_.stop_requested()) stopped.analysis->fail_afterwards(error.what());
         throw std::runtime_error{fmt::format("{}: {}", config.settings.name, error.what())};
     }
 }
@@ -202,17 +195,15 @@ Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
     Draft draft{.config = config, .leaving = runners()};
     const auto serving = [&](const config::PipelineConfig& wanted) {
         return std::ranges::find_if(
-            draft.leaving, [&](const auto& runner) { return runner->serves(*config, wanted); });
+            draft.leaving, [&](const auto& runner) { return serves(*runner, *config, wanted); });
     };
     auto pipelines = prepare(*config, [&](const config::PipelineConfig& wanted) {
         const auto same = serving(wanted);
-        return same == draft.leaving.end() || has_failed(**same) ? nullptr : &(*same)->plan();
+        return same == draft.leaving.end() || has_failed(**same) ? nullptr : same->get();
     });
-    for (const auto& pipeline : config->pipelines)
-        for (const auto& output : pipeline.outputs)
-            draft.needs.push_back(need_of(output.settings, pipelines));
+    draft.uses = uses_of(pipelines);
     for (const auto& runner : draft.leaving)
-        draft.changes.stopped.push_back(runner->identity().pipeline);
+        draft.changes.stopped.push_back(runner->identity.pipeline);
 
     for (auto& pipeline : pipelines) {
         const auto& wanted = *pipeline.config;
@@ -242,7 +233,7 @@ void Supervisor::make_engines(Draft& draft) const {
 /// Returns the runners of the draft's entries.
 Supervisor::Runners Supervisor::commit(Draft& draft) {
     retire(draft.leaving);
-    publisher_.settle(draft.needs);
+    destinations_.commit(draft.uses);
     Runners runners;
     runners.reserve(draft.entries.size());
     for (auto& entry : draft.entries)
@@ -252,7 +243,7 @@ Supervisor::Runners Supervisor::commit(Draft& draft) {
     if (stop_.stop_requested()) throw std::runtime_error{"the daemon is stopping"};
     for (std::size_t i = 0; i < runners.size(); ++i) {
         if (draft.entries[i].kept) continue;
-        runners[i]->start(hooks_.ended);
+        runners[i]->station->start(hooks_.ended);
         runners_.push_back(runners[i]);  // So that it is known, should the next one not start.
     }
     return runners_ = runners;
@@ -260,53 +251,44 @@ Supervisor::Runners Supervisor::commit(Draft& draft) {
 
 /// All have let go of their radios and ports before any other starts, since two may swap them.
 void Supervisor::retire(const Runners& runners) {
-    for (const auto& runner : runners) runner->pipeline().stop();
+    for (const auto& runner : runners) runner->analysis->stop();
     const auto deadline = SteadyClock::now() + patience;
     for (const auto& runner : runners) {
-        if (!runner->await_end(deadline)) {
+        if (!runner->analysis->ending(deadline)) {
             log::warning("{}: did not stop in time, and may still hold its source",
-                         runner->identity().pipeline);
-            runner->pipeline().abandon();
+                         runner->identity.pipeline);
+            runner->analysis->abandon();
         }
         const std::lock_guard lock{mutex_};
         std::erase(runners_, runner);
         abandoned_.push_back(runner);
-        std::erase_if(abandoned_, [](const auto& one) { return one->ending().has_value(); });
+        std::erase_if(abandoned_,
+                      [](const auto& one) { return one->analysis->ending().has_value(); });
     }
 }
 
-std::shared_ptr<Runner> Supervisor::make_runner(const ConfigPointer& whole, Entry& entry) {
+std::shared_ptr<const Runner> Supervisor::make_runner(const ConfigPointer& whole, Entry& entry) {
     const auto& config = *entry.prepared.config;
     const auto& settings = config.settings;
-    const Identity identity{whole->node, settings.name, new_run_id()};
-    std::vector<std::unique_ptr<Output>> outputs;
-    for (const auto& output : config.outputs) {
-        outputs.push_back(publisher_.open(output.settings, identity, settings.spectrum.traces,
-                                          sets_pace(output.settings, entry.prepared.plan)));
-        log::info("{}: publishing {} {}", settings.name,
-                  output.settings.role == EndpointRole::bind ? "on" : "to",
-                  output.settings.address);
-    }
-    for (const auto& log : config.logs) {
-        const LogSource source{entry.prepared.plan.pace == Pace::unpaced,
-                               text_of(settings.calibration)};
-        outputs.push_back(logs_.open(log.settings, identity, source));
-        log::info("{}: logging to {}", settings.name, log.settings.description());
-    }
+    const Identity identity{whole->node, settings.name, random_id()};
+    const auto& prepared = entry.prepared;
+    Sinks sinks;
+    for (const auto& output : config.outputs)
+        sinks.push_back(destinations_.tap({output, prepared.outline}, identity));
     if (auto tap = hooks_.tap ? hooks_.tap(identity, settings) : nullptr)
-        outputs.push_back(std::move(tap));
-    for (const auto& warning : entry.prepared.warnings) log::warning("{}", warning);
+        sinks.push_back(std::move(tap));
+    for (const auto& warning : prepared.warnings) log::warning("{}", warning);
 
-    const auto make_engine = [compute = whole->compute,
+    const auto make_engine = [afresh = engine_maker(whole->compute),
                               ready = std::make_shared<std::unique_ptr<Engine>>(std::move(
                                   entry.engine))](const Job& job, const std::stop_token& stop) {
-        return *ready ? std::move(*ready) : select_engine(compute, job, stop);
+        return *ready ? std::move(*ready) : afresh(job, stop);
     };
-    auto pipeline = std::make_unique<Pipeline>(settings, std::move(entry.prepared.source),
-                                               make_engine, std::move(outputs));
-    pipeline->note_retune(entry.retuned);
-    return std::make_shared<Runner>(whole, config, identity, entry.prepared.plan,
-                                    std::move(pipeline));
+    const auto station =
+        std::make_shared<Station>(settings, std::move(entry.prepared.source), entry.retuned);
+    return std::make_shared<Runner>(Runner{whole, config, identity, prepared.plan, prepared.outline,
+                                           station,
+                                           station->add(settings, make_engine, std::move(sinks))});
 }
 
 void Supervisor::require_sources(const Draft& draft, const Runners& runners) const {
@@ -321,7 +303,7 @@ void Supervisor::require_sources(const Draft& draft, const Runners& runners) con
 bool Supervisor::is_held_by_earlier_run(const std::string& pipeline) const {
     const std::lock_guard lock{mutex_};
     return std::ranges::any_of(abandoned_, [&](const auto& runner) {
-        return runner->identity().pipeline == pipeline && runner->pipeline().snapshot().driver_hung;
+        return runner->identity.pipeline == pipeline && runner->analysis->status().driver_hung;
     });
 }
 
@@ -330,15 +312,9 @@ Supervisor::Runners Supervisor::runners() const {
     return runners_;
 }
 
-void Supervisor::close_outputs() {
-    logs_.keep_only({});  // They finish while subscribers are waited for.
-    publisher_.close();
-    logs_.close();
-}
-
 void Supervisor::stop() {
     stop_.request_stop();
-    for (const auto& runner : runners()) runner->pipeline().stop();
+    for (const auto& runner : runners()) runner->analysis->stop();
 }
 
 }  // namespace spectrad

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sinks/logs/log_keeper.h"
+#include "sinks/destinations.h"
 #include "station/runner.h"
 
 namespace spectrad {
@@ -16,19 +16,19 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// Keeps the running pipelines and their endpoints in step with the config.
+/// Keeps the running pipelines and their destinations in step with the config.
 class Supervisor {
 public:
     using ConfigPointer = std::shared_ptr<const config::Config>;
-    using Runners = std::vector<std::shared_ptr<Runner>>;
+    using Runners = std::vector<std::shared_ptr<const Runner>>;
 
     struct Hooks {
         /// Moves the daemon's own listeners to where that config has them, or throws.
         std::function<void(const config::Config&)> listen;
         /// From any thread: a pipeline has ended.
         std::function<void()> ended;
-        /// From the thread that makes a run: its output to the page. May be empty, or give null.
-        std::function<std::unique_ptr<Output>(const Identity&, const PipelineSettings&)> tap;
+        /// From the thread that makes a run: its sink for the page. May be empty, or give null.
+        std::function<std::unique_ptr<Sink>(const Identity&, const PipelineSettings&)> tap;
     };
 
     explicit Supervisor(Hooks hooks) : hooks_{std::move(hooks)} {}
@@ -53,10 +53,10 @@ public:
     bool is_held_by_earlier_run(const std::string& pipeline) const;
     /// Asks every pipeline to stop, and lets no other start. Never waits.
     void stop();
-    /// See ZmqPublisher::close() and LogKeeper::close().
-    void close_outputs();
-    /// See LogKeeper::records_lost().
-    std::uint64_t records_lost(bool at_exit) const { return logs_.records_lost(at_exit); }
+    /// See Destinations::close().
+    void close_outputs() { destinations_.close(); }
+    /// See Destinations::records_lost().
+    std::uint64_t records_lost(bool at_exit) const { return destinations_.records_lost(at_exit); }
 
 private:
     struct Entry;
@@ -66,17 +66,17 @@ private:
     void make_engines(Draft& draft) const;
     Runners commit(Draft& draft);
     void retire(const Runners& runners);
-    std::shared_ptr<Runner> make_runner(const ConfigPointer& whole, Entry& entry);
+    std::shared_ptr<const Runner> make_runner(const ConfigPointer& whole, Entry& entry);
     void require_sources(const Draft& draft, const Runners& runners) const;
     std::vector<std::string> go_back(const Runners& before, const Runners& unwell);
-    std::shared_ptr<Runner> bring_back(const config::PipelineConfig& config, Runner& stopped);
+    std::shared_ptr<const Runner> bring_back(const config::PipelineConfig& config,
+                                             const Runner& stopped);
 
     const Hooks hooks_;
-    ZmqPublisher publisher_;
-    LogKeeper logs_;
+    Destinations destinations_;
     std::stop_source stop_;
     ConfigPointer config_;
-    std::vector<EndpointNeed> needs_;
+    Uses uses_;
 
     mutable std::mutex mutex_;
     Runners runners_;

@@ -74,9 +74,10 @@ void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
     std::vector<std::int64_t> offsets{clocks.offset_ns};
     std::int64_t worst_ns = 0, previous_ns = 0;
     std::uint64_t backward = 0, flagged = 0, spectra = 0;
-    record.on_spectrum = [&](const Spectrum& spectrum) {
-        const auto shift = std::prev(radio_minus_stream.upper_bound(spectrum.first_sample))->second;
-        const auto error_ns = spectrum.time_ns - radio.taken_ns(spectrum.first_sample + shift);
+    record.on_spectra = [&](const Spectra& spectrum) {
+        const auto first_sample = spectrum.ranges.front().first_sample;
+        const auto shift = std::prev(radio_minus_stream.upper_bound(first_sample))->second;
+        const auto error_ns = spectrum.time_ns - radio.taken_ns(first_sample + shift);
         // A spectrum that was open during a step may be on either side of it.
         const auto before_step = offsets[offsets.size() > 1 ? offsets.size() - 2 : 0];
         const bool step_is_recent = clocks.now_ns % (span_ns / 4) < 2 * second;
@@ -111,8 +112,7 @@ void check_simulated_time(std::int64_t span_ns, double ppm, Loss loss) {
     CHECK(flagged <= radio.gaps);
     CHECK(counters.used + counters.lost + counters.discarded == counters.position);
     REQUIRE(record.events.size() == steps.size());
-    CHECK(record.events[1].kind == "clock_step");
-    CHECK(std::get<double>(record.events[1].fields.at(0).value) == Approx(-7200));
+    CHECK(std::get<ClockStep>(record.events[1]).step_s == Approx(-7200));
 }
 
 }  // namespace
@@ -198,7 +198,7 @@ TEST_CASE("a live source that outruns the engine loses whole slots, and no frame
                                     return result;
                                 }};
     Record record;
-    REQUIRE(run_pipeline(settings, source, engine, record) == Pipeline::Ending::finished);
+    REQUIRE(run_pipeline(settings, source, engine, record) == Analysis::Ending::finished);
 
     const auto& last = record.statuses.back();
     CHECK(last.samples_lost >= slot);

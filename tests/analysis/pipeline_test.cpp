@@ -12,7 +12,7 @@
 using namespace spectrad;
 using namespace spectrad::test;
 using namespace std::chrono_literals;
-using Ending = Pipeline::Ending;
+using Ending = Analysis::Ending;
 
 namespace {
 
@@ -126,7 +126,7 @@ TEST_CASE("capture, the engine and the averaging allocate nothing after the star
     int reads = 0;
     std::atomic<int> spectra = 0;
     Record record;
-    record.on_spectrum = [&](const Spectrum&) { ++spectra; };
+    record.on_spectra = [&](const Spectra&) { ++spectra; };
     const auto source = full_reads([&] {
         (reads++ == 0 ? at_first_read : at_last_read) = allocations();
         return spectra < 150;
@@ -157,7 +157,7 @@ TEST_CASE("a gap or a retune closes the spectrum, and frames restart after it") 
         return ReadResult{between, lost};
     };
     Record record;
-    Pipeline{settings_for(job), std::move(source), cpu_engine(), record.as_outputs()}.run();
+    make_analysis(settings_for(job), std::move(source), cpu_engine(), record)->run();
 
     REQUIRE(record.spectra.size() == 9);
     CHECK(accuracy_fault(powers_in(record, 1), exact_spectra(job, decode(first, job.format))[1])

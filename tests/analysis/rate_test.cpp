@@ -80,7 +80,7 @@ struct Bench {
             was_unhealthy = was_unhealthy || !problem().empty();
         }
     }
-    std::string problem() { return pipeline->reporter.snapshot().data_problem.value_or(""); }
+    std::string problem() { return pipeline->reporter.status().data_problem.value_or(""); }
     const Counters& counters() { return pipeline->reporter.counters(); }
     /// How long before the last sample that has come the last spectrum ends, by its header.
     double age_s() const {
@@ -218,7 +218,7 @@ TEST_CASE_METHOD(Bench, "a sweep keeps true time over a day of silent loss", "[r
     REQUIRE(pipeline->plan.sweep->hops.size() == 4);
     constexpr double sweep_s = 4 * 16 / 200.0;
     double worst_s = 0;
-    record.on_spectrum = [&](const Spectrum& sweep) {
+    record.on_spectra = [&](const Spectra& sweep) {
         const auto ended_ns = radio.taken_ns - duration_ns(radio.waiting, 200) + clocks.offset_ns;
         worst_s = std::max(worst_s, std::abs(double(ended_ns - sweep.time_ns) / 1e9 - sweep_s));
     };
@@ -238,7 +238,7 @@ TEST_CASE_METHOD(Bench, "a live pipe that falls 2 s behind has a gap, and true t
         radio.taken_ns += 6 * second;
         run_for(8);
         CHECK(double(counters().lost) == Approx(6 * 4000).margin(40));
-        CHECK(std::ranges::count_if(record.spectra, &Spectrum::lost_samples) == 1);
+        CHECK(std::ranges::count_if(record.spectra, &Heading::lost_samples) == 1);
     }
     SECTION("a pause that a backlog makes up for") {
         radio.held_until_ns = clocks.now_ns + 6 * second;
@@ -256,7 +256,7 @@ TEST_CASE_METHOD(Bench, "a live pipe that falls 2 s behind has a gap, and true t
         CHECK(counters().lost == 0);
     }
     CHECK(std::abs(age_s()) < 0.1);
-    CHECK(std::ranges::is_sorted(record.spectra, {}, &Spectrum::time_ns));
+    CHECK(std::ranges::is_sorted(record.spectra, {}, &Heading::time_ns));
 }
 
 TEST_CASE_METHOD(Bench, "a live pipe that runs ahead keeps its samples' time", "[pipe]") {
@@ -273,7 +273,6 @@ TEST_CASE("spectra that stop while the source goes on are noticed") {
     using Flow = FlowWatch::Flow;
     const auto fault = GENERATE(Flow::sound, Flow::withheld, Flow::starved);
     Counters counters;
-    counters.sample_rate_hz = 1e6;
     FlowWatch watch;
     std::int64_t now_ns = 0;
     auto flow = Flow::sound;
@@ -281,11 +280,11 @@ TEST_CASE("spectra that stop while the source goes on are noticed") {
     for (int tick = 0; tick < 120; ++tick) {
         counters.position += fault == Flow::starved ? tick % 2 : 500'000;
         counters.withheld += fault == Flow::withheld;
-        flow = watch.look(counters, true, true, now_ns += second / 2);
+        flow = watch.look(counters, true, 1e6, now_ns += second / 2);
         if (tick < 4 || tick > 7) CHECK(flow == (tick < 4 ? Flow::sound : fault));
     }
     ++counters.spectra;
-    CHECK(watch.look(counters, true, true, now_ns + second / 2) == Flow::sound);
+    CHECK(watch.look(counters, true, 1e6, now_ns + second / 2) == Flow::sound);
 }
 
 TEST_CASE("whatever a source does, its samples add up and later spectra are right") {
@@ -306,7 +305,7 @@ TEST_CASE("whatever a source does, its samples add up and later spectra are righ
         source = without_dc(std::move(source), 16);
     }
     Record record;
-    record.on_spectrum = [](const Spectrum&) {};
+    record.on_spectra = [](const Spectra&) {};
     SteppedPipeline pipeline{*source, clocks, record, settings};
     const auto run_for = [&](std::int64_t span_ns) {
         for (const auto end_ns = clocks.now_ns + span_ns; clocks.now_ns < end_ns;) pipeline.step();
@@ -339,9 +338,9 @@ TEST_CASE("whatever a source does, its samples add up and later spectra are righ
 
     const auto& counters = pipeline.reporter.counters();
     const std::uint64_t lost = counters.lost;
-    record.on_spectrum = nullptr;
+    record.on_spectra = nullptr;
     run_for(2 * second);
-    CHECK(pipeline.reporter.snapshot().data_problem.value_or("").empty());
+    CHECK(pipeline.reporter.status().data_problem.value_or("").empty());
     REQUIRE(record.spectra.size() > 40);
     double worst_db = 0, floor_db = -200;
     for (const auto& spectrum : record.spectra) {

@@ -7,17 +7,12 @@
 namespace spectrad::test {
 namespace {
 
-class RecordingOutput final : public Output {
+class RecordingSink final : public Sink {
 public:
-    explicit RecordingOutput(Record& record) : record_{record} {}
+    explicit RecordingSink(Record& record) : record_{record} {}
 
-    Delivery publish(const Spectrum& spectrum) override {
-        if (record_.on_spectrum) {
-            record_.on_spectrum(spectrum);
-        } else {
-            const std::lock_guard lock{record_.mutex};
-            record_.spectra.push_back({spectrum, {spectrum.values.begin(), spectrum.values.end()}});
-        }
+    Delivery publish(const SharedSpectra& spectra) override {
+        record_.on_spectra ? record_.on_spectra(*spectra) : record_.keep(*spectra);
         return Delivery::done;
     }
     void publish(const Status& status) override {
@@ -75,11 +70,26 @@ ScriptedSource::Read in_random_reads(const Bytes& samples, SampleFormat format,
     };
 }
 
-std::vector<std::unique_ptr<Output>> Record::as_outputs() {
-    std::vector<std::unique_ptr<Output>> outputs;
-    outputs.push_back(std::make_unique<RecordingOutput>(*this));
-    return outputs;
+void Record::keep(const Spectra& whole) {
+    const std::lock_guard lock{mutex};
+    for (std::size_t index = 0; index < whole.ranges.size(); ++index) {
+        const auto& range = whole.ranges[index];
+        for (const auto trace : whole.traces) {
+            const auto db = range.levels(trace);
+            spectra.push_back({static_cast<const Heading&>(whole),
+                               trace,
+                               range.axis,
+                               range.first_sample,
+                               index,
+                               whole.ranges.size(),
+                               {db.begin(), db.end()}});
+            spectra.back().sequence += index;
+            if (index > 0) spectra.back().lost_samples = 0;
+        }
+    }
 }
+
+Sinks Record::as_sinks() { return {std::make_shared<RecordingSink>(*this)}; }
 
 EngineMaker meddled_engine(std::function<bool()> before_collect) {
     return [hook = std::move(before_collect)](const Job& job, const std::stop_token&) {
@@ -93,11 +103,17 @@ EngineMaker cpu_engine(InstructionSet instruction_set) {
     };
 }
 
-Pipeline::Ending run_pipeline(const PipelineSettings& settings, ScriptedSource source,
+std::shared_ptr<Analysis> make_analysis(const PipelineSettings& settings,
+                                        std::unique_ptr<Source> source,
+                                        const EngineMaker& make_engine, Record& record) {
+    return Station{settings, std::move(source)}.add(settings, make_engine, record.as_sinks());
+}
+
+Analysis::Ending run_pipeline(const PipelineSettings& settings, ScriptedSource source,
                               const EngineMaker& make_engine, Record& record) {
-    return Pipeline{settings, std::make_unique<ScriptedSource>(std::move(source)), make_engine,
-                    record.as_outputs()}
-        .run();
+    return make_analysis(settings, std::make_unique<ScriptedSource>(std::move(source)), make_engine,
+                         record)
+        ->run();
 }
 
 }  // namespace spectrad::test

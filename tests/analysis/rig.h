@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "analysis/pipeline.h"
+#include "station/station.h"
 #include "support/signals.h"
 
 // Stand-ins for the three things that a pipeline joins.
@@ -36,17 +36,23 @@ ScriptedSource::Read in_random_reads(const Bytes& samples, SampleFormat format,
 
 /// All that a pipeline has published.
 struct Record {
-    struct Kept : Spectrum {
+    /// One trace of one range, as a subscriber gets it.
+    struct Kept : Heading {
+        Trace trace;
+        Axis axis;
+        std::uint64_t first_sample;
+        std::size_t range, ranges;
         std::vector<float> db;
     };
     std::mutex mutex;
     std::vector<Kept> spectra;
     std::vector<Status> statuses;
     std::vector<Event> events;
-    /// If set, it is given the spectra instead.
-    std::function<void(const Spectrum&)> on_spectrum;
+    /// If set, it is given the results instead.
+    std::function<void(const Spectra&)> on_spectra;
 
-    std::vector<std::unique_ptr<Output>> as_outputs();
+    void keep(const Spectra& whole);
+    Sinks as_sinks();
 };
 
 /// The CPU engine, with `before_collect` called ahead of each batch; its false loses the batch.
@@ -55,7 +61,12 @@ EngineMaker meddled_engine(std::function<bool()> before_collect);
 
 EngineMaker cpu_engine(InstructionSet instruction_set = InstructionSet::best);
 
-Pipeline::Ending run_pipeline(const PipelineSettings& settings, ScriptedSource source,
+/// One analysis, alone on a source.
+std::shared_ptr<Analysis> make_analysis(const PipelineSettings& settings,
+                                        std::unique_ptr<Source> source,
+                                        const EngineMaker& make_engine, Record& record);
+
+Analysis::Ending run_pipeline(const PipelineSettings& settings, ScriptedSource source,
                               const EngineMaker& make_engine, Record& record);
 
 }  // namespace spectrad::test

@@ -16,31 +16,52 @@ struct SimulatedClocks final : SystemClocks {
     std::int64_t now_ns = second, offset_ns = 1'700'000'000 * second;
 };
 
+/// Lets a test keep the source that it gives to a receiver.
+struct LentSource final : Source {
+    explicit LentSource(Source& lent) : inner{lent} {}
+    Pace pace() const noexcept override { return inner.pace(); }
+    std::string name() const override { return inner.name(); }
+    const StreamInfo& info() const noexcept override { return inner.info(); }
+    bool tunable() const noexcept override { return inner.tunable(); }
+    Tuned retune(const Retune& change) override { return inner.retune(change); }
+    ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
+        return inner.read(into, timeout);
+    }
+
+    Source& inner;
+};
+
 /// The two halves of a pipeline, stepped in turn.
-struct SteppedPipeline {
+struct SteppedPipeline final : SourceListener {
     SteppedPipeline(Source& source, const SystemClocks& clocks, Record& record,
                     const PipelineSettings& settings = {.fft = {.size = 16, .overlap = 0},
                                                         .spectrum = {.average = 8}})
-        : reporter{"test", record.as_outputs(), source.pace() == Pace::live},
+        : receiver{{"test"}, std::make_unique<LentSource>(source), clocks},
+          reporter{settings, record.as_sinks(), receiver},
           plan{make_plan(settings, source.info(), source.pace())},
           engine{make_cpu_engine({.threads = 1}, plan.job)},
           ring{ring_memory(), [this] { compute.step(false); }},
           compute{plan, *engine, ring, reporter, progress},
-          capture{source, reporter, clocks} {
-        capture.attach(plan.capture_job(engine->job()), ring);
-        if (plan.sweep) capture.sweep(plan);
-        capture.source_opened();
+          intake{"test", receiver, receiver, reporter.counters()} {
+        intake.attach(plan, plan.capture_job(engine->job()), ring);
+        receiver.monitor().add(*this);
+        intake.step();  // Opens the source.
     }
+
+    void source_changed() override {}
+    void clock_stepped(const ClockStep& step) override { reporter.clock_stepped(step); }
+    void vet(const Retune&, const StreamInfo&) const override {}
+    void retuned(const Tuned&) override {}
 
     void step() {
         // A stall is judged by the real clock, which on a slow machine would find one.
-        reporter.counters().last_heard_ns = steady_now_ns();
-        capture.step();
+        receiver.monitor().counters().last_heard_ns = steady_now_ns();
+        intake.step();
         while (compute.step(false)) continue;
     }
 
     void finish() {
-        capture.detach();
+        intake.detach();
         while (compute.step(false)) continue;
     }
 
@@ -53,6 +74,7 @@ struct SteppedPipeline {
         return memory;
     }
 
+    Receiver receiver;
     Reporter reporter;
     Plan plan;
     std::unique_ptr<Engine> engine;
@@ -60,7 +82,7 @@ struct SteppedPipeline {
     SlotRing ring;
     RunProgress progress;
     ComputeStage compute;
-    Capture capture;
+    Intake intake;
 };
 
 }  // namespace spectrad::test

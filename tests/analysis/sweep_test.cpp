@@ -86,13 +86,13 @@ PipelineSettings two_ranges() {
 /// Runs until that many sweeps are out, and checks what holds for every run.
 void run_sweeps(const PipelineSettings& settings, const Radio& radio, std::uint64_t sweeps,
                 Record& record, const EngineMaker& engine = cpu_engine()) {
-    Pipeline pipeline{settings, std::make_unique<Radio>(radio), engine, record.as_outputs()};
-    record.on_spectrum = [&](const Spectrum& spectrum) {
-        record.spectra.push_back({spectrum, {spectrum.values.begin(), spectrum.values.end()}});
-        if (spectrum.swept->sweep + 1 == sweeps) pipeline.stop();
+    const auto analysis = make_analysis(settings, std::make_unique<Radio>(radio), engine, record);
+    record.on_spectra = [&](const Spectra& spectra) {
+        record.keep(spectra);
+        if (spectra.sweep.value() + 1 == sweeps) analysis->stop();
     };
-    if (sweeps == 0) pipeline.stop_after_sweep();
-    REQUIRE(pipeline.run() == Pipeline::Ending::finished);
+    if (sweeps == 0) analysis->stop_after_sweep();
+    REQUIRE(analysis->run() == Analysis::Ending::finished);
 
     const auto& last = record.statuses.back();
     CHECK(last.samples_used + last.samples_lost + last.samples_discarded == last.position);
@@ -101,8 +101,8 @@ void run_sweeps(const PipelineSettings& settings, const Radio& radio, std::uint6
     for (std::size_t index = 0; index < record.spectra.size(); ++index) {
         const auto& spectrum = record.spectra[index];
         CHECK(spectrum.sequence == index / traces);
-        CHECK(spectrum.swept->range == index / traces % ranges);
-        CHECK(spectrum.swept->sweep == index / traces / ranges);
+        CHECK(spectrum.range == index / traces % ranges);
+        CHECK(spectrum.sweep == index / traces / ranges);
         CHECK(spectrum.time_ns == record.spectra[index - index % (traces * ranges)].time_ns);
     }
     CHECK(record.events.empty());
@@ -156,7 +156,7 @@ TEST_CASE("a tone is in its own bin, whatever the radio makes of a tuning", "[sw
 
     REQUIRE(record.spectra.size() == 2);
     for (const auto& spectrum : record.spectra) {
-        const auto& wanted = tones_hz.at(spectrum.swept->range);
+        const auto& wanted = tones_hz.at(spectrum.range);
         CHECK(peaks_in(spectrum) == wanted);
         for (const double hz : wanted)
             CHECK(spectrum.db.at(std::lround((hz - spectrum.axis.start_hz) / step_hz)) ==

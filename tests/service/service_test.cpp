@@ -29,21 +29,21 @@ TEST_CASE("a board's temperatures and GPU clock become metrics") {
 
 TEST_CASE("health covers the data") {
     DaemonReport report{
-        .pipelines = {{{.pipeline = "a"}, {.status = {.backend = "neon"}, .has_engine = true}}}};
-    auto& snapshot = report.pipelines[0].snapshot;
-    snapshot.status.logs.push_back({.path = "a.csv", .records_dropped = 1});
-    CHECK_FALSE(problem_of(snapshot));
+        .pipelines = {{{.pipeline = "a"}, {.backend = "neon", .has_engine = true}}}};
+    auto& status = report.pipelines[0].status;
+    status.outputs.push_back({"log", {"path", "a.csv"}, {{"records_dropped", "Help.", 1}}});
+    CHECK_FALSE(problem_of(status));
     CHECK_THAT(metrics_text(report, {}), contains_text("data_problem{pipeline=\"a\"} 0\n"));
 
-    snapshot.data_problem = "the input\nis NaN";
+    status.data_problem = "the input\nis NaN";
     const auto metrics = metrics_text(report, {});
     CHECK_THAT(metrics, contains_text("healthy{pipeline=\"a\"} 0\n"));
     CHECK_THAT(metrics, contains_text("data_problem{pipeline=\"a\"} 1\n"));
     CHECK_THAT(status_line(report), contains_text("on neon, the input") && !contains_text("\n"));
 
-    snapshot.data_problem.reset();
-    snapshot.status.logs[0].problem = "the disk is full";
-    CHECK(problem_of(snapshot) == "log a.csv: the disk is full");
+    status.data_problem.reset();
+    status.outputs[0].problem = "the disk is full";
+    CHECK(problem_of(status) == "log a.csv: the disk is full");
     CHECK(status_line(report) == "a: running on neon, log a.csv: the disk is full");
 }
 

@@ -12,14 +12,14 @@ constexpr double tolerated_delay = 0.1;
 
 /// Gives the radio's frequency. One whose reach ends at a narrow range cannot get clear of it, and
 /// is tuned to its other side.
-double tune_to(Source& source, const Hop& hop, const Plan& plan) {
-    const double reached_hz = source.retune({.center_hz = std::round(hop.center_hz)}).center_hz;
+double tune_to(Receiver& receiver, const Hop& hop, const Plan& plan) {
+    const double reached_hz = receiver.hop_to(std::round(hop.center_hz));
     if (hop.to_other_side == 0) return reached_hz;
     const auto& axis = plan.sweep->axes[hop.range];
     const double across_hz = hop.to_other_side * axis.step_hz * (plan.sweep->inverted ? -1 : 1);
     const double clearance_hz = (std::abs(across_hz) - (axis.bins - 1) * axis.step_hz) / 2;
     if (hop.center_hz - reached_hz < clearance_hz / 2) return reached_hz;
-    return source.retune({.center_hz = std::round(hop.center_hz + across_hz)}).center_hz;
+    return receiver.hop_to(std::round(hop.center_hz + across_hz));
 }
 
 }  // namespace
@@ -37,8 +37,8 @@ void Hopper::restart() noexcept {
     due_ = 0;
 }
 
-std::optional<std::string> Hopper::tune(Source& source) {
-    auto problem = try_tuning(source);
+std::optional<std::string> Hopper::tune(Receiver& receiver) {
+    auto problem = try_tuning(receiver);
     needs_tuning_ = problem.has_value();
     if (!problem || any_whole_) return problem;
     // Drivers say the same of a failed transfer as of a hole in the tuner's range.
@@ -47,14 +47,14 @@ std::optional<std::string> Hopper::tune(Source& source) {
     return problem;
 }
 
-std::optional<std::string> Hopper::try_tuning(Source& source) {
+std::optional<std::string> Hopper::try_tuning(Receiver& receiver) {
     const auto& hop = plan_.sweep->hops[hop_];
     const auto spelled = [&](double radio_hz) {
         return format_si(plan_.conditioning.antenna_hz(radio_hz), "Hz");
     };
     std::string cause;
     try {
-        const double reached_hz = tune_to(source, hop, plan_);
+        const double reached_hz = tune_to(receiver, hop, plan_);
         if (plan_.sweep->mistuning(hop, reached_hz)) return std::nullopt;
         cause = "it went to " + spelled(reached_hz);
     } catch (const InputError&) {
@@ -62,7 +62,8 @@ std::optional<std::string> Hopper::try_tuning(Source& source) {
     } catch (const std::runtime_error& error) {
         cause = error.what();
     }
-    return fmt::format("{} does not tune to {}: {}", source.name(), spelled(hop.center_hz), cause);
+    return fmt::format("{} does not tune to {}: {}", receiver.source_name(), spelled(hop.center_hz),
+                       cause);
 }
 
 std::uint64_t Hopper::pause(std::uint64_t position) const noexcept {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/plan.h"
-#include "core/log.h"
+#include "receiver/receiver.h"
 
 namespace spectrad {
 
@@ -18,7 +18,7 @@ public:
     bool needs_tuning() const noexcept { return needs_tuning_; }
     /// Tunes to the present hop, or says why the radio should be opened again.
     /// Throws InputError for a hop that this radio will never reach.
-    std::optional<std::string> tune(Source& source);
+    std::optional<std::string> tune(Receiver& receiver);
 
     /// How many samples must pass before the next sweep is due.
     std::uint64_t pause(std::uint64_t position) const noexcept;
@@ -34,7 +34,7 @@ public:
     bool between_sweeps() const noexcept { return any_whole_ && !start_; }
 
 private:
-    std::optional<std::string> try_tuning(Source& source);
+    std::optional<std::string> try_tuning(Receiver& receiver);
     void keep_interval(std::uint64_t end);
 
     const Plan plan_;

@@ -16,30 +16,18 @@ Collector::Collector(const Plan& plan, Trace trace, std::int64_t origin_ns, doub
                                         {column_name(trace, plan.axis_at_zero.unit),
                                          report::Column::Kind::level, plan.axis_at_zero.bins}})} {}
 
-Delivery Collector::publish(const Spectrum& spectrum) {
+Delivery Collector::publish(const SharedSpectra& spectra) {
     require_trust();
-    if (!job_.with_max)
-        add(spectrum, spectrum.values, spectrum.values);
-    else if (spectrum.trace == Trace::mean)
-        mean_.assign(spectrum.values.begin(), spectrum.values.end());
-    else
-        add(spectrum, mean_, spectrum.values);
-    return Delivery::done;
-}
-
-void Collector::publish(const Event& event) {
-    for (const auto& field : event.fields)
-        if (field.name == "first_suspect_sequence") suspect_ = true;
-}
-
-void Collector::add(const Spectrum& last, std::span<const float> mean, std::span<const float> max) {
-    const auto& axis = last.axis;
+    const auto& spectrum = spectra->ranges.front();
+    const auto& axis = spectrum.axis;
+    const auto mean = spectrum.levels(Trace::mean),
+               max = job_.with_max ? spectrum.levels(Trace::max) : mean;
     const report::Band band{axis.start_hz, axis.step_hz, axis.bins};
-    const auto frames = static_cast<double>(last.frames);
-    const double time_s = static_cast<double>(last.time_ns - origin_ns_) / 1e9;
+    const auto frames = static_cast<double>(spectra->frames);
+    const double time_s = static_cast<double>(spectra->time_ns - origin_ns_) / 1e9;
     const double length_s = frames * job_.hop / axis.sample_rate_hz;
     overall_.add(band, axis.center_hz, mean, max, frames);
-    frames_ += last.frames;
+    frames_ += spectra->frames;
     end_s_ = time_s + length_s + (job_.size - job_.hop) / axis.sample_rate_hz;
 
     const auto row = trace_ == Trace::mean ? mean : max;
@@ -49,6 +37,7 @@ void Collector::add(const Spectrum& last, std::span<const float> mean, std::span
         table.add(row);
         table.end_row();
     }
+    return Delivery::done;
 }
 
 void Collector::require_trust() const {

@@ -7,15 +7,14 @@
 namespace spectrad::cli::analyze {
 
 /// Gathers a recording's spectra into the overall spectrum, the waterfall and its tables.
-class Collector final : public Output {
+class Collector final : public Sink {
 public:
     /// The waterfall's top is `top_s` after the recording's start, which is at `origin_ns`.
     Collector(const Plan& plan, Trace trace, std::int64_t origin_ns, double top_s,
               std::optional<report::Waterfall> waterfall, Results& results);
 
-    Delivery publish(const Spectrum& spectrum) override;
-    void publish(const Status&) override {}
-    void publish(const Event& event) override;
+    Delivery publish(const SharedSpectra& spectra) override;
+    void spectra_suspect() override { suspect_ = true; }
 
     void finish();
 
@@ -28,7 +27,6 @@ public:
 private:
     /// Throws if the GPU's results were found to be wrong after they had been gathered.
     void require_trust() const;
-    void add(const Spectrum& last, std::span<const float> mean, std::span<const float> max);
 
     Job job_;
     Trace trace_;
@@ -37,7 +35,6 @@ private:
     std::optional<report::Waterfall> waterfall_;
     std::vector<report::Table> tables_;
     report::Overall overall_;
-    std::vector<float> mean_;
     std::uint64_t frames_ = 0;
     double end_s_ = 0;
     bool suspect_ = false;

@@ -1,13 +1,13 @@
-#include "analysis/pipeline.h"
 #include "cli/analyze/analysis.h"
 #include "cli/analyze/collector.h"
 #include "cli/analyze/excerpt.h"
 #include "cli/analyze/flags.h"
 #include "core/units.h"
-#include "engine/choice/select_engine.h"
 #include "formats/recordings/calendar.h"
 #include "formats/recordings/describe.h"
 #include "formats/recordings/sigmf_files.h"
+#include "receiver/clip_meter.h"
+#include "station/station.h"
 
 namespace spectrad::cli::analyze {
 namespace {
@@ -165,7 +165,7 @@ struct Outcome {
         if (status.spectra_withheld > 0)
             notes.push_back(counted(status.spectra_withheld, "row") +
                             " left out for NaN or infinite samples");
-        if (status.clipped_fraction >= 1e-3)
+        if (status.clipped_fraction >= notable_clipping)
             notes.push_back(
                 fmt::format("about {:.2g}% of samples are clipped, which adds false "
                             "signals",
@@ -219,20 +219,15 @@ int analyze_recording(const Request& request, Input& input, Results& results) {
     const auto plan = make_plan(settings, source->info(), source->pace());
     require_a_frame(*source, seconds.low, plan.job);
 
-    auto output = std::make_unique<Collector>(plan, request.trace, origin_ns, seconds.low,
-                                              waterfall_for(plan, *source, results), results);
-    auto& collector = *output;
-    std::vector<std::unique_ptr<Output>> outputs;
-    outputs.push_back(std::move(output));
-    const auto make_engine = [&](const Job& job, const std::stop_token& stop) {
-        return select_engine(request.compute, job, stop);
-    };
-    Pipeline pipeline{settings, std::move(source), make_engine, std::move(outputs)};
-    if (const auto ending = pipeline.run(); ending != Pipeline::Ending::finished)
-        return ending == Pipeline::Ending::bad_input ? 2 : 1;
+    const auto sink = std::make_shared<Collector>(plan, request.trace, origin_ns, seconds.low,
+                                                  waterfall_for(plan, *source, results), results);
+    auto& collector = *sink;
+    Station station{settings, std::move(source)};
+    const auto analysis = station.add(settings, engine_maker(request.compute), {sink});
+    if (const int status = station.run()) return status;
     collector.finish();
 
-    const Outcome outcome{request, facts, channels, plan, collector, pipeline.snapshot().status};
+    const Outcome outcome{request, facts, channels, plan, collector, analysis->status()};
     if (collector.frames() == 0)
         throw input.refusal(outcome.status.spectra_withheld > 0
                                 ? "gives only NaN or infinite levels; is '--format' right?"

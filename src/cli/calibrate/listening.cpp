@@ -1,9 +1,6 @@
 #include "cli/calibrate/listening.h"
 
-#include <future>
-
-#include "analysis/pipeline.h"
-#include "engine/cpu/cpu_engine.h"
+#include "service/process_exit.h"
 #include "station/preparation.h"
 #include "views/progress.h"
 
@@ -12,42 +9,32 @@ namespace {
 
 constexpr std::uint64_t stretches_wanted = 9;
 
-class Collector final : public Output {
+class Collector final : public Sink {
 public:
     explicit Collector(Hearing& hearing) : hearing_{hearing} {}
 
-    Delivery publish(const Spectrum& spectrum) override {
+    Delivery publish(const SharedSpectra& spectra) override {
+        const auto& spectrum = spectra->ranges.front();
         if (hearing_.stretches.empty()) hearing_.axis = spectrum.axis;
         if (spectrum.axis != hearing_.axis)
             throw InputError{"the source changed its tuning during the measurement"};
         // A stretch that a gap or the stop cut short is too noisy to count like the others.
-        most_frames_ = std::max(most_frames_, spectrum.frames);
-        if (2 * spectrum.frames < most_frames_) return Delivery::done;
-        hearing_.stretches.emplace_back(spectrum.values.begin(), spectrum.values.end());
-        hearing_.frames += spectrum.frames;
+        most_frames_ = std::max(most_frames_, spectra->frames);
+        if (2 * spectra->frames < most_frames_) return Delivery::done;
+        hearing_.stretches.push_back(spectrum.traces.front());
+        hearing_.frames += spectra->frames;
         return Delivery::done;
     }
-    void publish(const Status&) override {}
-    void publish(const Event&) override {}
 
 private:
     Hearing& hearing_;
     std::uint64_t most_frames_ = 0;
 };
 
-/// Returns once the pipeline has heard enough or has ended, or with the reason why it never will.
-std::optional<std::string> await_stretches(Pipeline& pipeline,
-                                           const std::future<Pipeline::Ending>& ending) {
-    Progress progress;
-    while (ending.wait_for(std::chrono::milliseconds{20}) != std::future_status::ready) {
-        pipeline.tick();
-        const auto now = pipeline.snapshot();
-        if (now.data_problem && now.status.spectra_withheld > 0) return now.data_problem;
-        if (now.outages > 0) return now.status.reason.value_or("the source was lost");
-        if (now.status.spectra >= stretches_wanted) break;
-        if (now.status.spectra > 0)
-            progress.show("listening", static_cast<double>(now.status.spectra) / stretches_wanted);
-    }
+/// Why it will never hear enough.
+std::optional<std::string> obstacle_in(const Status& now) {
+    if (now.data_problem && now.spectra_withheld > 0) return now.data_problem;
+    if (now.outages > 0) return now.reason.value_or("the source was lost");
     return std::nullopt;
 }
 
@@ -64,23 +51,33 @@ Hearing listen_to(config::PipelineConfig config, const CpuSettings& cpu, double 
     auto prepared = prepare_one(config, cpu);
 
     Hearing hearing;
-    std::vector<std::unique_ptr<Output>> outputs;
-    outputs.push_back(std::make_unique<Collector>(hearing));
-    Pipeline pipeline{
-        settings, std::move(prepared.source),
-        [&](const Job& job, const std::stop_token&) { return make_cpu_engine(cpu, job); },
-        std::move(outputs)};
-    auto ending = std::async(std::launch::async, [&] { return pipeline.run(); });
-    const auto outage = await_stretches(pipeline, ending);
-    pipeline.stop();
-    const auto how = ending.get();
+    Station station{settings, std::move(prepared.source)};
+    const auto analysis = station.add(settings, engine_maker({.backend = Backend::cpu, .cpu = cpu}),
+                                      {std::make_shared<Collector>(hearing)});
+    std::optional<std::string> outage;
+    std::optional<Progress> progress{std::in_place};
+    const auto watch = [&] {
+        if (!progress) return;
+        const auto now = analysis->status();
+        outage = obstacle_in(now);
+        if (outage || now.spectra >= stretches_wanted) {
+            progress.reset();
+            station.stop();
+        } else if (now.spectra > 0) {
+            progress->show("listening", static_cast<double>(now.spectra) / stretches_wanted);
+        }
+    };
+    const int status = station.run(watch, std::chrono::milliseconds{20});
+    if (!analysis->ending()) {
+        log::error("a call to the radio's driver has not returned");
+        exit_now(1);
+    }
 
-    const auto last = pipeline.snapshot().status;
+    const auto last = analysis->status();
     const auto failure = "nothing was measured: " +
                          outage.value_or(last.reason.value_or("the source gave no usable samples"));
-    if (how == Pipeline::Ending::bad_input) throw InputError{failure};
-    if (outage || how != Pipeline::Ending::finished || hearing.stretches.empty())
-        throw std::runtime_error{failure};
+    if (status == 2) throw InputError{failure};
+    if (outage || status != 0 || hearing.stretches.empty()) throw std::runtime_error{failure};
     hearing.clipped_fraction = last.clipped_fraction;
     return hearing;
 }

@@ -17,18 +17,19 @@ Delivery IntervalOutput::await_subscriber() {
     return Delivery::done;
 }
 
-Delivery IntervalOutput::publish(const Spectrum& spectrum) {
+Delivery IntervalOutput::publish(const SharedSpectra& spectra) {
     writer_->report_delay();
     if (source_waits_ && !done_ && !writer_->await_room(std::chrono::milliseconds{100}))
         return Delivery::subscriber_behind;
     const std::lock_guard lock{mutex_};
-    auto* const rows = collector_.add(spectrum);
-    if (!rows || done_) return Delivery::done;
-    if (!sum_.empty() && !sum_.fits(*rows)) write();  // The radio came back with another rate.
-    if (sum_.empty()) start_ns_ = spectrum.time_ns;
-    noise_bins_ = spectrum.axis.rbw_hz / spectrum.axis.step_hz;
-    sum_.add(*rows);
-    sum_unchecked_ = sum_unchecked_ || is_gpu_backend(spectrum.backend);
+    if (done_) return Delivery::done;
+    logs::copy_rows(*spectra, settings_.trace, rows_);
+    const auto& axis = spectra->ranges.front().axis;
+    if (!sum_.empty() && !sum_.fits(rows_)) write();  // The radio came back with another rate.
+    if (sum_.empty()) start_ns_ = spectra->time_ns;
+    noise_bins_ = axis.rbw_hz / axis.step_hz;
+    sum_.add(rows_);
+    sum_unchecked_ = sum_unchecked_ || is_gpu_backend(spectra->backend);
 
     const auto& request = settings_.request;
     const auto now = SteadyClock::now();

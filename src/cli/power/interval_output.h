@@ -11,7 +11,7 @@
 namespace spectrad::cli::power {
 
 /// Writes the passes of each interval as one sweep. What a GPU computed waits for its next check.
-class IntervalOutput final : public Output {
+class IntervalOutput final : public Sink {
 public:
     struct Settings {
         Request request;
@@ -26,11 +26,9 @@ public:
 
     /// Marks the start.
     Delivery await_subscriber() override;
-    Delivery publish(const Spectrum& spectrum) override;
+    Delivery publish(const SharedSpectra& spectra) override;
     /// Writes the passes of an interval that a signal has cut short, and all that waits.
     Delivery flush() override;
-    void publish(const Status&) override {}
-    void publish(const Event&) override {}
     void spectra_confirmed() override;
     void spectra_suspect() override;
 
@@ -49,7 +47,7 @@ private:
     const std::function<void()> on_last_;
     std::mutex mutex_;
     logs::Quarantine quarantine_{writer_};
-    logs::SweepCollector collector_{settings_.trace};
+    logs::Rows rows_;
     logs::SweepSum sum_{settings_.trace};
     logs::SecondCombiner stamper_{settings_.trace, std::nullopt};
     double noise_bins_ = 1;

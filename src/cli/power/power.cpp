@@ -9,6 +9,7 @@
 #include "cli/power/session.h"
 #include "core/units.h"
 #include "service/process_exit.h"
+#include "sinks/logs/log_output.h"
 
 namespace spectrad::cli::power {
 namespace {
@@ -85,9 +86,11 @@ std::string config_text(const Flags& flags, const IntervalOutput::Settings& sett
 void require_own_outputs(const config::Config& config, const IntervalOutput::Settings& settings) {
     const auto& pipeline = config.pipelines.front();
     const auto& sweep = pipeline.settings.sweep;
-    if (config.pipelines.size() == 1 && !config.control && !config.http_address &&
-        pipeline.outputs.empty() && pipeline.logs.size() == 1 &&
-        pipeline.logs.front().settings == LogSettings{.path = "-", .trace = settings.trace} &&
+    const auto* const log = pipeline.outputs.size() == 1
+                                ? dynamic_cast<const LogOutput*>(pipeline.outputs.front().get())
+                                : nullptr;
+    if (config.pipelines.size() == 1 && !config.control && !config.http_address && log &&
+        log->settings() == LogSettings{.path = "-", .trace = settings.trace} &&
         !pipeline.settings.detect && sweep && sweep->ranges.size() == settings.request.bands.size())
         return;
     throw InputError{

@@ -1,13 +1,9 @@
 #include "cli/power/session.h"
 
-#include <semaphore.h>
-
 #include <csignal>
 #include <tuple>
 
-#include "analysis/pipeline.h"
-#include "engine/choice/select_engine.h"
-#include "service/event_loop.h"
+#include "core/background.h"
 #include "service/process_exit.h"
 
 namespace spectrad::cli::power {
@@ -17,23 +13,7 @@ using namespace std::chrono_literals;
 
 /// How long a run with a set end waits past it for a radio that was lost.
 constexpr double grace_s = 5;
-/// How long a driver may take to let go.
-constexpr auto closing_time = 2s;
-
 std::atomic<int> signals = 0;
-sem_t news;
-
-void count_signal(int) {
-    ++signals;
-    ::sem_post(&news);
-}
-
-void await_news(std::chrono::nanoseconds most) {
-    const auto until_ns = steady_now_ns() + most.count();
-    const timespec until{static_cast<time_t>(until_ns / 1'000'000'000),
-                         static_cast<long>(until_ns % 1'000'000'000)};
-    ::sem_clockwait(&news, CLOCK_MONOTONIC, &until);
-}
 
 /// The main thread only watches, so that neither a driver nor a pipe can keep it from a signal.
 class Session {
@@ -43,57 +23,38 @@ public:
         : exit_after_s_{settings.request.exit_after_s},
           destination_{std::move(destination)},
           writer_{destination_->start_writer()},
-          pipeline_{prepared.config->settings, std::move(prepared.source),
-                    [compute](const Job& job, const std::stop_token& stop) {
-                        return select_engine(compute, job, stop);
-                    },
-                    outputs(settings, prepared.plan.pace == Pace::unpaced)} {}
+          output_{std::make_shared<IntervalOutput>(settings, writer_, prepared.outline.waits,
+                                                   [this] { had_last_ = true; })},
+          station_{prepared.config->settings, std::move(prepared.source)},
+          analysis_{station_.add(prepared.config->settings, engine_maker(compute), {output_})} {}
 
     int run() {
-        in_background("capture", [this] {
-            ending_ = pipeline_.run();
-            ended_ = true;
-            ::sem_post(&news);
-        });
-        while (!ended_ && !(stopped_at_ && SteadyClock::now() - *stopped_at_ > closing_time)) {
-            await_news(began_ ? 500ms : 20ms);
-            pipeline_.tick();
-            const auto now = pipeline_.snapshot();
-            heed_signals(now);
-            watch_radio(now);
-            if (had_last_ || destination_->unheard()) stop();
-        }
-        if (ended_ && ending_ != Pipeline::Ending::finished)
-            status_ = ending_ == Pipeline::Ending::bad_input ? 2 : 1;
-        if (!ended_) std::ignore = output_->flush();  // A driver holds the pipeline.
+        const int status = station_.run([this] { watch(); }, 50ms);
+        if (status != 0) status_ = status;
+        if (!analysis_->ending()) std::ignore = output_->flush();  // A driver holds the pipeline.
         finish_writing();
         return status_;
     }
 
 private:
-    std::vector<std::unique_ptr<Output>> outputs(const IntervalOutput::Settings& settings,
-                                                 bool source_waits) {
-        auto output = std::make_unique<IntervalOutput>(settings, writer_, source_waits, [this] {
-            had_last_ = true;
-            ::sem_post(&news);
-        });
-        output_ = output.get();
-        std::vector<std::unique_ptr<Output>> all;
-        all.push_back(std::move(output));
-        return all;
+    void watch() {
+        const auto now = analysis_->status();
+        heed_signals(now);
+        watch_radio(now);
+        if (had_last_ || destination_->unheard()) stop();
     }
 
     void stop() {
-        pipeline_.stop();
-        if (!stopped_at_) stopped_at_ = SteadyClock::now();
+        station_.stop();
+        stopped_ = true;
     }
 
-    void heed_signals(const Snapshot& now) {
+    void heed_signals(const Status& now) {
         if (signals > 1) abort();
         if (signals == 0) return;
-        pipeline_.stop_after_sweep();
-        if (began_ ? now.status.state == State::waiting_for_source : now.opens == 0) stop();
-        if (!std::exchange(told_, true) && !stopped_at_)
+        analysis_->stop_after_sweep();
+        if (began_ ? now.state == State::waiting_for_source : now.opens == 0) stop();
+        if (!std::exchange(told_, true) && !stopped_)
             in_background("log",
                           [] { log::info("finishing this pass; another signal aborts it"); });
     }
@@ -103,14 +64,14 @@ private:
         stop();
     }
 
-    void watch_radio(const Snapshot& now) {
-        if (stopped_at_) return;
-        const bool waiting = now.status.state == State::waiting_for_source;
-        if (!began_ && now.opens > 0 && (!waiting || now.status.position > 0)) {
+    void watch_radio(const Status& now) {
+        if (stopped_) return;
+        const bool waiting = now.state == State::waiting_for_source;
+        if (!began_ && now.opens > 0 && (!waiting || now.position > 0)) {
             destination_->begin();
             began_ = SteadyClock::now();
         }
-        const auto reason = now.status.reason.value_or("");
+        const auto reason = now.reason.value_or("");
         if (now.driver_hung) return give_up("a call to the radio's driver has not returned");
         if (!began_ && now.outages > 0) return give_up("cannot use the radio: " + reason);
         const bool overdue = began_ && exit_after_s_ &&
@@ -124,15 +85,15 @@ private:
     }
 
     /// Some problems, such as loss, leave the spectra fit to write.
-    bool keeps_withholding(const Snapshot& now) {
-        const auto withheld = now.status.spectra_withheld;
+    bool keeps_withholding(const Status& now) {
+        const auto withheld = now.spectra_withheld;
         if (!now.data_problem) {
             withheld_before_problem_.reset();
             return false;
         }
         if (!withheld_before_problem_) withheld_before_problem_ = withheld;
         // A radio that is far too fast seems to have a backlog, and never gets as far as a hop.
-        return withheld > *withheld_before_problem_ || now.status.samples_used == 0;
+        return withheld > *withheld_before_problem_ || now.samples_used == 0;
     }
 
     void give_up(const std::string& cause) {
@@ -146,10 +107,9 @@ private:
         in_background("close", [this] {
             writer_->await_end();
             written_ = true;
-            ::sem_post(&news);
         });
         // After -1 or -e, one signal is enough to stop waiting for a reader.
-        for (const int before = signals; !written_; await_news(500ms))
+        for (const int before = signals; !written_; std::this_thread::sleep_for(10ms))
             if (signals > before) abort();
         if (writer_->status().records_dropped > 0) status_ = std::max(status_, 1);
     }
@@ -157,13 +117,13 @@ private:
     const std::optional<double> exit_after_s_;
     const std::shared_ptr<Destination> destination_;
     const std::shared_ptr<logs::LogWriter> writer_;
-    std::atomic<bool> had_last_ = false, ended_ = false, written_ = false;
-    IntervalOutput* output_ = nullptr;  ///< The pipeline owns it.
-    Pipeline pipeline_;
-    Pipeline::Ending ending_ = Pipeline::Ending::finished;  ///< Once `ended_`.
-    std::optional<SteadyClock::time_point> began_, stopped_at_;
+    std::atomic<bool> had_last_ = false, written_ = false;
+    const std::shared_ptr<IntervalOutput> output_;
+    Station station_;
+    const std::shared_ptr<Analysis> analysis_;
+    std::optional<SteadyClock::time_point> began_;
     std::optional<std::uint64_t> withheld_before_problem_;
-    bool told_ = false, aborted_ = false;
+    bool stopped_ = false, told_ = false, aborted_ = false;
     int status_ = 0;
 };
 
@@ -172,8 +132,7 @@ private:
 void run_session(PreparedPipeline prepared, const ComputeSettings& compute,
                  const IntervalOutput::Settings& settings,
                  const std::shared_ptr<Destination>& destination) {
-    ::sem_init(&news, 0, 0);
-    for (const int number : {SIGINT, SIGTERM, SIGQUIT}) std::signal(number, count_signal);
+    for (const int number : {SIGINT, SIGTERM, SIGQUIT}) std::signal(number, [](int) { ++signals; });
     Session session{std::move(prepared), compute, settings, destination};
     // Threads that are running use the session, so it must not be destroyed.
     try {

@@ -26,15 +26,15 @@ int floor_width_for(const DetectSettings& settings, const Axis& axis) {
 
 }  // namespace
 
-Band::Band(const DetectSettings& settings, const Spectrum& first, Ledger& ledger)
-    : axis_{first.axis},
+Band::Band(const DetectSettings& settings, const Axis& axis, bool swept, Ledger& ledger)
+    : axis_{axis},
       bins_{static_cast<int>(axis_.bins)},
       gap_{gap_for(settings, axis_)},
-      circular_{!first.swept && axis_.bins == axis_.fft_size},
+      circular_{!swept && axis_.bins == axis_.fft_size},
       floor_{bins_, floor_width_for(settings, axis_)},
-      masks_{settings.ignored, axis_, !first.swept},
+      masks_{settings.ignored, axis_, !swept},
       finder_{gap_},
-      tracker_{settings, first, gap_, ledger} {
+      tracker_{settings, axis, swept, gap_, ledger} {
     for (std::size_t index = 0; index < settings.channels.size(); ++index)
         if (const auto& span = settings.channels[index].span; ChannelMeter::fits(span, axis_))
             channels_.push_back({index, {span, axis_, settings.occupancy_window_s}});

@@ -10,7 +10,7 @@ namespace spectrad::detection {
 class Band {
 public:
     /// `settings` and `ledger` must outlive it.
-    Band(const DetectSettings& settings, const Spectrum& first, Ledger& ledger);
+    Band(const DetectSettings& settings, const Axis& axis, bool swept, Ledger& ledger);
 
     const Axis& axis() const { return axis_; }
     Tracker& tracker() { return tracker_; }

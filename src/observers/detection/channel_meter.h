@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "core/messages.h"
+#include "core/spectra.h"
+#include "core/status.h"
 #include "observers/detection/bins.h"
 #include "observers/detection/settings.h"
 

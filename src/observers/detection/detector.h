@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "core/messages.h"
+#include "core/spectra.h"
+#include "core/status.h"
 #include "observers/detection/ledger.h"
 #include "observers/detection/settings.h"
 
@@ -10,24 +11,17 @@ namespace spectrad::detection {
 
 class Band;
 
-/// How a pipeline makes its spectra.
-struct Framing {
-    double overlap = 0.5;
-    double interval_s = 0.1;
-    std::optional<std::uint64_t> average;  ///< Takes the place of `interval_s`.
-};
-
-/// Turns one trace of a pipeline's spectra into signals. One thread at a time.
-/// It allocates only for a new axis, or for more or wider signals than it has yet met.
+/// Turns the least noisy trace of a pipeline's spectra into signals. One thread at a time.
+/// It allocates only fa retune or a new axis or for more or wider signals than it has yet met.
 class Detector {
 public:
-    Detector(DetectSettings settings, const Framing& framing);
+    explicit Detector(DetectSettings settings);
     Detector(const Detector&) = delete;
     Detector& operator=(const Detector&) = delete;
     ~Detector();
 
     /// A gap before the spectrum, or a new axis, first closes the open signals.
-    void add(const Spectrum& spectrum);
+    void add(const Spectra& spectra);
     /// Ends the open signals where they were last seen.
     void close_all();
     /// Likewise, and forgets the floor and the channels' figures.
@@ -36,7 +30,8 @@ public:
     void distrust_clock() { clock_trusted_ = false; }
 
     /// The signals that have been announced or have ended, in order. The caller removes them.
-    std::vector<Signal>& news() { return ledger_.news; }
+    std::vector<SignalEvent>& news() { return ledger_.news; }
+    std::uint64_t dropped() const { return ledger_.dropped; }
     /// Does not allocate when given the same object again.
     void describe(DetectionStatus& status) const;
 
@@ -46,18 +41,14 @@ public:
     double threshold_db() const;
 
 private:
-    bool follows_on(const Spectrum& spectrum) const;
-    void advance_clock(const Spectrum& spectrum, bool follows);
-    Band& band_for(const Spectrum& spectrum);
-    std::uint64_t hop_of(const Spectrum& spectrum) const;
-    bool is_cut_short(const Spectrum& spectrum) const;
+    void advance_clock(const Spectra& spectra, bool follows);
+    Band& band_for(std::size_t range, const Axis& axis, bool swept);
 
     const DetectSettings settings_;
-    const Framing framing_;
     Ledger ledger_;
     std::vector<std::unique_ptr<Band>> bands_;
     std::string_view power_unit_ = "dBFS";
-    std::uint64_t next_sample_ = 0;
+    std::uint64_t next_sample_ = 0, tuning_ = 0;
     double usual_reach_db_ = 0;
     Moment moment_;
     bool clock_trusted_ = false;

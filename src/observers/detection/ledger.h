@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/event.h"
+
 namespace spectrad::detection {
 
 /// The time that one spectrum stands for.
@@ -14,19 +16,11 @@ struct Moment {
     double end_s() const { return start_s + length_s; }
 };
 
-/// A signal that has ended, or has lasted long enough to be announced.
-struct Signal {
-    std::uint64_t id = 0;
-    bool ended = false;
-    std::int64_t time_ns = 0;
-    double duration_s = 0, center_hz = 0, bandwidth_hz = 0, peak_db = 0;
-};
-
 /// What the ranges of one pipeline share.
 struct Ledger {
     std::uint64_t last_id = 0, ended = 0, dropped = 0;
     std::size_t tracks = 0;
-    std::vector<Signal> news;
+    std::vector<SignalEvent> news;
 };
 
 }  // namespace spectrad::detection

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/messages.h"
+#include "core/spectra.h"
 #include "observers/detection/bins.h"
 #include "observers/detection/settings.h"
 

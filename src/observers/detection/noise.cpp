@@ -29,15 +29,17 @@ Noise noise_of_max(double count) {
 
 }  // namespace
 
-Noise noise_of(const Spectrum& spectrum, double overlap) {
-    const double noise_bins = spectrum.axis.rbw_hz / spectrum.axis.step_hz;
+Noise noise_of(const Spectra& spectra, Trace trace) {
+    const auto& axis = spectra.ranges.front().axis;
+    const double overlap = 1 - static_cast<double>(spectra.frame_step) / axis.fft_size;
+    const double noise_bins = axis.rbw_hz / axis.step_hz;
     // Frames that overlap share samples; the narrower the window, the less that matters.
     const double worth = std::min(1.0, 1.25 * (1 - overlap) * noise_bins);
-    const double count = 1 + (static_cast<double>(spectrum.frames) - 1) * worth;
+    const double count = 1 + (static_cast<double>(spectra.frames) - 1) * worth;
     // The least of any number of frames is spread like a single one.
-    auto noise = spectrum.trace == Trace::mean  ? noise_of_mean(count)
-                 : spectrum.trace == Trace::max ? noise_of_max(count)
-                                                : noise_of_mean(1);
+    auto noise = trace == Trace::mean  ? noise_of_mean(count)
+                 : trace == Trace::max ? noise_of_max(count)
+                                       : noise_of_mean(1);
     noise.alike_bins = static_cast<float>(std::max(1.0, 1.25 * noise_bins));
     return noise;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/messages.h"
+#include "core/spectra.h"
 
 namespace spectrad::detection {
 
@@ -13,6 +13,6 @@ struct Noise {
     float alike_bins = 1;
 };
 
-Noise noise_of(const Spectrum& spectrum, double overlap);
+Noise noise_of(const Spectra& spectra, Trace trace);
 
 }  // namespace spectrad::detection

@@ -32,13 +32,14 @@ bool Tracker::Track::independent() const {
     return id != 0 || free_energy >= life.energy() / 4 || free_s > announce_after_s;
 }
 
-Tracker::Tracker(const DetectSettings& settings, const Spectrum& first, int gap, Ledger& ledger)
+Tracker::Tracker(const DetectSettings& settings, const Axis& axis, bool swept, int gap,
+                 Ledger& ledger)
     : settings_{settings},
-      start_hz_{first.axis.start_hz},
-      step_hz_{first.axis.step_hz},
-      bins_{static_cast<int>(first.axis.bins)},
+      start_hz_{axis.start_hz},
+      step_hz_{axis.step_hz},
+      bins_{static_cast<int>(axis.bins)},
       gap_{gap},
-      swept_{first.swept.has_value()},
+      swept_{swept},
       ledger_{ledger} {}
 
 void Tracker::begin(const Moment& moment) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/messages.h"
+#include "core/spectra.h"
 #include "observers/detection/blobs.h"
 #include "observers/detection/ledger.h"
 #include "observers/detection/settings.h"
@@ -16,7 +16,7 @@ namespace spectrad::detection {
 class Tracker {
 public:
     /// `settings` and `ledger` must outlive it.
-    Tracker(const DetectSettings& settings, const Spectrum& first, int gap, Ledger& ledger);
+    Tracker(const DetectSettings& settings, const Axis& axis, bool swept, int gap, Ledger& ledger);
 
     void begin(const Moment& moment);
     /// True if the blob is a signal's. `beside_stronger` if it is not the first of its group.

@@ -10,7 +10,7 @@
 namespace spectrad::web {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 std::string text_of(const Json& json) {
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -46,8 +46,7 @@ void add_spans(Json& status, const std::vector<ChannelSettings>& channels) {
 }
 
 Json pipeline_entry(const PipelineReport& report, const Feed& feed) {
-    auto entry = Json::parse(WireEncoder{report.identity}.header(report.snapshot.status));
-    entry["stalled"] = report.snapshot.stalled;
+    auto entry = json_of(report.identity, report.status, true);
     entry["swept"] = feed.settings.sweep.has_value();
     if (feed.settings.detect) add_spans(entry, feed.settings.detect->channels);
     for (const auto trace : feed.settings.spectrum.traces)
@@ -111,7 +110,7 @@ std::string signals_message(const Feed& feed) {
     for (const auto& signal : feed.signals.signals())
         signals.push_back(
             Json::array({signal.id, seconds_of(signal.time_ns), signal.duration_s, signal.center_hz,
-                         signal.bandwidth_hz, signal.peak_db, signal.open}));
+                         signal.bandwidth_hz, signal.peak_db, !signal.ended}));
     return text_of({{"type", "signals"},
                     {"pipeline", feed.identity.pipeline},
                     {"run", feed.identity.run},

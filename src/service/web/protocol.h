@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/health.h"
+#include "station/health.h"
 #include "views/page/feed.h"
 #include "views/page/reduction.h"
 

@@ -24,23 +24,15 @@ void hold_extreme(Trace trace, const Row& row, Row& held) {
 
 }  // namespace
 
-Rows* SweepCollector::add(const Spectrum& spectrum) {
-    if (spectrum.trace != trace_) return nullptr;
-    const auto place = spectrum.swept.value_or(SweepPlace{});
-    if (place.range != 0 && place.range != next_range_) {
-        next_range_ = 0;
-        return nullptr;
+void copy_rows(const Spectra& spectra, Trace trace, Rows& rows) {
+    rows.resize(spectra.ranges.size());
+    for (auto row = rows.begin(); const auto& range : spectra.ranges) {
+        row->start_hz = range.axis.start_hz;
+        row->step_hz = range.axis.step_hz;
+        row->frames = spectra.frames;
+        row->scale = {std::string{range.axis.unit}, spectra.gain};
+        (row++)->db.assign(range.levels(trace).begin(), range.levels(trace).end());
     }
-    rows_.resize(place.ranges);
-    auto& row = rows_.at(place.range);
-    row.start_hz = spectrum.axis.start_hz;
-    row.step_hz = spectrum.axis.step_hz;
-    row.frames = spectrum.frames;
-    row.scale.unit = spectrum.axis.unit;
-    row.scale.gain = spectrum.gain;
-    row.db.assign(spectrum.values.begin(), spectrum.values.end());
-    next_range_ = (place.range + 1) % place.ranges;
-    return next_range_ == 0 ? &rows_ : nullptr;
 }
 
 bool SweepSum::fits(const Rows& rows) const {

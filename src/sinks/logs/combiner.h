@@ -1,23 +1,12 @@
 #pragma once
 
-#include "core/messages.h"
+#include "core/spectra.h"
 #include "sinks/logs/record.h"
 
 namespace spectrad::logs {
 
-/// Collects one trace's ranges into whole sweeps. A fixed spectrum is a sweep of one range.
-class SweepCollector {
-public:
-    explicit SweepCollector(Trace trace) : trace_{trace} {}
-
-    /// The sweep that this spectrum completes, or null. The caller may take its rows.
-    Rows* add(const Spectrum& spectrum);
-
-private:
-    Trace trace_;
-    Rows rows_;
-    std::uint32_t next_range_ = 0;
-};
+/// A row for each range, in the memory that `rows` already has.
+void copy_rows(const Spectra& spectra, Trace trace, Rows& rows);
 
 /// Joins sweeps by their trace's rule: the largest, the least, or the mean of all frames' power.
 class SweepSum {

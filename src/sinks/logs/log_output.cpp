@@ -1,212 +1,179 @@
 #include "sinks/logs/log_output.h"
 
-#include <algorithm>
-#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <system_error>
 
-#include "formats/wire.h"
-#include "sinks/logs/combiner.h"
-#include "sinks/logs/quarantine.h"
+#include "core/settings/parsed.h"
+#include "sinks/logs/log_sinks.h"
 
-namespace spectrad::logs {
+namespace spectrad {
 namespace {
 
-using namespace std::chrono_literals;
+using config::in_quotes;
+using config::Section;
+using config::Value;
 
-bool has_ended(const Status& status) {
-    return status.state == State::finished || status.state == State::failed;
+std::uint64_t read_size(const Value& value) {
+    const auto bytes = config::parsed(value, parse_size);
+    if (bytes < 4000) throw value.error("must be from 4 kB to a million TB, not " + in_quotes(value.text()));
+    return bytes;
 }
 
-class LogOutput : public Output {
+std::int64_t read_period(const Value& value) {
+    constexpr std::int64_t day_s = 86'400;
+    constexpr std::array<Named<std::int64_t>, 3> periods{{{"hour", 3600}, {"day", day_s}, {"week", 7 * day_s}}};
+    if (value.text().find_first_of("0123456789") == std::string::npos) return value.choice_in(periods);
+    const double seconds = value.quantity(Quantity::duration);
+    if (seconds < 1 || seconds > 366 * day_s || std::abs(seconds - std::round(seconds)) > 1e-6)
+        throw value.error("must be whole seconds, from 1 s to 366 d, not " + in_quotes(value.text()));
+    return std::llround(seconds);
+}
+
+std::string whole_path(const std::filesystem::path& path) {
+    // Without the disk, which may hang. Links that lead to one file are caught by its lock.
+    return std::filesystem::absolute(path).lexically_normal().string();
+}
+
+std::string read_path(const Value& value, const std::filesystem::path& folder) {
+    const auto& text = value.text();
+    if (text == "-" || text == "/dev/stdout") return "-";
+    if (text.starts_with("~/")) throw value.error("starts with '~', which only a shell expands");
+    auto path = whole_path(folder / text);
+    if (path.ends_with('/')) throw value.error("must name a file, not a folder");
+    if (path.ends_with(".gz"))
+        throw value.error("ends in .gz, but a log is plain text; compress its old files instead");
+    return path;
+}
+
+void read_rotation(const Section& section, LogSettings& log) {
+    for (const auto* key : {"rotate_every", "rotate_size", "max_size", "sync_every"})
+        if (const auto value = section.find(key); value && log.path == "-")
+            throw value->error("is for a file, not for standard output");
+    if (const auto value = section.find("rotate_every")) log.rotate_every_s = read_period(*value);
+    if (const auto value = section.find("rotate_size")) log.rotate_bytes = read_size(*value);
+    if (const auto value = section.find("max_size")) {
+        const auto most = read_size(*value);
+        if (log.rotate_bytes > most / 2)
+            throw value->error(
+                "must be at least twice 'rotate_size', since whole files are deleted");
+        log.most_bytes = most;
+        log.rotate_bytes = log.rotate_bytes.value_or(most / 8);
+    }
+    if (const auto value = section.find("sync_every"))
+        log.sync_every_s = value->quantity(Quantity::duration, 0, 86'400);
+}
+
+std::shared_ptr<const Output> read_log(const Section& section, const OutputContext& context,
+                                       LogFormat format) {
+    const auto path = section.require("path");
+    LogSettings log{
+        .format = format, .path = read_path(path, context.folder), .utc = section.flag("utc")};
+    if (format == LogFormat::csv) log.trace = context.trace_in(section);
+    read_rotation(section, log);
+    return std::make_shared<LogOutput>(log, path.origin());
+}
+
+const LogSettings& settings_of(const Output& output) {
+    return dynamic_cast<const LogOutput&>(output).settings();
+}
+
+std::string refusal(const LogSettings& settings, std::string_view cause) {
+    return fmt::format("cannot keep a {} log in {}: {}", name_of(settings.format), settings.path,
+                       cause);
+}
+
+/// A unit's sandbox makes all but its own folders read-only.
+std::string advice() {
+    const char* const folder = std::getenv("STATE_DIRECTORY");
+    return folder ? fmt::format("; this service may write in {}", folder) : "";
+}
+
+void await_open(logs::LogWriter& writer, const LogSettings& settings) {
+    try {
+        writer.await_open();
+    } catch (const InputError& error) {
+        throw InputError{refusal(settings, error.what())};
+    } catch (const std::system_error& error) {
+        throw std::runtime_error{refusal(settings, error.what() + advice())};
+    } catch (const std::exception& error) {
+        throw std::runtime_error{refusal(settings, error.what())};
+    }
+}
+
+class LogDestination final : public Destination {
 public:
-    LogOutput(std::shared_ptr<LogWriter> writer, const LogSettings& settings,
-              const LogSource& source)
-        : writer_{std::move(writer)},
-          utc_{settings.utc},
-          source_waits_{source.waits},
-          level_words_{settings, source.calibration},
-          quarantine_{writer_} {}
+    explicit LogDestination(const LogSettings& settings)
+        : format_{settings.format},
+          writer_{logs::LogWriter::start(settings, {}, [was_open = false](const auto& now) mutable {
+              auto file = was_open ? logs::reopen_log_file(now) : logs::open_log_file(now);
+              was_open = true;
+              return file;
+          })} {}
+    ~LogDestination() override { writer_->finish(); }
 
-    void describe(Status& status) const override { status.logs.push_back(writer_->status()); }
+    logs::LogWriter& writer() { return *writer_; }
 
-    bool wants_verdict() override {
-        const std::lock_guard lock{mutex_};
-        return quarantine_.wants_verdict();
+    bool can_serve(const Output& output) const override {
+        if (settings_of(output).format == format_) return true;
+        throw InputError{
+            refusal(settings_of(output), fmt::format("it is a {} log", name_of(format_)))};
     }
 
-protected:
-    /// A GPU that erred, hung or lagged will give no verdict, and nothing speaks against its
-    /// results. One that was caught has had them rejected by now.
-    void release_if_off_gpu() {
-        if (!on_gpu_) quarantine_.release();
+    std::unique_ptr<Sink> tap(const Use& use, const Identity& identity) override {
+        const auto& settings = settings_of(*use.output);
+        log::info("{}: logging to {}", identity.pipeline, settings.description());
+        writer_->configure(settings, use.run.waits);
+        return logs::make_log_sink(writer_, settings, identity, use.run);
     }
 
-    void note_engine(const Status& status) {
-        on_gpu_ = is_gpu_backend(status.backend) && !has_ended(status);
-    }
-
-    Delivery await_room() const {
-        writer_->report_delay();
-        const bool behind = source_waits_ && !writer_->await_room(200ms);
-        return behind ? Delivery::subscriber_behind : Delivery::done;
-    }
-
-    const std::shared_ptr<LogWriter> writer_;
-    const bool utc_, source_waits_;
-    const LevelWords level_words_;
-    std::mutex mutex_;
-    Quarantine quarantine_;
-    std::atomic<bool> on_gpu_ = true;  ///< Until a status says otherwise.
-};
-
-class CsvOutput final : public LogOutput {
-public:
-    CsvOutput(std::shared_ptr<LogWriter> writer, const LogSettings& settings,
-              const LogSource& source)
-        : LogOutput{std::move(writer), settings, source},
-          collector_{settings.trace},
-          combiner_{settings.trace, writer_->last_stamp()} {}
-
-    Delivery publish(const Spectrum& spectrum) override {
-        if (const auto delivery = await_room(); delivery != Delivery::done) return delivery;
-        auto* const rows = collector_.add(spectrum);
-        if (!rows) return Delivery::done;
-        if (std::ranges::any_of(*rows, [](const Row& row) { return edges_of(row).count == 0; })) {
-            writer_->count_refused("a spectrum that spans under 1 Hz cannot be written as a row");
-            writer_->report_delay();
-            return Delivery::done;
-        }
-        const std::lock_guard lock{mutex_};
-        auto outcome = combiner_.add(stamp_at(spectrum.time_ns, utc_), *rows);
-        if (outcome.closed) push(std::move(*outcome.closed));
-        if (outcome.dropped) writer_->count_skipped();
-        second_unchecked_ =
-            (second_unchecked_ && !outcome.dropped) || is_gpu_backend(spectrum.backend);
-        last_added_ = SteadyClock::now();
-        return Delivery::done;
-    }
-
-    /// The next spectrum may be minutes away, or never come, and the row must not wait for it.
-    void publish(const Status& status) override {
-        note_engine(status);
-        std::unique_lock lock{mutex_, std::defer_lock};
-        if (has_ended(status))
-            lock.lock();
-        else if (!lock.try_lock())
-            return;
-        release_if_off_gpu();
-        if (has_ended(status)) return close_second();
-        // A file that an output holds up goes on in the same second, however long that takes.
-        const bool stands = std::exchange(position_, status.position) == status.position;
-        if (source_waits_ && stands && status.state != State::waiting_for_source)
-            last_added_ = SteadyClock::now();
-        if (SteadyClock::now() - last_added_ > (source_waits_ ? 10s : 2s)) close_second();
-    }
-
-    void publish(const Event&) override {}
-
-    void spectra_confirmed() override {
-        const std::lock_guard lock{mutex_};
-        second_unchecked_ = false;
-        quarantine_.release();
-    }
-
-    void spectra_suspect() override {
-        const std::lock_guard lock{mutex_};
-        if (std::exchange(second_unchecked_, false) && combiner_.discard())
-            writer_->count_dropped();
-        quarantine_.reject();
+    void retire() override { writer_->finish(); }
+    void await_end() override { writer_->await_end(); }
+    bool has_ended() const override { return writer_->has_ended(); }
+    std::uint64_t records_lost(bool at_exit) const override {
+        const auto queued = at_exit ? writer_->queued() : 0;
+        return queued + writer_->lost();
     }
 
 private:
-    void push(Record record) {
-        record.levels = level_words_(record.rows.front().scale);
-        quarantine_.push(std::move(record), std::exchange(second_unchecked_, false));
-        release_if_off_gpu();
-    }
-
-    void close_second() {
-        if (auto record = combiner_.close()) push(std::move(*record));
-    }
-
-    SweepCollector collector_;
-    SecondCombiner combiner_;
-    bool second_unchecked_ = false;
-    SteadyClock::time_point last_added_;
-    std::uint64_t position_ = 0;
+    const LogFormat format_;
+    const std::shared_ptr<logs::LogWriter> writer_;
 };
 
-class EventOutput final : public LogOutput {
-public:
-    EventOutput(std::shared_ptr<LogWriter> writer, const LogSettings& settings,
-                const Identity& identity, const LogSource& source)
-        : LogOutput{std::move(writer), settings, source}, encoder_{identity} {}
-
-    /// An event may not wait, so the spectra that cause events do.
-    Delivery publish(const Spectrum& spectrum) override {
-        if (const auto delivery = await_room(); delivery != Delivery::done) return delivery;
-        const std::lock_guard lock{mutex_};
-        scale_ = {std::string{spectrum.axis.unit}, spectrum.gain};
-        if (suspect_.until_ns == never) suspect_.until_ns = spectrum.time_ns;
-        if (on_gpu_ && !unchecked_from_ns_) unchecked_from_ns_ = spectrum.time_ns;
-        return Delivery::done;
-    }
-
-    void publish(const Status& status) override {
-        const std::lock_guard lock{mutex_};
-        note_engine(status);
-        if (!on_gpu_) unchecked_from_ns_.reset();
-        release_if_off_gpu();
-        // Signals that end for want of a source have no spectrum to come, and so no verdict.
-        if (status.state == State::waiting_for_source && !unchecked_from_ns_) quarantine_.release();
-    }
-
-    void publish(const Event& event) override {
-        Record record{.stamp = stamp_at(event.time_ns, utc_),
-                      .line = encoder_.header(event) + '\n'};
-        const std::lock_guard lock{mutex_};
-        if (!event.kind.starts_with("signal")) return quarantine_.push(std::move(record), false);
-        // A signal that wrong spectra made up ends only with the right ones that follow.
-        if (event.time_ns >= suspect_.from_ns && event.time_ns < suspect_.until_ns)
-            return writer_->count_dropped();
-        if (scale_) record.levels = level_words_(*scale_);
-        // Events come ahead of the spectrum that causes them, so the status tells its backend.
-        quarantine_.push(std::move(record), on_gpu_);
-    }
-
-    void spectra_confirmed() override {
-        const std::lock_guard lock{mutex_};
-        unchecked_from_ns_.reset();
-        quarantine_.release();
-    }
-
-    void spectra_suspect() override {
-        const std::lock_guard lock{mutex_};
-        if (const auto from_ns = std::exchange(unchecked_from_ns_, std::nullopt))
-            suspect_ = {*from_ns, never};
-        quarantine_.reject();
-    }
-
-private:
-    static constexpr std::int64_t never = INT64_MAX;
-
-    struct Span {
-        std::int64_t from_ns = 0, until_ns = 0;
-    };
-
-    const WireEncoder encoder_;
-    std::optional<LevelScale> scale_;
-    std::optional<std::int64_t> unchecked_from_ns_;
-    Span suspect_;  ///< The times of the last spectra that were.
-};
+config::KeyGroup log_keys() {
+    return {"to an output of type 'csv' or 'jsonl'",
+            {"path", "utc", "rotate_every", "rotate_size", "max_size", "sync_every"}};
+}
 
 }  // namespace
 
-std::unique_ptr<Output> make_log_output(std::shared_ptr<LogWriter> writer,
-                                        const LogSettings& settings, const Identity& identity,
-                                        const LogSource& source) {
-    if (settings.format == LogFormat::csv)
-        return std::make_unique<CsvOutput>(std::move(writer), settings, source);
-    return std::make_unique<EventOutput>(std::move(writer), settings, identity, source);
+/// It holds up to three sweeps.
+std::uint64_t LogOutput::memory_bytes(const RunOutline& run) const {
+    return run.swept ? 3 * run.result_bytes() : 0;
 }
 
-}  // namespace spectrad::logs
+bool LogOutput::has_same_sink(const Output& other, const RunOutline&) const {
+    return settings_of(other) == settings_;
+}
+
+std::unique_ptr<Destination> LogOutput::open(const Uses&, bool) const {
+    auto destination = std::make_unique<LogDestination>(settings_);
+    await_open(destination->writer(), settings_);
+    return destination;
+}
+
+OutputKind csv_output_kind() {
+    auto keys = log_keys();
+    keys.keys.emplace_back("trace");
+    return {"csv", keys, [](const Section& section, const OutputContext& context) {
+                return read_log(section, context, LogFormat::csv);
+            }};
+}
+
+OutputKind jsonl_output_kind() {
+    return {"jsonl", log_keys(), [](const Section& section, const OutputContext& context) {
+                return read_log(section, context, LogFormat::jsonl);
+            }};
+}
+
+}  // namespace spectrad

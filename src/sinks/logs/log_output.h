@@ -1,13 +1,29 @@
 #pragma once
 
-#include "sinks/logs/log_writer.h"
-#include "sinks/sink.h"
+#include "sinks/logs/settings.h"
+#include "sinks/output.h"
 
-namespace spectrad::logs {
+namespace spectrad {
 
-/// One run's way into a log.
-std::unique_ptr<Output> make_log_output(std::shared_ptr<LogWriter> writer,
-                                        const LogSettings& settings, const Identity& identity,
-                                        const LogSource& source);
+/// An output of type `csv` or `jsonl`.
+class LogOutput final : public Output {
+public:
+    explicit LogOutput(LogSettings settings, config::Origin origin = {})
+        : Output{"a log", settings.path, std::move(origin)}, settings_{std::move(settings)} {}
 
-}  // namespace spectrad::logs
+    const LogSettings& settings() const { return settings_; }
+
+    std::string description(const RunOutline&, const Uses&) const override {
+        return settings_.description();
+    }
+    std::uint64_t memory_bytes(const RunOutline& run) const override;
+    bool has_same_sink(const Output& other, const RunOutline&) const override;
+    /// Throws InputError if its path holds something else, and another exception if that is in use
+    /// or forbidden. A full disk is no reason to throw.
+    std::unique_ptr<Destination> open(const Uses& all, bool was_ours) const override;
+
+private:
+    LogSettings settings_;
+};
+
+}  // namespace spectrad

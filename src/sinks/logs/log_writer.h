@@ -9,6 +9,14 @@
 
 namespace spectrad::logs {
 
+/// A `csv` or `jsonl` output. A record is a sweep's rows, or an event.
+struct LogStatus {
+    std::string path;
+    std::uint64_t records_written = 0;
+    std::uint64_t records_dropped = 0;
+    std::optional<std::string> problem;  ///< Why it cannot write just now.
+};
+
 /// A log's queue, and the one thread that touches its disk. A disk can hold that thread for ever,
 /// so it owns the writer and is never joined. Any thread may call anything.
 class LogWriter {

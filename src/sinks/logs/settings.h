@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/messages.h"
+#include "core/spectra.h"
 
 namespace spectrad {
 
@@ -31,12 +31,6 @@ struct LogSettings {
 
     /// For `check`.
     std::string description() const;
-};
-
-/// What a log must know of the run that writes to it.
-struct LogSource {
-    bool waits = false;       ///< It has no pace of its own, and keeps the disk's.
-    std::string calibration;  ///< Any text that changes when that does; empty for none.
 };
 
 }  // namespace spectrad

@@ -174,7 +174,7 @@ Delivery ZmqEndpoint::await_joiners() {
 }
 
 Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
-                           const Spectrum& spectrum, bool can_wait) {
+                           std::span<const float> values, bool more_follow, bool can_wait) {
     if (closing_) return Delivery::done;
     std::unique_lock lock{socket_mutex_};
     const bool shares_with_live = can_wait && !waits_;
@@ -186,17 +186,17 @@ Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
     }
     if (!socket_) return Delivery::done;
     const bool is_heard = !lossless_ || !matching_subscriptions_.empty();
-    if (spectrum.more_follow && is_heard && !shares_with_live &&
-        burst_.has_room_for(spectrum.values.size_bytes(), queue_length_) && !has_notices()) {
-        burst_.add({topic, header, spectrum.values});
+    if (more_follow && is_heard && !shares_with_live &&
+        burst_.has_room_for(values.size_bytes(), queue_length_) && !has_notices()) {
+        burst_.add({topic, header, values});
         return Delivery::done;
     }
     if (lossless_ && !has_subscriber()) return Delivery::no_subscriber;
     const auto wait = zmq::send_flags::none;
     if (!send_held(wait)) return Delivery::subscriber_behind;
-    ZmqMessage message{topic, header, spectrum.values};
+    ZmqMessage message{topic, header, values};
     if (!pass_on(message, wait, can_wait)) return Delivery::subscriber_behind;
-    if (spectrum.more_follow) burst_.begin();
+    if (more_follow) burst_.begin();
     return Delivery::done;
 }
 

@@ -6,11 +6,12 @@
 #include <set>
 #include <thread>
 
+#include "sinks/sink.h"
 #include "sinks/zmq/subscriber_links.h"
 #include "sinks/zmq/zmq_backlog.h"
 #include "sinks/zmq/zmq_context.h"
 #include "sinks/zmq/zmq_dialer.h"
-#include "sinks/zmq/zmq_output.h"
+#include "sinks/zmq/zmq_settings.h"
 
 namespace spectrad {
 
@@ -45,8 +46,8 @@ public:
     /// A raw endpoint sends only the values. With `more_follow`, the spectrum may be kept for a
     /// burst, which goes at the latest with the next notice, tend() or flush().
     /// A sender that `can_wait` on a lossy endpoint does so for as long as an event would.
-    Delivery send(std::string_view topic, std::string_view header, const Spectrum& spectrum,
-                  bool can_wait);
+    Delivery send(std::string_view topic, std::string_view header, std::span<const float> values,
+                  bool more_follow, bool can_wait);
     /// Never waits: a notice that cannot go now goes with a later send(), tend() or flush().
     void post(Notice notice);
     /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.

@@ -1,71 +1,189 @@
-#include "sinks/zmq/zmq_output.h"
+// The output of type `zmq`.
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "core/log.h"
+#include "core/units.h"
 #include "formats/wire.h"
-#include "sinks/zmq/zmq_endpoint.h"
+#include "sinks/output.h"
+#include "sinks/zmq/curve_settings.h"
+#include "sinks/zmq/zmq_sinks.h"
 
 namespace spectrad {
 namespace {
 
-class EndpointOutput : public Output {
+std::string place_of(const ZmqOutputSettings& settings) {
+    return settings.role == EndpointRole::bind ? settings.address : "connect " + settings.address;
+}
+
+std::uint32_t most_bins(const RunOutline& run) {
+    return std::ranges::max(run.axes, {}, &Axis::bins).bins;
+}
+
+class ZmqOutput final : public Output {
 public:
-    EndpointOutput(std::shared_ptr<ZmqEndpoint> endpoint, bool sets_pace)
-        : endpoint_{std::move(endpoint)}, sets_pace_{sets_pace} {}
+    ZmqOutput(ZmqOutputSettings settings, config::Origin origin)
+        : Output{"an endpoint", place_of(settings), std::move(origin)},
+          settings_{std::move(settings)} {}
 
-    Delivery await_subscriber() override {
-        return sets_pace_ ? endpoint_->await_joiners() : endpoint_->await_subscriber();
+    static const ZmqOutput& of(const Output& output) {
+        return dynamic_cast<const ZmqOutput&>(output);
     }
-    Delivery flush() override { return endpoint_->flush(); }
+    const ZmqOutputSettings& settings() const { return settings_; }
 
-protected:
+    /// Whether the run keeps the pace of subscribers without being told to. A live pipe comes from
+    /// a radio, which a subscriber must not hold up.
+    bool sets_pace(const RunOutline& run) const {
+        return settings_.may_set_pace && run.waits && !run.follows_clock;
+    }
+
+    static EndpointNeed need_of(const Uses& uses) {
+        EndpointNeed need{of(*uses.back().output).settings_, 0, true};
+        for (const auto& [output, run] : uses) {
+            need.most_bins = std::max(need.most_bins, most_bins(run));
+            need.sets_pace = need.sets_pace && of(*output).sets_pace(run);
+        }
+        return need;
+    }
+
+    void check_sharing(std::string_view pipeline, const Neighbour& earlier) const override {
+        const auto& other = of(*earlier.output).settings_;
+        if (earlier.pipeline == pipeline)
+            throw origin().error(fmt::format("this pipeline names {} twice", settings_.address));
+        const auto shared =
+            fmt::format("{} is shared with pipeline '{}'", settings_.address, earlier.pipeline);
+        if (other.lossless || settings_.lossless)
+            throw origin().error("'lossless' needs an endpoint of its own, but " + shared);
+        if (other.raw_trace || settings_.raw_trace)
+            throw origin().error("raw framing needs an endpoint of its own, but " + shared);
+        if (other.curve != settings_.curve)
+            throw origin().error(shared + ", so 'curve' must be the same");
+    }
+
+    std::vector<std::string> check(const RunOutline& run) const override {
+        if (settings_.lossless && run.live)
+            throw origin().error("'lossless' is not for a live source, which cannot wait");
+        if (settings_.raw_trace && run.axes.size() > 1)
+            throw origin().error(
+                "'framing: raw' is not for a sweep of several ranges, which its readers could not "
+                "tell apart");
+        const auto messages = run.axes.size() * run.traces.size();
+        const auto queue = queue_length(settings_, most_bins(run));
+        if (settings_.lossless || sets_pace(run) || messages <= queue) return {};
+        return {fmt::format(
+            "a sweep is {} messages at once, but a subscriber's queue holds {}, so some "
+            "may be dropped; take fewer ranges or traces",
+            messages, queue)};
+    }
+
+    std::string description(const RunOutline& run, const Uses& all) const override {
+        const auto queue = queue_length(settings_, need_of(all).most_bins);
+        const auto bytes = std::uint64_t{queue} * most_bins(run) * sizeof(float);
+        return fmt::format(
+            "{}, {}{}queueing up to {} messages for each subscriber{}", settings_.address,
+            settings_.raw_trace ? fmt::format("raw {}, ", name_of(*settings_.raw_trace)) : "",
+            settings_.lossless ? "lossless, " : "", queue,
+            run.swept ? fmt::format(" ({} if it stalls)", format_bytes(bytes)) : "");
+    }
+
+    /// The socket has a copy of a whole sweep while it sends it.
+    std::uint64_t memory_bytes(const RunOutline& run) const override {
+        return run.swept ? run.result_bytes() : 0;
+    }
+
+    /// An endpoint's other settings can change under a running pipeline.
+    bool has_same_sink(const Output& output, const RunOutline& run) const override {
+        const auto& other = of(output);
+        return other.settings_.lossless == settings_.lossless &&
+               other.settings_.raw_trace == settings_.raw_trace &&
+               other.sets_pace(run) == sets_pace(run);
+    }
+
+    bool is_encrypted() const override { return settings_.curve.has_value(); }
+
+    std::shared_ptr<const Output> without_missing_keys() const override {
+        auto fewer = settings_;
+        if (!fewer.curve || !withdraw_missing_keys(*fewer.curve)) return nullptr;
+        return std::make_shared<ZmqOutput>(std::move(fewer), origin());
+    }
+
+    std::unique_ptr<Destination> open(const Uses& all, bool was_ours) const override;
+
+private:
+    ZmqOutputSettings settings_;
+};
+
+/// Never destroyed, since a thread that a driver holds may still have a socket.
+ZmqContext& publishing_context() {
+    static auto* const context = new ZmqContext;
+    return *context;
+}
+
+class ZmqDestination final : public Destination {
+public:
+    ZmqDestination(const EndpointNeed& need, bool was_ours)
+        : bound_{need.settings.role == EndpointRole::bind ? need.settings.address : ""},
+          endpoint_{std::make_shared<ZmqEndpoint>(publishing_context(), need, was_ours)} {}
+
+    bool can_serve(const Output& output) const override {
+        return endpoint_->is_like(ZmqOutput::of(output).settings());
+    }
+    bool is_in_way_of(std::string_view place) const override {
+        const bool binds = place.starts_with("tcp://") || place.starts_with("ipc://");
+        return binds && !bound_.empty() && may_clash(bound_, place);
+    }
+    void adapt(const Uses& uses) override { endpoint_->adapt(ZmqOutput::need_of(uses)); }
+
+    std::unique_ptr<Sink> tap(const Use& use, const Identity& identity) override {
+        const auto& output = ZmqOutput::of(*use.output);
+        log::info("{}: publishing {} {}", identity.pipeline, bound_.empty() ? "to" : "on",
+                  output.settings().address);
+        return make_zmq_sink(endpoint_, output.settings(), identity, use.run.traces,
+                             output.sets_pace(use.run));
+    }
+
+    void retire() override { endpoint_->retire(); }
+    void close() override { endpoint_->close(); }
+    /// Subscribers get at most a second, but those that set the pace as long as they like.
+    void await_end() override {
+        publishing_context().close();
+        endpoint_->see_subscribers_off();
+    }
+
+private:
+    const std::string bound_;  ///< Empty if it connects.
     const std::shared_ptr<ZmqEndpoint> endpoint_;
-    const bool sets_pace_;
 };
 
-class ZmqOutput final : public EndpointOutput {
-public:
-    ZmqOutput(std::shared_ptr<ZmqEndpoint> endpoint, bool sets_pace, const Identity& identity,
-              std::span<const Trace> traces)
-        : EndpointOutput{std::move(endpoint), sets_pace}, wire_{identity} {
-        std::vector<std::string> topics;
-        for (const auto trace : traces) topics.push_back(wire_.topic(trace));
-        endpoint_->expect_topics(std::move(topics));
-    }
+std::unique_ptr<Destination> ZmqOutput::open(const Uses& all, bool was_ours) const {
+    return std::make_unique<ZmqDestination>(need_of(all), was_ours);
+}
 
-    Delivery publish(const Spectrum& spectrum) override {
-        return endpoint_->send(wire_.topic(spectrum.trace), wire_.header(spectrum), spectrum,
-                               sets_pace_);
-    }
-    void publish(const Status& status) override {
-        endpoint_->post({wire_.status_topic(), wire_.header(status), status.state});
-    }
-    void publish(const Event& event) override {
-        endpoint_->post({wire_.event_topic(), wire_.header(event)});
-    }
+std::optional<Trace> read_raw_trace(const config::Section& section, const OutputContext& context) {
+    constexpr std::array framings{Named<bool>{"json", false}, Named<bool>{"raw", true}};
+    const auto framing = section.find("framing"), named = section.find("trace");
+    if (framing && framing->choice_in(framings)) return context.trace_in(section);
+    if (named) throw named->error("is only for 'framing: raw'; other subscribers choose by topic");
+    return std::nullopt;
+}
 
-private:
-    WireEncoder wire_;
-};
-
-/// One trace's values alone. A GNU Radio block would take any other message for samples.
-class RawOutput final : public EndpointOutput {
-public:
-    RawOutput(std::shared_ptr<ZmqEndpoint> endpoint, bool sets_pace, Trace trace)
-        : EndpointOutput{std::move(endpoint), sets_pace}, trace_{trace} {
-        endpoint_->expect_topics({""});
-    }
-
-    Delivery publish(const Spectrum& spectrum) override {
-        return spectrum.trace == trace_ ? endpoint_->send({}, {}, spectrum, sets_pace_)
-                                        : Delivery::done;
-    }
-    void publish(const Status&) override { endpoint_->tend(); }
-    void publish(const Event&) override {}
-
-private:
-    const Trace trace_;
-};
+std::shared_ptr<const Output> read_zmq_output(const config::Section& section,
+                                              const OutputContext& context) {
+    const auto bind = section.find("bind"), connect = section.find("connect");
+    if (!bind && !connect) throw section.origin().error("a zmq output needs 'bind' or 'connect'");
+    const auto& address = bind ? *bind : *connect;
+    const auto& text = address.text();
+    const auto role = bind ? EndpointRole::bind : EndpointRole::connect;
+    const bool lossless = section.flag("lossless");
+    return std::make_shared<ZmqOutput>(
+        ZmqOutputSettings{role,
+                          address.origin().blamed_for([&] { return checked_endpoint(text, role); }),
+                          lossless, config::read_curve(section, role, context.folder),
+                          read_raw_trace(section, context), !section.find("lossless")},
+        lossless ? section.require("lossless").origin() : address.origin());
+}
 
 }  // namespace
 
@@ -76,70 +194,11 @@ std::size_t queue_length(const ZmqOutputSettings& settings, std::uint32_t most_b
     return std::max<std::size_t>(16, (16 << 20) / largest);
 }
 
-ZmqPublisher::ZmqPublisher() : context_{std::make_unique<ZmqContext>()} {}
-
-ZmqPublisher::~ZmqPublisher() { close(); }
-
-void ZmqPublisher::reserve(std::span<const EndpointNeed> needs) {
-    const std::lock_guard lock{mutex_};
-    for (const auto& need : needs)
-        if (!endpoints_.contains(need.settings.endpoint()) && !holds_port_of(need.settings))
-            add(need, false);
-}
-
-void ZmqPublisher::settle(std::span<const EndpointNeed> needs) {
-    const std::lock_guard lock{mutex_};
-    const auto retired = std::erase_if(endpoints_, [&](const auto& entry) {
-        const auto wanted = std::ranges::any_of(needs, [&](const EndpointNeed& need) {
-            return need.settings.endpoint() == entry.first && entry.second->is_like(need.settings);
-        });
-        if (!wanted) entry.second->retire();
-        return !wanted;
-    });
-    std::exception_ptr failure;
-    for (const auto& need : needs) {
-        try {
-            const auto found = endpoints_.find(need.settings.endpoint());
-            if (found != endpoints_.end())
-                found->second->adapt(need);
-            else
-                add(need, retired > 0);
-        } catch (const std::exception&) {
-            if (!failure) failure = std::current_exception();  // The others can still be had.
-        }
-    }
-    if (failure) std::rethrow_exception(failure);
-}
-
-void ZmqPublisher::add(const EndpointNeed& need, bool port_was_ours) {
-    auto endpoint = std::make_shared<ZmqEndpoint>(*context_, need, port_was_ours);
-    endpoints_.emplace(need.settings.endpoint(), std::move(endpoint));
-}
-
-bool ZmqPublisher::holds_port_of(const ZmqOutputSettings& settings) const {
-    return settings.role == EndpointRole::bind &&
-           std::ranges::any_of(endpoints_, [&](const auto& entry) {
-               return entry.first.first == EndpointRole::bind &&
-                      may_clash(entry.first.second, settings.address);
-           });
-}
-
-std::unique_ptr<Output> ZmqPublisher::open(const ZmqOutputSettings& settings,
-                                           const Identity& identity, std::span<const Trace> traces,
-                                           bool sets_pace) {
-    const std::lock_guard lock{mutex_};
-    const auto found = endpoints_.find(settings.endpoint());
-    if (found == endpoints_.end()) throw std::runtime_error{settings.address + " is not open"};
-    if (settings.raw_trace)
-        return std::make_unique<RawOutput>(found->second, sets_pace, *settings.raw_trace);
-    return std::make_unique<ZmqOutput>(found->second, sets_pace, identity, traces);
-}
-
-void ZmqPublisher::close() {
-    const std::lock_guard lock{mutex_};
-    for (const auto& entry : endpoints_) entry.second->close();
-    context_->close();
-    for (const auto& entry : endpoints_) entry.second->see_subscribers_off();
+OutputKind zmq_output_kind() {
+    return {"zmq",
+            {"to an output of type 'zmq'",
+             {"bind", "connect", "lossless", "curve", "framing", "trace"}},
+            read_zmq_output};
 }
 
 }  // namespace spectrad

@@ -3,17 +3,17 @@
 namespace spectrad::web {
 namespace {
 
-class Tap final : public Output {
+class Tap final : public Sink {
 public:
     explicit Tap(std::shared_ptr<Feed> feed) : feed_{std::move(feed)} {}
 
-    Delivery publish(const Spectrum& spectrum) override {
-        feed_->gatherer(spectrum.trace).add(spectrum);
+    Delivery publish(const SharedSpectra& spectra) override {
+        for (const auto trace : spectra->traces) feed_->gatherer(trace).add(*spectra, trace);
         return Delivery::done;
     }
-    /// The page asks the daemon for status, which also knows of a pipeline that has hung.
-    void publish(const Status&) override {}
-    void publish(const Event& event) override { feed_->signals.note(event); }
+    void publish(const Event& event) override {
+        if (const auto* signal = std::get_if<SignalEvent>(&event)) feed_->signals.note(*signal);
+    }
 
 private:
     const std::shared_ptr<Feed> feed_;
@@ -21,12 +21,7 @@ private:
 
 }  // namespace
 
-Feed::Feed(Identity who, const PipelineSettings& how)
-    : identity{std::move(who)},
-      settings{how},
-      gatherers{Gatherer{how.fft.overlap}, Gatherer{how.fft.overlap}, Gatherer{how.fft.overlap}} {}
-
-std::unique_ptr<Output> Feeds::tap(const Identity& identity, const PipelineSettings& settings) {
+std::unique_ptr<Sink> Feeds::tap(const Identity& identity, const PipelineSettings& settings) {
     auto feed = std::make_shared<Feed>(identity, settings);
     const std::lock_guard lock{mutex_};
     std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });

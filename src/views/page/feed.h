@@ -11,7 +11,7 @@ namespace spectrad::web {
 
 /// What one run of a pipeline offers the page.
 struct Feed {
-    Feed(Identity who, const PipelineSettings& how);
+    Feed(Identity who, PipelineSettings how) : identity{std::move(who)}, settings{std::move(how)} {}
 
     Gatherer& gatherer(Trace trace) { return gatherers[static_cast<std::size_t>(trace)]; }
 
@@ -24,8 +24,8 @@ struct Feed {
 /// The feed of each pipeline's latest run. Any thread.
 class Feeds {
 public:
-    /// The output that fills a new run's feed, and keeps it alive.
-    std::unique_ptr<Output> tap(const Identity& identity, const PipelineSettings& settings);
+    /// The sink that fills a new run's feed, and keeps it alive.
+    std::unique_ptr<Sink> tap(const Identity& identity, const PipelineSettings& settings);
     /// Null if there is no such pipeline.
     std::shared_ptr<Feed> find(const std::string& pipeline) const;
 

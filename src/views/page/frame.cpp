@@ -11,12 +11,12 @@ constexpr std::size_t block_bins = 32;
 
 }  // namespace
 
-Band::Band(const Spectrum& spectrum)
-    : start_hz{spectrum.axis.start_hz},
-      step_hz{spectrum.axis.step_hz},
-      rbw_hz{spectrum.axis.rbw_hz},
-      unit{spectrum.axis.unit},
-      values_{spectrum.values.begin(), spectrum.values.end()} {}
+Band::Band(const Axis& axis, std::span<const float> values)
+    : start_hz{axis.start_hz},
+      step_hz{axis.step_hz},
+      rbw_hz{axis.rbw_hz},
+      unit{axis.unit},
+      values_{values.begin(), values.end()} {}
 
 void Band::merge(std::span<const float> values) noexcept { raise_to(values_, values); }
 

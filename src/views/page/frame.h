@@ -1,14 +1,14 @@
 #pragma once
 
 #include "core/clock.h"
-#include "core/messages.h"
+#include "core/spectra.h"
 
 namespace spectrad::web {
 
 /// The levels of one range of frequencies, at full resolution.
 class Band {
 public:
-    explicit Band(const Spectrum& spectrum);
+    Band(const Axis& axis, std::span<const float> values);
 
     /// Keeps the greater of each level.
     void merge(std::span<const float> values) noexcept;

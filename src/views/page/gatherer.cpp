@@ -14,74 +14,60 @@ void Gatherer::stop() noexcept {
     const std::lock_guard lock{mutex_};
     wanted_ = false;
     frames_.clear();
-    next_range_ = 0;
     next_sample_.reset();
     last_sweep_ns_.reset();
 }
 
 std::vector<Frame> Gatherer::take() noexcept {
     const std::unique_lock lock{mutex_, std::try_to_lock};
-    if (!lock || next_range_ != 0) return {};
+    if (!lock) return {};
     return std::exchange(frames_, {});
 }
 
-void Gatherer::gather(const Spectrum& spectrum) noexcept {
+void Gatherer::gather(const Spectra& spectra, Trace trace) noexcept {
     const std::lock_guard lock{mutex_};
     if (!wanted_) return;
     try {
-        merge(spectrum);
+        merge(spectra, trace);
     } catch (const std::bad_alloc&) {
         // Viewers see a gap in the sequence, and the pipeline goes on.
         frames_.clear();
-        next_range_ = 0;
     }
 }
 
-void Gatherer::merge(const Spectrum& spectrum) {
-    const auto place = spectrum.swept.value_or(SweepPlace{});
-    if (place.range != next_range_) return;  // It was started in mid-sweep.
-    if (place.range == 0 && !continues_frame(spectrum)) {
+void Gatherer::merge(const Spectra& spectra, Trace trace) {
+    if (frames_.empty() || !frames_.back().bands.front().fits(spectra.ranges.front().axis)) {
         if (frames_.size() == most_frames) frames_.erase(frames_.begin());
-        frames_.push_back({.time_ns = spectrum.time_ns,
-                           .sequence = spectrum.sequence,
-                           .swept = spectrum.swept.has_value()});
+        frames_.push_back({.time_ns = spectra.time_ns,
+                           .sequence = spectra.sequence,
+                           .swept = spectra.sweep.has_value()});
+        for (const auto& range : spectra.ranges)
+            frames_.back().bands.emplace_back(range.axis, range.levels(trace));
+    } else {
+        for (auto band = frames_.back().bands.begin(); const auto& range : spectra.ranges)
+            (band++)->merge(range.levels(trace));
     }
     auto& frame = frames_.back();
-    if (place.range == frame.bands.size())
-        frame.bands.emplace_back(spectrum);
-    else if (auto& band = frame.bands[place.range]; band.fits(spectrum.axis))
-        band.merge(spectrum.values);
-    else
-        band = Band{spectrum};
-    frame.spectra = spectrum.sequence - frame.sequence + 1;
-    note_timing(spectrum, frame);
-    next_range_ = (place.range + 1) % place.ranges;
+    frame.spectra = spectra.sequence + spectra.ranges.size() - frame.sequence;
+    note_timing(spectra, frame);
 }
 
-bool Gatherer::continues_frame(const Spectrum& spectrum) const noexcept {
-    return !frames_.empty() && frames_.back().bands.front().fits(spectrum.axis);
-}
-
-void Gatherer::note_timing(const Spectrum& spectrum, Frame& frame) noexcept {
-    frame.follows_gap = frame.follows_gap || spectrum.lost_samples > 0;
-    if (spectrum.swept) {
-        if (spectrum.swept->range != 0) return;
+void Gatherer::note_timing(const Spectra& spectra, Frame& frame) noexcept {
+    frame.follows_gap = frame.follows_gap || spectra.lost_samples > 0;
+    if (spectra.sweep) {
         // A sweep is stamped with its start and published at its end, so the first tells too.
-        const auto span_ns = last_sweep_ns_ && spectrum.lost_samples == 0
-                                 ? spectrum.time_ns - *last_sweep_ns_
-                                 : utc_now_ns() - spectrum.time_ns;
+        const auto span_ns = last_sweep_ns_ && spectra.lost_samples == 0
+                                 ? spectra.time_ns - *last_sweep_ns_
+                                 : utc_now_ns() - spectra.time_ns;
         frame.period_s = std::max(0.0, static_cast<double>(span_ns) * 1e-9);
-        last_sweep_ns_ = spectrum.time_ns;
+        last_sweep_ns_ = spectra.time_ns;
         return;
     }
-    const auto size = spectrum.axis.fft_size;
-    const auto hop = size - static_cast<std::uint32_t>(std::floor(size * overlap_));
-    const auto samples = spectrum.frames * hop;
     // A withheld spectrum or a retune leaves a hole too, though no sample counts as lost.
-    if (next_sample_ && spectrum.first_sample != *next_sample_) frame.follows_gap = true;
-    next_sample_ = spectrum.first_sample + samples;
-    frame.period_s =
-        std::max(frame.period_s, static_cast<double>(samples) / spectrum.axis.sample_rate_hz);
+    const auto first_sample = spectra.ranges.front().first_sample;
+    if (next_sample_ && first_sample != *next_sample_) frame.follows_gap = true;
+    next_sample_ = first_sample + spectra.frames * spectra.frame_step;
+    frame.period_s = std::max(frame.period_s, spectra.duration_s);
 }
 
 }  // namespace spectrad::web

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/clock.h"
-#include "core/messages.h"
+#include "core/spectra.h"
 
 namespace spectrad::test {
 namespace {

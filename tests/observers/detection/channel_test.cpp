@@ -24,7 +24,7 @@ TEST_CASE("a channel has figures only while all of it is observed", "[channels]"
     scene.play(1);
     CHECK(scene.status().channels[0].power_db);
     CHECK_FALSE(scene.status().channels[1].power_db);
-    scene.next.axis.start_hz += 500e3;
+    scene.axis().start_hz += 500e3;
     scene.play(1);
     CHECK_FALSE(scene.status().channels[0].occupancy);
     CHECK(scene.status().channels[1].occupancy == 0);
@@ -34,7 +34,7 @@ TEST_CASE("a channel takes its share of the bins at its ends", "[channels]") {
     const auto width_hz = GENERATE(200.0, 1000.0, 1700.0, 12'500.0, 1500e3);
     Scene scene{{.channels = {{"a", {100'200, 100'200 + width_hz}}}}, 2048};
     scene.play(1, {{0, 2047, -30}});
-    const double wanted_db = -30 + 10 * std::log10(width_hz / scene.next.axis.rbw_hz);
+    const double wanted_db = -30 + 10 * std::log10(width_hz / scene.axis().rbw_hz);
     CHECK(std::abs(scene.status().channels[0].power_db.value() - wanted_db) < 0.001);
 }
 

@@ -72,7 +72,7 @@ TEST_CASE("a signal that fades in over minutes is not taken for the floor", "[fl
     for (int step = 0; step < 100; ++step) scene.play(20, {{300, 400, -110 + step * 0.26}});
     const auto found = scene.finish();
     REQUIRE_FALSE(found.empty());
-    CHECK(std::ranges::max(found, {}, &detection::Signal::duration_s).duration_s > 20);
+    CHECK(std::ranges::max(found, {}, &SignalEvent::duration_s).duration_s > 20);
 }
 
 TEST_CASE("a step in gain is no signal, and ends none", "[floor]") {
@@ -118,6 +118,7 @@ TEST_CASE("a spectrum that is cut short raises no alarm", "[floor]") {
     Scene scene{{.threshold_db = 6}, 8192, 64};
     scene.play(5);
     scene.next.frames = 1;
+    scene.next.cut_short = true;
     scene.play(1);
     expect(scene, {});
 }

@@ -8,37 +8,43 @@
 namespace spectrad::test {
 
 Scene::Scene(const DetectSettings& settings, std::uint32_t bins, std::uint64_t frames)
-    : detector{settings, {.overlap = 0, .average = frames}},
-      next{.frames = frames,
-           .axis = {.center_hz = 1000.0 * (bins >> 1),
+    : detector{settings} {
+    const Axis axis{.center_hz = 1000.0 * (bins >> 1),
                     .sample_rate_hz = 10.0 * bins * static_cast<double>(frames),
                     .step_hz = 1000,
                     .bins = bins,
                     .fft_size = bins,
                     .rbw_hz = 1500,
-                    .unit = "dBFS"}},
-      values_(bins) {}
+                    .unit = "dBFS"};
+    next = {{.frames = frames, .frame_step = bins},
+            {Trace::mean},
+            {{axis, 0, {std::vector<float>(bins)}}}};
+}
 
 void Scene::play(int spectra, const std::vector<Emitter>& emitters) {
     const auto frames = static_cast<float>(next.frames);
     std::gamma_distribution<float> noise{frames, 1 / frames};
     for (int i = 0; i < spectra; ++i) {
-        for (auto& power : values_) power = noise(random_);
+        for (auto& range : next.ranges) {
+            auto& values = range.levels(Trace::mean);
+            for (auto& power : values) power = noise(random_);
+            to_decibels(values, noise_db, values.data());
+        }
+        auto& values = next.ranges.back().levels(Trace::mean);
         for (const auto& [first, last, db] : emitters)
             for (int bin = first; bin <= last; ++bin)
-                values_[bin] += std::pow(10.0F, static_cast<float>(db - noise_db) / 10);
-        to_decibels(values_, noise_db, values_.data());
-        for (int bin = 0; bin < std::ssize(values_); ++bin)
-            values_[bin] = std::max(floor_db, values_[bin] + static_cast<float>(gain_db(bin)));
-        next.values = values_;
+                values[bin] = static_cast<float>(
+                    10 * std::log10(std::pow(10, values[bin] / 10) + std::pow(10, db / 10)));
+        for (int bin = 0; bin < std::ssize(values); ++bin)
+            values[bin] = std::max(floor_db, values[bin] + static_cast<float>(gain_db(bin)));
         detector.add(next);
         next.time_ns += period_ns;
-        next.first_sample += next.frames * next.axis.fft_size;
+        next.ranges.front().first_sample += next.frames * next.frame_step;
         next.lost_samples = 0;
     }
 }
 
-std::vector<detection::Signal> Scene::finish() {
+std::vector<SignalEvent> Scene::finish() {
     detector.close_all();
     auto signals = detector.news();
     std::erase_if(signals, [](const auto& signal) { return !signal.ended; });

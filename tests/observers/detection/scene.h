@@ -23,17 +23,17 @@ public:
 
     void play(int spectra, const std::vector<Emitter>& emitters = {});
     /// Closes the open signals, and gives all that have ended, in order of frequency.
-    std::vector<detection::Signal> finish();
+    std::vector<SignalEvent> finish();
     DetectionStatus status() const;
 
     detection::Detector detector;
-    Spectrum next;  ///< All but its values.
+    Spectra next;  ///< All but its levels. Emitters and the gain are for its last range.
+    Axis& axis() { return next.ranges.back().axis; }
     /// Applies to noise and emitters alike.
     std::function<double(int bin)> gain_db = [](int) { return 0.0; };
     std::int64_t period_ns = 100'000'000;
 
 private:
-    std::vector<float> values_;
     std::mt19937 random_{1};
 };
 

@@ -59,9 +59,9 @@ TEST_CASE("a gap or a new tuning closes the open signals", "[tracking]") {
     double second_khz = 300;
     const auto how = GENERATE(0, 1, 2);
     if (how == 0) scene.next.lost_samples = 1;
-    if (how == 1) scene.next.first_sample += 100;
+    if (how == 1) scene.next.ranges[0].first_sample += 100;
     if (how == 2) {
-        scene.next.axis.start_hz += 50e3;
+        scene.axis().start_hz += 50e3;
         second_khz += 50;
     }
     scene.play(5, {{300, 300, -70}});
@@ -127,14 +127,13 @@ TEST_CASE("signals beyond max_open are counted once each", "[tracking]") {
 
 TEST_CASE("each range of a sweep has its own floor, and time goes by sweeps", "[tracking]") {
     Scene scene;
+    scene.next.ranges.push_back(scene.next.ranges.front());
+    scene.axis().start_hz = 10e6;
+    scene.gain_db = [](int) { return 25.0; };
     const auto sweep = [&](std::uint64_t index, const std::vector<Scene::Emitter>& in_second) {
-        for (const std::uint32_t range : {0, 1}) {
-            scene.next.swept = {index, range, 2};
-            scene.next.time_ns = static_cast<std::int64_t>(index) * 5'000'000'000;
-            scene.next.axis.start_hz = range * 10e6;
-            scene.gain_db = [=](int) { return 25.0 * range; };
-            scene.play(1, range == 1 ? in_second : std::vector<Scene::Emitter>{});
-        }
+        scene.next.sweep = index;
+        scene.next.time_ns = static_cast<std::int64_t>(index) * 5'000'000'000;
+        scene.play(1, in_second);
     };
     sweep(0, {{100, 100, -80}});
     sweep(1, {{512, 512, -80}});

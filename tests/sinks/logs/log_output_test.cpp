@@ -1,7 +1,9 @@
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sinks/logs/log_keeper.h"
+#include "sinks/destinations.h"
+#include "sinks/logs/log_output.h"
 #include "sinks/logs/quarantine.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
@@ -24,25 +26,27 @@ struct Log {
     }
 
     void start(const std::string& calibration = {}) {
-        output = keeper.open(settings, {"node", "test", "run"}, {.calibration = calibration});
+        const Uses uses{{std::make_shared<LogOutput>(settings), {.calibration = calibration}}};
+        keeper.emplace().commit(uses);
+        output = keeper->tap(uses.front(), {"node", "test", "run"});
     }
     void end() {
         output->publish(Status{.state = State::finished});
-        keeper.close();
+        keeper->close();
     }
     void spectrum(double seconds, std::string_view backend = "neon") const {
-        const std::array<float, 2> values{-1, -2};
-        const Spectrum spectrum{.trace = settings.trace,
-                                .time_ns = at(seconds),
-                                .frames = 1,
-                                .axis = {.start_hz = 100, .step_hz = 10, .bins = 2, .unit = unit},
-                                .backend = backend,
-                                .values = values,
-                                .gain = gain};
-        REQUIRE(output->publish(spectrum) == Delivery::done);
+        Spectra spectra{{.time_ns = at(seconds), .frames = 1, .backend = backend, .gain = gain},
+                        {settings.trace},
+                        {{{.start_hz = 100, .step_hz = 10, .bins = 2, .unit = unit}}}};
+        spectra.ranges[0].levels(settings.trace) = {-1, -2};
+        REQUIRE(output->publish(std::make_shared<Spectra>(spectra)) == Delivery::done);
     }
-    void event(double seconds, std::string_view kind, const std::string& name) const {
-        output->publish(Event{at(seconds), kind, {{"name", name}}});
+    /// An event's frequency is the letter that names it.
+    void signal(double seconds, char name) const {
+        output->publish(SignalEvent{.time_ns = at(seconds), .center_hz = double(name)});
+    }
+    void retune(double seconds, char name) const {
+        output->publish(Retuned{at(seconds), double(name)});
     }
 
     /// For each file, the oldest first: the last digit of each row's stamp, or each event's name.
@@ -57,7 +61,10 @@ struct Log {
             auto& text = texts.emplace_back();
             std::ifstream file{path};
             for (std::string line; std::getline(file, line);)
-                text += line.at(settings.format == LogFormat::csv ? 19 : line.size() - 3);
+                text += settings.format == LogFormat::csv
+                            ? line.at(19)
+                            : static_cast<char>(
+                                  nlohmann::json::parse(line).at("center_hz").get<double>());
         }
         return texts;
     }
@@ -66,16 +73,12 @@ struct Log {
         text << std::ifstream{folder.path() / ".log.index"}.rdbuf();
         return text.str();
     }
-    LogStatus status() const {
-        Status status;
-        output->describe(status);
-        return status.logs.at(0);
-    }
+    std::uint64_t dropped() const { return output->status().value().figures.at(1).value; }
 
     test::TemporaryFolder folder;
     LogSettings settings;
-    LogKeeper keeper;
-    std::unique_ptr<Output> output;
+    std::optional<Destinations> keeper;
+    std::unique_ptr<Sink> output;
     std::string_view unit = "dBFS";
     std::optional<Gain> gain = Gain{.db = 20.7};
 };
@@ -96,7 +99,7 @@ TEST_CASE("a new gain starts a new file, and shares no row with the old one") {
     for (const std::string gain : {"20.7", "40.2", "auto"})
         CHECK_THAT(log.index(),
                    contains_text(" trace=mean unit=dBFS gain_db=" + gain + " clock=utc\n"));
-    CHECK(log.keeper.records_lost(true) == 0);
+    CHECK(log.keeper->records_lost(true) == 0);
 }
 
 TEST_CASE("after a restart a file goes on only with the same kind of levels") {
@@ -118,11 +121,11 @@ TEST_CASE("after a restart a file goes on only with the same kind of levels") {
 TEST_CASE("signals at a new gain start a new file, and other events do not") {
     Log log{LogFormat::jsonl};
     log.spectrum(0);
-    log.event(0, "signal", "a");
+    log.signal(0, 'a');
     log.gain->db = 40;
     log.spectrum(1);
-    log.event(1, "tuned", "b");
-    log.event(2, "signal", "c");
+    log.retune(1, 'b');
+    log.signal(2, 'c');
     log.end();
     CHECK(log.files() == Texts{"ab", "c"});
 }
@@ -142,8 +145,8 @@ TEST_CASE("a GPU's suspect rows are dropped and counted, and all others are writ
     log.spectrum(7, gpu);
     log.end();
     CHECK(log.files() == Texts{"013567"});
-    CHECK(log.status().records_dropped == 2);
-    CHECK(log.keeper.records_lost(true) == 2);
+    CHECK(log.dropped() == 2);
+    CHECK(log.keeper->records_lost(true) == 2);
 }
 
 TEST_CASE("only a GPU's rows wait for a verdict") {
@@ -152,7 +155,7 @@ TEST_CASE("only a GPU's rows wait for a verdict") {
     Log log;
     for (const double second : {0, 1, 2}) log.spectrum(second, backend);
     if (confirmed) log.output->spectra_confirmed();
-    log.keeper.close();
+    log.keeper->close();
     CHECK(log.files() == Texts{confirmed || backend == "neon" ? "01" : ""});
 }
 
@@ -160,22 +163,22 @@ TEST_CASE("signals that suspect spectra made up never reach the log") {
     Log log{LogFormat::jsonl};
     log.output->publish(Status{.backend = "opencl"});
     log.spectrum(0, "opencl");
-    log.event(0, "signal", "a");
+    log.signal(0, 'a');
     log.output->spectra_confirmed();
-    log.event(0, "signal", "x");  // The spectrum that ends it follows.
+    log.signal(0, 'x');  // The spectrum that ends it follows.
     log.spectrum(1, "opencl");
-    log.event(1, "tuned", "b");
+    log.retune(1, 'b');
     log.output->spectra_suspect();
-    log.event(2, "gpu_failed", "c");
+    log.retune(2, 'c');
     log.output->publish(Status{.backend = "neon"});
-    log.event(1, "signal", "y");
+    log.signal(1, 'y');
     log.spectrum(2);
-    log.event(1, "signal", "z");
-    log.event(0, "signal", "d");
-    log.event(2, "signal", "e");
-    log.keeper.close();
+    log.signal(1, 'z');
+    log.signal(0, 'd');
+    log.signal(2, 'e');
+    log.keeper->close();
     CHECK(log.files() == Texts{"abcde"});
-    CHECK(log.status().records_dropped == 3);
+    CHECK(log.dropped() == 3);
 }
 
 TEST_CASE("nothing waits for a GPU that was given up with no verdict") {
@@ -186,7 +189,7 @@ TEST_CASE("nothing waits for a GPU that was given up with no verdict") {
     log.spectrum(2, "gles");  // The GPU began it.
     log.spectrum(3);
     log.spectrum(4);
-    log.keeper.close();
+    log.keeper->close();
     CHECK(log.files() == Texts{"0123"});
 }
 
@@ -213,6 +216,6 @@ TEST_CASE("a tuning that gets no stamp is counted, but is no failure of the log"
         log.spectrum(db / 10);
     }
     log.end();
-    CHECK(log.status().records_dropped == 1);
-    CHECK(log.keeper.records_lost(true) == 0);
+    CHECK(log.dropped() == 1);
+    CHECK(log.keeper->records_lost(true) == 0);
 }

@@ -1,6 +1,6 @@
 spectrad_test(live_sources
     SOURCES network_test.cpp soapy_test.cpp zmq_test.cpp
-    LINKS spectrad_analysis allocation_counter cppzmq)
+    LINKS spectrad_station allocation_counter cppzmq)
 add_dependencies(live_sources_test fake_soapy_radio)
 target_compile_definitions(live_sources_test PRIVATE
     CROSS_BUILD=$<BOOL:${CMAKE_CROSSCOMPILING}>

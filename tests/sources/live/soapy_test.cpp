@@ -2,12 +2,12 @@
 #include <fstream>
 #include <thread>
 
-#include "analysis/pipeline.h"
 #include "core/errors.h"
 #include "engine/cpu/cpu_engine.h"
 #include "sources/live/arrears.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_source.h"
+#include "station/station.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
 #include "transcript.h"
@@ -246,13 +246,14 @@ TEST_CASE_METHOD(Rig, "a radio starts afresh after a slow engine has been rebuil
         std::this_thread::sleep_for(std::chrono::milliseconds{300});
         return make_cpu_engine({}, job);
     };
-    Pipeline pipeline{
-        {.name = "slow"}, make_source(SoapySettings{device}, {1e4, 100e6}), make_slowly, {}};
-    std::thread capture{[&] { pipeline.run(); }};
+    const PipelineSettings settings{.name = "slow"};
+    const auto analysis = Station{settings, make_source(SoapySettings{device}, {1e4, 100e6})}.add(
+        settings, make_slowly, {});
+    std::thread capture{[&] { analysis->run(); }};
     const auto restarted = [&] { return calls().find("open=0 open=1") != std::string::npos; };
     for (int waits = 0; waits < 3000 && !restarted(); ++waits)
         std::this_thread::sleep_for(short_wait);
-    pipeline.stop();
+    analysis->stop();
     capture.join();
     CHECK(restarted());
     CHECK(built_for == std::vector{SampleFormat::cs16, SampleFormat::cf32});

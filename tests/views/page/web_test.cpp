@@ -12,25 +12,25 @@
 namespace spectrad::web {
 namespace {
 
-Spectrum spectrum_of(std::span<const float> values, std::uint64_t sequence = 0,
-                     double start_hz = 5e9) {
+Spectra spectra_of(const std::vector<float>& values, std::uint64_t sequence = 0,
+                   double start_hz = 5e9) {
     const auto bins = static_cast<std::uint32_t>(values.size());
-    return {.sequence = sequence,
-            .first_sample = sequence * 16,
-            .frames = 1,
-            .axis = {.sample_rate_hz = 16,
-                     .start_hz = start_hz,
-                     .step_hz = 1,
-                     .bins = bins,
-                     .fft_size = 16},
-            .values = values};
+    const Axis axis{
+        .sample_rate_hz = 16, .start_hz = start_hz, .step_hz = 1, .bins = bins, .fft_size = 16};
+    return {{.sequence = sequence, .frames = 1, .frame_step = 16},
+            {Trace::mean},
+            {{axis, sequence * 16, {values}}}};
+}
+
+Band band_of(const std::vector<float>& values) {
+    return {spectra_of(values).ranges[0].axis, values};
 }
 
 TEST_CASE("a band finds the greatest of any stretch of bins") {
     std::mt19937 random{1};
     std::vector<float> values(GENERATE(as<std::size_t>{}, 1, 31, 64, 200));
     for (auto& value : values) value = std::uniform_real_distribution<float>{-200, 0}(random);
-    Band band{spectrum_of(values)};
+    auto band = band_of(values);
     band.summarise();
     std::size_t wrong = 0;
     for (std::size_t first = 0; first < values.size(); ++first) {
@@ -48,7 +48,7 @@ TEST_CASE("one bin in two million survives, wherever it is, in a message of boun
     std::vector<float> values(2'000'003, -90);
     const auto bin = GENERATE(as<std::size_t>{}, 0, 1'234'567, 2'000'002);
     values[bin] = -12.34F;
-    Frame frame{.bands = {Band{spectrum_of(values)}}};
+    Frame frame{.bands = {band_of(values)}};
     frame.bands[0].summarise();
     const auto reduction = reduce(frame, {.columns = 1000});
     CHECK(reduction.centibels.size() == 1001);
@@ -58,21 +58,22 @@ TEST_CASE("one bin in two million survives, wherever it is, in a message of boun
 }
 
 TEST_CASE("a gatherer holds nothing unless it is started") {
-    Gatherer gatherer{0};
+    Gatherer gatherer;
     const std::vector<float> values(16, -50);
-    gatherer.add(spectrum_of(values));
+    gatherer.add(spectra_of(values), Trace::mean);
     CHECK(gatherer.take().empty());
     gatherer.start();
-    gatherer.add(spectrum_of(values));
+    gatherer.add(spectra_of(values), Trace::mean);
     gatherer.stop();
     CHECK(gatherer.take().empty());
 }
 
 TEST_CASE("spectra of different tunings are not merged, and only a few are kept") {
-    Gatherer gatherer{0};
+    Gatherer gatherer;
     gatherer.start();
     const std::vector<float> values(16, -50);
-    for (std::uint64_t i = 0; i < 100; ++i) gatherer.add(spectrum_of(values, i, 1e6 * (i - i % 2)));
+    for (std::uint64_t i = 0; i < 100; ++i)
+        gatherer.add(spectra_of(values, i, 1e6 * (i - i % 2)), Trace::mean);
     const auto frames = gatherer.take();
     REQUIRE(frames.size() == 3);
     CHECK(frames[2].sequence == 98);
@@ -81,36 +82,31 @@ TEST_CASE("spectra of different tunings are not merged, and only a few are kept"
     CHECK_FALSE(frames[2].follows_gap);
 }
 
-TEST_CASE("only whole sweeps are taken") {
-    Gatherer gatherer{0};
+TEST_CASE("a sweep is one frame, with a band for each range") {
+    Gatherer gatherer;
     gatherer.start();
-    const std::vector<float> values(16, -50);
-    const auto add = [&](std::uint32_t sequence) {
-        auto spectrum = spectrum_of(values, sequence, 1e6 * (sequence % 2));
-        spectrum.swept = {sequence / 2, sequence % 2, 2};
-        gatherer.add(spectrum);
-    };
-    add(1);
-    add(2);
-    CHECK(gatherer.take().empty());
-    add(3);
+    auto sweep = spectra_of(std::vector<float>(16, -50), 2);
+    sweep.sweep = 1;
+    sweep.ranges.push_back(sweep.ranges.front());
+    gatherer.add(sweep, Trace::mean);
     const auto frames = gatherer.take();
     REQUIRE(frames.size() == 1);
     CHECK(frames[0].sequence == 2);
+    CHECK(frames[0].spectra == 2);
     CHECK(frames[0].bands.size() == 2);
 }
 
 TEST_CASE("the book of signals is bounded, and forgets no open signal for an ended one") {
     SignalBook book;
-    book.note({0, "signal_started", {{"id", std::int64_t{-1}}}});
-    for (std::int64_t id = 0; id < 5000; ++id) {
-        book.note({0, "signal_started", {{"id", id}}});
-        if (id < 1000) book.note({0, "signal", {{"id", id}}});
+    book.note({.id = 9999});
+    for (std::uint64_t id = 0; id < 5000; ++id) {
+        book.note({.id = id});
+        if (id < 1000) book.note({.id = id, .ended = true});
     }
     const auto signals = book.signals();
     CHECK(signals.size() == SignalBook::most_open + SignalBook::most_ended);
-    CHECK(std::ranges::count(signals, -1, &Signal::id) == 1);
-    CHECK(std::ranges::count(signals, 999, &Signal::id) == 1);
+    CHECK(std::ranges::count(signals, 9999U, &SignalEvent::id) == 1);
+    CHECK(std::ranges::count(signals, 999U, &SignalEvent::id) == 1);
 }
 
 TEST_CASE("a listener on the network answers only to names that no web site can own") {

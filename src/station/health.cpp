@@ -1,4 +1,4 @@
-#include "service/health.h"
+#include "station/health.h"
 
 #include <fmt/format.h>
 
@@ -8,31 +8,29 @@ namespace spectrad {
 
 namespace {
 
-std::optional<std::string> state_problem(const Snapshot& snapshot) {
-    const auto& status = snapshot.status;
-    if (snapshot.stalled) return "stalled";
+std::optional<std::string> state_problem(const Status& status) {
+    if (status.stalled) return "stalled";
     if (status.state != State::failed && status.state != State::waiting_for_source)
         return std::nullopt;
     return fmt::format("{}: {}", name_of(status.state), printable(status.reason.value_or("")));
 }
 
-std::vector<std::string> data_problems(const Snapshot& snapshot) {
+std::vector<std::string> data_problems(const Status& status) {
     std::vector<std::string> problems;
     // A stall starves the pipeline too, and the source would get the blame.
-    if (snapshot.data_problem && !snapshot.stalled)
-        problems.push_back(printable(*snapshot.data_problem));
-    for (const auto& log : snapshot.status.logs)
-        if (log.problem)
-            problems.push_back(
-                fmt::format("log {}: {}", printable(log.path), printable(*log.problem)));
+    if (status.data_problem && !status.stalled) problems.push_back(printable(*status.data_problem));
+    for (const auto& output : status.outputs)
+        if (output.problem)
+            problems.push_back(fmt::format("{} {}: {}", output.kind, printable(output.label.value),
+                                           printable(*output.problem)));
     return problems;
 }
 
 }  // namespace
 
-std::optional<std::string> problem_of(const Snapshot& snapshot) {
-    auto problems = data_problems(snapshot);
-    if (auto problem = state_problem(snapshot))
+std::optional<std::string> problem_of(const Status& status) {
+    auto problems = data_problems(status);
+    if (auto problem = state_problem(status))
         problems.insert(problems.begin(), std::move(*problem));
     if (problems.empty()) return std::nullopt;
     return fmt::format("{}", fmt::join(problems, ", "));
@@ -40,17 +38,16 @@ std::optional<std::string> problem_of(const Snapshot& snapshot) {
 
 std::string status_line(const DaemonReport& report) {
     std::string line;
-    for (const auto& [identity, snapshot] : report.pipelines) {
-        const auto& status = snapshot.status;
+    for (const auto& [identity, status] : report.pipelines) {
         line += fmt::format("{}{}: ", line.empty() ? "" : "; ", identity.pipeline);
-        if (!snapshot.has_engine && status.state != State::failed)
+        if (!status.has_engine && status.state != State::failed)
             line += "starting";
-        else if (const auto problem = state_problem(snapshot))
+        else if (const auto problem = state_problem(status))
             line += *problem;
         else
             line += fmt::format("{} on {}", name_of(status.state), status.backend);
         if (status.samples_lost > 0) line += fmt::format(", {} samples lost", status.samples_lost);
-        for (const auto& problem : data_problems(snapshot)) line += ", " + problem;
+        for (const auto& problem : data_problems(status)) line += ", " + problem;
     }
     if (report.reload_error)
         line = fmt::format("reload refused: {}; {}", *report.reload_error, line);

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "analysis/snapshot.h"
+#include "core/status.h"
 
 namespace spectrad {
 
 struct PipelineReport {
     Identity identity;
-    Snapshot snapshot;
+    Status status;
 };
 
 /// The whole daemon at one moment. The status line, the watchdog, /healthz, /metrics and
@@ -21,7 +21,7 @@ struct DaemonReport {
 
 /// What is wrong with a pipeline that has failed, has stalled or is without its source, or whose
 /// spectra are wrong, missing or not being stored.
-std::optional<std::string> problem_of(const Snapshot& snapshot);
+std::optional<std::string> problem_of(const Status& status);
 
 /// One line, for `systemctl status`.
 std::string status_line(const DaemonReport& report);

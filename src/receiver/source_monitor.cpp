@@ -1,0 +1,71 @@
+#include "receiver/source_monitor.h"
+
+#include <utility>
+
+#include "core/clock.h"
+#include "receiver/call_timer.h"
+
+namespace spectrad {
+
+SourceMonitor::SourceMonitor(const Source& source)
+    : live_{source.pace() == Pace::live},
+      driver_timeout_ns_{driver_timeout_ns()},
+      absent_{live_},
+      state_{.stream = source.info()} {
+    if (live_) state_.absence = "the source has not yet given samples";
+}
+
+SourceState SourceMonitor::state() const {
+    const auto long_ago_ns = steady_now_ns() - driver_timeout_ns_;
+    const std::int64_t since_ns = counters_.in_source_since_ns;
+    const std::lock_guard lock{mutex_};
+    auto now = state_;
+    now.driver_hung = since_ns != 0 && since_ns < long_ago_ns;
+    return now;
+}
+
+void SourceMonitor::add(SourceListener& listener) {
+    const std::lock_guard lock{listeners_mutex_};
+    listeners_.push_back(&listener);
+}
+
+void SourceMonitor::remove(SourceListener& listener) {
+    const std::lock_guard lock{listeners_mutex_};
+    std::erase(listeners_, &listener);
+}
+
+void SourceMonitor::tell(const std::function<void(SourceListener&)>& news) {
+    const std::lock_guard lock{listeners_mutex_};
+    for (auto* listener : listeners_) news(*listener);
+}
+
+void SourceMonitor::source_absent(const std::string& reason) {
+    bool is_news = false;
+    update([&](SourceState& state) {
+        state.absence = reason;
+        is_news = !absent_.exchange(true);
+    });
+    if (is_news) tell(&SourceListener::source_changed);
+}
+
+void SourceMonitor::source_present() {
+    if (!absent_) return;
+    update([this](SourceState& state) {
+        absent_ = false;
+        state.absence.reset();
+        if (live_ && std::exchange(was_heard_, true)) ++state.reconnects;
+    });
+    tell(&SourceListener::source_changed);
+}
+
+void SourceMonitor::rate_is(std::optional<std::string> problem) {
+    update([&](SourceState& state) { state.rate_problem = std::move(problem); });
+    tell(&SourceListener::source_changed);
+}
+
+void SourceMonitor::tick() {
+    if (live_ && !absent_ && steady_now_ns() - counters_.last_heard_ns > stall_ns)
+        source_absent("the source has stalled");
+}
+
+}  // namespace spectrad
