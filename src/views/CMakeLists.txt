@@ -36,5 +36,3 @@ set_source_files_properties(
     pictures/figure.cpp pictures/frequency_scale.cpp pictures/output_file.cpp
     pictures/time_axis.cpp pictures/type.cpp
     PROPERTIES COMPILE_OPTIONS -Os)
-# The page's maxima become vector code only if their values are known to be finite.
-set_source_files_properties(page/maxima.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")

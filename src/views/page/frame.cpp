@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "views/page/maxima.h"
+#include "core/maxima.h"
 
 namespace spectrad::web {
 namespace {

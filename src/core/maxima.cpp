@@ -1,10 +1,15 @@
-#include "views/page/maxima.h"
+#include "core/maxima.h"
 
-namespace spectrad::web {
+namespace spectrad {
 
 void raise_to(std::span<float> held, std::span<const float> values) noexcept {
     for (std::size_t i = 0; i < held.size(); ++i)
         held[i] = held[i] > values[i] ? held[i] : values[i];
+}
+
+void lower_to(std::span<float> held, std::span<const float> values) noexcept {
+    for (std::size_t i = 0; i < held.size(); ++i)
+        held[i] = held[i] < values[i] ? held[i] : values[i];
 }
 
 float greatest_of(std::span<const float> values) noexcept {
@@ -13,4 +18,4 @@ float greatest_of(std::span<const float> values) noexcept {
     return greatest;
 }
 
-}  // namespace spectrad::web
+}  // namespace spectrad
