@@ -1,13 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 namespace spectrad {
 
 /// The unsigned number of `width` bytes at `offset`. Bytes beyond the end count as zero.
-inline std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t width,
-                               bool big_endian = false) noexcept {
+template <class Bytes>
+std::uint64_t number_at(const Bytes& bytes, std::size_t offset, std::size_t width,
+                        bool big_endian = false) noexcept {
     std::uint64_t number = 0;
     for (std::size_t at = 0; at < width && offset + at < bytes.size(); ++at)
         number |= std::uint64_t{static_cast<std::uint8_t>(bytes[offset + at])}

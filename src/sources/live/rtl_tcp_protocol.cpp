@@ -7,6 +7,7 @@
 
 #include "core/errors.h"
 #include "core/units.h"
+#include "formats/recordings/bytes.h"
 
 namespace spectrad::rtl_tcp {
 namespace {
@@ -38,12 +39,6 @@ constexpr Server rsp_server{.magic = extension_magic,
                             .agc_command = 0x22,
                             .usual_rates_hz = stick_rates_hz,
                             .filters_hz = rsp_filters_hz};
-
-std::uint32_t big_endian(std::span<const std::uint8_t, 4> bytes) {
-    std::uint32_t value = 0;
-    for (const auto byte : bytes) value = value << 8 | byte;
-    return value;
-}
 
 /// Negative arguments go as two's complement.
 void add(Setup& setup, Command command, double argument) {
@@ -159,7 +154,8 @@ const Server& plain_server() { return rtl_server; }
 
 std::optional<Greeting> parse_greeting(std::span<const std::uint8_t, greeting_bytes> bytes) {
     if (std::ranges::equal(bytes.first<4>(), rtl_server.magic))
-        return Greeting{Tuner{big_endian(bytes.subspan<4, 4>())}, big_endian(bytes.last<4>())};
+        return Greeting{static_cast<Tuner>(number_at(bytes, 4, 4, true)),
+                        static_cast<std::uint32_t>(number_at(bytes, 8, 4, true))};
     if (!std::ranges::equal(bytes.first<4>(), hfp_server.magic)) return std::nullopt;
     // In place of a tuner it has numbers, each added to '0'. The last is the bits of a sample.
     const unsigned bits = bytes[7] - unsigned{'0'};
@@ -168,7 +164,7 @@ std::optional<Greeting> parse_greeting(std::span<const std::uint8_t, greeting_by
 
 Greeting extended(Greeting greeting, std::span<const std::uint8_t, extension_bytes> bytes) {
     greeting.server = &rsp_server;
-    greeting.sample_bits = big_endian(bytes.subspan<20, 4>()) == 2 ? 16 : 8;
+    greeting.sample_bits = number_at(bytes, 20, 4, true) == 2 ? 16 : 8;
     return greeting;
 }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "formats/recordings/bytes.h"
+
 namespace spectrad::stream_tags {
 namespace {
 
@@ -41,19 +43,8 @@ public:
         return taken;
     }
 
-    std::uint64_t big_endian(int bytes) noexcept {
-        std::uint64_t value = 0;
-        for (const auto byte : take(bytes)) value = value << 8 | std::to_integer<unsigned>(byte);
-        return value;
-    }
-
-    std::uint64_t little_endian(int bytes) noexcept {
-        const auto taken = take(bytes);
-        std::uint64_t value = 0;
-        for (auto byte = taken.rbegin(); byte != taken.rend(); ++byte)
-            value = value << 8 | std::to_integer<unsigned>(*byte);
-        return value;
-    }
+    std::uint64_t big_endian(int bytes) noexcept { return number_at(take(bytes), 0, bytes, true); }
+    std::uint64_t little_endian(int bytes) noexcept { return number_at(take(bytes), 0, bytes); }
 
     Type type() noexcept { return static_cast<Type>(big_endian(1)); }
     std::span<const std::byte> rest() const noexcept { return rest_; }

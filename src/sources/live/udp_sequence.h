@@ -10,13 +10,6 @@ namespace spectrad {
 
 inline constexpr std::size_t sequence_bytes = 8;
 
-inline std::uint64_t sequence_number(std::span<const std::byte, sequence_bytes> bytes) noexcept {
-    std::uint64_t number = 0;
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-        number = number << 8 | std::to_integer<std::uint64_t>(*byte);
-    return number;
-}
-
 /// Tells from the datagrams' sequence numbers what has gone missing.
 class UdpSequence {
 public:

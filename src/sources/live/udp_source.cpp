@@ -8,6 +8,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "formats/recordings/bytes.h"
 #include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
@@ -134,12 +135,12 @@ private:
         const auto samples = bytes / sample_bytes();
         if (header_bytes == 0)
             count_drops(message, samples);
-        else if (!follow_sequence(sequence_number(number), samples))
+        else if (!follow_sequence(number_at(number, 0, sequence_bytes), samples))
             return 0;
         if (!header_ && header_watch_.looking() && bytes > number.size()) {
             for (std::size_t at = 0; at < number.size(); ++at)
                 number[at] = at < room ? into[at] : spare_[at];
-            if (header_watch_.suspects(sequence_number(number))) {
+            if (header_watch_.suspects(number_at(number, 0, sequence_bytes))) {
                 unfit_ += samples;
                 return 0;
             }
