@@ -11,7 +11,6 @@
 #include "sources/live/network.h"
 #include "sources/live/rtl_tcp_protocol.h"
 #include "sources/live/stale_samples.h"
-#include "sources/sample_reader.h"
 
 namespace spectrad {
 namespace {
@@ -61,7 +60,7 @@ public:
         report(setup);
         gather_before_waking();
 
-        reader_.drop_spare_bytes();
+        lone_i_.reset();
         backlog_ = false;
         // The server streams from the moment it accepts, with the last client's settings.
         unsettled_ = std::llround(settle_s() * info_.sample_rate_hz);
@@ -207,13 +206,25 @@ private:
             network::set_option(socket, SO_RCVLOWAT, std::min(bytes, room / 4));
     }
 
+    /// Does not wait. After `failed`, errno has the cause.
+    ReadResult take(std::span<std::byte> into) noexcept {
+        const std::size_t held = lone_i_ ? 1 : 0;
+        const auto got = ::read(socket_.get(), into.data() + held, into.size() - held);
+        if (got == 0) return {ReadStatus::end_of_stream};
+        if (got < 0)
+            return {errno == EINTR || errno == EAGAIN ? ReadStatus::timeout : ReadStatus::failed};
+        if (lone_i_) into[0] = *lone_i_;
+        const auto bytes = held + static_cast<std::size_t>(got);
+        lone_i_ = bytes % 2 == 1 ? std::optional{into[bytes - 1]} : std::nullopt;
+        return {bytes < 2 ? ReadStatus::timeout : ReadStatus::ok, bytes / 2};
+    }
+
     ReadResult receive(std::span<std::byte> into, std::chrono::milliseconds timeout) {
-        const auto take = [&] { return reader_.read(socket_.get(), into, sample_bytes()); };
-        auto result = backlog_ ? take() : ReadResult{ReadStatus::timeout};
+        auto result = backlog_ ? take(into) : ReadResult{ReadStatus::timeout};
         if (result.status == ReadStatus::timeout) {
             // After a time-out there may still be samples, fewer than it takes to wake.
             network::wait_for(socket_.get(), POLLIN, SteadyClock::now() + timeout);
-            result = take();
+            result = take(into);
         }
         backlog_ = result.samples * sample_bytes() == into.size();
         return result;
@@ -223,7 +234,7 @@ private:
     Tuning tuning_;
     network::Resolver resolver_;
     FileDescriptor socket_;
-    SampleReader reader_;
+    std::optional<std::byte> lone_i_;  ///< A read may end between I and Q.
     bool backlog_ = false;  ///< The last read was cut short by `into`, so more is likely waiting.
     rtl_tcp::Greeting greeting_;
     std::uint64_t unsettled_ = 0;  ///< Of a new connection, which has no backlog.
