@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 
 # Each may use only those before it.
 foreach(folder core formats sources receiver engine observers sinks analysis views config station
-               service diagnosis cli)
+               service diagnosis tasks cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,0 +1,196 @@
+#include "core/log.h"
+#include "core/text.h"
+#include "tasks/analyze/analyze.h"
+#include "tasks/analyze/log_excerpt.h"
+
+namespace spectrad::analyze {
+namespace {
+
+/// The median of many durations, to within a few percent, in little memory.
+class TypicalWait {
+public:
+    void add(double wait_s) {
+        auto& group = groups_[std::lround(std::log2(wait_s) * 16)];
+        ++group.count;
+        group.sum_s += wait_s;
+        ++count_;
+    }
+
+    std::optional<double> seconds() const {
+        double seen = 0;
+        for (const auto& [place, group] : groups_)
+            if ((seen += group.count) >= count_ / 2) return group.sum_s / group.count;
+        return std::nullopt;
+    }
+
+private:
+    struct Group {
+        double count = 0, sum_s = 0;
+    };
+
+    std::map<long, Group> groups_;
+    double count_ = 0;
+};
+
+/// What the levels are, as far as the logs' indexes tell. Levels of two kinds have no mean.
+class LevelKind {
+public:
+    /// Throws InputError.
+    void add(const LogOrigin& origin) {
+        if (&origin == std::exchange(last_, &origin)) return;
+        for (const auto* const key : {"unit", "trace"})
+            if (const auto words = difference(origin, key))
+                throw InputError{
+                    *words +
+                    "; analyze each by itself, or choose a time with '--start' and '--end'"};
+        for (const auto* const key : {"gain_db", "calibration"})
+            if (const auto words = difference(origin, key); words && !std::exchange(warned_, true))
+                log::warning("{}, so their levels may not compare", *words);
+
+        if (!untold_ && origin.fact("unit").empty()) untold_ = &origin;
+        const auto told = first_to_tell_.find("unit");
+        if (!untold_ || told == first_to_tell_.end()) return;
+        const auto unit = told->second->fact("unit");
+        if (unit != "dBFS" && !std::exchange(warned_, true))
+            log::warning("{} is in {}, and no index tells the unit of {}", told->second->name, unit,
+                         untold_->name);
+    }
+
+    std::string unit() const { return last_ && !untold_ ? last_->fact("unit") : "dB"; }
+
+private:
+    std::optional<std::string> difference(const LogOrigin& origin, const std::string& key) {
+        const auto own = origin.fact(key);
+        if (own.empty()) return std::nullopt;
+        const auto& first = *first_to_tell_.try_emplace(key, &origin).first->second;
+        if (first.fact(key) == own) return std::nullopt;
+        return printable(fmt::format("{} has the {} {}, and {} has {}", first.name, key,
+                                     first.fact(key), origin.name, own));
+    }
+
+    std::map<std::string, const LogOrigin*> first_to_tell_;
+    const LogOrigin* last_ = nullptr;
+    const LogOrigin* untold_ = nullptr;  ///< The first whose unit is not known.
+    bool warned_ = false;
+};
+
+/// What the first reading finds, and the picture's axes need.
+struct Survey {
+    struct Visits {
+        double last_s = HUGE_VAL;
+        std::uint64_t count = 0;
+    };
+
+    report::Overall overall;
+    std::map<report::Band, Visits> visits;
+    LevelKind kind;
+    TypicalWait period;
+    report::Extent seconds{HUGE_VAL, -HUGE_VAL}, stamps;
+    report::Extent hole;  ///< The furthest that one row has stretched `stamps`.
+    std::uint64_t sweeps = 0;
+    bool utc = true;
+
+    void add(const LogRow& row, double time_s) {
+        kind.add(*row.origin);
+        overall.add(row.band, 0, row.levels, row.levels, row.weight);
+        auto& band = visits[row.band];
+        if (time_s > band.last_s) period.add(time_s - band.last_s);
+        band.last_s = time_s;
+        sweeps = std::max(sweeps, ++band.count);
+        if (seconds.size() >= 0) {
+            if (row.clock_s - stamps.high > hole.size()) hole = {stamps.high, row.clock_s};
+            if (stamps.low - row.clock_s > hole.size()) hole = {row.clock_s, stamps.low};
+        }
+        if (time_s < seconds.low) stamps.low = row.clock_s;
+        if (time_s > seconds.high) stamps.high = row.clock_s;
+        seconds = {std::min(seconds.low, time_s), std::max(seconds.high, time_s)};
+        utc = utc && row.utc;
+    }
+};
+
+/// A board without a battery stamps its first rows years in the past.
+void warn_of_hole(const Survey& survey) {
+    const double hole_s = survey.hole.size();
+    const auto period_s = survey.period.seconds();
+    if (!period_s || hole_s < 100 * *period_s || hole_s < 0.9 * survey.seconds.size()) return;
+    log::warning(
+        "most of the picture is grey, since the stamps leap between {} and {}; "
+        "'--start' or '--end' picks one side",
+        report::clock_text(survey.hole.low), report::clock_text(survey.hole.high));
+}
+
+std::string title_of(const std::vector<std::string>& files) {
+    if (files.front() == "-") return "Standard input";
+    const auto name = std::filesystem::path{files.front()}.filename().native();
+    return files.size() == 1 ? name : name + " and " + counted(files.size() - 1, "other log");
+}
+
+std::string bins_text(const report::Overall& overall) {
+    report::Extent steps{HUGE_VAL, 0};
+    for (const auto& [band, total] : overall.bands())
+        steps = {std::min(steps.low, band.step_hz), std::max(steps.high, band.step_hz)};
+    const auto finest = rounded_hz(steps.low), widest = rounded_hz(steps.high);
+    return "bins of " + (finest == widest ? finest : finest + " to " + widest);
+}
+
+report::Figure figure_of(const Request& request, const LogSet& logs, const Survey& survey,
+                         report::Extent seconds) {
+    std::vector settings{bins_text(survey.overall), counted(survey.sweeps, "sweep")};
+    if (const auto period_s = survey.period.seconds())
+        settings.push_back("one every " + report::duration_text(*period_s));
+    std::vector<std::string> notes;
+    if (logs.skipped() > 0)
+        notes.push_back(counted(logs.skipped(), "torn or damaged row") + " left out");
+    double offset_s = 0;
+    for (const auto& change : logs.changes()) {
+        const bool back = change.offset_s < offset_s;
+        if (change.at_s > seconds.low && change.at_s < seconds.high)
+            notes.push_back(fmt::format("the clock went {} an hour at {}",
+                                        back ? "back" : "forward",
+                                        report::clock_text(change.at_s + offset_s)));
+        offset_s = change.offset_s;
+    }
+    return {.title = title_of(request.files),
+            .facts = caption({report::clock_text(survey.stamps.low) + " to " +
+                                  report::clock_text(survey.stamps.high),
+                              report::duration_text(seconds.size())}),
+            .settings = caption(settings),
+            .notes = caption(notes),
+            .unit = survey.kind.unit(),
+            .waterfall_title = "Peak level",
+            .time = {.seconds = seconds,
+                     .title = survey.utc ? "Time (UTC)" : "Time, as logged",
+                     .clock = logs.changes()}};
+}
+
+void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const Survey& survey,
+          Results& results) {
+    std::vector<report::Extent> covered;
+    for (const auto& [band, total] : survey.overall.bands()) covered.push_back(band.edges());
+    const double period_s = survey.period.seconds().value_or(1);
+    const report::Extent seconds{survey.seconds.low, survey.seconds.high + period_s};
+    const int lines = results.layout().waterfall.height;
+    report::Waterfall waterfall{results.frequency_scale(std::move(covered)), lines,
+                                seconds.size() / lines};
+    excerpt.read_again([&](const auto& row, double time_s) {
+        // Rounding must not put the last row beyond the last line.
+        const double last_line_s = seconds.size() - waterfall.row_s() / 2;
+        waterfall.add(std::min(time_s - seconds.low, last_line_s), row.band, row.levels);
+    });
+    waterfall.hold(period_s);
+    warn_of_hole(survey);
+    results.write_picture(figure_of(request, logs, survey, seconds), survey.overall, waterfall);
+}
+
+}  // namespace
+
+void analyze_logs(const Request& request, Input& input, Results& results) {
+    LogSet logs{request, input, results};
+    LogExcerpt excerpt{logs, request.time};
+    Survey survey;
+    excerpt.read([&](const auto& row, double time_s) { survey.add(row, time_s); });
+    results.write_spectrum(survey.overall, "dB", false);
+    if (results.wants_picture()) draw(request, logs, excerpt, survey, results);
+}
+
+}  // namespace spectrad::analyze

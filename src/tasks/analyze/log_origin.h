@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "sinks/logs/file_index.h"
+
+namespace spectrad::analyze {
+
+/// What a file's name, and the `.index` of the log that wrote it, tell of its rows.
+struct LogOrigin {
+    std::string name;  ///< For messages.
+    /// The log's own path, which all its old files share.
+    std::filesystem::path series;
+    bool indexed = false;  ///< The daemon wrote it, or appended to it.
+    /// Such as `unit`, `trace` and `gain_db`. An index need not have any.
+    std::map<std::string, std::string> facts;
+
+    /// Empty if it is not known.
+    std::string fact(const std::string& key) const;
+};
+
+/// Reads each index once, however many files it lists.
+class LogOrigins {
+public:
+    /// An index that is missing or cannot be read tells nothing.
+    LogOrigin of(const std::filesystem::path& file);
+
+private:
+    struct Index {
+        bool exists = false;
+        std::optional<logs::FileIndex::Current> current;
+        std::map<std::string, std::string> old_levels;
+    };
+
+    const Index& index_of(const std::filesystem::path& series);
+
+    std::map<std::filesystem::path, Index> indexes_;
+};
+
+}  // namespace spectrad::analyze

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+
+#include "tasks/analyze/log_clock.h"
+#include "tasks/analyze/log_twins.h"
+#include "tasks/analyze/meter.h"
+#include "tasks/analyze/results.h"
+
+namespace spectrad::analyze {
+
+/// The logs that were named, in any order, as one series of rows that can be read twice.
+class LogSet {
+public:
+    /// `time_s` runs evenly, and is the clock's own until that first changes.
+    using Visit = std::function<void(const LogRow& row, double time_s)>;
+
+    /// `first` is the first of the files, already open. A pipe is copied to a scratch file.
+    LogSet(const Request& request, Input& first, const Results& results);
+
+    /// Warns of what it skips. Throws InputError if two logs differ on the same sweeps.
+    void read(const Visit& visit);
+    /// Gives the same rows again, though a log may have grown meanwhile.
+    void read_again(const Visit& visit);
+
+    /// The earliest stamp.
+    double start_s() const noexcept { return start_s_; }
+    bool starts_in_utc() const noexcept { return starts_in_utc_; }
+    std::uint64_t skipped() const noexcept { return skipped_; }
+    const std::vector<report::ClockChange>& changes() const noexcept { return clock_.changes(); }
+
+private:
+    struct Log {
+        std::filesystem::path path;
+        const LogOrigin* origin;
+        FileDescriptor scratch;
+        std::uint64_t bytes = 0;
+        double first_s = 0, first_hz = 0;
+        bool first_utc = false;
+        std::filesystem::file_time_type modified;
+        LogClock clock;  ///< As it stood before the first row.
+        std::uint64_t rows = 0;
+    };
+
+    /// Says why, if it has no row to give.
+    std::optional<std::string> add(Input& input, const Results& results, LogOrigin origin);
+    static std::optional<LogRow> next_row(const Log& log, LogRows& rows);
+    FileDescriptor copy_of(Input& pipe, const Results& results);
+    void choose_next(std::size_t place);
+    void warn_of_damage(const Log& log, const LogRows& rows);
+    void show_progress(const LogRows& rows);
+
+    const std::optional<DateOrder> date_order_;
+    std::deque<LogOrigin> origins_;
+    std::vector<Log> logs_;
+    TwinFinder twins_;
+    LogClock clock_;
+    double start_s_ = 0;
+    bool starts_in_utc_ = false;
+    std::uint64_t skipped_ = 0, bytes_done_ = 0, bytes_to_do_ = 0;
+    Meter meter_;
+};
+
+}  // namespace spectrad::analyze

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "tasks/analyze/log_rows.h"
+
+namespace spectrad::analyze {
+
+/// Finds two logs that give different levels for the same sweeps, as a mean and a max log do. The
+/// later one's first row is then in both.
+class TwinFinder {
+public:
+    /// For each log, before any is read.
+    void add_first(const LogRow& row);
+    /// For every row of every log. `time_s` runs evenly. Throws InputError for twins in one file.
+    void add(const LogRow& row, double time_s);
+    /// Throws InputError, which names the two.
+    void refuse_twins() const;
+
+private:
+    struct First {
+        const LogOrigin* origin;
+        report::Band band;
+        std::size_t digest;
+    };
+    struct Course {
+        double first_clock_s, first_s, last_s;
+    };
+    /// One log has a row in the place of another's first.
+    struct Clash {
+        const LogOrigin *one, *other;
+        double clock_s, time_s;
+    };
+
+    std::multimap<double, First> firsts_;
+    std::map<const LogOrigin*, Course> courses_;
+    std::vector<Clash> clashes_;
+};
+
+}  // namespace spectrad::analyze

@@ -1,0 +1,160 @@
+#include "tasks/power/device.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "sources/live/rtl_tcp_protocol.h"
+#include "sources/live/soapy_drivers.h"
+#include "sources/live/soapy_library.h"
+
+namespace spectrad::power {
+namespace {
+
+constexpr std::string_view rtl_tcp_scheme = "rtl_tcp://";
+
+bool is_soapy_string(std::string_view name) {
+    return !name.starts_with(rtl_tcp_scheme) && name.find('=') != name.npos;
+}
+
+struct Stick {
+    std::string serial, tuner;
+};
+
+std::vector<Stick> find_sticks() {
+    const auto& api = soapy::library();
+    api.loadModules();
+    std::size_t count = 0;
+    auto* const found = api.enumerateStrArgs("driver=rtlsdr", &count);
+    std::vector<Stick> sticks;
+    for (const auto& arguments : std::span{found, count}) {
+        auto facts = soapy::copy_of(arguments);
+        sticks.push_back({facts["serial"], facts["tuner"]});
+    }
+    api.KwargsList_clear(found, count);
+    return sticks;
+}
+
+/// In rtl_power's order: an index, a whole serial, the start of one, the end of one.
+std::optional<std::size_t> index_of(const std::string& name, const std::vector<Stick>& sticks) {
+    char* end = nullptr;
+    const auto number = std::strtoull(name.c_str(), &end, 0);
+    if (*end == '\0' && number < sticks.size()) return static_cast<std::size_t>(number);
+    for (int rule = 0; rule < 3; ++rule) {
+        for (std::size_t i = 0; i < sticks.size(); ++i) {
+            const auto& serial = sticks[i].serial;
+            const std::array fits{serial == name, serial.starts_with(name), serial.ends_with(name)};
+            if (fits.at(rule)) return i;
+        }
+    }
+    return std::nullopt;
+}
+
+Stick choose_stick(const std::string& name) {
+    const auto sticks = find_sticks();
+    if (sticks.empty())
+        throw std::runtime_error{
+            "no RTL stick was found; one needs SoapySDR's rtlsdr module (Debian's "
+            "soapysdr-module-rtlsdr), and 'spectrad doctor' says what is missing"};
+    const auto index = index_of(name, sticks);
+    if (!index) {
+        std::vector<std::string> known;
+        known.reserve(sticks.size());
+        for (const auto& stick : sticks)
+            known.push_back(fmt::format("{} (serial {})", known.size(), stick.serial));
+        throw std::runtime_error{
+            fmt::format("-d {}: no such stick; there is {}", name, fmt::join(known, ", "))};
+    }
+    const auto& stick = sticks[*index];
+    if (&*std::ranges::find(sticks, stick.serial, &Stick::serial) != &stick)
+        throw std::runtime_error{fmt::format(
+            "-d {}: an earlier stick also has the serial {}, and SoapySDR would open that one; "
+            "give each its own with rtl_eeprom -s",
+            name, stick.serial)};
+    return stick;
+}
+
+/// Like rtl_power, this turns a stick's bias tee off unless it is asked for.
+std::string radio_keys(const Request& request, const Gain& gain) {
+    return fmt::format("gain: {}, ppm: {}, bias_tee: {}",
+                       gain.automatic ? "auto" : fmt::to_string(gain.db), request.ppm,
+                       request.bias_tee);
+}
+
+std::string soapy_keys(const std::string& device, const Request& request, const Gain& gain) {
+    auto keys = fmt::format("type: soapy, device: {}, {}, settings: {{{}{}}}",
+                            yaml_text("-d", device), radio_keys(request, gain),
+                            request.direct_sampling > 0
+                                ? fmt::format("direct_samp: {}, ", request.direct_sampling)
+                                : "",
+                            request.offset_tuning ? "offset_tune: true" : "");
+    if (!request.antenna.empty()) keys += ", antenna: " + yaml_text("-a", request.antenna);
+    if (request.channel) keys += fmt::format(", channel: {}", *request.channel);
+    return keys;
+}
+
+/// Each of a stick's buffers costs two wake-ups, and each retune three buffers. A sweep's own
+/// choice is small ones, which suit short hops.
+std::string buffer_keys(double hop_samples) {
+    constexpr int least = 1 << 15, most = 1 << 17, held = 1 << 21;
+    for (int samples = most; samples >= least; samples /= 2)
+        if (hop_samples >= 32.0 * samples)
+            return fmt::format(", stream_args: {{bufflen: {}, buffers: {}, asyncBuffs: {}}}",
+                               2 * samples, held / samples, held / samples / 2);
+    return "";
+}
+
+}  // namespace
+
+std::string yaml_text(std::string_view flag, std::string_view text) {
+    if (printable(text) != text)
+        throw InputError{fmt::format("{}: the name has control characters in it", flag)};
+    std::string yaml = "'";
+    for (const char letter : text) yaml.append(letter == '\'' ? 2 : 1, letter);
+    return yaml + "'";
+}
+
+std::vector<double> only_rates_hz(const Request& request) {
+    if (!is_soapy_string(request.device)) return {};
+    const auto& driver = soapy::driver_named(soapy::parse_arguments(request.device)["driver"]);
+    if (driver.rates == soapy::Rates::reported) return {};  // Opening a radio can take seconds.
+    try {
+        auto listed = soapy::listed_rates(request.device);
+        return listed.exclusive ? std::move(listed.hz) : std::vector<double>{};
+    } catch (const std::runtime_error&) {
+        return {};  // The pipeline meets the same failure, and reports it.
+    }
+}
+
+std::string source_keys(const Request& request, double hop_samples) {
+    const auto& name = request.device;
+    if (printable(name) != name) throw InputError{"-d: the name has control characters in it"};
+    if ((name == "simulated" || name.starts_with(rtl_tcp_scheme)) &&
+        (request.channel || !request.antenna.empty()))
+        throw InputError{"-a and -C are for a radio that SoapySDR drives"};
+    if (name == "simulated") {
+        if (!request.gain.automatic || request.ppm != 0 || request.direct_sampling > 0 ||
+            request.offset_tuning || request.bias_tee)
+            log::info("-g, -p, -D, -O and -T have no effect on the simulated radio");
+        return "type: simulated";
+    }
+    if (name.starts_with(rtl_tcp_scheme))
+        return fmt::format("type: rtl_tcp, address: {}, {}, direct_sampling: '{}'{}",
+                           yaml_text("-d", name.substr(rtl_tcp_scheme.size())),
+                           radio_keys(request, request.gain),
+                           std::array{"off", "i", "q"}.at(request.direct_sampling),
+                           request.offset_tuning ? ", offset_tuning: true" : "");
+    if (is_soapy_string(name)) return soapy_keys(name, request, request.gain);
+
+    const auto stick = choose_stick(name);
+    auto gain = request.gain;
+    if (!gain.automatic) gain.db = rtl_tcp::nearest_gain_db(stick.tuner, gain.db);
+    return soapy_keys("driver=rtlsdr,serial=" + stick.serial, request, gain) +
+           buffer_keys(hop_samples);
+}
+
+}  // namespace spectrad::power

@@ -1,0 +1,146 @@
+#include "tasks/power/session.h"
+
+#include <csignal>
+#include <tuple>
+
+#include "core/background.h"
+#include "service/process_exit.h"
+
+namespace spectrad::power {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a run with a set end waits past it for a radio that was lost.
+constexpr double grace_s = 5;
+std::atomic<int> signals = 0;
+
+/// The main thread only watches, so that neither a driver nor a pipe can keep it from a signal.
+class Session {
+public:
+    Session(PreparedPipeline prepared, const ComputeSettings& compute,
+            const IntervalOutput::Settings& settings, std::shared_ptr<SurveyFile> destination)
+        : exit_after_s_{settings.request.exit_after_s},
+          destination_{std::move(destination)},
+          writer_{destination_->start_writer()},
+          output_{std::make_shared<IntervalOutput>(settings, writer_, prepared.outline.waits,
+                                                   [this] { had_last_ = true; })},
+          station_{prepared.config->settings, std::move(prepared.source)},
+          analysis_{station_.add(prepared.config->settings, engine_maker(compute), {output_})} {}
+
+    int run() {
+        const int status = station_.run([this] { watch(); }, 50ms);
+        if (status != 0) status_ = status;
+        if (!analysis_->ending()) std::ignore = output_->flush();  // A driver holds the pipeline.
+        finish_writing();
+        return status_;
+    }
+
+private:
+    void watch() {
+        const auto now = analysis_->status();
+        heed_signals(now);
+        watch_radio(now);
+        if (had_last_ || destination_->unheard()) stop();
+    }
+
+    void stop() {
+        station_.stop();
+        stopped_ = true;
+    }
+
+    void heed_signals(const Status& now) {
+        if (signals > 1) abort();
+        if (signals == 0) return;
+        analysis_->stop_after_sweep();
+        if (began_ ? now.state == State::waiting_for_source : now.opens == 0) stop();
+        if (!std::exchange(told_, true) && !stopped_)
+            in_background("log",
+                          [] { log::info("finishing this pass; another signal aborts it"); });
+    }
+
+    void abort() {
+        if (!std::exchange(aborted_, true)) exit_after(1s, status_);
+        stop();
+    }
+
+    void watch_radio(const Status& now) {
+        if (stopped_) return;
+        const bool waiting = now.state == State::waiting_for_source;
+        if (!began_ && now.opens > 0 && (!waiting || now.position > 0)) {
+            destination_->begin();
+            began_ = SteadyClock::now();
+        }
+        const auto reason = now.reason.value_or("");
+        if (now.driver_hung) return give_up("a call to the radio's driver has not returned");
+        if (!began_ && now.outages > 0) return give_up("cannot use the radio: " + reason);
+        const bool overdue = began_ && exit_after_s_ &&
+                             seconds_in(SteadyClock::now() - *began_) > *exit_after_s_ + grace_s;
+        if (waiting && overdue)
+            return give_up("the time is up, and the radio has not come back: " + reason);
+        if (keeps_withholding(now) && (overdue || !output_->has_a_sweep())) {
+            output_->abandon();  // Its passes are from before the proof, and no better.
+            give_up(now.data_problem.value_or(""));
+        }
+    }
+
+    /// Some problems, such as loss, leave the spectra fit to write.
+    bool keeps_withholding(const Status& now) {
+        const auto withheld = now.spectra_withheld;
+        if (!now.data_problem) {
+            withheld_before_problem_.reset();
+            return false;
+        }
+        if (!withheld_before_problem_) withheld_before_problem_ = withheld;
+        // A radio that is far too fast seems to have a backlog, and never gets as far as a hop.
+        return withheld > *withheld_before_problem_ || now.samples_used == 0;
+    }
+
+    void give_up(const std::string& cause) {
+        status_ = 1;
+        stop();
+        log::error("{}", cause);
+    }
+
+    void finish_writing() {
+        writer_->finish();
+        in_background("close", [this] {
+            writer_->await_end();
+            written_ = true;
+        });
+        // After -1 or -e, one signal is enough to stop waiting for a reader.
+        for (const int before = signals; !written_; std::this_thread::sleep_for(10ms))
+            if (signals > before) abort();
+        if (writer_->status().records_dropped > 0) status_ = std::max(status_, 1);
+    }
+
+    const std::optional<double> exit_after_s_;
+    const std::shared_ptr<SurveyFile> destination_;
+    const std::shared_ptr<logs::LogWriter> writer_;
+    std::atomic<bool> had_last_ = false, written_ = false;
+    const std::shared_ptr<IntervalOutput> output_;
+    Station station_;
+    const std::shared_ptr<Analysis> analysis_;
+    std::optional<SteadyClock::time_point> began_;
+    std::optional<std::uint64_t> withheld_before_problem_;
+    bool stopped_ = false, told_ = false, aborted_ = false;
+    int status_ = 0;
+};
+
+}  // namespace
+
+void run_session(PreparedPipeline prepared, const ComputeSettings& compute,
+                 const IntervalOutput::Settings& settings,
+                 const std::shared_ptr<SurveyFile>& destination) {
+    for (const int number : {SIGINT, SIGTERM, SIGQUIT}) std::signal(number, [](int) { ++signals; });
+    Session session{std::move(prepared), compute, settings, destination};
+    // Threads that are running use the session, so it must not be destroyed.
+    try {
+        exit_now(session.run());
+    } catch (const std::exception& error) {
+        log::error("{}", error.what());
+        exit_now(1);
+    }
+}
+
+}  // namespace spectrad::power

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "core/file_descriptor.h"
+#include "sinks/logs/log_writer.h"
+
+namespace spectrad::power {
+
+/// The file or pipe that the CSV goes to, behind a log's writer.
+class SurveyFile : public std::enable_shared_from_this<SurveyFile> {
+public:
+    /// "-" is standard output. A file keeps its content for now. Throws InputError if that is
+    /// anything but an earlier survey, and another exception if it cannot be written.
+    explicit SurveyFile(std::string path);
+
+    std::shared_ptr<logs::LogWriter> start_writer();
+    /// Empties a file, the first time. That waits for the radio, so that a failed start loses no
+    /// earlier survey.
+    void begin();
+    /// Whether a pipe's reader has gone.
+    bool unheard() const { return unheard_; }
+
+private:
+    class File;
+
+    void open();
+    /// Opens the path again if the file has been deleted, moved or replaced.
+    void follow();
+    void append(const logs::Record& record);
+
+    const std::string path_;
+    FileDescriptor file_;
+    bool regular_ = false;
+    std::once_flag begun_;
+    std::atomic<bool> unheard_ = false;
+};
+
+}  // namespace spectrad::power
