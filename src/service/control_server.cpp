@@ -126,13 +126,8 @@ private:
         // Asking also clears the descriptor's signal, so it is done in every state.
         const auto events = despite_signals([&] { return socket_.get(zmq::sockopt::events); });
         if (!(events & ZMQ_POLLIN) || state_ != State::listening || dismissed_) return;
-        std::vector<std::string> parts;
-        zmq::message_t part;
-        do {
-            if (!despite_signals([&] { return socket_.recv(part, zmq::recv_flags::dontwait); }))
-                return close();  // It had no envelope.
-            parts.push_back(part.to_string());
-        } while (part.more());
+        const auto parts = receive_parts(socket_, zmq::recv_flags::dontwait);
+        if (parts.empty()) return close();  // It had no envelope.
 
         state_ = State::serving;
         has_asked_ = true;

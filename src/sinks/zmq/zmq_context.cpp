@@ -64,11 +64,7 @@ void ZmqContext::start_gatekeeper() {
 /// One exchange of the ZeroMQ Authentication Protocol, RFC 27.
 void ZmqContext::answer(zmq::socket_t& requests) {
     enum Part { version, id, domain, address, identity, mechanism, client_key, part_count };
-    std::vector<std::string> parts;
-    zmq::message_t part;
-    do {
-        if (despite_signals([&] { return requests.recv(part); })) parts.push_back(part.to_string());
-    } while (part.more());
+    auto parts = receive_parts(requests, zmq::recv_flags::none);
     parts.resize(part_count);
 
     bool admitted = parts[mechanism] == "NULL" && parts[domain] == open_domain;

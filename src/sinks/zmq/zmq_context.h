@@ -3,23 +3,11 @@
 #include <map>
 #include <mutex>
 #include <thread>
-#include <zmq.hpp>
 
+#include "core/zmq_options.h"
 #include "formats/curve_keys.h"
 
 namespace spectrad {
-
-/// A signal that lands on this thread is the event loop's business, not a failure here.
-template <class Call>
-auto despite_signals(Call call) {
-    while (true) {
-        try {
-            return call();
-        } catch (const zmq::error_t& error) {
-            if (error.num() != EINTR) throw;
-        }
-    }
-}
 
 /// A ZeroMQ context that checks its CURVE servers' clients against their allow-lists. The thread
 /// that does so starts with the first such server.

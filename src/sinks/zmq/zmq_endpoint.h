@@ -6,11 +6,11 @@
 #include <set>
 #include <thread>
 
+#include "core/zmq_dialer.h"
 #include "sinks/sink.h"
 #include "sinks/zmq/subscriber_links.h"
 #include "sinks/zmq/zmq_backlog.h"
 #include "sinks/zmq/zmq_context.h"
-#include "sinks/zmq/zmq_dialer.h"
 #include "sinks/zmq/zmq_settings.h"
 
 namespace spectrad {

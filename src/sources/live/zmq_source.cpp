@@ -6,12 +6,11 @@
 #include "core/endpoint_address.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "core/zmq_dialer.h"
 #include "core/zmq_options.h"
 #include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
-#include "sources/live/network.h"
 #include "sources/live/stream_tags.h"
-#include "sources/live/zmq_hang_up.h"
 
 namespace spectrad {
 namespace {
@@ -31,8 +30,6 @@ public:
         settings_.connect = checked_endpoint(settings.connect, EndpointRole::connect);
     }
 
-    ~ZmqSource() override { ZmqSource::close(); }
-
     void open() override {
         close();
         socket_ = zmq::socket_t{context_, zmq::socket_type::sub};
@@ -41,10 +38,7 @@ public:
         socket_.set(zmq::sockopt::rcvhwm, queued_messages);
         allow_ipv6_for(socket_, settings_.connect);
         socket_.set(zmq::sockopt::subscribe, settings_.key);
-        hang_up_.start(context_, socket_);
-        if (::zmq_connect(socket_.handle(), settings_.connect.c_str()))
-            throw InputError{fmt::format("cannot connect to '{}': {}", printable(settings_.connect),
-                                         ::zmq_strerror(errno))};
+        dialer_.emplace(context_, socket_, settings_.connect);
         // The offset and the tuning stay as they were: a sender that was only out of reach carries
         // on.
         tagged_ = settings_.pass_tags.value_or(false);
@@ -56,7 +50,7 @@ public:
     }
 
     void close() noexcept override {
-        hang_up_.stop(socket_);
+        dialer_.reset();
         socket_.close();
     }
 
@@ -80,7 +74,7 @@ public:
 
 private:
     ReadResult silence() {
-        if (!hang_up_.hung_up()) return {ReadStatus::timeout};
+        if (!dialer_->has_hung_up()) return {ReadStatus::timeout};
         const auto problem = fmt::format(
             "a message is over the limit of {} MiB, or breaks ZeroMQ's protocol; have the sender "
             "send shorter ones",
@@ -178,7 +172,7 @@ private:
     ZmqSourceSettings settings_;
     zmq::context_t context_;
     zmq::socket_t socket_;
-    HangUpWatch hang_up_;
+    std::optional<ZmqDialer> dialer_;
     zmq::message_t message_;
     bool reopened_ = false;  ///< No offset has come since open().
     bool resumed_ = false;   ///< The first one followed on, which is not yet reported.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/zmq_dialer.h"
 #include "sinks/zmq/zmq_context.h"
-#include "sinks/zmq/zmq_dialer.h"
 #include "views/terminal/message.h"
 
 namespace spectrad::watch {

@@ -26,6 +26,9 @@ public:
     };
     /// Call every few seconds at least; never waits. Returns what to log, which is seldom.
     std::optional<News> tend();
+    /// In place of tend(). ZeroMQ hangs up on a peer whose message is too long, with no error. It
+    /// shows only as a good connection that ends and, unlike a broken one, is not tried again.
+    bool has_hung_up();
 
 private:
     std::optional<int> next_event();
@@ -41,7 +44,7 @@ private:
     std::optional<SteadyClock::time_point> dial_at_;
     std::chrono::milliseconds pause_ = first_pause;
     const char* trouble_ = nullptr;  ///< Since the last tend() or good handshake.
-    bool linked_ = false, warned_ = false;
+    bool linked_ = false, lost_link_ = false, warned_ = false;
     log::RateLimit warning_;
 };
 

@@ -1,4 +1,4 @@
-#include "sinks/zmq/zmq_dialer.h"
+#include "core/zmq_dialer.h"
 
 #include <algorithm>
 #include <atomic>
@@ -6,7 +6,7 @@
 
 #include "core/endpoint_address.h"
 #include "core/errors.h"
-#include "sinks/zmq/zmq_context.h"
+#include "core/zmq_options.h"
 
 namespace spectrad {
 
@@ -48,17 +48,21 @@ std::optional<ZmqDialer::News> ZmqDialer::tend() {
     return std::nullopt;
 }
 
+bool ZmqDialer::has_hung_up() {
+    while (const auto event = next_event()) note(*event);
+    return lost_link_ && dial_at_ && SteadyClock::now() >= *dial_at_;
+}
+
 std::optional<int> ZmqDialer::next_event() {
-    zmq::message_t part;
-    const auto receive = [&] { return events_.recv(part, zmq::recv_flags::dontwait); };
-    if (!despite_signals(receive)) return std::nullopt;
+    const auto parts = receive_parts(events_, zmq::recv_flags::dontwait);
+    if (parts.empty()) return std::nullopt;
     std::uint16_t event = 0;
-    std::memcpy(&event, part.data(), std::min(sizeof event, part.size()));
-    while (part.more() && despite_signals(receive)) continue;
+    std::memcpy(&event, parts[0].data(), std::min(sizeof event, parts[0].size()));
     return event;
 }
 
 void ZmqDialer::note(int event) {
+    lost_link_ = linked_ && event == ZMQ_EVENT_DISCONNECTED;
     linked_ = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     switch (event) {
         case ZMQ_EVENT_DISCONNECTED: dial_at_ = SteadyClock::now() + pause_; break;
