@@ -1,5 +1,5 @@
 # One of many boards. The same file serves on each, since `node` defaults to the host name.
-# docs/many-nodes.md has the whole picture.
+# docs/operating.md has the whole picture.
 pipelines:
   - name: ism433
     source: {type: simulated, sample_rate: 250k, center_frequency: 433.92M}  # Put your radio here.

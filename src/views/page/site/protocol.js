@@ -40,7 +40,7 @@
  */
 
 /**
- * A status as docs/wire.md has it, and what the page needs besides.
+ * A status as docs/clients.md has it, and what the page needs besides.
  * @typedef {object} Status
  * @property {string} pipeline
  * @property {string} run
