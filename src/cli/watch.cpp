@@ -11,6 +11,7 @@
 #include "service/process_exit.h"
 #include "views/terminal/feed.h"
 #include "views/terminal/live_view.h"
+#include "views/terminal/message.h"
 #include "views/terminal/terminal.h"
 
 namespace spectrad::cli {
@@ -41,8 +42,8 @@ void print_lines(watch::Feed& feed, bool json, double left) {
         if (parts.empty() && silence_note.allow())
             log::warning("nothing is coming from {}; still waiting", feed.endpoint());
         if (const auto news = feed.tend()) log::write(news->level, news->text);
-        if (const auto line = json ? watch::json_line(parts) : watch::summary_line(parts)) {
-            print(*line);
+        if (auto message = WireMessage::from(parts)) {
+            print(json ? watch::json_line(std::move(*message)) : watch::summary_line(*message));
             --left;
         } else if (!parts.empty() && stranger_note.allow()) {
             log::warning("passing over messages from {} that are not spectrad's", feed.endpoint());

@@ -10,6 +10,7 @@ struct FrequencyRange {
     double start_hz = 0;
     double stop_hz = 0;
 
+    double span_hz() const { return stop_hz - start_hz; }
     bool operator==(const FrequencyRange&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "core/grid.h"
 #include "core/maxima.h"
 
 namespace spectrad {
@@ -64,18 +65,12 @@ Spectra SpectraSum::take() {
 
 Spectrum coarsened(const Spectrum& fine, std::uint32_t joined) {
     Spectrum coarse{fine.axis, fine.first_sample, {}};
-    coarse.axis.start_hz += fine.axis.step_hz * (joined - 1) / 2;
-    coarse.axis.step_hz *= joined;
-    coarse.axis.bins = (fine.axis.bins - 1) / joined + 1;
-    for (const auto& trace : trace_names) {
-        auto rest = fine.levels(trace.value);
-        coarse.levels(trace.value).resize(rest.empty() ? 0 : coarse.axis.bins);
-        for (float& level : coarse.levels(trace.value)) {
-            const auto neighbours = rest.first(std::min<std::size_t>(joined, rest.size()));
-            level = greatest_of(neighbours);
-            rest = rest.subspan(neighbours.size());
-        }
-    }
+    const auto grid = grid_of(fine.axis).coarser(joined);
+    coarse.axis.start_hz = grid.start_hz;
+    coarse.axis.step_hz = grid.step_hz;
+    coarse.axis.bins = grid.bins;
+    for (const auto& trace : trace_names)
+        coarse.levels(trace.value) = greatest_of_runs(fine.levels(trace.value), joined);
     return coarse;
 }
 

@@ -7,7 +7,9 @@
 
 namespace spectrad {
 
-Ticks plain_ticks(double low, double high, unsigned most, std::string_view unit) {
+Ticks plain_ticks(double low, double high, unsigned most, std::string_view unit, double unit_size) {
+    low /= unit_size;
+    high /= unit_size;
     Ticks ticks{{}, std::string{unit}};
     const double least_step = (high - low) / most;
     if (!std::isnormal(least_step) || least_step < 0) return ticks;
@@ -21,21 +23,18 @@ Ticks plain_ticks(double low, double high, unsigned most, std::string_view unit)
     const double first = std::ceil(low / step - slack);
     for (unsigned i = 0; i <= most && first + i <= high / step + slack; ++i) {
         const double value = (first + i) * step;
-        ticks.marks.push_back({value, fmt::format("{:.{}f}", value, std::max(0, -exponent))});
+        ticks.marks.push_back(
+            {value * unit_size, fmt::format("{:.{}f}", value, std::max(0, -exponent))});
     }
     return ticks;
 }
 
-Ticks frequency_ticks(double low_hz, double high_hz, unsigned most) {
-    const double largest = std::max(std::abs(low_hz), std::abs(high_hz));
+FrequencyUnit FrequencyUnit::for_up_to(double hz) {
     // Radio people say 1090 MHz and 2412 MHz.
-    const auto [scale, unit] = largest >= 1e10  ? std::pair{1e9, "GHz"}
-                               : largest >= 1e6 ? std::pair{1e6, "MHz"}
-                               : largest >= 1e3 ? std::pair{1e3, "kHz"}
-                                                : std::pair{1.0, "Hz"};
-    auto ticks = plain_ticks(low_hz / scale, high_hz / scale, most, unit);
-    for (auto& mark : ticks.marks) mark.value *= scale;
-    return ticks;
+    if (std::abs(hz) >= 1e10) return {"GHz", 1e9};
+    if (std::abs(hz) >= 1e6) return {"MHz", 1e6};
+    if (std::abs(hz) >= 1e3) return {"kHz", 1e3};
+    return {"Hz", 1};
 }
 
 }  // namespace spectrad

@@ -18,10 +18,16 @@ struct Ticks {
 };
 
 /// At most `most` + 1 marks from `low` to `high`, 1, 2 or 5 times a power of ten apart, each with
-/// as many decimals as tell it from the next.
-Ticks plain_ticks(double low, double high, unsigned most, std::string_view unit);
+/// as many decimals as tell it from the next. Labels count units of `unit_size`.
+Ticks plain_ticks(double low, double high, unsigned most, std::string_view unit = "",
+                  double unit_size = 1);
 
-/// Likewise, in Hz, kHz, MHz or GHz. The values stay in Hz.
-Ticks frequency_ticks(double low_hz, double high_hz, unsigned most);
+/// The unit that an axis reaching so far from 0 is labelled in.
+struct FrequencyUnit {
+    std::string_view name;
+    double hz;
+
+    static FrequencyUnit for_up_to(double hz);
+};
 
 }  // namespace spectrad

@@ -32,7 +32,8 @@ struct Audience::Channel {
 
     void keep(Frame frame) {
         for (auto& band : frame.bands) band.summarise();
-        const auto room = std::min(most_recent_frames, recent_frames_budget / frame.bytes());
+        const auto room =
+            std::min(most_recent_frames, recent_frames_budget / bytes_of(frame.bands));
         recent.push_back(std::make_shared<const Frame>(std::move(frame)));
         while (recent.size() > std::max<std::size_t>(room, 1)) recent.pop_front();
     }
@@ -102,10 +103,10 @@ void Audience::hold_frame(Viewer& viewer) {
     viewer.held.reset();
     if (!viewer.channel) return;
     std::size_t bytes = 0;
-    for (const auto& other : viewers_) bytes += other.held ? other.held->bytes() : 0;
+    for (const auto& other : viewers_) bytes += other.held ? bytes_of(other.held->bands) : 0;
     for (const auto& frame : viewer.channel->recent)
         if (frame->sequence == viewer.view.paused_on &&
-            bytes + frame->bytes() <= held_frames_budget)
+            bytes + bytes_of(frame->bands) <= held_frames_budget)
             viewer.held = frame;
 }
 

@@ -77,9 +77,10 @@ std::string row_message(const Identity& identity, Trace trace, const Frame& fram
         {"spectra", frame.spectra},         {"time_s", seconds_of(frame.time_ns)},
         {"period_s", frame.period_s},       {"age_s", seconds_in(SteadyClock::now() - frame.begun)},
         {"follows_gap", frame.follows_gap}, {"swept", frame.swept},
-        {"unit", frame.bands.front().unit}, {"rbw_hz", frame.bands.front().rbw_hz}};
+        {"unit", frame.axis.unit},          {"rbw_hz", frame.axis.rbw_hz}};
     for (const auto& band : frame.bands)
-        header["bands"].push_back(Json::array({band.start_hz, band.step_hz, band.bins()}));
+        header["bands"].push_back(
+            Json::array({band.grid().start_hz, band.grid().step_hz, band.grid().bins}));
     for (const auto& [band, first_bin, cell_bins, cells] : reduction.strips)
         header["strips"].push_back(Json::array({band, first_bin, cell_bins, cells}));
     if (const auto& peak = reduction.peak) header["peak"] = {{"hz", peak->hz}, {"db", peak->db}};

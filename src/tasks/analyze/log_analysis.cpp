@@ -165,7 +165,7 @@ report::Figure figure_of(const Request& request, const LogSet& logs, const Surve
 
 void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const Survey& survey,
           Results& results) {
-    std::vector<report::Extent> covered;
+    std::vector<FrequencyRange> covered;
     for (const auto& [band, total] : survey.overall.bands()) covered.push_back(band.edges());
     const double period_s = survey.period.seconds().value_or(1);
     const report::Extent seconds{survey.seconds.low, survey.seconds.high + period_s};

@@ -93,7 +93,7 @@ double row_seconds(const Plan& plan) {
 std::optional<report::Waterfall> waterfall_for(const Plan& plan, const Excerpt& excerpt,
                                                const Results& results) {
     if (!results.wants_picture()) return std::nullopt;
-    std::vector<report::Extent> covered;
+    std::vector<FrequencyRange> covered;
     double row_s = 0;
     for (const auto& [center_hz, rate_hz] : excerpt.outline().tunings) {
         const auto axis = plan.axis_at(center_hz);

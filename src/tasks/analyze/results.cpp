@@ -82,13 +82,13 @@ void Results::protect(const fs::path& input) const {
             throw refusal(path, fmt::format("it is the input '{}'", printable(input.native())));
 }
 
-report::FrequencyScale Results::frequency_scale(std::vector<report::Extent> covered) const {
+report::FrequencyScale Results::frequency_scale(std::vector<FrequencyRange> covered) const {
     if (const auto& span = request_.span) {
-        const double low = std::ranges::min(covered, {}, &report::Extent::low).low;
-        const double high = std::ranges::max(covered, {}, &report::Extent::high).high;
+        const double low = std::ranges::min(covered, {}, &FrequencyRange::start_hz).start_hz;
+        const double high = std::ranges::max(covered, {}, &FrequencyRange::stop_hz).stop_hz;
         for (auto& part : covered)
-            part = {std::max(part.low, span->low), std::min(part.high, span->high)};
-        std::erase_if(covered, [](const auto& part) { return part.size() <= 0; });
+            part = {std::max(part.start_hz, span->low), std::min(part.stop_hz, span->high)};
+        std::erase_if(covered, [](const auto& part) { return part.span_hz() <= 0; });
         if (covered.empty())
             throw InputError{
                 fmt::format("'--span' holds none of the input's frequencies, which lie between {} "

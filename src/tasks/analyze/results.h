@@ -23,7 +23,7 @@ public:
     bool wants_picture() const noexcept { return !pictures_.empty(); }
     const report::Layout& layout() const noexcept { return layout_; }
     /// For the picture: those of `covered` that are within --span.
-    report::FrequencyScale frequency_scale(std::vector<report::Extent> covered) const;
+    report::FrequencyScale frequency_scale(std::vector<FrequencyRange> covered) const;
     /// Where the user has room for large files.
     std::filesystem::path folder() const;
 

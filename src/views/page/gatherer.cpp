@@ -36,13 +36,17 @@ void Gatherer::gather(const Spectra& spectra, Trace trace) noexcept {
 }
 
 void Gatherer::merge(const Spectra& spectra, Trace trace) {
-    if (frames_.empty() || !frames_.back().bands.front().fits(spectra.ranges.front().axis)) {
+    if (frames_.empty() || frames_.back().axis != spectra.ranges.front().axis) {
         if (frames_.size() == most_frames) frames_.erase(frames_.begin());
-        frames_.push_back({.time_ns = spectra.time_ns,
+        frames_.push_back({.axis = spectra.ranges.front().axis,
+                           .time_ns = spectra.time_ns,
                            .sequence = spectra.sequence,
                            .swept = spectra.sweep.has_value()});
-        for (const auto& range : spectra.ranges)
-            frames_.back().bands.emplace_back(range.axis, range.levels(trace));
+        for (const auto& range : spectra.ranges) {
+            const auto levels = range.levels(trace);
+            frames_.back().bands.emplace_back(grid_of(range.axis),
+                                              std::vector(levels.begin(), levels.end()));
+        }
     } else {
         for (auto band = frames_.back().bands.begin(); const auto& range : spectra.ranges)
             (band++)->merge(range.levels(trace));

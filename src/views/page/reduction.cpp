@@ -14,10 +14,9 @@ struct Stretch {
 std::vector<Stretch> stretches_in(const Frame& frame, const Window& window) {
     std::vector<Stretch> stretches;
     for (std::size_t i = 0; i < frame.bands.size(); ++i) {
-        const auto& band = frame.bands[i];
+        const auto& grid = frame.bands[i].grid();
         const auto edge_at = [&](double hz) {
-            return std::clamp((hz - band.start_hz) / band.step_hz + 0.5, 0.0,
-                              static_cast<double>(band.bins()));
+            return std::clamp<double>((hz - grid.start_hz) / grid.step_hz + 0.5, 0, grid.bins);
         };
         const auto first = static_cast<std::size_t>(std::floor(edge_at(window.from_hz)));
         const auto end = static_cast<std::size_t>(std::ceil(edge_at(window.to_hz)));
@@ -43,11 +42,11 @@ std::vector<Strip> strips_for(const Frame& frame, const Window& window) {
     return strips;
 }
 
-void append_levels(const Band& band, const Strip& strip, std::vector<std::int16_t>& centibels) {
+void append_levels(const Curve& band, const Strip& strip, std::vector<std::int16_t>& centibels) {
     centibels.resize(centibels.size() + strip.cells);
     auto first = strip.first_bin;
     for (auto& level : std::span{centibels}.last(strip.cells)) {
-        const auto end = std::min(first + strip.cell_bins, band.bins());
+        const auto end = std::min(first + strip.cell_bins, band.levels().size());
         const float exact = std::clamp(100 * band.greatest(first, end), -32'000.F, 32'000.F);
         level = static_cast<std::int16_t>(exact + (exact < 0 ? -0.5F : 0.5F));
         first = end;
@@ -59,9 +58,8 @@ std::optional<Peak> peak_in(const Frame& frame, const Window& window) {
     for (const auto& [index, first, end] : stretches_in(frame, window)) {
         const auto& band = frame.bands[index];
         const float db = band.greatest(first, end);
-        if (peak && peak->db >= db) continue;
-        const auto bin = static_cast<double>(band.bin_of_greatest(first, end));
-        peak = Peak{band.start_hz + bin * band.step_hz, db};
+        if (!peak || db > peak->db)
+            peak = Peak{band.grid().hz(band.bin_of_greatest(first, end)), db};
     }
     return peak;
 }

@@ -65,7 +65,7 @@ private:
         return std::max(2U, static_cast<unsigned>(pixels / px(apart)));
     }
     static Box part_of(const Box& box, const Panel& panel) {
-        return {box.left + panel.left, box.top, panel.width, box.height};
+        return {box.left + panel.first, box.top, panel.columns, box.height};
     }
     static double share_of(Extent range, double value) {
         return (value - range.low) / range.size();
@@ -87,15 +87,12 @@ private:
 
     /// As many as have room for their labels. All panels share the unit of the farthest from 0.
     Ticks frequency_marks(const Panel& panel) const {
-        const Extent whole{panels_.front().hz.low, panels_.back().hz.high};
-        const auto unit = frequency_ticks(whole.low, whole.high, 1).unit;
-        const double scale = unit == "GHz" ? 1e9 : unit == "MHz" ? 1e6 : unit == "kHz" ? 1e3 : 1;
+        const auto unit = FrequencyUnit::for_up_to(
+            std::max(-panels_.front().band.start_hz, panels_.back().band.stop_hz));
         const auto ticks_for = [&](unsigned most) {
-            auto ticks = plain_ticks(panel.hz.low / scale, panel.hz.high / scale, most, unit);
-            for (auto& mark : ticks.marks) mark.value *= scale;
-            return ticks;
+            return plain_ticks(panel.band.start_hz, panel.band.stop_hz, most, unit.name, unit.hz);
         };
-        unsigned most = std::max(ticks_in(panel.width, 60), 5U);
+        unsigned most = std::max(ticks_in(panel.columns, 60), 5U);
         // One mark alone would show no scale.
         while (crowded(panel, ticks_for(most).marks) && most > 1 &&
                ticks_for(most - 1).marks.size() > 1)
@@ -118,8 +115,7 @@ private:
             const auto ticks = frequency_marks(panel);
             unit = ticks.unit;
             for (const auto& mark : ticks.marks) {
-                const int x = upper.left + std::clamp(static_cast<int>(panel.x(mark.value)),
-                                                      panel.left, panel.left + panel.width - 1);
+                const int x = upper.left + panel.column_of(mark.value);
                 canvas_.fill({x, upper.top, line_, upper.height}, grid_colour);
                 const double half = label_.width(mark.label) / 2;
                 const bool has_room = x - half > taken_to;
@@ -158,10 +154,10 @@ private:
         const Trace max{overall, waterfall_.scale(), &BinTotal::max_db};
         const auto range = figure_.levels.value_or(trace_range(mean.levels, max.levels));
         for (const auto& mark :
-             plain_ticks(range.low, range.high, ticks_in(box.height, 28), "").marks) {
+             plain_ticks(range.low, range.high, ticks_in(box.height, 28)).marks) {
             const int y = y_in(box, 1 - share_of(range, mark.value));
             for (const auto& panel : panels_)
-                canvas_.fill({box.left + panel.left, y, panel.width, line_}, grid_colour);
+                canvas_.fill({box.left + panel.first, y, panel.columns, line_}, grid_colour);
             left_tick(box, y, mark.label);
         }
 
@@ -174,10 +170,10 @@ private:
         const auto& box = layout_.spectrum;
         for (const auto& panel : panels_) {
             std::vector<std::vector<Point>> runs(1);
-            for (int column = panel.left; column < panel.left + panel.width; ++column) {
+            for (int column = panel.first; column < panel.end(); ++column) {
                 if (!trace.covered[column] && !runs.back().empty()) runs.emplace_back();
                 if (trace.levels[column] == blank) continue;
-                runs.back().push_back({trace.x[column] - panel.left,
+                runs.back().push_back({trace.x[column] - panel.first,
                                        (1 - share_of(range, trace.levels[column])) * box.height});
             }
             canvas_.stroke(part_of(box, panel), runs, std::max(px(1.3), 1.0), colour);
@@ -216,7 +212,7 @@ private:
         bool has_gaps = false;
         for (const auto& panel : panels_) {
             for (int y = 0; y < box.height; ++y) {
-                for (int x = panel.left; x < panel.left + panel.width; ++x) {
+                for (int x = panel.first; x < panel.end(); ++x) {
                     float level = blank;
                     for (int row = lines[y].first; row < lines[y].second; ++row)
                         level = std::max(level, waterfall_.row(row)[x]);
@@ -257,7 +253,7 @@ private:
                          colour_of(1 - (y + .5) / bar.height));
         canvas_.frame(bar, line_, ink);
         for (const auto& mark :
-             plain_ticks(colours.low, colours.high, ticks_in(bar.height, 46), "").marks) {
+             plain_ticks(colours.low, colours.high, ticks_in(bar.height, 46)).marks) {
             const int y = y_in(bar, 1 - share_of(colours, mark.value));
             canvas_.fill({bar.right(), y, tick_, line_}, ink);
             label_.draw(canvas_, mark.label, {bar.right() + px(10), y + .5});
@@ -270,7 +266,7 @@ private:
     const Figure& figure_;
     const Layout& layout_;
     const Waterfall& waterfall_;
-    const std::vector<Panel>& panels_;
+    const Panels& panels_;
     Canvas canvas_;
     Type label_, axis_title_;
     int line_, tick_;
@@ -293,7 +289,7 @@ Layout::Layout(int picture_width, int picture_height)
 
 int Layout::scaled(double pixels) const { return static_cast<int>(std::lround(pixels * zoom)); }
 
-FrequencyScale Layout::frequency_scale(std::vector<Extent> covered) const {
+FrequencyScale Layout::frequency_scale(std::vector<FrequencyRange> covered) const {
     return {std::move(covered), waterfall.width, scaled(24)};
 }
 

@@ -17,7 +17,7 @@ struct Layout {
 
     /// A length that suits the default size, scaled to this one.
     int scaled(double pixels) const;
-    FrequencyScale frequency_scale(std::vector<Extent> covered) const;
+    FrequencyScale frequency_scale(std::vector<FrequencyRange> covered) const;
 
     int width, height;
     double zoom;

@@ -28,7 +28,7 @@ float BinTotal::mean_db() const noexcept {
     return weight_ > 0 ? static_cast<float>(10 * std::log10(power_ / weight_)) : NAN;
 }
 
-void Overall::add(const Band& band, double center_hz, std::span<const float> mean_db,
+void Overall::add(const Grid& band, double center_hz, std::span<const float> mean_db,
                   std::span<const float> max_db, double weight) {
     auto found = bands_.find(band);
     if (found == bands_.end()) {

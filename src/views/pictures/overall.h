@@ -29,14 +29,14 @@ public:
     };
 
     /// A NaN is left out. Throws InputError once the bands have too many bins between them.
-    void add(const Band& band, double center_hz, std::span<const float> mean_db,
+    void add(const Grid& band, double center_hz, std::span<const float> mean_db,
              std::span<const float> max_db, double weight);
 
     /// By ascending start.
-    const std::map<Band, Total>& bands() const noexcept { return bands_; }
+    const std::map<Grid, Total>& bands() const noexcept { return bands_; }
 
 private:
-    std::map<Band, Total> bands_;
+    std::map<Grid, Total> bands_;
     std::uint64_t bytes_ = 0;
 };
 

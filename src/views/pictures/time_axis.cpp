@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <chrono>
 #include <tuple>
+
+#include "formats/recordings/calendar.h"
 
 namespace spectrad::report {
 namespace {
@@ -29,9 +30,7 @@ Ticks elapsed_ticks(Extent seconds, unsigned most) {
                                : seconds.high >= 1               ? std::pair{1.0, "s"}
                                : seconds.high >= 1e-3            ? std::pair{1e-3, "ms"}
                                                                  : std::pair{1e-6, "µs"};
-    auto ticks = plain_ticks(seconds.low / scale, seconds.high / scale, most, unit);
-    for (auto& mark : ticks.marks) mark.value *= scale;
-    return ticks;
+    return plain_ticks(seconds.low, seconds.high, most, unit, scale);
 }
 
 Ticks clock_ticks(Extent seconds, std::span<const ClockChange> changes, unsigned most) {
@@ -65,14 +64,7 @@ Ticks clock_ticks(Extent seconds, std::span<const ClockChange> changes, unsigned
 }
 
 std::string clock_text(double seconds) {
-    using namespace std::chrono;
-    const sys_seconds point{std::chrono::seconds{static_cast<std::int64_t>(std::floor(seconds))}};
-    const auto midnight = floor<days>(point);
-    const year_month_day date{midnight};
-    const hh_mm_ss time{point - midnight};
-    return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}", static_cast<int>(date.year()),
-                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                       time.hours().count(), time.minutes().count(), time.seconds().count());
+    return format_calendar("{:%F %T}", static_cast<std::int64_t>(std::floor(seconds)));
 }
 
 std::string duration_text(double seconds) {

@@ -1,10 +1,10 @@
 #include "views/pictures/type.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <stdexcept>
@@ -49,21 +49,10 @@ const stbtt_fontinfo* font() {
 
 int glyph_of(int code) { return stbtt_FindGlyphIndex(font(), code); }
 
-/// `rest` is valid UTF-8.
-int take_code(std::string_view& rest) {
-    const auto lead = static_cast<unsigned char>(rest[0]);
-    const int ones = std::countl_one(lead), length = std::max(ones, 1);
-    int code = lead & (0x7f >> ones);
-    for (int at = 1; at < length; ++at) code = code << 6 | (rest[at] & 0x3f);
-    rest.remove_prefix(length);
-    return code;
-}
-
 Glyphs glyphs_of(std::string_view text) {
-    const auto valid = printable(text);
     Glyphs glyphs;
-    for (std::string_view rest = valid; !rest.empty();) {
-        const int code = take_code(rest);
+    for (const char32_t character : utf8::utf8to32(printable(text))) {
+        const auto code = static_cast<int>(character);
         if (const int glyph = glyph_of(code))
             glyphs.push_back(glyph);
         else

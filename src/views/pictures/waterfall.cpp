@@ -9,7 +9,7 @@ Waterfall::Waterfall(FrequencyScale scale, int most_rows, double row_s)
       row_s_{row_s},
       cells_(columns_ * most_rows, blank) {}
 
-void Waterfall::add(double time_s, const Band& band, std::span<const float> levels) {
+void Waterfall::add(double time_s, const Grid& band, std::span<const float> levels) {
     while (time_s / row_s_ >= most_rows_) join_pairs();
     const int index = static_cast<int>(std::max(time_s / row_s_, 0.0));
     rows_ = std::max(rows_, index + 1);

@@ -26,7 +26,7 @@ public:
 
     /// `time_s` counts from the top. If it is beyond the last row, rows are joined in pairs until
     /// it fits. A NaN leaves its cell alone.
-    void add(double time_s, const Band& band, std::span<const float> levels);
+    void add(double time_s, const Grid& band, std::span<const float> levels);
 
     /// For sweeps that come every `period_s`, and were each added at one instant: lets each last
     /// until the next. Where the next is overdue, it lasts one period, and the rest is a gap.

@@ -1,6 +1,7 @@
 #include "views/terminal/canvas.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <clocale>
@@ -35,22 +36,10 @@ int columns_of(char32_t code) {
     return columns;
 }
 
-/// Takes the first character off well-formed UTF-8.
-char32_t take_character(std::string_view& text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    char32_t code = length == 1 ? lead : lead & (0x7fU >> length);
-    for (const char next : text.substr(1, length - 1)) code = code << 6 | (next & 0x3f);
-    text.remove_prefix(length);
-    return code;
-}
-
 /// A glyph for each column. What the terminal might do more with than show is spelt out.
 std::u32string glyphs_of(std::string_view text, bool unicode) {
-    const auto safe = printable(text);
     std::u32string glyphs;
-    for (std::string_view rest = safe; !rest.empty();) {
-        const auto code = take_character(rest);
+    for (const char32_t code : utf8::utf8to32(printable(text))) {
         const int columns = code < 0x80 ? 1 : unicode ? columns_of(code) : -1;
         if (columns >= 1) glyphs += code;
         if (columns >= 2) glyphs += U'\0';

@@ -30,20 +30,22 @@ std::vector<Phrase> wrapped(const Canvas& canvas, const Phrase& paragraph, int w
     return lines;
 }
 
-Phrase state_phrase(const StatusUpdate& status) {
-    auto text = status.state;
+Phrase state_phrase(const HeardStatus& status) {
+    auto text = status.state_name;
     std::ranges::replace(text, '_', ' ');
-    if (!status.reason.empty()) text += ": " + status.reason;
-    return {text, status.state == "running" ? Style::plain : Style::alarm};
+    if (status.reason) text += ": " + *status.reason;
+    return {text, status.state_name == "running" ? Style::plain : Style::alarm};
 }
 
-void add_troubles(std::vector<Phrase>& phrases, const StatusUpdate& status) {
+void add_troubles(std::vector<Phrase>& phrases, const Status& status) {
     if (status.samples_lost > 0)
         phrases.push_back({fmt::format("lost {} samples", status.samples_lost), Style::alarm});
     if (status.clipped_fraction >= 5e-5)
         phrases.push_back(
             {fmt::format("clipping {:.2f}%", 100 * status.clipped_fraction), Style::alarm});
-    if (!status.log_problem.empty()) phrases.push_back({"a log cannot write", Style::alarm});
+    if (std::ranges::any_of(status.outputs,
+                            [](const auto& log) { return log.problem.has_value(); }))
+        phrases.push_back({"a log cannot write", Style::alarm});
 }
 
 }  // namespace
@@ -77,22 +79,22 @@ std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
     std::vector<Phrase> phrases;
     const auto& status = heard.status;
     if (status) phrases.push_back(state_phrase(*status));
-    if (stream && stream->missed > 0)
+    if (const auto missed = stream ? stream->assembler.missed() : 0; missed > 0)
         phrases.push_back(
-            {fmt::format("missed {} spectr{}", stream->missed, stream->missed == 1 ? "um" : "a"),
-             Style::alarm});
+            {fmt::format("missed {} spectr{}", missed, missed == 1 ? "um" : "a"), Style::alarm});
     if (status) add_troubles(phrases, *status);
     if (const double age_s = stream ? seconds_in(now - stream->newest_at) : 0; stream && age_s >= 2)
         phrases.push_back({fmt::format("last {} {} ago", stream->swept ? "sweep" : "spectrum",
                                        duration_text(std::floor(age_s)))});
-    if (const auto open = status ? status->signals_open.value_or(0) : 0; open > 0)
+    const bool detects = status && status->findings.detection;
+    if (const auto open = detects ? status->findings.detection->signals_open : 0; open > 0)
         phrases.push_back({fmt::format("{} signal{} open", open, open == 1 ? "" : "s")});
-    if (stream) phrases.push_back({"RBW " + width_text(stream->rbw_hz)});
+    if (stream) phrases.push_back({"RBW " + width_text(stream->axis.rbw_hz)});
     if (!status) return phrases;
     phrases.push_back({fmt::format("{} load {:.1f}%", status->backend, 100 * status->load),
                        status->load >= 1 ? Style::bold : Style::plain});
-    if (!status->fallback_reason.empty())
-        phrases.push_back({"no GPU: " + status->fallback_reason, Style::faint});
+    if (status->fallback_reason)
+        phrases.push_back({"no GPU: " + *status->fallback_reason, Style::faint});
     return phrases;
 }
 
@@ -108,10 +110,10 @@ void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& sig
                             : signal.ended ? "for " + duration_text(signal.duration_s)
                                            : "ended";
         draw_phrases(canvas, y++,
-                     {{fmt::format("{} signal {:>12}", clock_text(signal.start_ns),
-                                   frequency_text(signal.center_hz, stream.step_hz)),
+                     {{fmt::format("{} signal {:>12}", clock_text(signal.time_ns),
+                                   frequency_text(signal.center_hz, stream.axis.step_hz)),
                        style},
-                      {fmt::format("{:6.1f} {}", signal.peak_db, stream.unit), style},
+                      {fmt::format("{:6.1f} {}", signal.peak_db, stream.axis.unit), style},
                       {fmt::format("{:>8} wide", width_text(signal.bandwidth_hz)), style},
                       {length, style}});
     }

@@ -2,9 +2,10 @@
 
 #include "core/zmq_dialer.h"
 #include "sinks/zmq/zmq_context.h"
-#include "views/terminal/message.h"
 
 namespace spectrad::watch {
+
+using Parts = std::vector<std::string_view>;
 
 /// A subscription that keeps itself connected.
 class Feed {

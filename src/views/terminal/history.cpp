@@ -6,34 +6,22 @@
 namespace spectrad::watch {
 namespace {
 
-bool same_axis(const Segment& a, const Segment& b) {
-    return a.start_hz == b.start_hz && a.step_hz == b.step_hz && a.db.size() == b.db.size();
+std::size_t first_bin_from(const Grid& grid, double hz) {
+    const double bin = std::ceil((hz - grid.start_hz) / grid.step_hz);
+    return static_cast<std::size_t>(std::clamp<double>(bin, 0, grid.bins));
 }
 
-Segment halved(const Segment& fine) {
-    Segment coarse{fine.start_hz + fine.step_hz / 2, fine.step_hz * 2,
-                   std::vector((fine.db.size() + 1) / 2, absent)};
-    for (std::size_t i = 0; i < fine.db.size(); ++i)
-        coarse.db[i / 2] = std::max(coarse.db[i / 2], fine.db[i]);
-    return coarse;
-}
-
-std::size_t first_bin_from(const Segment& segment, double hz) {
-    const double bin = std::ceil((hz - segment.start_hz) / segment.step_hz);
-    return static_cast<std::size_t>(std::clamp(bin, 0.0, static_cast<double>(segment.db.size())));
-}
-
-Reading strongest_of(const Segment& segment, Band band) {
-    auto first = first_bin_from(segment, band.low_hz), end = first_bin_from(segment, band.high_hz);
+Reading strongest_of(const Curve& curve, FrequencyRange band) {
+    const auto& grid = curve.grid();
+    auto first = first_bin_from(grid, band.start_hz), end = first_bin_from(grid, band.stop_hz);
     if (first >= end) {
-        const double middle_hz = band.low_hz + band.span_hz() / 2;
-        first = first_bin_from(segment, middle_hz - segment.step_hz / 2);
-        if (middle_hz < segment.band().low_hz || first == segment.db.size()) return {};
+        const double middle_hz = band.start_hz + band.span_hz() / 2;
+        first = first_bin_from(grid, middle_hz - grid.step_hz / 2);
+        if (middle_hz < grid.edges().start_hz || first == grid.bins) return {};
         end = first + 1;
     }
-    const float* const values = segment.db.data();
-    const float* const peak = std::max_element(values + first, values + end);
-    return {segment.hz_at(static_cast<std::size_t>(peak - values)), segment.step_hz, *peak};
+    const auto bin = curve.bin_of_greatest(first, end);
+    return {grid.hz(bin), grid.step_hz, curve.levels()[bin]};
 }
 
 /// Not the very lowest, since a notch should not set the scale.
@@ -46,10 +34,8 @@ float floor_of(std::vector<float> levels) {
 }  // namespace
 
 bool Row::absorb(const Row& later) {
-    if (!std::ranges::equal(segments_, later.segments_, same_axis)) return false;
-    for (std::size_t i = 0; i < segments_.size(); ++i)
-        std::ranges::transform(segments_[i].db, later.segments_[i].db, segments_[i].db.begin(),
-                               [](float a, float b) { return std::max(a, b); });
+    if (!std::ranges::equal(curves_, later.curves_, {}, &Curve::grid, &Curve::grid)) return false;
+    for (std::size_t i = 0; i < curves_.size(); ++i) curves_[i].merge(later.curves_[i].levels());
     after_gap_ = after_gap_ || later.after_gap_;
     panels_.clear();
     return true;
@@ -58,21 +44,15 @@ bool Row::absorb(const Row& later) {
 bool Row::coarsen() {
     constexpr std::size_t coarse_enough = 2048;
     const auto before = bytes();
-    for (auto& segment : segments_)
-        if (segment.db.size() > coarse_enough) segment = halved(segment);
+    for (auto& curve : curves_)
+        if (curve.grid().bins > coarse_enough) curve = curve.halved();
     return bytes() < before;
 }
 
-std::size_t Row::bytes() const {
-    std::size_t sum = sizeof(Row);
-    for (const auto& segment : segments_) sum += sizeof segment + segment.db.size() * sizeof(float);
-    return sum;
-}
-
-Reading Row::strongest_in(Band band) const {
+Reading Row::strongest_in(FrequencyRange band) const {
     Reading strongest;
-    for (const auto& segment : segments_)
-        if (const auto reading = strongest_of(segment, band); reading.db > strongest.db)
+    for (const auto& curve : curves_)
+        if (const auto reading = strongest_of(curve, band); reading.db > strongest.db)
             strongest = reading;
     return strongest;
 }
@@ -84,7 +64,7 @@ const Columns& Row::on(const Panels& panels) const {
     for (const auto& panel : panels) {
         columns_.db.resize(static_cast<std::size_t>(panel.first), absent);
         // Neighbours work out their common edge alike, so that no bin falls between them.
-        const auto edge = [&](int i) { return panel.band.low_hz + i * panel.column_hz(); };
+        const auto edge = [&](int i) { return panel.band.start_hz + i * panel.column_hz(); };
         for (int i = 0; i < panel.columns; ++i) {
             const auto reading = strongest_in({edge(i), edge(i + 1)});
             columns_.db.push_back(reading.db);

@@ -2,24 +2,12 @@
 
 #include <cstdint>
 #include <deque>
-#include <limits>
 
 #include "core/clock.h"
+#include "views/curve.h"
 #include "views/terminal/zoom.h"
 
 namespace spectrad::watch {
-
-/// The level where nothing was measured.
-inline constexpr float absent = -std::numeric_limits<float>::infinity();
-
-/// Levels on an even axis: a spectrum, or one range of a sweep.
-struct Segment {
-    double start_hz = 0, step_hz = 0;
-    std::vector<float> db;
-
-    double hz_at(std::size_t bin) const { return start_hz + step_hz * static_cast<double>(bin); }
-    Band band() const { return {start_hz - step_hz / 2, hz_at(db.size()) - step_hz / 2}; }
-};
 
 struct Reading {
     double hz = 0, step_hz = 0;
@@ -36,8 +24,8 @@ struct Columns {
 /// One step of a waterfall: the maximum of the spectra that came in its time.
 class Row {
 public:
-    Row(std::vector<Segment> segments, std::int64_t time_ns, bool after_gap)
-        : segments_{std::move(segments)}, time_ns_{time_ns}, after_gap_{after_gap} {}
+    Row(std::vector<Curve> curves, std::int64_t time_ns, bool after_gap)
+        : curves_{std::move(curves)}, time_ns_{time_ns}, after_gap_{after_gap} {}
 
     /// Takes the maximum with a later row. False if their axes differ.
     bool absorb(const Row& later);
@@ -45,16 +33,16 @@ public:
     bool coarsen();
 
     /// The strongest bin whose centre is in the band; if there is none, the bin that covers it.
-    Reading strongest_in(Band band) const;
+    Reading strongest_in(FrequencyRange band) const;
     /// Lasts until the next call, and is worked out again only if something has changed.
     const Columns& on(const Panels& panels) const;
 
     std::int64_t time_ns() const { return time_ns_; }
     bool after_gap() const { return after_gap_; }
-    std::size_t bytes() const;
+    std::size_t bytes() const { return sizeof(Row) + bytes_of(curves_); }
 
 private:
-    std::vector<Segment> segments_;
+    std::vector<Curve> curves_;
     std::int64_t time_ns_;
     bool after_gap_;
     mutable Panels panels_;

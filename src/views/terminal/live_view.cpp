@@ -53,7 +53,7 @@ private:
         for (const auto end = SteadyClock::now() + 30ms; SteadyClock::now() < end;) {
             const auto parts = feed_.receive(0ms);
             if (parts.empty()) return;
-            if (auto update = update_from(parts))
+            if (auto update = Update::from(parts))
                 viewer_.take(std::move(*update), SteadyClock::now());
             else
                 viewer_.explain_silence(

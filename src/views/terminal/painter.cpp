@@ -1,6 +1,7 @@
 #include "views/terminal/painter.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -34,14 +35,6 @@ std::string_view code_of(Style style, Colours colours) {
     }
 }
 
-void append_utf8(std::string& text, char32_t code) {
-    const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr std::array<char32_t, 4> leads{0, 0xc0, 0xe0, 0xf0};
-    text += static_cast<char>(leads[following] | code >> (6 * following));
-    for (int i = following - 1; i >= 0; --i)
-        text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-}
-
 /// Writes cells, and keeps track of where the terminal's cursor is and what it writes in.
 class Pen {
 public:
@@ -53,7 +46,7 @@ public:
         else if (x > x_)
             out_ += fmt::format("\x1b[{}C", x - x_);
         dip(cell);
-        append_utf8(out_, cell.glyph);
+        utf8::append(cell.glyph, out_);
         x_ = x + 1;
         y_ = y;
     }

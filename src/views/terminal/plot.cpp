@@ -15,13 +15,13 @@ constexpr int wide_gutter = 9;
 
 /// As many as can stand apart, and at least one.
 std::vector<Tick> ticks_for(const Panel& panel, double unit_hz) {
-    const double low = panel.band.low_hz / unit_hz, high = panel.band.high_hz / unit_hz;
+    const auto [low, high] = panel.band;
     std::vector<Tick> crowded;
     for (int most = std::max(2, panel.columns / 7); most >= 1; --most) {
-        auto marks = plain_ticks(low, high, static_cast<unsigned>(most), "").marks;
+        auto marks = plain_ticks(low, high, static_cast<unsigned>(most), "", unit_hz).marks;
         if (marks.empty()) break;
         if (marks.size() == 1) return marks;
-        const double apart = (marks[1].value - marks[0].value) * unit_hz / panel.column_hz();
+        const double apart = (marks[1].value - marks[0].value) / panel.column_hz();
         const auto longest = std::max(marks.front().label.size(), marks.back().label.size());
         if (apart >= static_cast<double>(longest) + 3) return marks;
         crowded = {marks[marks.size() / 2]};
@@ -124,14 +124,16 @@ void Plot::draw_level_axis(const Heights& heights) {
     const auto strip = layout_.spectrum;
     const int x = layout_.gutter - 1;
     const auto& abilities = canvas_.abilities();
-    const bool with_unit = strip.lines > 2 && canvas_.width_of(stream_.unit) <= x;
+    const bool with_unit = strip.lines > 2 && canvas_.width_of(stream_.axis.unit) <= x;
     for (int line = 0; line < strip.lines; ++line) {
         const int y = strip.end() - 1 - line;
         const double db = heights.db_at(line);
         const bool is_unit = with_unit && y == strip.top;
         const bool labelled =
             !is_unit && (strip.lines < 4 || std::lround(heights.lowest + line) % 2 == 0);
-        const auto label = is_unit ? stream_.unit : labelled ? fmt::format("{:.0f}", db + 0.0) : "";
+        const auto label = is_unit    ? std::string{stream_.axis.unit}
+                           : labelled ? fmt::format("{:.0f}", db + 0.0)
+                                      : "";
         // The legend of the waterfall.
         if (layout_.gutter == wide_gutter && canvas_.width_of(label) < x - 2)
             for (const int column : {0, 1})
@@ -185,7 +187,7 @@ void Plot::draw_ticks(const Panel& panel, double unit_hz) {
     const int left = layout_.gutter + panel.first, right = left + panel.columns;
     int free_from = left;
     for (const auto& tick : ticks_for(panel, unit_hz)) {
-        const int x = layout_.gutter + panel.column_of(tick.value * unit_hz);
+        const int x = layout_.gutter + panel.column_of(tick.value);
         const int length = static_cast<int>(tick.label.size());
         if (layout_.ruler.lines > 0)
             canvas_.put(x, layout_.ruler.top,
@@ -206,7 +208,7 @@ void Plot::draw_frequency_axis() {
         draw_dividers(y);
     }
     const auto unit = FrequencyUnit::for_up_to(
-        std::max(-panels_.front().band.low_hz, panels_.back().band.high_hz));
+        std::max(-panels_.front().band.start_hz, panels_.back().band.stop_hz));
     if (layout_.gutter > 0)
         canvas_.write(layout_.gutter - 2 - canvas_.width_of(unit.name), layout_.labels.top,
                       unit.name);
@@ -214,11 +216,11 @@ void Plot::draw_frequency_axis() {
     draw_dividers(layout_.labels.top);
 }
 
-void Plot::mark(Band band) {
+void Plot::mark(FrequencyRange band) {
     if (layout_.ruler.lines == 0) return;
     for (const auto& panel : panels_) {
-        if (band.high_hz < panel.band.low_hz || band.low_hz > panel.band.high_hz) continue;
-        for (int column = panel.column_of(band.low_hz); column <= panel.column_of(band.high_hz);
+        if (band.stop_hz < panel.band.start_hz || band.start_hz > panel.band.stop_hz) continue;
+        for (int column = panel.column_of(band.start_hz); column <= panel.column_of(band.stop_hz);
              ++column)
             canvas_.put(layout_.gutter + column, layout_.ruler.top,
                         {canvas_.abilities().either(U'▲', '^'), Style::bold});

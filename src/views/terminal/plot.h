@@ -33,7 +33,7 @@ public:
     void draw_frequency_axis();
     void draw_waterfall();
     /// Marks a signal on the frequency axis.
-    void mark(Band band);
+    void mark(FrequencyRange band);
 
 private:
     struct Heights;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/units.h"
+
 namespace spectrad::watch {
 namespace {
 
@@ -18,10 +20,10 @@ auto neighbour(const Map& map, const typename Map::key_type& key, int step) {
     return std::next(map.begin(), (place + size + step) % size)->first;
 }
 
-void take_signal(Heard& heard, const SignalUpdate& signal, std::int64_t start_ns) {
+void take_signal(Heard& heard, const SignalEvent& signal) {
     auto& signals = heard.signals;
     std::erase_if(signals, [&](const auto& old) { return old.id == signal.id && !old.ended; });
-    signals.push_front({signal, start_ns, heard.at, !signal.ended});
+    signals.push_front({signal, heard.at, !signal.ended});
     if (signals.size() <= most_signals) return;
     // Those on the air keep their marks through a flood of short ones, if there is room at all.
     const auto older_half = signals.rbegin() + most_signals / 2;
@@ -36,44 +38,31 @@ void close_signals(Heard& heard, SteadyClock::time_point told_by) {
         if (signal.told_at <= told_by) signal.on_air = false;
 }
 
+std::string event_words(const Update& update) {
+    if (const auto* retuned = std::get_if<Retuned>(&update.content))
+        return "tuned to " + format_si(retuned->center_hz, "Hz");
+    if (const auto* step = std::get_if<ClockStep>(&update.content))
+        return fmt::format("the daemon's clock moved by {:+.3f} s", step->step_s);
+    const auto& [kind, reason] = std::get<OtherEvent>(update.content);
+    return reason.empty() ? kind : kind + ": " + reason;
+}
+
 }  // namespace
 
-void Stream::follow(const std::string& run, std::uint64_t sequence) {
-    const bool restarted = run_ && *run_ != run;
-    if (run_ == run && sequence > next_sequence_) missed += sequence - next_sequence_;
-    if (restarted) ranges_.clear();
-    gap_ = gap_ || restarted || (run_ && sequence != next_sequence_);
-    run_ = run;
-    next_sequence_ = sequence + 1;
-}
-
-void Stream::add(const Update& update, SpectrumUpdate spectrum, SteadyClock::time_point now,
-                 double row_period_s) {
-    follow(update.run, spectrum.sequence);
-    if (!ranges_.empty() &&
-        (spectrum.sweep != sweep_ || spectrum.levels.start_hz <= ranges_.back().start_hz))
-        close_row(now, row_period_s);         // Its last ranges were missed.
-    if (spectrum.unit != unit) history = {};  // Levels in two units cannot share a scale.
-    unit = spectrum.unit;
-    rbw_hz = spectrum.rbw_hz;
-    step_hz = spectrum.levels.step_hz;
-    swept = spectrum.sweep.has_value();
-    gap_ = gap_ || spectrum.after_loss;
-    sweep_ = spectrum.sweep;
-    ranges_due_ = spectrum.ranges;
-    time_ns_ = update.time_ns;
-    ranges_.push_back(std::move(spectrum.levels));
-    if (spectrum.range + 1 == ranges_due_ || ranges_.size() >= ranges_due_)
-        close_row(now, row_period_s);
-}
-
-void Stream::close_row(SteadyClock::time_point now, double row_period_s) {
-    if (ranges_.size() == ranges_due_ || bands.size() != ranges_due_) {
+void Stream::add(SweepAssembler::Result result, SteadyClock::time_point now, double row_period_s) {
+    auto& spectra = result.spectra;
+    // Levels in two units cannot share a scale.
+    if (spectra.ranges.back().axis.unit != axis.unit) history = {};
+    axis = spectra.ranges.back().axis;
+    swept = spectra.sweep.has_value();
+    std::vector<Curve> curves;
+    for (auto& range : spectra.ranges)
+        curves.emplace_back(grid_of(range.axis), std::move(range.levels(spectra.traces.front())));
+    if (curves.size() == spectra.ranges_due || bands.size() != spectra.ranges_due) {
         bands.clear();
-        for (const auto& range : ranges_) bands.push_back(range.band());
+        for (const auto& curve : curves) bands.push_back(curve.grid().edges());
     }
-    history.add({std::exchange(ranges_, {}), time_ns_, std::exchange(gap_, false)}, now,
-                row_period_s);
+    history.add({std::move(curves), spectra.time_ns, result.after_gap}, now, row_period_s);
     newest_at = now;
 }
 
@@ -88,35 +77,37 @@ Heard& Scene::entry_for(const Speaker& speaker) {
 
 void Scene::take(Update update, SteadyClock::time_point now) {
     if (std::holds_alternative<std::monostate>(update.content)) return;
-    const Speaker speaker{update.node, update.pipeline};
+    const Speaker speaker{update.identity.node, update.identity.pipeline};
     auto& heard = entry_for(speaker);
-    if (!heard.run.empty() && heard.run != update.run) {
+    if (!heard.run.empty() && heard.run != update.identity.run) {
         heard.note = {"the pipeline has restarted", now};
         heard.status.reset();
         close_signals(heard, now);
     }
-    heard.run = update.run;
+    heard.run = update.identity.run;
     heard.at = now;
-    if (auto* spectrum = std::get_if<SpectrumUpdate>(&update.content)) {
+    if (auto* part = std::get_if<SpectraPart>(&update.content)) {
         if (!chosen_by_user_ && !stream()) chosen_ = speaker;
-        take_spectrum(heard, update, std::move(*spectrum));
-    } else if (const auto* status = std::get_if<StatusUpdate>(&update.content)) {
+        take_spectrum(heard, std::move(*part));
+    } else if (const auto* status = std::get_if<HeardStatus>(&update.content)) {
         // A status can be a moment older than the event that came before it.
-        if (status->signals_open == 0U) close_signals(heard, now - std::chrono::seconds{2});
+        if (const auto& found = status->findings.detection; found && found->signals_open == 0)
+            close_signals(heard, now - std::chrono::seconds{2});
         heard.status = *status;
-    } else if (const auto* signal = std::get_if<SignalUpdate>(&update.content)) {
-        take_signal(heard, *signal, update.time_ns);
+    } else if (const auto* signal = std::get_if<SignalEvent>(&update.content)) {
+        take_signal(heard, *signal);
     } else {
-        heard.note = {std::get<EventUpdate>(update.content).text, now};
+        heard.note = {event_words(update), now};
     }
 }
 
-void Scene::take_spectrum(Heard& heard, const Update& update, SpectrumUpdate spectrum) {
-    if (heard.traces.size() == most_traces && !heard.traces.contains(spectrum.trace)) return;
-    auto& target = heard.traces[spectrum.trace];
+void Scene::take_spectrum(Heard& heard, SpectraPart part) {
+    if (heard.traces.size() == most_traces && !heard.traces.contains(part.trace_name)) return;
+    auto& target = heard.traces[part.trace_name];
     const auto rows_before = target.history.rows_made();
-    target.add(update, std::move(spectrum), heard.at, row_period_s);
-    if (target.history.rows_made() == rows_before || target.history.rows().empty()) return;
+    for (auto& result : target.assembler.add(heard.run, std::move(part)))
+        target.add(std::move(result), heard.at, row_period_s);
+    if (target.history.rows_made() == rows_before) return;
 
     const auto* const shown = stream();
     std::size_t streams = 0;
@@ -157,8 +148,8 @@ const Stream* Scene::stream() const {
 std::string Scene::title() const {
     if (pipelines_.empty()) return "spectrad watch";
     const auto* const trace = chosen_trace();
-    auto text =
-        fmt::format("{}{} on {}", chosen_.pipeline, trace ? "/" + trace->first : "", chosen_.node);
+    const auto& [node, name] = chosen_;
+    auto text = fmt::format("{}{} on {}", name, trace ? "/" + trace->first : "", node);
     if (pipelines_.size() == 1) return text;
     const auto place = std::distance(pipelines_.begin(), pipelines_.find(chosen_));
     return fmt::format("{} ({} of {})", text, place + 1, pipelines_.size());

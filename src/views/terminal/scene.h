@@ -1,42 +1,26 @@
 #pragma once
 
 #include <map>
-#include <tuple>
+#include <utility>
 
-#include "views/terminal/update.h"
+#include "formats/wire_reader.h"
+#include "views/terminal/history.h"
 
 namespace spectrad::watch {
 
 /// One trace of one pipeline.
-class Stream {
-public:
-    void add(const Update& update, SpectrumUpdate spectrum, SteadyClock::time_point now,
-             double row_period_s);
+struct Stream {
+    void add(SweepAssembler::Result result, SteadyClock::time_point now, double row_period_s);
 
+    SweepAssembler assembler;
     History history;
-    std::vector<Band> bands;  ///< Of the newest whole spectrum or sweep.
-    std::string unit;
-    double rbw_hz = 0, step_hz = 0;
+    std::vector<FrequencyRange> bands;  ///< Of the newest whole spectrum or sweep.
+    Axis axis;                          ///< Of the newest range.
     bool swept = false;
-    std::uint64_t missed = 0;
     SteadyClock::time_point newest_at;
-
-private:
-    void follow(const std::string& run, std::uint64_t sequence);
-    void close_row(SteadyClock::time_point now, double row_period_s);
-
-    std::optional<std::string> run_;
-    std::uint64_t next_sequence_ = 0;
-    bool gap_ = false;
-    // The sweep whose ranges are coming in.
-    std::vector<Segment> ranges_;
-    std::optional<std::uint64_t> sweep_;
-    std::uint64_t ranges_due_ = 1;
-    std::int64_t time_ns_ = 0;
 };
 
-struct SeenSignal : SignalUpdate {
-    std::int64_t start_ns = 0;
+struct SeenSignal : SignalEvent {
     SteadyClock::time_point told_at;
     bool on_air = false;  ///< With `ended` false too, its end did not reach us.
 };
@@ -47,20 +31,14 @@ struct Note {
     SteadyClock::time_point at;
 };
 
-struct Speaker {
-    std::string node, pipeline;
-
-    bool operator==(const Speaker&) const = default;
-    bool operator<(const Speaker& other) const {
-        return std::tie(node, pipeline) < std::tie(other.node, other.pipeline);
-    }
-};
+/// A node, and one of its pipelines.
+using Speaker = std::pair<std::string, std::string>;
 
 /// All that has been heard from one pipeline.
 struct Heard {
     std::string run;
     SteadyClock::time_point at;
-    std::optional<StatusUpdate> status;
+    std::optional<HeardStatus> status;
     std::map<std::string, Stream> traces;
     std::deque<SeenSignal> signals;  ///< The latest news first.
     Note note;
@@ -86,7 +64,7 @@ public:
 
 private:
     Heard& entry_for(const Speaker& speaker);
-    void take_spectrum(Heard& heard, const Update& update, SpectrumUpdate spectrum);
+    void take_spectrum(Heard& heard, SpectraPart part);
     const std::pair<const std::string, Stream>* chosen_trace() const;
 
     std::map<Speaker, Heard> pipelines_;

@@ -51,7 +51,7 @@ void Viewer::zoom(double by) {
     const auto cursor = under_cursor();
     const double hz = cursor ? cursor->hz : peak().hz;
     if (cursor) cursor_hz_ = hz;  // It stays on its signal as the columns narrow.
-    zoom_.magnify(stream()->bands, by, hz, fewest_bins * stream()->step_hz);
+    zoom_.magnify(stream()->bands, by, hz, fewest_bins * stream()->axis.step_hz);
 }
 
 void Viewer::move_cursor(int step) {
@@ -72,7 +72,7 @@ void Viewer::pan(double share) {
     zoom_.pan(stream()->bands, share);
     for (const auto& panel : panels())
         if (panel.first <= columns_ / 2)
-            cursor_hz_ = panel.hz_at(std::min(columns_ / 2, panel.first + panel.columns - 1));
+            cursor_hz_ = panel.hz_at(std::min(columns_ / 2, panel.end() - 1));
 }
 
 void Viewer::change_pace(int step, SteadyClock::time_point now) {
@@ -135,13 +135,14 @@ void Viewer::draw_title(Canvas& canvas) const {
     const auto reading = cursor.value_or(peak());
     std::string readout;
     if (cursor || reading.db != absent) {
-        const auto level =
-            reading.db == absent ? "no data" : fmt::format("{:.1f} {}", reading.db, stream()->unit);
+        const auto level = reading.db == absent
+                               ? "no data"
+                               : fmt::format("{:.1f} {}", reading.db, stream()->axis.unit);
         const auto place = frequency_text(reading.hz, reading.step_hz);
         readout = fmt::format("{} {} at {}", cursor ? "cursor" : "peak", level, place);
         if (canvas.width_of(readout) + 12 > canvas.width()) readout = level + " " + place;
         if (canvas.width_of(readout) > canvas.width())
-            readout = fmt::format("{:.0f} {}", reading.db, place);
+            readout = reading.db == absent ? place : fmt::format("{:.0f} {}", reading.db, place);
     }
     const int x = std::max(0, canvas.width() - canvas.width_of(readout));
     if (x >= 6) canvas.write(0, 0, scene_.title(), Style::bold, readout.empty() ? x : x - 2);
@@ -154,7 +155,7 @@ void Viewer::draw_status(Canvas& canvas, int y, SteadyClock::time_point now) con
     auto phrases = status_phrases(*heard, scene_.stream(), now);
     if (const auto quiet = silence(now)) {
         // Of an old status, only how it ended is still true.
-        const auto state = heard->status ? heard->status->state : "";
+        const auto state = heard->status ? heard->status->state_name : "";
         phrases.resize(state == "finished" || state == "failed" ? 1 : 0);
         phrases.push_back({why_silent_.empty() ? *quiet : why_silent_, Style::alarm});
     }
@@ -183,7 +184,7 @@ void Viewer::draw_plots(Canvas& canvas, const Layout& layout, SteadyClock::time_
 void Viewer::draw_emptiness(Canvas& canvas, Strip strip, SteadyClock::time_point now) const {
     const auto quiet = silence(now);
     if (const auto* const heard = scene_.pipeline(); heard && !quiet) {
-        const auto reason = heard->status ? heard->status->reason : "";
+        const auto reason = heard->status ? heard->status->reason.value_or("") : "";
         return draw_notice(
             canvas, strip,
             {{"waiting for the first spectrum", Style::bold},
@@ -208,7 +209,7 @@ void Viewer::draw_footer(Canvas& canvas, int y, SteadyClock::time_point now) con
 void Viewer::draw(Canvas& canvas, SteadyClock::time_point now) {
     const auto* const heard = scene_.pipeline();
     const bool detects =
-        heard && (!heard->signals.empty() || (heard->status && heard->status->signals_open));
+        heard && (!heard->signals.empty() || (heard->status && heard->status->findings.detection));
     const Layout layout{canvas.width(), canvas.height(), detects};
     columns_ = layout.columns;
     draw_title(canvas);

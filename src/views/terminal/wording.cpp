@@ -1,19 +1,15 @@
 #include "views/terminal/wording.h"
+#include "formats/recordings/calendar.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
+#include "formats/recordings/calendar.h"
 #include "views/ticks.h"
 
 namespace spectrad::watch {
-
-FrequencyUnit FrequencyUnit::for_up_to(double hz) {
-    const auto name = frequency_ticks(0, std::abs(hz), 1).unit;
-    return {name, name == "GHz" ? 1e9 : name == "MHz" ? 1e6 : name == "kHz" ? 1e3 : 1};
-}
 
 std::string frequency_text(double hz, double step_hz) {
     const auto unit = FrequencyUnit::for_up_to(hz);
@@ -36,10 +32,8 @@ std::string duration_text(double seconds) {
 }
 
 std::string clock_text(std::int64_t time_ns) {
-    const auto seconds = static_cast<std::time_t>(time_ns / 1'000'000'000);
-    std::tm local{};
-    ::localtime_r(&seconds, &local);
-    return fmt::format("{:02}:{:02}:{:02}", local.tm_hour, local.tm_min, local.tm_sec);
+    const auto utc_s = time_ns / second_ns;
+    return format_calendar("{:%T}", utc_s + local_offset_s(utc_s));
 }
 
 }  // namespace spectrad::watch

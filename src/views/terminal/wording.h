@@ -5,14 +5,6 @@
 
 namespace spectrad::watch {
 
-/// The unit that an axis reaching so far is labelled in.
-struct FrequencyUnit {
-    std::string name;
-    double hz;
-
-    static FrequencyUnit for_up_to(double hz);
-};
-
 /// With as many decimals as tell it from a frequency `step_hz` away: "433.920 MHz".
 std::string frequency_text(double hz, double step_hz);
 

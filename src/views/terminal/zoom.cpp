@@ -6,48 +6,43 @@
 namespace spectrad::watch {
 namespace {
 
-double hz_below(std::span<const Band> bands, double hz) {
+double hz_below(std::span<const FrequencyRange> bands, double hz) {
     double sum = 0;
-    for (const auto& band : bands) sum += std::clamp(hz - band.low_hz, 0.0, band.span_hz());
+    for (const auto& band : bands) sum += std::clamp(hz - band.start_hz, 0.0, band.span_hz());
     return sum;
 }
 
-double total_hz(std::span<const Band> bands) { return hz_below(bands, HUGE_VAL); }
+double total_hz(std::span<const FrequencyRange> bands) { return hz_below(bands, HUGE_VAL); }
 
-double hz_along(std::span<const Band> bands, double distance_hz) {
+double hz_along(std::span<const FrequencyRange> bands, double distance_hz) {
     for (const auto& band : bands) {
-        if (distance_hz <= band.span_hz()) return band.low_hz + distance_hz;
+        if (distance_hz <= band.span_hz()) return band.start_hz + distance_hz;
         distance_hz -= band.span_hz();
     }
-    return bands.empty() ? 0 : bands.back().high_hz;
+    return bands.empty() ? 0 : bands.back().stop_hz;
 }
 
 }  // namespace
 
-int Panel::column_of(double hz) const {
-    return first +
-           static_cast<int>(std::clamp((hz - band.low_hz) / column_hz(), 0.0, columns - 1.0));
-}
-
 std::optional<int> column_of(const Panels& panels, double hz) {
     for (const auto& panel : panels)
-        if (hz >= panel.band.low_hz && hz < panel.band.high_hz) return panel.column_of(hz);
+        if (hz >= panel.band.start_hz && hz < panel.band.stop_hz) return panel.column_of(hz);
     return std::nullopt;
 }
 
-double Zoom::start_along(std::span<const Band> bands) const {
+double Zoom::start_along(std::span<const FrequencyRange> bands) const {
     const double total = total_hz(bands), span = total / factor_;
     return std::clamp(hz_below(bands, center_hz_) - span / 2, 0.0, total - span);
 }
 
-std::vector<Band> Zoom::in_view(std::span<const Band> bands) const {
+std::vector<FrequencyRange> Zoom::in_view(std::span<const FrequencyRange> bands) const {
     if (factor_ == 1) return {bands.begin(), bands.end()};
     const double span = total_hz(bands) / factor_;
-    std::vector<Band> parts;
+    std::vector<FrequencyRange> parts;
     double start = start_along(bands);  // From the low edge of the band in hand.
     for (const auto& band : bands) {
-        const Band part{band.low_hz + std::max(start, 0.0),
-                        std::min(band.low_hz + start + span, band.high_hz)};
+        const FrequencyRange part{band.start_hz + std::max(start, 0.0),
+                                  std::min(band.start_hz + start + span, band.stop_hz)};
         // Rounding can leave a sliver of the next band.
         if (part.span_hz() > 1e-6 * std::min(span, band.span_hz())) parts.push_back(part);
         start -= band.span_hz();
@@ -55,13 +50,13 @@ std::vector<Band> Zoom::in_view(std::span<const Band> bands) const {
     return parts;
 }
 
-Panels Zoom::panels(std::span<const Band> bands, int columns) const {
+Panels Zoom::panels(std::span<const FrequencyRange> bands, int columns) const {
     constexpr int narrowest = 6;
     const auto parts = in_view(bands);
     if (parts.empty() || columns < 1) return {};
     const int count = static_cast<int>(parts.size()), room = columns - (count - 1);
     if (room < count * narrowest)
-        return {{{parts.front().low_hz, parts.back().high_hz}, 0, columns}};
+        return {{{parts.front().start_hz, parts.back().stop_hz}, 0, columns}};
 
     // A narrow range beside a wide one still needs room for its labels.
     const int least = std::max(narrowest, room / (2 * count)), spare = room - least * count;
@@ -79,13 +74,14 @@ Panels Zoom::panels(std::span<const Band> bands, int columns) const {
     return panels;
 }
 
-void Zoom::magnify(std::span<const Band> bands, double by, double hz, double least_span_hz) {
+void Zoom::magnify(std::span<const FrequencyRange> bands, double by, double hz,
+                   double least_span_hz) {
     const double wanted = std::max(1.0, factor_ * by);
     if (by < 1 || total_hz(bands) / wanted >= least_span_hz) factor_ = wanted;
     center_hz_ = hz;
 }
 
-void Zoom::pan(std::span<const Band> bands, double share) {
+void Zoom::pan(std::span<const FrequencyRange> bands, double share) {
     center_hz_ = hz_along(bands, start_along(bands) + (0.5 + share) * total_hz(bands) / factor_);
 }
 

@@ -22,8 +22,8 @@ Spectra spectra_of(const std::vector<float>& values, std::uint64_t sequence = 0,
             {{axis, sequence * 16, {values}}}};
 }
 
-Band band_of(const std::vector<float>& values) {
-    return {spectra_of(values).ranges[0].axis, values};
+Curve band_of(const std::vector<float>& values) {
+    return {grid_of(spectra_of(values).ranges[0].axis), values};
 }
 
 TEST_CASE("a band finds the greatest of any stretch of bins") {
@@ -78,7 +78,7 @@ TEST_CASE("spectra of different tunings are not merged, and only a few are kept"
     REQUIRE(frames.size() == 3);
     CHECK(frames[2].sequence == 98);
     CHECK(frames[2].spectra == 2);
-    CHECK(frames[2].bands[0].start_hz == 98e6);
+    CHECK(frames[2].bands[0].grid().start_hz == 98e6);
     CHECK_FALSE(frames[2].follows_gap);
 }
 

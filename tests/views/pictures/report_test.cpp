@@ -23,7 +23,7 @@ constexpr double midnight_s = 1'792'886'400, hour_s = 3600;
 
 TEST_CASE("every bin has a column, and every column a bin", "[report]") {
     const auto bins = GENERATE(as<std::uint32_t>{}, 1, 16, 499, 500, 501, 777, 65'536);
-    const Band band{5.8e9, 1171.875, bins};
+    const Grid band{5.8e9, 1171.875, bins};
     const FrequencyScale scale{{band.edges()}, 500, 10};
     std::vector<bool> filled(500);
     std::uint32_t placed = 0;
@@ -39,7 +39,7 @@ TEST_CASE("every bin has a column, and every column a bin", "[report]") {
 }
 
 TEST_CASE("bands with a rounded step leave no column between them", "[report]") {
-    std::vector<Band> bands;
+    std::vector<Grid> bands;
     for (const double low : {100e6, 105e6, 110e6, 115e6})
         bands.push_back({low + 227'272.7, 454'545, 11});
     for (int columns = 30; columns < 1500; ++columns) {
@@ -60,16 +60,16 @@ TEST_CASE("only ranges that lie far apart get panels", "[report]") {
     const FrequencyScale scale{{{868e6, 870e6}, {144e6, 146e6}, {433e6, 435e6}}, 1000, 10};
     const auto& panels = scale.panels();
     REQUIRE(panels.size() == 3);
-    CHECK(panels[1].hz.low == 433e6);
-    CHECK(panels[1].hz.high == 435e6);
-    CHECK(panels[1].left == panels[0].width + 10);
-    CHECK(panels[2].left + panels[2].width == 1000);
+    CHECK(panels[1].band.start_hz == 433e6);
+    CHECK(panels[1].band.stop_hz == 435e6);
+    CHECK(panels[1].first == panels[0].columns + 10);
+    CHECK(panels[2].first + panels[2].columns == 1000);
 }
 
 TEST_CASE("joining rows keeps a brief signal at its time", "[report]") {
     const auto rows = GENERATE(7, 8);
     const auto burst = GENERATE(0, 1, 333, 999);
-    const Band band{0, 1, 1};
+    const Grid band{0, 1, 1};
     Waterfall waterfall{{{band.edges()}, 8, 0}, rows, 1};
     for (int at = 0; at < 1000; ++at)
         waterfall.add(at + 0.5, band, std::array{at == burst ? -10.F : -90.F});

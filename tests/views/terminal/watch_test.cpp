@@ -14,27 +14,29 @@ namespace {
 
 const SteadyClock::time_point start{1h};
 
-Segment floor_with_tone(double start_hz, std::size_t bins, std::size_t tone) {
-    Segment segment{start_hz, 1e3, std::vector(bins, -90.F)};
-    segment.db[tone] = -30;
-    return segment;
+Curve floor_with_tone(double start_hz, std::uint32_t bins, std::size_t tone) {
+    std::vector levels(bins, -90.F);
+    levels[tone] = -30;
+    return {{start_hz, 1e3, bins}, levels};
 }
 
 /// The one range of a fixed pipeline, or one of a sweep's.
 Update noise(std::uint64_t sequence, std::uint64_t ranges = 1) {
     const auto range = sequence % ranges;
-    auto levels = floor_with_tone(5.8e9 + 2e6 * static_cast<double>(range), 512, 100);
+    std::vector levels(512, -90.F);
+    levels[100] = -30;
     std::mt19937 random{static_cast<unsigned>(sequence)};
-    for (float& db : levels.db) db += static_cast<float>(random() % 8);
-    return {"mast", "band", "run", static_cast<std::int64_t>(sequence / ranges) * 200'000'000,
-            SpectrumUpdate{.trace = "mean",
-                           .unit = "dBFS",
-                           .sequence = sequence,
-                           .rbw_hz = 1500,
-                           .sweep = sequence / ranges,
-                           .range = range,
-                           .ranges = ranges,
-                           .levels = levels}};
+    for (float& db : levels) db += static_cast<float>(random() % 8);
+    const Axis axis{.start_hz = 5.8e9 + 2e6 * static_cast<double>(range),
+                    .step_hz = 1e3,
+                    .bins = 512,
+                    .rbw_hz = 1500,
+                    .unit = "dBFS"};
+    const Heading heading{.sequence = sequence,
+                          .time_ns = static_cast<std::int64_t>(sequence / ranges) * 200'000'000,
+                          .sweep = sequence / ranges};
+    return {{"mast", "band", "run"},
+            SpectraPart{{heading, {Trace::mean}, {{axis, 0, {levels}}}}, "mean", range, ranges}};
 }
 
 }  // namespace
@@ -42,20 +44,20 @@ Update noise(std::uint64_t sequence, std::uint64_t ranges = 1) {
 TEST_CASE("a one-bin tone is in just one column, the one of its frequency") {
     const int columns = GENERATE(7, 71, 256);
     for (std::size_t tone = 0; tone < 512; ++tone) {
-        const auto segment = floor_with_tone(5.8e9, 512, tone);
-        const auto panels = Zoom{}.panels(std::vector{segment.band()}, columns);
-        const Row row{{segment}, 0, false};
+        const auto curve = floor_with_tone(5.8e9, 512, tone);
+        const auto panels = Zoom{}.panels(std::vector{curve.grid().edges()}, columns);
+        const Row row{{curve}, 0, false};
         const auto& levels = row.on(panels).db;
         CAPTURE(columns, tone);
         REQUIRE(std::ranges::count(levels, -30.F) == 1);
         const auto column = static_cast<int>(std::ranges::find(levels, -30.F) - levels.begin());
-        REQUIRE(std::abs(panels[0].hz_at(column) - segment.hz_at(tone)) <=
+        REQUIRE(std::abs(panels[0].hz_at(column) - curve.grid().hz(tone)) <=
                 panels[0].column_hz() / 2 + 1e-3);
     }
 }
 
 TEST_CASE("ranges share the columns, and too many of them share one true axis") {
-    std::vector<Band> bands{{24e6, 1700e6}, {2400e6, 2401e6}};
+    std::vector<FrequencyRange> bands{{24e6, 1700e6}, {2400e6, 2401e6}};
     const auto two = Zoom{}.panels(bands, 71);
     REQUIRE(two.size() == 2);
     CHECK((two[0].band == bands[0] && two[1].band == bands[1]));
@@ -68,7 +70,7 @@ TEST_CASE("ranges share the columns, and too many of them share one true axis") 
 }
 
 TEST_CASE("panning steps over what lies between ranges, and stops at the ends") {
-    const std::vector<Band> bands{{100, 200}, {1000, 1100}};
+    const std::vector<FrequencyRange> bands{{100, 200}, {1000, 1100}};
     Zoom zoom;
     zoom.magnify(bands, 4, 150, 1);
     CHECK(zoom.panels(bands, 70) == Panels{{{125, 175}, 0, 70}});
@@ -83,13 +85,13 @@ TEST_CASE("history keeps to its budget, and loses no narrow or brief signal for 
     History history;
     for (int i = 0; i < 200; ++i) {
         // Ten spectra make a row, and only the middle one has its tone at the very edge.
-        const auto segment = floor_with_tone(1e6, bins, i % 10 == 5 ? bins - 1 : 0);
-        history.add({{segment}, i * 100'000'000LL, false}, start + i * 100ms, 1.05);
+        const auto curve = floor_with_tone(1e6, bins, i % 10 == 5 ? bins - 1 : 0);
+        history.add({{curve}, i * 100'000'000LL, false}, start + i * 100ms, 1.05);
         history.fit_into(budget);
         REQUIRE(history.bytes() <= budget);
     }
     REQUIRE(history.rows().size() == 20);
-    const Band upper_half{30e6, 70e6};
+    const FrequencyRange upper_half{30e6, 70e6};
     for (const auto& row : history.rows()) CHECK(row.strongest_in(upper_half).db == -30);
     CHECK(history.rows().front().strongest_in(upper_half).step_hz == 1e3);
     CHECK(history.rows().back().strongest_in(upper_half).step_hz > 1e3);
@@ -154,13 +156,13 @@ TEST_CASE("any keys at any size leave a view that can be reset") {
 
 TEST_CASE("the newest signal heads the list, and a flood does not push out a carrier") {
     Scene scene;
-    scene.take({"mast", "band", "run", 0, SignalUpdate{"carrier", false}}, start);
-    for (int id = 0; id < 1000; ++id)
-        scene.take({"mast", "band", "run", 0, SignalUpdate{std::to_string(id), true}}, start);
+    scene.take({{"mast", "band", "run"}, SignalEvent{.id = 5000}}, start);
+    for (std::uint64_t id = 0; id < 1000; ++id)
+        scene.take({{"mast", "band", "run"}, SignalEvent{.id = id, .ended = true}}, start);
     const auto& signals = scene.pipeline()->signals;
     CHECK(signals.size() <= 256);
-    CHECK(signals.front().id == "999");
-    CHECK(signals.back().id == "carrier");
+    CHECK(signals.front().id == 999);
+    CHECK(signals.back().id == 5000);
 }
 
 TEST_CASE("keys are read from whole and unknown escape sequences") {

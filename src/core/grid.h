@@ -1,0 +1,33 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "core/frequency_range.h"
+#include "core/spectra.h"
+
+namespace spectrad {
+
+/// The level where nothing was measured. It is finite, as core/maxima.h needs.
+inline constexpr float absent = std::numeric_limits<float>::lowest();
+
+/// Evenly spaced bins: one tuning, one range of a sweep, or one hop of a log.
+struct Grid {
+    double start_hz = 0;  ///< The centre of bin 0.
+    double step_hz = 0;
+    std::uint32_t bins = 0;
+
+    double hz(std::size_t bin) const { return start_hz + step_hz * static_cast<double>(bin); }
+    FrequencyRange edges() const { return {start_hz - step_hz / 2, hz(bins) - step_hz / 2}; }
+    /// With each bin at the middle of `joined` of these. The last may stand for fewer.
+    Grid coarser(std::uint32_t joined) const {
+        return {start_hz + step_hz * (joined - 1) / 2, step_hz * joined, (bins - 1) / joined + 1};
+    }
+    auto operator<=>(const Grid&) const = default;
+};
+
+inline Grid grid_of(const Axis& axis) { return {axis.start_hz, axis.step_hz, axis.bins}; }
+
+}  // namespace spectrad
