@@ -3,9 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
+#include "cli/quantity_flag.h"
 #include "cli/standard_output.h"
-#include "core/errors.h"
-#include "core/units.h"
 #include "diagnosis/gpu_hardware.h"
 #include "diagnosis/system.h"
 #include "views/progress.h"
@@ -27,24 +26,11 @@ struct Report {
     Advice advice;
 };
 
-double flag_value(std::string_view flag, const std::string& text, Quantity kind, double least,
-                  double most) {
-    double value = 0;
-    try {
-        value = parse_quantity(text, kind);
-    } catch (const InputError& error) {
-        throw InputError{fmt::format("{}: {}", flag, error.what())};
-    }
-    if (value < least || value > most)
-        throw InputError{fmt::format("{}: {} is outside the limits, {:.15g} to {:.15g}", flag, text,
-                                     least, most)};
-    return value;
-}
-
 Report make_report(const BenchArguments& given) {
     const auto size = static_cast<std::uint32_t>(
-        flag_value("--size", given.size, Quantity::count, smallest_fft_size, largest_fft_size));
-    const double seconds = flag_value("--duration", given.duration, Quantity::duration, 0.01, 3600);
+        quantity_of("--size", given.size, Quantity::count, smallest_fft_size, largest_fft_size));
+    const double seconds =
+        quantity_of("--duration", given.duration, Quantity::duration, 0.01, 3600);
     Progress progress;
     const auto show = [&](const std::string& engine, double done) {
         progress.show("Measuring " + engine, done);

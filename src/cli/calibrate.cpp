@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/config_arguments.h"
+#include "cli/quantity_flag.h"
 #include "cli/standard_output.h"
 #include "core/text.h"
-#include "core/units.h"
 
 namespace spectrad::cli {
 namespace {
@@ -18,13 +18,7 @@ struct CalibrateArguments {
 std::optional<double> quantity_in(std::string_view flag, std::string_view text, Quantity kind,
                                   double least, double most) {
     if (text.empty()) return std::nullopt;
-    try {
-        const double value = parse_quantity(text, kind);
-        if (value >= least && value <= most) return value;
-        throw InputError{fmt::format("it must be from {:g} to {:g}", least, most)};
-    } catch (const InputError& cause) {
-        throw InputError{fmt::format("{}: {}", flag, cause.what())};
-    }
+    return quantity_of(flag, text, kind, least, most);
 }
 
 std::optional<double> level_in(std::string_view text) {

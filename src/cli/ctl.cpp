@@ -3,14 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/curve_arguments.h"
+#include "cli/quantity_flag.h"
 #include "cli/standard_output.h"
 #include "core/endpoint_address.h"
-#include "core/file_descriptor.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "core/units.h"
-#include "core/zmq_options.h"
-#include "sinks/zmq/zmq_context.h"
+#include "service/control_client.h"
 
 namespace spectrad::cli {
 namespace {
@@ -22,14 +20,6 @@ struct CtlArguments {
     bool json = false;
     CurveArguments curve;
 };
-
-double quantity_of(std::string_view flag, const std::string& text, Quantity kind) {
-    try {
-        return parse_quantity(text, kind);
-    } catch (const InputError& cause) {
-        throw InputError{fmt::format("{}: {}", flag, cause.what())};
-    }
-}
 
 std::string endpoint_of(const CtlArguments& given) {
     if (!given.endpoint.empty() && !given.instance.empty())
@@ -61,57 +51,13 @@ Json request_of(const CtlArguments& given) {
     return request;
 }
 
-/// ZeroMQ would go on trying in silence, whatever the cause.
-void explain_if_unreachable(const std::string& endpoint) {
-    if (!endpoint.starts_with("ipc://")) return;
-    const auto place = socket_address_of(endpoint);
-    const FileDescriptor probe{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-    if (::connect(probe.get(), place.get(), place.size) == 0 || errno == EAGAIN) return;
-    const int error = errno;
-    throw std::runtime_error{
-        fmt::format("cannot reach {}: {}; {}", endpoint, error_text(error),
-                    error == EACCES ? "use sudo, or join the daemon's group"
-                                    : "is the daemon running, with 'control' in its config?")};
-}
-
 Json ask(const CtlArguments& given) {
-    constexpr int longest_handshake_ms = 10'000;
     const auto request = request_of(given).dump();
     const auto endpoint = endpoint_of(given);
     const double timeout_s = quantity_of("--timeout", given.timeout, Quantity::duration);
     if (timeout_s < 1e-3 || timeout_s > 86'400)
         throw InputError{"--timeout must be from 1 ms to 24 h"};
-    const int timeout_ms = static_cast<int>(timeout_s * 1000);
-
-    ZmqContext context;
-    auto socket = context.make_socket(zmq::socket_type::req, given.curve.read());
-    socket.set(zmq::sockopt::linger, 0);
-    socket.set(zmq::sockopt::immediate, true);  // So that sending waits for the handshake.
-    socket.set(zmq::sockopt::sndtimeo, std::min(timeout_ms, longest_handshake_ms));
-    socket.set(zmq::sockopt::rcvtimeo, timeout_ms);
-    socket.set(zmq::sockopt::maxmsgsize, std::int64_t{1} << 20);
-    allow_ipv6_for(socket, endpoint);
-    explain_if_unreachable(endpoint);
-    socket.connect(endpoint);
-    if (!despite_signals([&] { return socket.send(zmq::buffer(request), zmq::send_flags::none); }))
-        throw std::runtime_error{fmt::format(
-            "cannot reach {}; is it a daemon's control socket, and are any CURVE keys right?",
-            endpoint)};
-
-    zmq::message_t message;
-    if (!despite_signals([&] { return socket.recv(message); }))
-        throw std::runtime_error{fmt::format(
-            "no reply from {} within {} s; the request may yet take effect", endpoint, timeout_s)};
-    const auto foreign = [&] {
-        return std::runtime_error{endpoint + " does not answer as spectrad"};
-    };
-    const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
-        if (depth > 32) throw foreign();
-        return true;
-    };
-    auto reply = Json::parse(message.to_string_view(), shallow, false);
-    if (!reply.is_object() || !reply.contains("ok") || !reply["ok"].is_boolean()) throw foreign();
-    return reply;
+    return ask_daemon(endpoint, given.curve.read(), request, timeout_s);
 }
 
 std::string words(const Json& value) {

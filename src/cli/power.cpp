@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "cli/command.h"
-#include "core/errors.h"
+#include "cli/quantity_flag.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "core/units.h"
 #include "tasks/power/request.h"
 
 namespace spectrad::cli {
 namespace {
 
-using power::Band;
 using power::Request;
 
 /// The command line's words, as they were typed.
@@ -33,54 +32,44 @@ InputError refusal(std::string_view flag, std::string_view value, std::string_vi
     return InputError{fmt::format("{} {}: {}", flag, value, cause)};
 }
 
-double quantity(std::string_view flag, std::string_view text, Quantity kind) {
-    try {
-        return parse_quantity(text, kind);
-    } catch (const InputError& cause) {
-        throw InputError{fmt::format("{}: {}", flag, cause.what())};
-    }
-}
-
-double quantity(std::string_view flag, std::string_view text, Quantity kind, double least,
-                double most) {
-    const double value = quantity(flag, text, kind);
-    if (value >= least && value <= most) return value;
-    throw refusal(flag, text, fmt::format("it must be from {:.10g} to {:.10g}", least, most));
-}
-
 /// To rtl_power, a bare `m` is minutes.
 double whole_seconds(std::string_view flag, const std::string& text, double most) {
     const bool minutes = text.ends_with('m') || text.ends_with('M');
-    return std::round(quantity(flag, minutes ? text + "in" : text, Quantity::duration, 0, most));
+    return std::round(quantity_of(flag, minutes ? text + "in" : text, Quantity::duration, 0, most));
 }
 
-Band read_band(const std::string& text) {
+/// Adds its band to the request, and returns its widest bin.
+double read_band(const std::string& text, Request& request) {
     if (std::ranges::count(text, ':') != 2)
         throw refusal("-f", text, "expected LOWER:UPPER:BIN, such as 88M:108M:10k");
     const auto first = text.find(':'), last = text.rfind(':');
     const auto hz = [](const std::string& part) {
-        return std::round(quantity("-f", part, Quantity::frequency, 0, 1e12));
+        return std::round(quantity_of("-f", part, Quantity::frequency, 0, 1e12));
     };
-    const Band band{hz(text.substr(0, first)), hz(text.substr(first + 1, last - first - 1)),
-                    std::floor(quantity("-f", text.substr(last + 1), Quantity::frequency))};
-    if (band.lower_hz >= band.upper_hz)
+    const FrequencyRange band{hz(text.substr(0, first)),
+                              hz(text.substr(first + 1, last - first - 1))};
+    const double bin_hz = std::floor(quantity_of("-f", text.substr(last + 1), Quantity::frequency));
+    if (band.start_hz >= band.stop_hz)
         throw refusal("-f", text, "the range is reversed or empty: UPPER must be above LOWER");
-    if (band.widest_bin_hz < 1) throw refusal("-f", text, "bins must be 1 Hz or wider");
-    return band;
+    if (bin_hz < 1) throw refusal("-f", text, "bins must be 1 Hz or wider");
+    request.bands.push_back(band);
+    return bin_hz;
 }
 
-std::vector<Band> read_bands(const std::vector<std::string>& texts) {
+void read_bands(const std::vector<std::string>& texts, Request& request) {
     if (texts.empty()) throw InputError{"-f LOWER:UPPER:BIN is required, such as -f 88M:108M:10k"};
-    std::vector<Band> bands;
+    auto& bands = request.bands;
+    std::set<double> bins_hz;
     for (const auto& text : texts) {
-        const auto band = read_band(text);
-        for (std::size_t i = 0; i < bands.size(); ++i)
-            if (band.lower_hz < bands[i].upper_hz && bands[i].lower_hz < band.upper_hz)
+        bins_hz.insert(read_band(text, request));
+        for (std::size_t i = 0; i + 1 < bands.size(); ++i)
+            if (bands.back().start_hz < bands[i].stop_hz &&
+                bands[i].start_hz < bands.back().stop_hz)
                 throw refusal("-f", text, "the range overlaps " + texts[i]);
-        bands.push_back(band);
     }
-    std::ranges::sort(bands, {}, &Band::lower_hz);
-    return bands;
+    std::ranges::sort(bands, {}, &FrequencyRange::start_hz);
+    request.widest_bin_hz = *bins_hz.begin();
+    if (bins_hz.size() > 1) log::info("all ranges get the narrowest bins that any -f asks for");
 }
 
 /// A window of rtl_power's that spectrad lacks, and the one whose noise bandwidth is nearest.
@@ -132,7 +121,7 @@ Gain read_gain(const std::string& text) {
     if (text.find('=') != std::string::npos)
         throw refusal("-g", text,
                       "give one gain, or each stage's as --set pipelines.0.source.gains.LNA=20");
-    const double db = quantity("-g", text, Quantity::decibels, -100, 200);
+    const double db = quantity_of("-g", text, Quantity::decibels, -100, 200);
     // -10 dB is rtl_power's own mark for automatic gain.
     return db == -10 ? Gain{.automatic = true} : Gain{.db = db};
 }
@@ -274,29 +263,30 @@ bool parse_with_getopt(const Command& command, int argc, char** argv) {
 
 Request interpret(const PowerFlags& flags) {
     constexpr double week_s = 7 * 86'400;
-    Request request{.bands = read_bands(flags.ranges),
-                    .interval_s = std::max(whole_seconds("-i", flags.interval, week_s), 1.0),
-                    .crop = quantity("-c", flags.crop, Quantity::fraction, 0, 0.95),
+    Request request{.interval_s = std::max(whole_seconds("-i", flags.interval, week_s), 1.0),
+                    .crop = quantity_of("-c", flags.crop, Quantity::fraction, 0, 0.95),
                     .window = read_window(flags.window),
                     .trace = flags.peak ? Trace::max : Trace::mean,
                     .file = flags.file,
                     .device = flags.device,
                     .antenna = flags.antenna,
                     .gain = read_gain(flags.gain),
-                    .ppm = quantity("-p", flags.ppm, Quantity::number, -1000, 1000),
+                    .ppm = quantity_of("-p", flags.ppm, Quantity::number, -1000, 1000),
                     .direct_sampling = read_direct_sampling(flags.direct_sampling),
                     .offset_tuning = flags.offset_tuning,
                     .bias_tee = flags.bias_tee,
                     .backend = read_backend(flags),
                     .gpu = flags.gpu,
                     .overrides = flags.overrides};
+    read_bands(flags.ranges, request);
     if (!flags.channel.empty())
-        request.channel = static_cast<int>(quantity("-C", flags.channel, Quantity::count, 0, 255));
+        request.channel =
+            static_cast<int>(quantity_of("-C", flags.channel, Quantity::count, 0, 255));
     if (const double seconds = whole_seconds("-e", flags.exit_after, 1e9); seconds > 0)
         request.exit_after_s = seconds;
     if (flags.single) request.exit_after_s = request.interval_s;
     if (!flags.rate.empty())
-        request.rate_hz = quantity("-r", flags.rate, Quantity::frequency, 1e3, 1e10);
+        request.rate_hz = quantity_of("-r", flags.rate, Quantity::frequency, 1e3, 1e10);
     note_idle_flags(flags);
     return request;
 }

@@ -8,6 +8,7 @@
 #include "config/output_config.h"
 #include "config/overrides.h"
 #include "config/pipeline_config.h"
+#include "config/tree.h"
 #include "config/yaml_reader.h"
 #include "core/file_descriptor.h"
 #include "core/text.h"
@@ -98,12 +99,16 @@ Origin start_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-Config parse(std::string text, const std::filesystem::path& file, Overrides overrides) try {
+Config parse(std::string text, const std::filesystem::path& file, Overrides overrides) {
     auto root = read_yaml(std::move(text), start_of(file));
     if (root.kind == Node::Kind::nothing)
         throw start_of(file).error("the config is empty; it needs at least 'pipelines'");
     if (root.kind != Node::Kind::map)
         throw root.origin.error("this is not a config, which has keys such as 'pipelines:'");
+    return interpret(std::move(root), file, overrides);
+}
+
+Config interpret(Node root, const std::filesystem::path& file, Overrides overrides) try {
     for (const auto& assignment : overrides) apply_override(root, assignment);
 
     const Section top{Value{root, "config"}, top_keys};

@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "core/errors.h"
-#include "sinks/logs/file_io.h"
+#include "formats/logs/file_io.h"
 
 namespace spectrad::logs {
 namespace {

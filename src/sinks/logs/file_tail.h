@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sinks/logs/file_index.h"
+#include "formats/logs/file_index.h"
 #include "sinks/logs/settings.h"
 
 namespace spectrad::logs {

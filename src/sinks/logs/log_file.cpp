@@ -1,15 +1,16 @@
 #include "sinks/logs/log_file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdio>
 
 #include "core/errors.h"
+#include "core/files.h"
 #include "core/log.h"
 #include "core/units.h"
-#include "sinks/logs/file_io.h"
+#include "formats/logs/file_io.h"
+#include "formats/logs/levels.h"
 #include "sinks/logs/file_tail.h"
 
 namespace spectrad::logs {
@@ -161,7 +162,7 @@ public:
             write(record, head, progress);
         }
         size_ += bytes;
-        if (!record.rows.empty()) last_ = record.stamp;
+        if (record.rows() > 0) last_ = record.stamp;
     }
 
     void sync() override {
@@ -170,11 +171,7 @@ public:
     }
 
     bool in_place() const override {
-        struct stat named {};
-        struct stat held {};
-        return ::stat(path_.c_str(), &named) == 0 && ::fstat(file_.get(), &held) == 0 &&
-               named.st_dev == held.st_dev && named.st_ino == held.st_ino &&
-               static_cast<std::uint64_t>(held.st_size) == size_;
+        return is_file_at(file_.get(), path_) && size_of(file_.get()) == size_;
     }
 
     std::optional<Stamp> last_stamp() const override { return last_; }
@@ -208,7 +205,8 @@ private:
         if (record.levels.empty()) return false;
         if (!current_.levels.empty()) return record.levels != current_.levels;
         // Rows that nothing is known of are most likely in dBFS.
-        return !record.rows.empty() && !is_plain_dbfs(record.levels);
+        return record.rows() > 0 && (fact_in(record.levels, "unit") != "dBFS" ||
+                                     !fact_in(record.levels, "calibration").empty());
     }
 
     bool needs_new_file(const Record& record, std::uint64_t bytes,
@@ -248,12 +246,12 @@ private:
     /// written.
     void note(const Record& record, const std::string& head) {
         const bool same_levels = record.levels.empty() || record.levels == current_.levels;
-        if (noted_ && size_ > 0 && current_.rows == record.rows.size() && same_levels) return;
+        if (noted_ && size_ > 0 && current_.rows == record.rows() && same_levels) return;
         noted_ = false;
         sync();
         if (size_ == 0) current_ = {.head = head, .first = record.stamp};
         current_.since = size_;
-        current_.rows = record.rows.size();
+        current_.rows = record.rows();
         if (!record.levels.empty()) current_.levels = record.levels;
         index_.set_current(current_);
         noted_ = true;
@@ -297,7 +295,9 @@ std::unique_ptr<LogFile> open_regular(const LogSettings& settings, bool was_open
     return std::make_unique<RotatingFile>(settings);
 }
 
-std::unique_ptr<LogFile> open_any(const LogSettings& settings, bool was_open) {
+}  // namespace
+
+std::unique_ptr<LogFile> open_log_file(const LogSettings& settings, bool was_open) {
     if (settings.path == "-")
         return std::make_unique<Stream>(FileDescriptor{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)});
 
@@ -314,16 +314,6 @@ std::unique_ptr<LogFile> open_any(const LogSettings& settings, bool was_open) {
     if (kind != fs::file_type::not_found && kind != fs::file_type::regular)
         throw InputError{kind == fs::file_type::directory ? "it is a folder" : "it is not a file"};
     return open_regular(settings, was_open);
-}
-
-}  // namespace
-
-std::unique_ptr<LogFile> open_log_file(const LogSettings& settings) {
-    return open_any(settings, false);
-}
-
-std::unique_ptr<LogFile> reopen_log_file(const LogSettings& settings) {
-    return open_any(settings, true);
 }
 
 }  // namespace spectrad::logs

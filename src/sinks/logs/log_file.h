@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sinks/logs/record.h"
+#include "formats/logs/record.h"
 #include "sinks/logs/settings.h"
 
 namespace spectrad::logs {
@@ -39,10 +39,8 @@ public:
 
 /// A file is locked, and loses what a crash left unfinished. A pipe or a device is just written to.
 /// Throws InputError if the path is no place for this log.
-std::unique_ptr<LogFile> open_log_file(const LogSettings& settings);
-
-/// For a log that has had the path open. A file there that it can no longer continue is renamed as
-/// an old one is, and a new one starts.
-std::unique_ptr<LogFile> reopen_log_file(const LogSettings& settings);
+/// If the log has had the path open, a file there that it can no longer continue is renamed as an
+/// old one is, and a new one starts.
+std::unique_ptr<LogFile> open_log_file(const LogSettings& settings, bool was_open = false);
 
 }  // namespace spectrad::logs

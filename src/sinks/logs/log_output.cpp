@@ -16,17 +16,21 @@ using config::Value;
 
 std::uint64_t read_size(const Value& value) {
     const auto bytes = config::parsed(value, parse_size);
-    if (bytes < 4000) throw value.error("must be from 4 kB to a million TB, not " + in_quotes(value.text()));
+    if (bytes < 4000)
+        throw value.error("must be from 4 kB to a million TB, not " + in_quotes(value.text()));
     return bytes;
 }
 
 std::int64_t read_period(const Value& value) {
     constexpr std::int64_t day_s = 86'400;
-    constexpr std::array<Named<std::int64_t>, 3> periods{{{"hour", 3600}, {"day", day_s}, {"week", 7 * day_s}}};
-    if (value.text().find_first_of("0123456789") == std::string::npos) return value.choice_in(periods);
+    constexpr std::array<Named<std::int64_t>, 3> periods{
+        {{"hour", 3600}, {"day", day_s}, {"week", 7 * day_s}}};
+    if (value.text().find_first_of("0123456789") == std::string::npos)
+        return value.choice_in(periods);
     const double seconds = value.quantity(Quantity::duration);
     if (seconds < 1 || seconds > 366 * day_s || std::abs(seconds - std::round(seconds)) > 1e-6)
-        throw value.error("must be whole seconds, from 1 s to 366 d, not " + in_quotes(value.text()));
+        throw value.error("must be whole seconds, from 1 s to 366 d, not " +
+                          in_quotes(value.text()));
     return std::llround(seconds);
 }
 
@@ -104,12 +108,7 @@ void await_open(logs::LogWriter& writer, const LogSettings& settings) {
 class LogDestination final : public Destination {
 public:
     explicit LogDestination(const LogSettings& settings)
-        : format_{settings.format},
-          writer_{logs::LogWriter::start(settings, {}, [was_open = false](const auto& now) mutable {
-              auto file = was_open ? logs::reopen_log_file(now) : logs::open_log_file(now);
-              was_open = true;
-              return file;
-          })} {}
+        : format_{settings.format}, writer_{logs::LogWriter::start(settings, {})} {}
     ~LogDestination() override { writer_->finish(); }
 
     logs::LogWriter& writer() { return *writer_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "formats/logs/levels.h"
 #include "formats/wire.h"
 #include "sinks/logs/combiner.h"
 #include "sinks/logs/quarantine.h"
@@ -22,7 +23,6 @@ public:
         : writer_{std::move(writer)},
           utc_{settings.utc},
           source_waits_{run.waits},
-          level_words_{settings, run.calibration},
           quarantine_{writer_} {}
 
     std::optional<OutputStatus> status() const override {
@@ -60,7 +60,6 @@ protected:
 
     const std::shared_ptr<LogWriter> writer_;
     const bool utc_, source_waits_;
-    const LevelWords level_words_;
     std::mutex mutex_;
     Quarantine quarantine_;
     std::atomic<bool> on_gpu_ = true;  ///< Until a status says otherwise.
@@ -70,19 +69,19 @@ class CsvSink final : public LogSink {
 public:
     CsvSink(std::shared_ptr<LogWriter> writer, const LogSettings& settings, const RunOutline& run)
         : LogSink{std::move(writer), settings, run},
-          trace_{settings.trace},
+          level_words_{settings.trace, run.calibration, settings.utc},
           combiner_{settings.trace, writer_->last_stamp()} {}
 
     Delivery publish(const SharedSpectra& spectra) override {
         if (const auto delivery = await_room(); delivery != Delivery::done) return delivery;
-        copy_rows(*spectra, trace_, rows_);
-        if (std::ranges::any_of(rows_, [](const Row& row) { return edges_of(row).count == 0; })) {
+        const auto is_empty = [](const Spectrum& row) { return edges_of(row.axis).count == 0; };
+        if (std::ranges::any_of(spectra->ranges, is_empty)) {
             writer_->count_refused("a spectrum that spans under 1 Hz cannot be written as a row");
             writer_->report_delay();
             return Delivery::done;
         }
         const std::lock_guard lock{mutex_};
-        auto outcome = combiner_.add(stamp_at(spectra->time_ns, utc_), rows_);
+        auto outcome = combiner_.add(stamp_at(spectra->time_ns, utc_), *spectra);
         if (outcome.closed) push(std::move(*outcome.closed));
         if (outcome.dropped) writer_->count_skipped();
         second_unchecked_ =
@@ -123,7 +122,7 @@ public:
 
 private:
     void push(Record record) {
-        record.levels = level_words_(record.rows.front().scale);
+        record.levels = level_words_(record.sweep.ranges.front().axis.unit, record.sweep.gain);
         quarantine_.push(std::move(record), std::exchange(second_unchecked_, false));
         release_if_off_gpu();
     }
@@ -132,8 +131,7 @@ private:
         if (auto record = combiner_.close()) push(std::move(*record));
     }
 
-    const Trace trace_;
-    Rows rows_;
+    const LevelWords level_words_;
     SecondCombiner combiner_;
     bool second_unchecked_ = false;
     SteadyClock::time_point last_added_;
@@ -144,13 +142,16 @@ class EventSink final : public LogSink {
 public:
     EventSink(std::shared_ptr<LogWriter> writer, const LogSettings& settings,
               const Identity& identity, const RunOutline& run)
-        : LogSink{std::move(writer), settings, run}, encoder_{identity} {}
+        : LogSink{std::move(writer), settings, run},
+          encoder_{identity},
+          level_words_{.calibration = run.calibration} {}
 
     /// An event may not wait, so the spectra that cause events do.
     Delivery publish(const SharedSpectra& spectra) override {
         if (const auto delivery = await_room(); delivery != Delivery::done) return delivery;
         const std::lock_guard lock{mutex_};
-        scale_ = {std::string{spectra->ranges.front().axis.unit}, spectra->gain};
+        unit_ = spectra->ranges.front().axis.unit;
+        gain_ = spectra->gain;
         if (suspect_.until_ns == never) suspect_.until_ns = spectra->time_ns;
         if (on_gpu_ && !unchecked_from_ns_) unchecked_from_ns_ = spectra->time_ns;
         return Delivery::done;
@@ -174,7 +175,7 @@ public:
         // A signal that wrong spectra made up ends only with the right ones that follow.
         if (time_ns_of(event) >= suspect_.from_ns && time_ns_of(event) < suspect_.until_ns)
             return writer_->count_dropped();
-        if (scale_) record.levels = level_words_(*scale_);
+        if (!unit_.empty()) record.levels = level_words_(unit_, gain_);
         // Events come ahead of the spectrum that causes them, so the status tells its backend.
         quarantine_.push(std::move(record), on_gpu_);
     }
@@ -200,7 +201,9 @@ private:
     };
 
     const WireEncoder encoder_;
-    std::optional<LevelScale> scale_;
+    const LevelWords level_words_;
+    std::string_view unit_;
+    std::optional<Gain> gain_;
     std::optional<std::int64_t> unchecked_from_ns_;
     Span suspect_;  ///< The times of the last spectra that were.
 };

@@ -3,61 +3,37 @@
 #include <pthread.h>
 
 #include <csignal>
+#include <system_error>
 #include <thread>
+#include <typeinfo>
 
 namespace spectrad::logs {
-namespace {
 
 using namespace std::chrono_literals;
 
-template <class Kind>
-bool is_a(const std::exception_ptr& failure) {
-    try {
-        if (failure) std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-        return dynamic_cast<const Kind*>(&error) != nullptr;
+/// What a call to the disk threw, if anything.
+struct LogWriter::Failure {
+    std::exception_ptr thrown;
+    std::optional<std::string> words;
+    int code = 0;  ///< `errno`, if a system call failed.
+    bool path_in_use = false, record_refused = false;
+
+    explicit operator bool() const { return words.has_value(); }
+    /// A full or faulty disk, or a pipe with no reader yet, as against a wrong path.
+    bool may_pass() const {
+        return code == ENOSPC || code == EDQUOT || code == EIO || code == ENXIO;
     }
-    return false;
-}
+};
 
-/// 0 unless a system call failed.
-int errno_of(const std::exception_ptr& failure) {
-    try {
-        if (failure) std::rethrow_exception(failure);
-    } catch (const std::system_error& error) {
-        return error.code().value();
-    } catch (const std::exception&) {
-        return 0;
-    }
-    return 0;
-}
-
-/// A full or faulty disk, or a pipe with no reader yet, as against a wrong path.
-bool may_pass(const std::exception_ptr& failure) {
-    const int code = errno_of(failure);
-    return code == ENOSPC || code == EDQUOT || code == EIO || code == ENXIO;
-}
-
-std::optional<std::string> words_for(const std::exception_ptr& failure) {
-    try {
-        if (failure) std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-        return error.what();
-    }
-    return std::nullopt;
-}
-
-}  // namespace
-
-LogWriter::LogWriter(LogSettings settings, Limits limits, Opener open)
+LogWriter::LogWriter(LogSettings settings, Limits limits, Opener opener)
     : limits_{limits},
-      open_{std::move(open)},
+      open_{std::move(opener)},
       path_{settings.path},
       settings_{std::move(settings)} {}
 
 std::shared_ptr<LogWriter> LogWriter::start(const LogSettings& settings, const Limits& limits,
-                                            Opener open) {
-    auto writer = std::make_shared<LogWriter>(settings, limits, std::move(open));
+                                            Opener opener) {
+    auto writer = std::make_shared<LogWriter>(settings, limits, std::move(opener));
     std::thread{[writer] { writer->run(); }}.detach();
     return writer;
 }
@@ -71,7 +47,7 @@ void LogWriter::configure(const LogSettings& settings, bool source_waits) {
 void LogWriter::push(Record record, std::size_t extra_bytes) {
     const Lock lock{mutex_};
     const auto bytes = record.memory_bytes();
-    if (!record.rows.empty()) last_stamp_ = record.stamp;
+    if (record.rows() > 0) last_stamp_ = record.stamp;
     refused_.reset();
     const bool full =
         queue_.size() >= 2 && queued_bytes_ + bytes > limits_.queue_bytes + extra_bytes;
@@ -204,7 +180,7 @@ void LogWriter::run() {
             });
             if (failure) unsynced_lost_ += written_ - synced_;
             synced_ = written_;
-            if (failure) set_problem(lock, words_for(failure));
+            if (failure) set_problem(lock, failure.words);
         } else if (!queue_.empty()) {
             write_next(lock);
         } else if (sync_due_) {
@@ -221,21 +197,26 @@ void LogWriter::run() {
     progress_.notify_all();
 }
 
+void LogWriter::open(const LogSettings& settings) {
+    file_ = open_(settings, was_open_);
+    was_open_ = true;
+}
+
 void LogWriter::open_first(Lock& lock) {
-    const auto open = [this](const LogSettings& settings) { file_ = open_(settings); };
-    auto failure = on_disk(lock, open);
+    const auto try_open = [this](const LogSettings& settings) { open(settings); };
+    auto failure = on_disk(lock, try_open);
     // The log that had the path before may be just about to let go of it.
-    for (int tries = 0; tries < 10 && is_a<PathInUse>(failure); ++tries) {
+    for (int tries = 0; tries < 10 && failure.path_in_use; ++tries) {
         work_.wait_for(lock, 100ms);
-        failure = on_disk(lock, open);
+        failure = on_disk(lock, try_open);
     }
     has_reader_ = file_ && file_->has_reader();
-    reader_to_come_ = errno_of(failure) == ENXIO;
+    reader_to_come_ = failure.code == ENXIO;
     if (file_ && !last_stamp_) last_stamp_ = file_->last_stamp();
-    if (failure && !may_pass(failure))
-        refusal_ = failure;
+    if (failure && !failure.may_pass())
+        refusal_ = failure.thrown;
     else if (failure)
-        set_problem(lock, words_for(failure));
+        set_problem(lock, failure.words);
     opened_ = true;
     progress_.notify_all();
 }
@@ -248,12 +229,12 @@ void LogWriter::write_next(Lock& lock) {
     const bool last_try = finishing_;
     const auto failure = on_disk(lock, [&, &record = queue_.front()](const LogSettings& settings) {
         if (file_ && !file_->in_place()) file_.reset();
-        if (!file_) file_ = open_(settings);
+        if (!file_) open(settings);
         file_->append(record, settings, progress);
     });
     has_reader_ = file_ && file_->has_reader();
-    reader_to_come_ = errno_of(failure) == ENXIO;
-    if (!failure || is_a<RecordRefused>(failure)) {
+    reader_to_come_ = failure.code == ENXIO;
+    if (!failure || failure.record_refused) {
         ++(failure ? dropped_ : written_);
         pop();
     } else if (last_try && !(source_waits_ && reader_to_come_)) {
@@ -263,7 +244,7 @@ void LogWriter::write_next(Lock& lock) {
         const std::chrono::duration<double> delay{settings_.sync_every_s};
         sync_due_ = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(delay);
     }
-    set_problem(lock, words_for(failure));
+    set_problem(lock, failure.words);
     if (failure && !queue_.empty()) pause_after_failure(lock);
 }
 
@@ -277,16 +258,18 @@ void LogWriter::pause_after_failure(Lock& lock) {
 }
 
 /// Runs `action` without the lock, and returns what it threw.
-std::exception_ptr LogWriter::on_disk(Lock& lock,
+LogWriter::Failure LogWriter::on_disk(Lock& lock,
                                       const std::function<void(const LogSettings&)>& action) {
     const auto settings = settings_;
     busy_since_ = SteadyClock::now();
     lock.unlock();
-    std::exception_ptr failure;
+    Failure failure;
     try {
         action(settings);
-    } catch (const std::exception&) {
-        failure = std::current_exception();
+    } catch (const std::exception& error) {
+        const auto* const call = dynamic_cast<const std::system_error*>(&error);
+        failure = {std::current_exception(), error.what(), call ? call->code().value() : 0,
+                   typeid(error) == typeid(PathInUse), typeid(error) == typeid(RecordRefused)};
     }
     lock.lock();
     busy_since_.reset();

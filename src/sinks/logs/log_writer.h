@@ -21,7 +21,7 @@ struct LogStatus {
 /// so it owns the writer and is never joined. Any thread may call anything.
 class LogWriter {
 public:
-    using Opener = std::function<std::unique_ptr<LogFile>(const LogSettings&)>;
+    using Opener = std::function<std::shared_ptr<LogFile>(const LogSettings&, bool was_open)>;
 
     struct Limits {
         std::size_t queue_bytes = 4 << 20;  ///< There is always room for two records.
@@ -30,9 +30,9 @@ public:
         SteadyClock::duration retry_pause = std::chrono::milliseconds{500};
     };
 
-    LogWriter(LogSettings settings, Limits limits, Opener open);
+    LogWriter(LogSettings settings, Limits limits, Opener opener);
     static std::shared_ptr<LogWriter> start(const LogSettings& settings, const Limits& limits,
-                                            Opener open = open_log_file);
+                                            Opener opener = open_log_file);
 
     // These never wait for the disk.
 
@@ -71,11 +71,14 @@ public:
 private:
     using Lock = std::unique_lock<std::mutex>;
 
+    struct Failure;
+
     void run();
+    void open(const LogSettings& settings);
     void open_first(Lock& lock);
     void write_next(Lock& lock);
     void pause_after_failure(Lock& lock);
-    std::exception_ptr on_disk(Lock& lock, const std::function<void(const LogSettings&)>& action);
+    Failure on_disk(Lock& lock, const std::function<void(const LogSettings&)>& action);
     void set_problem(Lock& lock, std::optional<std::string> problem);
     void pop();
     bool hangs() const;
@@ -89,10 +92,10 @@ private:
     const std::string path_;
 
     // The writer's thread only.
-    std::unique_ptr<LogFile> file_;
+    std::shared_ptr<LogFile> file_;
     std::optional<SteadyClock::time_point> sync_due_;
     log::RateLimit problem_warning_;
-    bool problem_logged_ = false;
+    bool was_open_ = false, problem_logged_ = false;
 
     mutable std::mutex mutex_;
     std::condition_variable work_, progress_;

@@ -1,7 +1,7 @@
 #include "tasks/analyze/log_clock.h"
 
+#include "formats/logs/stamp.h"
 #include "formats/recordings/calendar.h"
-#include "sinks/logs/stamp.h"
 
 namespace spectrad::analyze {
 namespace {

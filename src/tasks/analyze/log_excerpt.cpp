@@ -1,8 +1,8 @@
 #include "tasks/analyze/log_excerpt.h"
 
 #include "core/log.h"
+#include "formats/logs/stamp.h"
 #include "formats/recordings/calendar.h"
-#include "sinks/logs/stamp.h"
 
 namespace spectrad::analyze {
 

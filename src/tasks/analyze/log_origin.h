@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "sinks/logs/file_index.h"
+#include "formats/logs/file_index.h"
 
 namespace spectrad::analyze {
 

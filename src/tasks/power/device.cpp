@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <span>
 
+#include "config/tree.h"
 #include "core/errors.h"
 #include "core/log.h"
-#include "core/text.h"
 #include "sources/live/rtl_tcp_protocol.h"
 #include "sources/live/soapy_drivers.h"
 #include "sources/live/soapy_library.h"
 
 namespace spectrad::power {
 namespace {
+
+using config::map, config::scalar;
+using Keys = std::vector<config::Node>;
 
 constexpr std::string_view rtl_tcp_scheme = "rtl_tcp://";
 
@@ -79,47 +82,47 @@ Stick choose_stick(const std::string& name) {
 }
 
 /// Like rtl_power, this turns a stick's bias tee off unless it is asked for.
-std::string radio_keys(const Request& request, const Gain& gain) {
-    return fmt::format("gain: {}, ppm: {}, bias_tee: {}",
-                       gain.automatic ? "auto" : fmt::to_string(gain.db), request.ppm,
-                       request.bias_tee);
+Keys radio_keys(std::string_view type, const Request& request, const Gain& gain) {
+    return {scalar("type", type), gain.automatic ? scalar("gain", "auto") : scalar("gain", gain.db),
+            scalar("ppm", request.ppm), scalar("bias_tee", request.bias_tee)};
 }
 
-std::string soapy_keys(const std::string& device, const Request& request, const Gain& gain) {
-    auto keys = fmt::format("type: soapy, device: {}, {}, settings: {{{}{}}}",
-                            yaml_text("-d", device), radio_keys(request, gain),
-                            request.direct_sampling > 0
-                                ? fmt::format("direct_samp: {}, ", request.direct_sampling)
-                                : "",
-                            request.offset_tuning ? "offset_tune: true" : "");
-    if (!request.antenna.empty()) keys += ", antenna: " + yaml_text("-a", request.antenna);
-    if (request.channel) keys += fmt::format(", channel: {}", *request.channel);
+Keys rtl_tcp_keys(const Request& request) {
+    auto keys = radio_keys("rtl_tcp", request, request.gain);
+    keys.push_back(scalar("address", request.device.substr(rtl_tcp_scheme.size())));
+    keys.push_back(
+        scalar("direct_sampling", std::array{"off", "i", "q"}.at(request.direct_sampling)));
+    if (request.offset_tuning) keys.push_back(scalar("offset_tuning", true));
+    return keys;
+}
+
+Keys soapy_keys(const std::string& device, const Request& request, const Gain& gain) {
+    Keys settings;
+    if (request.direct_sampling > 0)
+        settings.push_back(scalar("direct_samp", request.direct_sampling));
+    if (request.offset_tuning) settings.push_back(scalar("offset_tune", true));
+    auto keys = radio_keys("soapy", request, gain);
+    keys.insert(keys.end(), {scalar("device", device), map("settings", settings)});
+    if (!request.antenna.empty()) keys.push_back(scalar("antenna", request.antenna));
+    if (request.channel) keys.push_back(scalar("channel", *request.channel));
     return keys;
 }
 
 /// Each of a stick's buffers costs two wake-ups, and each retune three buffers. A sweep's own
 /// choice is small ones, which suit short hops.
-std::string buffer_keys(double hop_samples) {
+Keys buffer_keys(double hop_samples) {
     constexpr int least = 1 << 15, most = 1 << 17, held = 1 << 21;
     for (int samples = most; samples >= least; samples /= 2)
         if (hop_samples >= 32.0 * samples)
-            return fmt::format(", stream_args: {{bufflen: {}, buffers: {}, asyncBuffs: {}}}",
-                               2 * samples, held / samples, held / samples / 2);
-    return "";
+            return {scalar("bufflen", 2 * samples), scalar("buffers", held / samples),
+                    scalar("asyncBuffs", held / samples / 2)};
+    return {};
 }
 
 }  // namespace
 
-std::string yaml_text(std::string_view flag, std::string_view text) {
-    if (printable(text) != text)
-        throw InputError{fmt::format("{}: the name has control characters in it", flag)};
-    std::string yaml = "'";
-    for (const char letter : text) yaml.append(letter == '\'' ? 2 : 1, letter);
-    return yaml + "'";
-}
-
 std::vector<double> only_rates_hz(const Request& request) {
-    if (!is_soapy_string(request.device)) return {};
+    if (request.rate_hz || !is_soapy_string(request.device)) return {};
     const auto& driver = soapy::driver_named(soapy::parse_arguments(request.device)["driver"]);
     if (driver.rates == soapy::Rates::reported) return {};  // Opening a radio can take seconds.
     try {
@@ -130,9 +133,8 @@ std::vector<double> only_rates_hz(const Request& request) {
     }
 }
 
-std::string source_keys(const Request& request, double hop_samples) {
+Keys source_keys(const Request& request, double hop_samples) {
     const auto& name = request.device;
-    if (printable(name) != name) throw InputError{"-d: the name has control characters in it"};
     if ((name == "simulated" || name.starts_with(rtl_tcp_scheme)) &&
         (request.channel || !request.antenna.empty()))
         throw InputError{"-a and -C are for a radio that SoapySDR drives"};
@@ -140,21 +142,18 @@ std::string source_keys(const Request& request, double hop_samples) {
         if (!request.gain.automatic || request.ppm != 0 || request.direct_sampling > 0 ||
             request.offset_tuning || request.bias_tee)
             log::info("-g, -p, -D, -O and -T have no effect on the simulated radio");
-        return "type: simulated";
+        return {scalar("type", "simulated")};
     }
-    if (name.starts_with(rtl_tcp_scheme))
-        return fmt::format("type: rtl_tcp, address: {}, {}, direct_sampling: '{}'{}",
-                           yaml_text("-d", name.substr(rtl_tcp_scheme.size())),
-                           radio_keys(request, request.gain),
-                           std::array{"off", "i", "q"}.at(request.direct_sampling),
-                           request.offset_tuning ? ", offset_tuning: true" : "");
+    if (name.starts_with(rtl_tcp_scheme)) return rtl_tcp_keys(request);
     if (is_soapy_string(name)) return soapy_keys(name, request, request.gain);
 
     const auto stick = choose_stick(name);
     auto gain = request.gain;
     if (!gain.automatic) gain.db = rtl_tcp::nearest_gain_db(stick.tuner, gain.db);
-    return soapy_keys("driver=rtlsdr,serial=" + stick.serial, request, gain) +
-           buffer_keys(hop_samples);
+    auto keys = soapy_keys("driver=rtlsdr,serial=" + stick.serial, request, gain);
+    if (const auto buffers = buffer_keys(hop_samples); !buffers.empty())
+        keys.push_back(map("stream_args", buffers));
+    return keys;
 }
 
 }  // namespace spectrad::power

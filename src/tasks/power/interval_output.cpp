@@ -1,16 +1,40 @@
 #include "tasks/power/interval_output.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-namespace spectrad::power {
+#include "sinks/logs/combiner.h"
 
-IntervalOutput::IntervalOutput(Settings settings, std::shared_ptr<logs::LogWriter> writer,
-                               bool source_waits, std::function<void()> on_last)
-    : settings_{std::move(settings)},
-      writer_{std::move(writer)},
-      source_waits_{source_waits},
-      on_last_{std::move(on_last)} {}
+namespace spectrad::power {
+namespace {
+
+/// Bins of `width_hz` that lie side by side from the band's lower end, each with all the power in
+/// it. `fine` covers the band.
+std::vector<float> wide_bins(const Axis& fine, std::span<const float> db,
+                             const FrequencyRange& band, double width_hz) {
+    // A rate in whole hertz can leave the last bin a hair too long for the band.
+    const double count = std::floor((band.stop_hz - band.start_hz) / width_hz + 0.01);
+    std::vector<float> wide(static_cast<std::size_t>(std::max(count, 1.0)));
+    const double per_bin = width_hz / fine.step_hz, noise_bins = fine.rbw_hz / fine.step_hz;
+    for (std::size_t i = 0; i < wide.size(); ++i) {
+        // In fine bins, of which bin k reaches from k to k + 1.
+        const double from =
+            (band.start_hz - fine.start_hz) / fine.step_hz + 0.5 + static_cast<double>(i) * per_bin;
+        const double to = from + per_bin;
+        double power = 1e-20;
+        for (auto k = static_cast<std::size_t>(std::max(from, 0.0)); k < db.size(); ++k) {
+            const auto edge = static_cast<double>(k);
+            if (edge >= to) break;
+            const double share = std::min(to, edge + 1) - std::max(from, edge);
+            power += share * std::pow(10.0, db[k] / 10.0) / noise_bins;
+        }
+        wide[i] = static_cast<float>(10 * std::log10(power));
+    }
+    return wide;
+}
+
+}  // namespace
 
 Delivery IntervalOutput::await_subscriber() {
     first_start_ = interval_start_ = SteadyClock::now();
@@ -23,26 +47,19 @@ Delivery IntervalOutput::publish(const SharedSpectra& spectra) {
         return Delivery::subscriber_behind;
     const std::lock_guard lock{mutex_};
     if (done_) return Delivery::done;
-    logs::copy_rows(*spectra, settings_.trace, rows_);
-    const auto& axis = spectra->ranges.front().axis;
-    if (!sum_.empty() && !sum_.fits(rows_)) write();  // The radio came back with another rate.
-    if (sum_.empty()) start_ns_ = spectra->time_ns;
-    noise_bins_ = axis.rbw_hz / axis.step_hz;
-    sum_.add(rows_);
+    if (!sum_.empty() && !sum_.fits(*spectra)) write();  // The radio came back with another rate.
+    sum_.add(*spectra);
     sum_unchecked_ = sum_unchecked_ || is_gpu_backend(spectra->backend);
 
-    const auto& request = settings_.request;
     const auto now = SteadyClock::now();
-    if (++passes_ < settings_.passes && seconds_in(now - interval_start_) < request.interval_s)
+    if (++passes_ < schedule_.passes && seconds_in(now - interval_start_) < request_.interval_s)
         return Delivery::done;
     write();
 
-    const double planned_s = static_cast<double>(written_) * request.interval_s;
-    if (request.exit_after_s &&
-        std::max(planned_s, seconds_in(now - first_start_)) >= *request.exit_after_s) {
+    const double planned_s = static_cast<double>(written_) * request_.interval_s;
+    if (request_.exit_after_s &&
+        std::max(planned_s, seconds_in(now - first_start_)) >= *request_.exit_after_s)
         done_ = true;
-        on_last_();
-    }
     return Delivery::done;
 }
 
@@ -68,17 +85,22 @@ void IntervalOutput::spectra_suspect() {
 }
 
 void IntervalOutput::write() {
-    auto rows = sum_.take();
-    if (const auto width_hz = settings_.resolution.joined_bin_hz)
-        for (std::size_t i = 0; i < rows.size(); ++i)
-            rows[i] = join_bins(rows[i], settings_.request.bands.at(i), *width_hz, noise_bins_);
-    stamper_.add(logs::stamp_at(start_ns_, false), rows);
-    if (auto record = stamper_.close()) {
-        if (settings_.resolution.joined_bin_hz)
-            for (const auto& row : std::exchange(record->rows, {}))
-                record->line += row_for_each_bin(record->stamp, row);
-        quarantine_.push(std::move(*record), sum_unchecked_);
+    const auto stamp =
+        logs::unused_stamp(logs::stamp_at(sum_.heading().time_ns, false), last_stamp_);
+    last_stamp_ = stamp;
+    logs::Record record{stamp, sum_.take()};
+    if (const auto width_hz = schedule_.joined_bin_hz) {
+        const auto sweep = std::exchange(record.sweep, {});
+        for (auto band = request_.bands.begin(); const auto& range : sweep.ranges) {
+            double low_hz = band->start_hz;
+            for (const float db :
+                 wide_bins(range.axis, range.levels(request_.trace), *band++, *width_hz)) {
+                record.line += logs::row_of_one_bin(stamp, low_hz, *width_hz, sweep.frames, db);
+                low_hz += *width_hz;
+            }
+        }
     }
+    quarantine_.push(std::move(record), sum_unchecked_);
     ++written_;
     begin_interval();
 }

@@ -3,26 +3,23 @@
 #include <atomic>
 #include <mutex>
 
-#include "sinks/logs/combiner.h"
+#include "core/joining.h"
 #include "sinks/logs/quarantine.h"
 #include "sinks/sink.h"
-#include "tasks/power/resolution.h"
+#include "tasks/power/schedule.h"
 
 namespace spectrad::power {
 
 /// Writes the passes of each interval as one sweep. What a GPU computed waits for its next check.
 class IntervalOutput final : public Sink {
 public:
-    struct Settings {
-        Request request;
-        Resolution resolution;
-        Trace trace;
-        std::uint64_t passes;  ///< In an interval.
-    };
-
-    /// `on_last` is called when `-1` or `-e` has had its last sweep. Later ones are ignored.
-    IntervalOutput(Settings settings, std::shared_ptr<logs::LogWriter> writer, bool source_waits,
-                   std::function<void()> on_last);
+    /// The request and the schedule must outlive it.
+    IntervalOutput(const Request& request, const Schedule& schedule,
+                   std::shared_ptr<logs::LogWriter> writer, bool source_waits)
+        : request_{request},
+          schedule_{schedule},
+          writer_{std::move(writer)},
+          source_waits_{source_waits} {}
 
     /// Marks the start.
     Delivery await_subscriber() override;
@@ -32,8 +29,10 @@ public:
     void spectra_confirmed() override;
     void spectra_suspect() override;
 
-    /// Any thread, like the next.
+    /// Any thread, like the next two.
     bool has_a_sweep() const { return written_ > 0; }
+    /// Whether `-1` or `-e` has had its last sweep. Later ones are ignored.
+    bool is_done() const { return done_; }
     /// Writes no more, not even the passes so far.
     void abandon() { done_ = true; }
 
@@ -41,20 +40,17 @@ private:
     void write();
     void begin_interval();
 
-    const Settings settings_;
+    const Request& request_;
+    const Schedule& schedule_;
     const std::shared_ptr<logs::LogWriter> writer_;
     const bool source_waits_;
-    const std::function<void()> on_last_;
     std::mutex mutex_;
     logs::Quarantine quarantine_{writer_};
-    logs::Rows rows_;
-    logs::SweepSum sum_{settings_.trace};
-    logs::SecondCombiner stamper_{settings_.trace, std::nullopt};
-    double noise_bins_ = 1;
+    SpectraSum sum_{request_.trace};
+    std::optional<logs::Stamp> last_stamp_;
     std::uint64_t passes_ = 0;
     std::atomic<std::uint64_t> written_ = 0;
     bool sum_unchecked_ = false;
-    std::int64_t start_ns_ = 0;
     /// By the steady clock, since a board with no battery steps its date soon after it boots.
     SteadyClock::time_point first_start_, interval_start_;
     std::atomic<bool> done_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/frequency_range.h"
 #include "core/spectra.h"
 #include "core/window.h"
 #include "engine/compute_settings.h"
@@ -7,13 +8,10 @@
 
 namespace spectrad::power {
 
-struct Band {
-    double lower_hz, upper_hz, widest_bin_hz;
-};
-
 /// What the flags mean.
 struct Request {
-    std::vector<Band> bands;  ///< Ascending.
+    std::vector<FrequencyRange> bands;  ///< Ascending.
+    double widest_bin_hz = 0;
     double interval_s = 10;
     std::optional<double> exit_after_s;  ///< `-1` is one interval.
     double crop = 0;

@@ -1,10 +1,13 @@
 #include "tasks/power/session.h"
 
 #include <csignal>
+#include <thread>
 #include <tuple>
 
 #include "core/background.h"
 #include "service/process_exit.h"
+#include "tasks/power/interval_output.h"
+#include "tasks/power/survey_file.h"
 
 namespace spectrad::power {
 namespace {
@@ -15,16 +18,26 @@ using namespace std::chrono_literals;
 constexpr double grace_s = 5;
 std::atomic<int> signals = 0;
 
+std::shared_ptr<logs::LogWriter> writer_for(std::shared_ptr<SurveyFile> file,
+                                            const std::string& path) {
+    // A pager may take its time, and the user can end the wait with a signal. A radio cannot wait,
+    // so its sweeps are kept meanwhile.
+    return logs::LogWriter::start(
+        {.path = path == "-" ? "standard output" : path},
+        {.queue_bytes = 64 << 20, .patience = SteadyClock::duration::max()},
+        [file = std::move(file)](const LogSettings&, bool) { return file; });
+}
+
 /// The main thread only watches, so that neither a driver nor a pipe can keep it from a signal.
 class Session {
 public:
-    Session(PreparedPipeline prepared, const ComputeSettings& compute,
-            const IntervalOutput::Settings& settings, std::shared_ptr<SurveyFile> destination)
-        : exit_after_s_{settings.request.exit_after_s},
-          destination_{std::move(destination)},
-          writer_{destination_->start_writer()},
-          output_{std::make_shared<IntervalOutput>(settings, writer_, prepared.outline.waits,
-                                                   [this] { had_last_ = true; })},
+    Session(PreparedPipeline prepared, const ComputeSettings& compute, const Request& request,
+            const Schedule& schedule, std::shared_ptr<SurveyFile> file)
+        : exit_after_s_{request.exit_after_s},
+          file_{std::move(file)},
+          writer_{writer_for(file_, request.file)},
+          output_{
+              std::make_shared<IntervalOutput>(request, schedule, writer_, prepared.outline.waits)},
           station_{prepared.config->settings, std::move(prepared.source)},
           analysis_{station_.add(prepared.config->settings, engine_maker(compute), {output_})} {}
 
@@ -41,7 +54,7 @@ private:
         const auto now = analysis_->status();
         heed_signals(now);
         watch_radio(now);
-        if (had_last_ || destination_->unheard()) stop();
+        if (output_->is_done() || file_->unheard()) stop();
     }
 
     void stop() {
@@ -68,7 +81,7 @@ private:
         if (stopped_) return;
         const bool waiting = now.state == State::waiting_for_source;
         if (!began_ && now.opens > 0 && (!waiting || now.position > 0)) {
-            destination_->begin();
+            file_->begin();
             began_ = SteadyClock::now();
         }
         const auto reason = now.reason.value_or("");
@@ -104,20 +117,15 @@ private:
 
     void finish_writing() {
         writer_->finish();
-        in_background("close", [this] {
-            writer_->await_end();
-            written_ = true;
-        });
         // After -1 or -e, one signal is enough to stop waiting for a reader.
-        for (const int before = signals; !written_; std::this_thread::sleep_for(10ms))
+        for (const int before = signals; !writer_->has_ended(); std::this_thread::sleep_for(10ms))
             if (signals > before) abort();
         if (writer_->status().records_dropped > 0) status_ = std::max(status_, 1);
     }
 
     const std::optional<double> exit_after_s_;
-    const std::shared_ptr<SurveyFile> destination_;
+    const std::shared_ptr<SurveyFile> file_;
     const std::shared_ptr<logs::LogWriter> writer_;
-    std::atomic<bool> had_last_ = false, written_ = false;
     const std::shared_ptr<IntervalOutput> output_;
     Station station_;
     const std::shared_ptr<Analysis> analysis_;
@@ -129,11 +137,11 @@ private:
 
 }  // namespace
 
-void run_session(PreparedPipeline prepared, const ComputeSettings& compute,
-                 const IntervalOutput::Settings& settings,
-                 const std::shared_ptr<SurveyFile>& destination) {
+void run_session(PreparedPipeline prepared, const ComputeSettings& compute, const Request& request,
+                 const Schedule& schedule) {
+    auto file = std::make_shared<SurveyFile>(request.file);  // A FIFO waits here for its reader.
     for (const int number : {SIGINT, SIGTERM, SIGQUIT}) std::signal(number, [](int) { ++signals; });
-    Session session{std::move(prepared), compute, settings, destination};
+    Session session{std::move(prepared), compute, request, schedule, std::move(file)};
     // Threads that are running use the session, so it must not be destroyed.
     try {
         exit_now(session.run());

@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 
 #include "core/errors.h"
+#include "core/files.h"
+#include "core/log.h"
 #include "core/text.h"
-#include "sinks/logs/file_index.h"
-#include "sinks/logs/file_io.h"
+#include "formats/logs/file_index.h"
+#include "formats/logs/file_io.h"
 #include "tasks/analyze/log_origin.h"
 
 namespace spectrad::power {
@@ -22,22 +24,6 @@ std::optional<std::string_view> foreign_content(const std::string& path) {
 }
 
 }  // namespace
-
-class SurveyFile::File final : public logs::LogFile {
-public:
-    explicit File(std::shared_ptr<SurveyFile> owner) : owner_{std::move(owner)} {}
-
-    void append(const logs::Record& record, const LogSettings&,
-                const std::function<void()>&) override {
-        owner_->append(record);
-    }
-    void sync() override {
-        if (owner_->regular_) logs::sync_data(owner_->file_.get());
-    }
-
-private:
-    std::shared_ptr<SurveyFile> owner_;
-};
 
 SurveyFile::SurveyFile(std::string path) : path_{std::move(path)} { open(); }
 
@@ -63,26 +49,16 @@ void SurveyFile::open() {
 }
 
 void SurveyFile::follow() {
-    struct stat named {};
-    struct stat held {};
-    if (::stat(path_.c_str(), &named) == 0 && ::fstat(file_.get(), &held) == 0 &&
-        named.st_dev == held.st_dev && named.st_ino == held.st_ino)
-        return;
-    logs::sync_data(file_.get());
+    if (is_file_at(file_.get(), path_)) return;
+    sync();
     std::error_code error;  // Opening will tell.
     std::filesystem::create_directories(std::filesystem::path{path_}.parent_path(), error);
     open();
     log::info("{} was deleted, moved or replaced; going on in a file of that name", path_);
 }
 
-std::shared_ptr<logs::LogWriter> SurveyFile::start_writer() {
-    // A pager may take its time, and the user can end the wait with a signal. A radio cannot wait,
-    // so its sweeps are kept meanwhile.
-    const logs::LogWriter::Limits limits{.queue_bytes = 64 << 20,
-                                         .patience = SteadyClock::duration::max()};
-    return logs::LogWriter::start(
-        {.path = path_ == "-" ? "standard output" : path_}, limits,
-        [self = shared_from_this()](const LogSettings&) { return std::make_unique<File>(self); });
+void SurveyFile::sync() {
+    if (regular_) logs::sync_data(file_.get());
 }
 
 void SurveyFile::begin() {
@@ -91,7 +67,8 @@ void SurveyFile::begin() {
     });
 }
 
-void SurveyFile::append(const logs::Record& record) {
+void SurveyFile::append(const logs::Record& record, const LogSettings&,
+                        const std::function<void()>&) {
     begin();
     if (regular_ && path_ != "-") follow();
     const auto before = regular_ ? logs::size_of(file_.get()) : 0;

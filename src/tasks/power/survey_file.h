@@ -4,18 +4,21 @@
 #include <mutex>
 
 #include "core/file_descriptor.h"
-#include "sinks/logs/log_writer.h"
+#include "sinks/logs/log_file.h"
 
 namespace spectrad::power {
 
-/// The file or pipe that the CSV goes to, behind a log's writer.
-class SurveyFile : public std::enable_shared_from_this<SurveyFile> {
+/// The file or pipe that the CSV goes to, behind a log's writer. Unlike a log's file it
+/// replaces what was there, as rtl_power's does, and has no index.
+class SurveyFile final : public logs::LogFile {
 public:
     /// "-" is standard output. A file keeps its content for now. Throws InputError if that is
     /// anything but an earlier survey, and another exception if it cannot be written.
     explicit SurveyFile(std::string path);
 
-    std::shared_ptr<logs::LogWriter> start_writer();
+    void append(const logs::Record& record, const LogSettings&,
+                const std::function<void()>&) override;
+    void sync() override;
     /// Empties a file, the first time. That waits for the radio, so that a failed start loses no
     /// earlier survey.
     void begin();
@@ -23,12 +26,9 @@ public:
     bool unheard() const { return unheard_; }
 
 private:
-    class File;
-
     void open();
     /// Opens the path again if the file has been deleted, moved or replaced.
     void follow();
-    void append(const logs::Record& record);
 
     const std::string path_;
     FileDescriptor file_;

@@ -195,7 +195,11 @@ TEST_CASE("nothing waits for a GPU that was given up with no verdict") {
 
 TEST_CASE("rows that pile up ask for a verdict, and are never written without one") {
     const test::TemporaryFolder folder;
-    const auto row_at = [](logs::Stamp stamp) { return logs::Record{stamp, {{100, 10, 1, {-1}}}}; };
+    const auto row_at = [](logs::Stamp stamp) {
+        return logs::Record{
+            stamp,
+            {{}, {Trace::mean}, {{{.start_hz = 100, .step_hz = 10, .bins = 1}, 0, {{{-1}}}}}}};
+    };
     const auto writer = logs::LogWriter::start({.path = folder.path() / "log"}, {});
     logs::Quarantine quarantine{writer, 3 * row_at(0).memory_bytes()};
     CHECK_FALSE(quarantine.wants_verdict());

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "core/errors.h"
+#include "formats/logs/file_io.h"
 #include "sinks/logs/combiner.h"
-#include "sinks/logs/file_io.h"
 #include "sinks/logs/file_tail.h"
 #include "sinks/logs/log_writer.h"
 #include "support/catch.h"
@@ -23,10 +23,17 @@ namespace {
 
 constexpr Stamp noon = 1'772'625'600;
 
+Spectrum row_of(double start_hz, double step_hz, std::vector<float> db) {
+    Spectrum row{
+        {.start_hz = start_hz, .step_hz = step_hz, .bins = static_cast<std::uint32_t>(db.size())}};
+    row.levels(Trace::mean) = std::move(db);
+    return row;
+}
+
 Record sweep_at(Stamp stamp, std::size_t rows = 3) {
-    Record record{.stamp = stamp};
+    Record record{stamp, {{.frames = 1}, {Trace::mean}, {}}};
     for (std::size_t i = 0; i < rows; ++i)
-        record.rows.push_back({1000.0 * static_cast<double>(i + 1), 10, 1, {-1, -2}});
+        record.sweep.ranges.push_back(row_of(1000.0 * static_cast<double>(i + 1), 10, {-1, -2}));
     return record;
 }
 
@@ -84,30 +91,38 @@ bool eventually(Condition condition) {
 }  // namespace
 
 TEST_CASE("a row is spelled as rtl_power spells it") {
-    const Record record{noon, {{5.8e9, 9765.625, 7, {-0.004F, -12.345678F, 3, -200}}}};
+    const Record record{
+        noon,
+        {{.frames = 7}, {Trace::mean}, {row_of(5.8e9, 9765.625, {-0.004F, -12.345678F, 3, -200})}}};
     CHECK(
         text_of(record) ==
         "2026-03-04, 12:00:00, 5800000000, 5800039062, 9765.625, 7, 0.00, -12.35, 3.00, -200.00\n");
 }
 
+TEST_CASE("a stamp is read back, even from before 1970") {
+    for (const Stamp stamp : {noon, Stamp{0}, Stamp{-1}, Stamp{-8 * 3600}, Stamp{1} << 32})
+        CHECK(parse_row_stamp(row_stamp(stamp) + ", 1") == stamp);
+    CHECK(!parse_row_stamp("2026-02-30, 12:00:00, 1"));
+}
+
 TEST_CASE("edges are whole hertz, count the values, and keep each in its place") {
     std::mt19937 random{1};
     std::uniform_real_distribution<double> unit;
-    Row row;
+    Axis row;
     for (int trial = 0; trial < 2000; ++trial) {
         row.start_hz = (unit(random) - 0.1) * 6e9;
         row.step_hz = trial % 4 == 0 ? 2.4e6 / (16 + trial) : std::pow(10, unit(random) * 7 - 2);
-        row.db.resize(trial % 100 == 0 ? 1'000'003 : 300 + random() % 3000);
-        CAPTURE(row.start_hz, row.step_hz, row.db.size());
+        row.bins = trial % 100 == 0 ? 1'000'003 : 300 + random() % 3000;
+        CAPTURE(row.start_hz, row.step_hz, row.bins);
         const auto edges = edges_of(row);
         const double steps = static_cast<double>(edges.high_hz - edges.low_hz) / row.step_hz;
         const double true_hz = row.start_hz + static_cast<double>(edges.first) * row.step_hz;
         REQUIRE(std::round(steps) == edges.count);
         REQUIRE(std::abs(static_cast<double>(edges.low_hz) - true_hz) <=
                 std::min(0.5, row.step_hz / 2) + 1e-5);
-        REQUIRE(edges.first + edges.count <= row.db.size());
-        REQUIRE(static_cast<double>(row.db.size() - edges.count) <= 2 / row.step_hz);
-        if (row.step_hz >= 2) REQUIRE(std::ceil(steps) == row.db.size());
+        REQUIRE(edges.first + edges.count <= row.bins);
+        REQUIRE(static_cast<double>(row.bins - edges.count) <= 2 / row.step_hz);
+        if (row.step_hz >= 2) REQUIRE(std::ceil(steps) == row.bins);
     }
 }
 
@@ -122,11 +137,10 @@ TEST_CASE("a stamp is used once, whatever the tuning and the clock do") {
         SecondCombiner combiner{Trace::mean, last};
         Written all;
         const auto note = [&](const std::optional<Record>& record) {
-            if (record) all.emplace_back(record->stamp, record->rows[0].frames);
+            if (record) all.emplace_back(record->stamp, record->sweep.frames);
         };
         for (const auto& step : steps) {
-            auto rows = sweep_at(0, step.tuning).rows;
-            const auto outcome = combiner.add(step.start, rows);
+            const auto outcome = combiner.add(step.start, sweep_at(0, step.tuning).sweep);
             note(outcome.closed);
             dropped += outcome.dropped;
         }
@@ -210,8 +224,9 @@ TEST_CASE("a failing disk is reported, what does not fit is counted, and writing
     const bool hangs = GENERATE(false, true);
     (hangs ? disk->hung : disk->full) = true;
     const LogWriter::Limits limits{10 * sweep_at(0).memory_bytes(), 20ms, 1ms};
-    const auto writer = LogWriter::start(
-        {.path = "test"}, limits, [disk](const auto&) { return std::make_unique<FileOn>(disk); });
+    const auto writer = LogWriter::start({.path = "test"}, limits, [disk](const auto&, bool) {
+        return std::make_unique<FileOn>(disk);
+    });
     for (Stamp stamp = 0; stamp < 25; ++stamp) writer->push(sweep_at(stamp));
     CHECK(writer->await_room(120s));
     CHECK(writer->status().problem);

@@ -1,8 +1,8 @@
-#include "sinks/logs/record.h"
+#include "formats/logs/record.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace spectrad::logs {
@@ -35,14 +35,14 @@ void append_level(std::string& text, float db) {
 
 }  // namespace
 
-Edges edges_of(const Row& row) {
-    const double step = row.step_hz;
-    double low = std::round(row.start_hz), first = 0;
-    if (std::abs(low - row.start_hz) > step / 2) {
-        low = std::ceil(row.start_hz);
-        first = std::round((low - row.start_hz) / step);
+Edges edges_of(const Axis& axis) {
+    const double step = axis.step_hz;
+    double low = std::round(axis.start_hz), first = 0;
+    if (std::abs(low - axis.start_hz) > step / 2) {
+        low = std::ceil(axis.start_hz);
+        first = std::round((low - axis.start_hz) / step);
     }
-    const double values = static_cast<double>(row.db.size()) - first;
+    const double values = axis.bins - first;
     if (values < 1) return {};
 
     // Readers count the values as span / step, some rounded and some rounded up.
@@ -53,20 +53,27 @@ Edges edges_of(const Row& row) {
             static_cast<std::size_t>(std::round(span / step))};
 }
 
+std::string row_of_one_bin(Stamp stamp, double low_hz, double width_hz, std::uint64_t frames,
+                           float db) {
+    return fmt::format("{0}, {1:.0f}, {2:.0f}, {3:.2f}, {4}, {5:.2f}, {5:.2f}\n", row_stamp(stamp),
+                       low_hz, low_hz + width_hz, width_hz, frames, db);
+}
+
 std::size_t Record::memory_bytes() const {
     std::size_t bytes = sizeof(Record) + line.capacity() + levels.capacity();
-    for (const auto& row : rows) bytes += sizeof(Row) + row.db.capacity() * sizeof(float);
+    for (const auto& row : sweep.ranges) bytes += sizeof(row) + row.axis.bins * sizeof(float);
     return bytes;
 }
 
 void Record::print(const TextSink& sink) const {
     std::string text = line;
-    for (const auto& row : rows) {
-        const auto edges = edges_of(row);
+    for (const auto& row : sweep.ranges) {
+        const auto edges = edges_of(row.axis);
+        const auto db = row.levels(sweep.traces.front());
         text += fmt::format("{}, {}, {}, {}, {}", row_stamp(stamp), edges.low_hz, edges.high_hz,
-                            step_text(row.step_hz), row.frames);
+                            step_text(row.axis.step_hz), sweep.frames);
         for (std::size_t i = edges.first; i < edges.first + edges.count; ++i) {
-            append_level(text, row.db[i]);
+            append_level(text, db[i]);
             if (text.size() < piece_bytes) continue;
             sink(text);
             text.clear();

@@ -1,4 +1,4 @@
-#include "sinks/logs/file_io.h"
+#include "formats/logs/file_io.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -71,11 +71,6 @@ void cut_to(int file, std::uint64_t bytes) {
 
 void sync_data(int file) {
     if (::fdatasync(file) != 0 && errno != EINVAL) fail_to("write to the disk");
-}
-
-void sync_folder(const std::filesystem::path& folder) {
-    const FileDescriptor handle{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    if (handle) ::fsync(handle.get());
 }
 
 bool try_lock(int file) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "sinks/logs/stamp.h"
+#include "formats/logs/stamp.h"
 
 namespace spectrad::logs {
 

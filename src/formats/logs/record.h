@@ -1,32 +1,22 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
-#include "sinks/logs/levels.h"
-#include "sinks/logs/stamp.h"
+#include "core/spectra.h"
+#include "formats/logs/stamp.h"
 
 namespace spectrad::logs {
 
-/// One range of a sweep, or a fixed pipeline's spectrum.
-struct Row {
-    double start_hz = 0;
-    double step_hz = 0;
-    std::uint64_t frames = 0;
-    std::vector<float> db;
-    LevelScale scale;
-};
-
-using Rows = std::vector<Row>;
 using TextSink = std::function<void(std::string_view)>;
 
 /// What a log holds whole or not at all: a sweep's rows, or an event's line.
 struct Record {
     Stamp stamp = 0;
-    Rows rows;
+    Spectra sweep;  ///< With one trace, and a row for each range.
     std::string line;
     std::string levels;  ///< From LevelWords; empty if it has none. A file has only one kind.
 
+    std::size_t rows() const { return sweep.ranges.size(); }
     std::size_t memory_bytes() const;
     /// Gives its text in pieces, since a sweep's can be tens of megabytes.
     void print(const TextSink& sink) const;
@@ -39,6 +29,12 @@ struct Edges {
     std::size_t first = 0, count = 0;
 };
 
-Edges edges_of(const Row& row);
+Edges edges_of(const Axis& axis);
+
+/// As rtl_power writes its widest bins: a row for one, with its edges and its level twice. In one
+/// long row, QSpectrumAnalyzer would draw them over a bin too high; and heatmap.py needs two
+/// values.
+std::string row_of_one_bin(Stamp stamp, double low_hz, double width_hz, std::uint64_t frames,
+                           float db);
 
 }  // namespace spectrad::logs

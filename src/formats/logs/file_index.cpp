@@ -1,4 +1,4 @@
-#include "sinks/logs/file_index.h"
+#include "formats/logs/file_index.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,8 +9,9 @@
 #include <sstream>
 
 #include "core/digest.h"
+#include "core/files.h"
 #include "core/log.h"
-#include "sinks/logs/file_io.h"
+#include "formats/logs/file_io.h"
 
 // The index is text. Later versions may add words to a line, and kinds of line.
 //
@@ -121,13 +122,7 @@ void FileIndex::save(const std::optional<Current>& current) const {
         text += fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest, line_end(old.levels));
     for (const auto& [tag, levels] : kept_)
         if (!levels.empty()) text += fmt::format("kept {} {}\n", tag, levels);
-
-    const auto draft = index_path_.string() + ".new";
-    const auto file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
-    write_all(file.get(), text);
-    sync_data(file.get());
-    if (::rename(draft.c_str(), index_path_.c_str()) != 0) fail_to("replace the log's index");
-    sync_folder(path_.parent_path());
+    replace_file(index_path_, text);
 }
 
 void FileIndex::set_current(const Current& current) {

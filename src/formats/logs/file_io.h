@@ -27,8 +27,6 @@ struct DiskSpace {
 DiskSpace space_around(int file);
 void cut_to(int file, std::uint64_t bytes);
 void sync_data(int file);
-/// Makes the names in a folder outlast a power cut, on a file system that can.
-void sync_folder(const std::filesystem::path& folder);
 /// Keeps other logs and `spectrad power` off the file while it is open. False if one has it.
 bool try_lock(int file);
 

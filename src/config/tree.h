@@ -1,0 +1,27 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "config/config.h"
+
+namespace spectrad::config {
+
+// For a command whose flags stand for a config. A list's items have the key "".
+
+template <class Scalar>
+Node scalar(std::string key, const Scalar& value) {
+    return {.kind = Node::Kind::scalar, .key = std::move(key), .text = fmt::format("{}", value)};
+}
+
+inline Node map(std::string key, std::vector<Node> entries) {
+    return {.kind = Node::Kind::map, .key = std::move(key), .children = std::move(entries)};
+}
+
+inline Node list(std::string key, std::vector<Node> items) {
+    return {.kind = Node::Kind::list, .key = std::move(key), .children = std::move(items)};
+}
+
+/// As parse(), for a map that needs no reading.
+Config interpret(Node root, const std::filesystem::path& file, Overrides overrides);
+
+}  // namespace spectrad::config
