@@ -9,7 +9,6 @@
 #include "diagnosis/gpu_hardware.h"
 #include "formats/recordings/calendar.h"
 #include "tasks/analyze/analyze.h"
-#include "tasks/analyze/log_stamps.h"
 
 namespace spectrad::cli {
 namespace {
@@ -85,7 +84,8 @@ Moment moment_in(const Value& value) {
         throw value.error("is not a date that exists in the years 1970 to 2149");
     }
     if (text.find(':') == std::string::npos) return {duration_in(value, 0)};
-    if (const auto time = time_of_day_in(trimmed(text))) return *time;
+    if (const auto time = logs::time_of_day_in(trimmed(text)))
+        return {.ns = time->ns, .by_clock = true, .has_zone = time->has_zone, .undated = true};
     return {parsed(value, parse_time).ns, true,
             text.find_first_not_of("0123456789:., ", text.find(':')) != std::string::npos};
 }
@@ -219,7 +219,7 @@ void AnalyzeFlags::read_time_range(Request& request) const {
             throw value->error("must be later than '--start'");
     }
     if (const auto value = find("--date-order"))
-        request.date_order = value->choice_in(date_order_names);
+        request.date_order = value->choice_in(logs::date_order_names);
 }
 
 void AnalyzeFlags::read_recording(Request& request) const {

@@ -1,9 +1,9 @@
 spectrad_library(tasks
     USES core analysis config engine formats receiver service sinks sources station views
-    LINKS cppzmq ZLIB::ZLIB)
+    LINKS cppzmq)
 
 # Setting up is most of the code, and takes none of the time.
 set_source_files_properties(
-    analyze/analyze.cpp analyze/log_analysis.cpp analyze/log_origin.cpp
-    analyze/log_set.cpp analyze/log_stamps.cpp analyze/recording_analysis.cpp analyze/results.cpp
+    analyze/analyze.cpp analyze/log_analysis.cpp
+    analyze/log_set.cpp analyze/recording_analysis.cpp analyze/results.cpp
     PROPERTIES COMPILE_OPTIONS -Os)

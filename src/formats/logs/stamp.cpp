@@ -18,6 +18,15 @@ Stamp stamp_at(std::int64_t time_ns, bool utc) {
     return utc ? utc_s : utc_s + local_offset_s(utc_s);
 }
 
+double instant_of(double clock_s, bool second_time) {
+    const auto offset_at = [](double utc_s) {
+        return static_cast<double>(local_offset_s(static_cast<std::int64_t>(utc_s)));
+    };
+    const double before_s = offset_at(clock_s - day_s), after_s = offset_at(clock_s + day_s);
+    const auto holds = [&](double offset_s) { return offset_at(clock_s - offset_s) == offset_s; };
+    return clock_s - (holds(after_s) && (second_time || !holds(before_s)) ? after_s : before_s);
+}
+
 std::string row_stamp(Stamp stamp) { return format_calendar("{:%F, %T}", stamp); }
 
 std::string name_stamp(Stamp stamp) { return format_calendar("{:%Y%m%d-%H%M%S}", stamp); }

@@ -12,6 +12,9 @@ namespace spectrad::logs {
 using Stamp = std::int64_t;
 
 Stamp stamp_at(std::int64_t time_ns, bool utc);
+/// The seconds since 1970 in UTC at which this machine's clocks show that time. `second_time`
+/// chooses within the hour that they repeat.
+double instant_of(double clock_s, bool second_time);
 
 /// "2026-03-04, 18:00:52"
 std::string row_stamp(Stamp stamp);

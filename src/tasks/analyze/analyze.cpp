@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "formats/logs/row_reader.h"
 #include "formats/recordings/describe.h"
 #include "tasks/analyze/analyze.h"
-#include "tasks/analyze/log_rows.h"
 
 namespace spectrad::analyze {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 bool is_log(const Request& request, Input& input) {
     const auto name = lower_case(input.path().filename().native());
     const bool named_so = name.ends_with(".csv") || name.ends_with(".csv.gz");
-    return starts_like_log(input) || (named_so && !request.overrides.format);
+    return logs::starts_like_log(input) || (named_so && !request.overrides.format);
 }
 
 int run_on_recording(const Request& request, Input& input, Results& results) {

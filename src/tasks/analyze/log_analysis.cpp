@@ -36,7 +36,7 @@ private:
 class LevelKind {
 public:
     /// Throws InputError.
-    void add(const LogOrigin& origin) {
+    void add(const logs::LogOrigin& origin) {
         if (&origin == std::exchange(last_, &origin)) return;
         for (const auto* const key : {"unit", "trace"})
             if (const auto words = difference(origin, key))
@@ -56,10 +56,10 @@ public:
                          untold_->name);
     }
 
-    std::string unit() const { return last_ && !untold_ ? last_->fact("unit") : "dB"; }
+    std::string unit() const { return std::string{last_ && !untold_ ? last_->fact("unit") : "dB"}; }
 
 private:
-    std::optional<std::string> difference(const LogOrigin& origin, const std::string& key) {
+    std::optional<std::string> difference(const logs::LogOrigin& origin, const std::string& key) {
         const auto own = origin.fact(key);
         if (own.empty()) return std::nullopt;
         const auto& first = *first_to_tell_.try_emplace(key, &origin).first->second;
@@ -68,9 +68,9 @@ private:
                                      first.fact(key), origin.name, own));
     }
 
-    std::map<std::string, const LogOrigin*> first_to_tell_;
-    const LogOrigin* last_ = nullptr;
-    const LogOrigin* untold_ = nullptr;  ///< The first whose unit is not known.
+    std::map<std::string, const logs::LogOrigin*> first_to_tell_;
+    const logs::LogOrigin* last_ = nullptr;
+    const logs::LogOrigin* untold_ = nullptr;  ///< The first whose unit is not known.
     bool warned_ = false;
 };
 
@@ -82,7 +82,7 @@ struct Survey {
     };
 
     report::Overall overall;
-    std::map<report::Band, Visits> visits;
+    std::map<Grid, Visits> visits;
     LevelKind kind;
     TypicalWait period;
     report::Extent seconds{HUGE_VAL, -HUGE_VAL}, stamps;
@@ -90,7 +90,7 @@ struct Survey {
     std::uint64_t sweeps = 0;
     bool utc = true;
 
-    void add(const LogRow& row, double time_s) {
+    void add(const logs::LogRow& row, double time_s) {
         kind.add(*row.origin);
         overall.add(row.band, 0, row.levels, row.levels, row.weight);
         auto& band = visits[row.band];

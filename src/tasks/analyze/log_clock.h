@@ -11,10 +11,6 @@ namespace spectrad::analyze {
 /// zone is unknown, so this goes by the stamps alone: back across a full hour, in the night.
 std::optional<double> wait_across_repeated_hour(double from_s, double to_s);
 
-/// The seconds since 1970 in UTC at which this machine's clocks show that time. `second_time`
-/// chooses within the hour that they repeat.
-double instant_of(double clock_s, bool second_time);
-
 /// Turns local stamps into a time that runs evenly through the changes of summer time.
 class LogClock {
 public:

@@ -23,13 +23,13 @@ void LogExcerpt::read_again(const LogSet::Visit& visit) { logs_.read_again(filte
 
 void LogExcerpt::choose_day(bool first_day) {
     const double start_s = logs_.start_s();
-    const double zone_s = logs_.starts_in_utc() ? 0 : start_s - instant_of(start_s, false);
+    const double zone_s = logs_.starts_in_utc() ? 0 : start_s - logs::instant_of(start_s, false);
     range_ = wanted_.dated(static_cast<std::int64_t>(start_s) * second_ns,
                            std::llround(zone_s) * second_ns, first_day);
 }
 
 LogSet::Visit LogExcerpt::filtered(const LogSet::Visit& visit) {
-    return [this, &visit](const LogRow& row, double time_s) {
+    return [this, &visit](const logs::LogRow& row, double time_s) {
         if (!has_reached(range_.start, row, time_s)) return;
         if (range_.end && has_reached(*range_.end, row, time_s)) return;
         found_any_ = true;
@@ -37,7 +37,7 @@ LogSet::Visit LogExcerpt::filtered(const LogSet::Visit& visit) {
     };
 }
 
-bool LogExcerpt::has_reached(const Moment& moment, const LogRow& row, double time_s) {
+bool LogExcerpt::has_reached(const Moment& moment, const logs::LogRow& row, double time_s) {
     constexpr double rounding_s = 1e-5, hour_s = 3600, farthest_zone_s = 15 * hour_s;
     const double moment_s = static_cast<double>(moment.ns) / 1e9 - rounding_s;
     if (!moment.by_clock) return moment.ns == 0 || time_s - logs_.start_s() >= moment_s;
@@ -51,7 +51,7 @@ bool LogExcerpt::has_reached(const Moment& moment, const LogRow& row, double tim
     const bool second_time = std::ranges::any_of(logs_.changes(), [&](const auto& change) {
         return time_s >= change.at_s && time_s < change.at_s + hour_s;
     });
-    return instant_of(row.clock_s, second_time) >= moment_s;
+    return logs::instant_of(row.clock_s, second_time) >= moment_s;
 }
 
 }  // namespace spectrad::analyze

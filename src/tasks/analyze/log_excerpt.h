@@ -17,7 +17,7 @@ public:
 private:
     void choose_day(bool first_day);
     LogSet::Visit filtered(const LogSet::Visit& visit);
-    bool has_reached(const Moment& moment, const LogRow& row, double time_s);
+    bool has_reached(const Moment& moment, const logs::LogRow& row, double time_s);
 
     LogSet& logs_;
     const TimeRange wanted_;

@@ -7,7 +7,7 @@ namespace spectrad::analyze {
 
 namespace {
 
-std::string why_no_row(const LogRows& rows) {
+std::string why_no_row(const logs::RowReader& rows) {
     if (rows.without_data() > 0)
         return "has no data: all its levels are -inf or nan, as when a radio delivers no samples";
     return "has no whole row in rtl_power's format (date, time, low, high, step, samples, levels)" +
@@ -18,7 +18,7 @@ std::string why_no_row(const LogRows& rows) {
 
 LogSet::LogSet(const Request& request, Input& first, const Results& results)
     : date_order_{request.date_order} {
-    LogOrigins known;
+    logs::LogOrigins known;
     const auto add_or_tell = [&](Input& input) {
         const auto why_not = add(input, results, known.of(input.path()));
         if (why_not && request.files.size() == 1) throw input.refusal(*why_not);
@@ -38,22 +38,24 @@ LogSet::LogSet(const Request& request, Input& first, const Results& results)
     starts_in_utc_ = logs_.front().first_utc;
 }
 
-std::optional<LogRow> LogSet::next_row(const Log& log, LogRows& rows) {
+std::optional<logs::LogRow> LogSet::next_row(const Log& log, logs::RowReader& rows) {
     auto row = rows.next();
     if (!row) return row;
     row->origin = log.origin;
-    row->utc = row->utc || log.origin->fact("clock") == "utc";
+    row->utc = row->utc || log.noted_utc;
     return row;
 }
 
-std::optional<std::string> LogSet::add(Input& input, const Results& results, LogOrigin origin) {
+std::optional<std::string> LogSet::add(Input& input, const Results& results,
+                                       logs::LogOrigin origin) {
     origin.name = input.name();
     Log log{.path = input.path(), .origin = &origins_.emplace_back(std::move(origin))};
+    log.noted_utc = log.origin->fact("clock") == "utc";
     if (!input.size()) {
         log.scratch = copy_of(input, results);
         log.path = fmt::format("/proc/self/fd/{}", log.scratch.get());
     }
-    LogRows rows{log.path, input.name(), date_order_};
+    logs::RowReader rows{log.path, input.name(), date_order_};
     const auto row = next_row(log, rows);
     if (!row) return why_no_row(rows);
 
@@ -104,7 +106,7 @@ void LogSet::read(const Visit& visit) {
         choose_next(place);
         auto& log = logs_[place];
         log.clock = clock_;
-        LogRows rows{log.path, log.origin->name, date_order_};
+        logs::RowReader rows{log.path, log.origin->name, date_order_};
         for (; const auto row = next_row(log, rows); ++log.rows) {
             const double time_s = clock_.even_time(row->clock_s, row->utc);
             twins_.add(*row, time_s);
@@ -121,7 +123,7 @@ void LogSet::read(const Visit& visit) {
 void LogSet::read_again(const Visit& visit) {
     for (const auto& log : logs_) {
         auto clock = log.clock;
-        LogRows rows{log.path, log.origin->name, date_order_};
+        logs::RowReader rows{log.path, log.origin->name, date_order_};
         for (std::uint64_t count = 0; count < log.rows; ++count) {
             const auto row = next_row(log, rows);
             if (!row || (count == 0 && row->clock_s != log.first_s))
@@ -135,7 +137,7 @@ void LogSet::read_again(const Visit& visit) {
     meter_.wipe();
 }
 
-void LogSet::warn_of_damage(const Log& log, const LogRows& rows) {
+void LogSet::warn_of_damage(const Log& log, const logs::RowReader& rows) {
     skipped_ += rows.skipped();
     if (rows.skipped() + rows.without_data() == 0 && !rows.text().truncated()) return;
     meter_.wipe();
@@ -149,7 +151,7 @@ void LogSet::warn_of_damage(const Log& log, const LogRows& rows) {
                      counted(rows.without_data(), "row"));
 }
 
-void LogSet::show_progress(const LogRows& rows) {
+void LogSet::show_progress(const logs::RowReader& rows) {
     const auto done = static_cast<double>(bytes_done_ + rows.text().bytes_read());
     meter_.show(done / static_cast<double>(bytes_to_do_), [] { return "read"; });
 }

@@ -13,7 +13,7 @@ namespace spectrad::analyze {
 class LogSet {
 public:
     /// `time_s` runs evenly, and is the clock's own until that first changes.
-    using Visit = std::function<void(const LogRow& row, double time_s)>;
+    using Visit = std::function<void(const logs::LogRow& row, double time_s)>;
 
     /// `first` is the first of the files, already open. A pipe is copied to a scratch file.
     LogSet(const Request& request, Input& first, const Results& results);
@@ -32,26 +32,26 @@ public:
 private:
     struct Log {
         std::filesystem::path path;
-        const LogOrigin* origin;
+        const logs::LogOrigin* origin;
         FileDescriptor scratch;
         std::uint64_t bytes = 0;
         double first_s = 0, first_hz = 0;
-        bool first_utc = false;
+        bool first_utc = false, noted_utc = false;
         std::filesystem::file_time_type modified;
         LogClock clock;  ///< As it stood before the first row.
         std::uint64_t rows = 0;
     };
 
     /// Says why, if it has no row to give.
-    std::optional<std::string> add(Input& input, const Results& results, LogOrigin origin);
-    static std::optional<LogRow> next_row(const Log& log, LogRows& rows);
+    std::optional<std::string> add(Input& input, const Results& results, logs::LogOrigin origin);
+    static std::optional<logs::LogRow> next_row(const Log& log, logs::RowReader& rows);
     FileDescriptor copy_of(Input& pipe, const Results& results);
     void choose_next(std::size_t place);
-    void warn_of_damage(const Log& log, const LogRows& rows);
-    void show_progress(const LogRows& rows);
+    void warn_of_damage(const Log& log, const logs::RowReader& rows);
+    void show_progress(const logs::RowReader& rows);
 
-    const std::optional<DateOrder> date_order_;
-    std::deque<LogOrigin> origins_;
+    const std::optional<logs::DateOrder> date_order_;
+    std::deque<logs::LogOrigin> origins_;
     std::vector<Log> logs_;
     TwinFinder twins_;
     LogClock clock_;

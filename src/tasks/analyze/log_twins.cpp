@@ -2,23 +2,23 @@
 
 #include <fmt/core.h>
 
-#include "tasks/analyze/log_clock.h"
+#include "views/pictures/time_axis.h"
 
 namespace spectrad::analyze {
 namespace {
 
-std::size_t digest_of(const LogRow& row) {
+std::size_t digest_of(const logs::LogRow& row) {
     return std::hash<std::string_view>{}(
         {reinterpret_cast<const char*>(row.levels.data()), row.levels.size_bytes()});
 }
 
 }  // namespace
 
-void TwinFinder::add_first(const LogRow& row) {
+void TwinFinder::add_first(const logs::LogRow& row) {
     firsts_.emplace(row.clock_s, First{row.origin, row.band, digest_of(row)});
 }
 
-void TwinFinder::add(const LogRow& row, double time_s) {
+void TwinFinder::add(const logs::LogRow& row, double time_s) {
     auto& course =
         courses_.try_emplace(row.origin, Course{row.clock_s, time_s, time_s}).first->second;
     // A board without a battery starts from 1970 at each boot.
@@ -45,7 +45,8 @@ void TwinFinder::add(const LogRow& row, double time_s) {
 void TwinFinder::refuse_twins() const {
     for (const auto& [one, other, clock_s, time_s] : clashes_) {
         const auto& course = courses_.at(one);
-        const bool hour_repeats = instant_of(clock_s, false) != instant_of(clock_s, true);
+        const bool hour_repeats =
+            logs::instant_of(clock_s, false) != logs::instant_of(clock_s, true);
         const bool start_together = course.first_clock_s == clock_s && !hour_repeats;
         // A log that was cut in two within a second ends with the stamp that the next starts with.
         const bool overlap = time_s == courses_.at(other).first_s && course.last_s > time_s;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "tasks/analyze/log_rows.h"
+#include "formats/logs/row_reader.h"
 
 namespace spectrad::analyze {
 
@@ -11,16 +11,16 @@ namespace spectrad::analyze {
 class TwinFinder {
 public:
     /// For each log, before any is read.
-    void add_first(const LogRow& row);
+    void add_first(const logs::LogRow& row);
     /// For every row of every log. `time_s` runs evenly. Throws InputError for twins in one file.
-    void add(const LogRow& row, double time_s);
+    void add(const logs::LogRow& row, double time_s);
     /// Throws InputError, which names the two.
     void refuse_twins() const;
 
 private:
     struct First {
-        const LogOrigin* origin;
-        report::Band band;
+        const logs::LogOrigin* origin;
+        Grid band;
         std::size_t digest;
     };
     struct Course {
@@ -28,12 +28,12 @@ private:
     };
     /// One log has a row in the place of another's first.
     struct Clash {
-        const LogOrigin *one, *other;
+        const logs::LogOrigin *one, *other;
         double clock_s, time_s;
     };
 
     std::multimap<double, First> firsts_;
-    std::map<const LogOrigin*, Course> courses_;
+    std::map<const logs::LogOrigin*, Course> courses_;
     std::vector<Clash> clashes_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analysis/pipeline_settings.h"
 #include "engine/compute_settings.h"
+#include "formats/logs/stamp_reader.h"
 #include "formats/recordings/recording.h"
 #include "tasks/analyze/time_range.h"
 #include "views/pictures/frequency_scale.h"
@@ -12,7 +13,7 @@ namespace spectrad::analyze {
 struct Request {
     std::vector<std::string> files, outputs, waterfalls;
     TimeRange time;
-    std::optional<DateOrder> date_order;
+    std::optional<logs::DateOrder> date_order;
 
     RecordingOverrides overrides;
     std::optional<std::uint32_t> channel;

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "tasks/analyze/log_rows.h"
+#include "formats/logs/row_reader.h"
 #include "views/pictures/png.h"
 
 namespace spectrad::analyze {
@@ -28,7 +28,7 @@ bool is_log_file(const std::string& path) {
     if (std::error_code error; path == "-" || !fs::is_regular_file(path, error)) return false;
     if (::access(path.c_str(), R_OK) != 0) return false;
     Input input{path};
-    return starts_like_log(input);
+    return logs::starts_like_log(input);
 }
 
 InputError refusal(const std::string& path, std::string_view why) {

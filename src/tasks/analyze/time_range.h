@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/names.h"
-
 namespace spectrad::analyze {
 
 /// A time as the user gave it: by the clock, since 1970, or else from the input's start.
@@ -14,15 +12,6 @@ struct Moment {
     bool has_zone = false;  ///< It ended in Z or an offset, so `ns` is in UTC.
     bool undated = false;   ///< It is a time of day, and `ns` counts from a midnight.
 };
-
-/// Of the numbers in a log's dates.
-enum class DateOrder { dmy, mdy, ymd };
-
-inline constexpr std::array<Named<DateOrder>, 3> date_order_names{{
-    {"dmy", DateOrder::dmy},
-    {"mdy", DateOrder::mdy},
-    {"ymd", DateOrder::ymd},
-}};
 
 /// --start, and --end or --duration.
 struct TimeRange {

@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "formats/logs/file_index.h"
 #include "formats/logs/file_io.h"
-#include "tasks/analyze/log_origin.h"
+#include "formats/logs/origin.h"
 
 namespace spectrad::power {
 namespace {
@@ -19,7 +19,7 @@ std::optional<std::string_view> foreign_content(const std::string& path) {
     const auto head =
         logs::read_at(logs::open_file(path, O_RDONLY).get(), 0, logs::FileIndex::head_bytes);
     if (!logs::parse_row_stamp(head)) return "holds something other than a survey";
-    if (analyze::LogOrigins{}.of(path).indexed) return "is one of the daemon's logs";
+    if (logs::LogOrigins{}.of(path).indexed) return "is one of the daemon's logs";
     return std::nullopt;
 }
 

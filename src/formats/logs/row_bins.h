@@ -2,10 +2,11 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
-#include "views/pictures/frequency_scale.h"
+#include "core/grid.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 
 /// What a row says of its bins, in columns 3 to 6.
 struct Claim {
@@ -20,11 +21,11 @@ struct Claim {
 
 /// Where the levels lie, by the habits of whichever program wrote them; a repeated last one gets no
 /// bin. Nothing if the row has too few or too many to be whole.
-std::optional<report::Band> band_of(const Claim& claim, std::span<const float> levels);
+std::optional<Grid> band_of(const Claim& claim, std::span<const float> levels);
 
 /// An empty cell is a level that was deleted, and becomes NaN, or a column that was inserted.
 /// `blanks` has, for each, the number of levels before it.
 void restore_blanks(const Claim& claim, std::span<const std::size_t> blanks,
                     std::vector<float>& levels);
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

@@ -5,8 +5,9 @@
 #include <string>
 
 #include "formats/logs/file_index.h"
+#include "formats/logs/levels.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 
 /// What a file's name, and the `.index` of the log that wrote it, tell of its rows.
 struct LogOrigin {
@@ -14,11 +15,10 @@ struct LogOrigin {
     /// The log's own path, which all its old files share.
     std::filesystem::path series;
     bool indexed = false;  ///< The daemon wrote it, or appended to it.
-    /// Such as `unit`, `trace` and `gain_db`. An index need not have any.
-    std::map<std::string, std::string> facts;
+    std::string levels;    ///< From LevelWords. An index need not have any.
 
-    /// Empty if it is not known.
-    std::string fact(const std::string& key) const;
+    /// Such as `unit`, `trace` and `gain_db`. Empty if it is not known.
+    std::string_view fact(std::string_view key) const { return fact_in(levels, key); }
 };
 
 /// Reads each index once, however many files it lists.
@@ -29,8 +29,7 @@ public:
 
 private:
     struct Index {
-        bool exists = false;
-        std::optional<logs::FileIndex::Current> current;
+        std::optional<FileIndex::Current> current;
         std::map<std::string, std::string> old_levels;
     };
 
@@ -39,4 +38,4 @@ private:
     std::map<std::filesystem::path, Index> indexes_;
 };
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

@@ -1,12 +1,11 @@
-#include "tasks/analyze/log_origin.h"
+#include "formats/logs/origin.h"
 
 #include <fstream>
-#include <sstream>
 
 #include "core/log.h"
 #include "formats/recordings/calendar.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,25 +22,13 @@ std::string tag_in(std::string_view stem) {
                : "";
 }
 
-bool is_current(const fs::path& file, const logs::FileIndex::Current& current) {
+bool is_current(const fs::path& file, const FileIndex::Current& current) {
     std::string start(current.head.size(), '\0');
     std::ifstream{file, std::ios::binary}.read(start.data(), std::ssize(start));
     return current.matches(start);
 }
 
-std::map<std::string, std::string> facts_in(const std::string& levels) {
-    std::map<std::string, std::string> facts;
-    std::istringstream words{levels};
-    for (std::string key; std::getline(words >> std::ws, key, '=');) words >> facts[key];
-    return facts;
-}
-
 }  // namespace
-
-std::string LogOrigin::fact(const std::string& key) const {
-    const auto found = facts.find(key);
-    return found == facts.end() ? "" : found->second;
-}
 
 LogOrigin LogOrigins::of(const fs::path& file) {
     std::error_code error;
@@ -50,18 +37,18 @@ LogOrigin LogOrigins::of(const fs::path& file) {
     if (path.extension() == ".gz") path.replace_extension();
     auto stem = path.stem().native();
     // A log's own name may end in a stamp too.
-    const auto tag = index_of(path).exists ? "" : tag_in(stem);
+    const auto tag = index_of(path).current ? "" : tag_in(stem);
     if (!tag.empty()) stem.resize(stem.size() - tag.size() - 1);
 
     LogOrigin origin{.series = path.parent_path() / (stem + path.extension().native())};
     const auto& index = index_of(origin.series);
     if (tag.empty()) {
         origin.indexed = index.current && is_current(file, *index.current);
-        if (origin.indexed) origin.facts = facts_in(index.current->levels);
+        if (origin.indexed) origin.levels = index.current->levels;
     } else {
-        origin.indexed = index.exists;
+        origin.indexed = index.current.has_value();
         if (const auto found = index.old_levels.find(tag); found != index.old_levels.end())
-            origin.facts = facts_in(found->second);
+            origin.levels = found->second;
     }
     return origin;
 }
@@ -70,12 +57,12 @@ const LogOrigins::Index& LogOrigins::index_of(const fs::path& series) {
     const auto [place, is_new] = indexes_.try_emplace(series);
     if (!is_new) return place->second;
     try {
-        const logs::FileIndex index{series};
-        place->second = {index.current().has_value(), index.current(), index.old_levels()};
+        const FileIndex index{series};
+        place->second = {index.current(), index.old_levels()};
     } catch (const std::system_error& error) {
         log::warning("the index of {} is left out: {}", series.native(), error.what());
     }
     return place->second;
 }
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

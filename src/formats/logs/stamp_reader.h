@@ -1,14 +1,24 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
 
 #include "core/errors.h"
-#include "tasks/analyze/time_range.h"
+#include "core/names.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
+
+/// Of the numbers in a log's dates.
+enum class DateOrder { dmy, mdy, ymd };
+
+inline constexpr std::array<Named<DateOrder>, 3> date_order_names{{
+    {"dmy", DateOrder::dmy},
+    {"mdy", DateOrder::mdy},
+    {"ymd", DateOrder::ymd},
+}};
 
 /// Why one line is no row. The rest of its log is still good.
 class Damage : public std::runtime_error {
@@ -30,8 +40,13 @@ struct LogStamp {
     bool is_epoch = false;
 };
 
-/// "9:30", "09:30:00.5Z", "9:30:00 PM". It is undated, and a zone may take it out of its day.
-std::optional<Moment> time_of_day_in(std::string_view text);
+struct TimeOfDay {
+    std::int64_t ns = 0;    ///< From midnight. A zone may take it out of its day.
+    bool has_zone = false;  ///< It ended in Z or an offset, so `ns` is in UTC.
+};
+
+/// "9:30", "09:30:00.5Z", "9:30:00 PM".
+std::optional<TimeOfDay> time_of_day_in(std::string_view text);
 
 /// With a decimal point or a decimal comma.
 std::optional<double> number_in(std::string_view text);
@@ -65,4 +80,4 @@ private:
     std::optional<LogStamp> last_;
 };
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

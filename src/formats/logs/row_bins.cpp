@@ -1,8 +1,10 @@
-#include "tasks/analyze/log_bins.h"
+#include "formats/logs/row_bins.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 namespace {
 
 /// osmocom's rtl_power prints its last level twice.
@@ -25,19 +27,19 @@ bool is_hackrf(const Claim& claim, std::uint32_t bins) {
 
 }  // namespace
 
-std::optional<report::Band> band_of(const Claim& claim, std::span<const float> levels) {
+std::optional<Grid> band_of(const Claim& claim, std::span<const float> levels) {
     auto bins = static_cast<std::uint32_t>(levels.size());
     if (bins == 0) return std::nullopt;
     const double span_hz = claim.high_hz - claim.low_hz, steps = claim.steps();
     if (is_hackrf(claim, bins))  // It gives the edges of the bins.
-        return report::Band{claim.low_hz + span_hz / bins / 2, span_hz / bins, bins};
+        return Grid{claim.low_hz + span_hz / bins / 2, span_hz / bins, bins};
 
     const double doubt = steps * std::min(claim.step_error_hz / claim.step_hz, 0.05);
     const double surplus = bins - steps;
     // Some writers count the values in column 6, and cut the last hop short but not its edges.
     const bool short_hop = surplus < -0.5 && claim.count == bins;
     if (short_hop || std::abs(surplus) * claim.step_hz <= std::min(1.0, claim.step_hz / 2))
-        return report::Band{claim.low_hz, claim.step_hz, bins};
+        return Grid{claim.low_hz, claim.step_hz, bins};
     if (surplus < -0.5 - doubt || surplus > 3.5 + doubt) return std::nullopt;
 
     // When osmocom's rtl_power crops, it prints up to two more levels than its edges span, besides
@@ -49,8 +51,8 @@ std::optional<report::Band> band_of(const Claim& claim, std::span<const float> l
     const bool step_is_rounded = spanned > 0 && std::abs(spanned * claim.step_hz - span_hz) > 1;
     const double step_hz = step_is_rounded ? span_hz / spanned : claim.step_hz;
     const std::uint32_t below = bins / 2;
-    return report::Band{repeats ? claim.low_hz + span_hz / 2 - below * step_hz : claim.low_hz,
-                        step_hz, bins};
+    return Grid{repeats ? claim.low_hz + span_hz / 2 - below * step_hz : claim.low_hz, step_hz,
+                bins};
 }
 
 void restore_blanks(const Claim& claim, std::span<const std::size_t> blanks,
@@ -84,4 +86,4 @@ void restore_blanks(const Claim& claim, std::span<const std::size_t> blanks,
     levels = std::move(restored);
 }
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

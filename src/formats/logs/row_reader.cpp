@@ -1,16 +1,18 @@
-#include "tasks/analyze/log_rows.h"
+#include "formats/logs/row_reader.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/decibels.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 namespace {
 
 constexpr std::size_t most_levels = std::size_t{1} << 24;
-constexpr double highest_hz = 1e13, finest_step_hz = 1e-3;
+constexpr double finest_step_hz = 1e-3;
 constexpr auto npos = std::string_view::npos;
 
 /// Windows prints what is not finite as -1.#J or 1.#INF, and a spreadsheet makes #NAME? of -inf.
@@ -41,7 +43,7 @@ double edge_in(std::string_view text) {
     const auto hz = number_in(text);
     // Edges are whole hertz, so 500,000 and 500.000 have their thousands marked.
     const bool grouped = hz && std::abs(*hz) < 1000 && *hz != 0 && decimals_of(text) == 3;
-    if (!hz || grouped || !(std::abs(*hz) <= highest_hz))
+    if (!hz || grouped || !(std::abs(*hz) <= highest_frequency_hz))
         throw Damage{text, "is not a frequency in plain hertz, such as 88000000"};
     return *hz;
 }
@@ -49,7 +51,7 @@ double edge_in(std::string_view text) {
 }  // namespace
 
 bool starts_like_log(Input& input) {
-    LogRows rows{input.peek(4096)};
+    RowReader rows{input.peek(4096)};
     while (const auto first = rows.next_line()) {
         try {
             // Any table of small numbers has the form of rows from the first days of 1970.
@@ -64,18 +66,18 @@ bool starts_like_log(Input& input) {
     return false;
 }
 
-LogRows::LogRows(const std::filesystem::path& path, const std::string& name,
-                 std::optional<DateOrder> order)
+RowReader::RowReader(const std::filesystem::path& path, const std::string& name,
+                     std::optional<DateOrder> order)
     : name_{name},
       text_{path, name},
       stamps_{order, [this, path] {
-                  return LogRows{path, name_, std::nullopt}.order_in_any_date();
+                  return RowReader{path, name_, std::nullopt}.order_in_any_date();
               }} {}
 
-LogRows::LogRows(std::string_view start)
+RowReader::RowReader(std::string_view start)
     : text_{start}, stamps_{std::nullopt, [] { return DateOrder::dmy; }} {}
 
-std::optional<LogRow> LogRows::next() {
+std::optional<LogRow> RowReader::next() {
     while (const auto first = next_line()) {
         try {
             if (const auto row = parse(*first)) return row;
@@ -93,12 +95,12 @@ std::optional<LogRow> LogRows::next() {
     return std::nullopt;
 }
 
-std::optional<std::string> LogRows::next_line() {
+std::optional<std::string> RowReader::next_line() {
     for (;;) {
         while (field()) continue;
-        if (end_ == LogText::End::file) return std::nullopt;
+        if (end_ == FieldReader::End::file) return std::nullopt;
         ++line_;
-        end_ = LogText::End::separator;
+        end_ = FieldReader::End::separator;
         fields_ = 0;
         if (const auto first = field(); first && !first->starts_with('#'))
             return std::string{*first};
@@ -106,8 +108,8 @@ std::optional<std::string> LogRows::next_line() {
 }
 
 /// The line's next field that is not empty.
-std::optional<std::string_view> LogRows::field() {
-    while (end_ == LogText::End::separator) {
+std::optional<std::string_view> RowReader::field() {
+    while (end_ == FieldReader::End::separator) {
         const auto next = text_.next();
         end_ = next.end;
         if (next.text.empty()) continue;
@@ -117,7 +119,7 @@ std::optional<std::string_view> LogRows::field() {
     return std::nullopt;
 }
 
-std::optional<DateOrder> LogRows::order_in_any_date() {
+std::optional<DateOrder> RowReader::order_in_any_date() {
     std::string last;
     while (const auto first = next_line()) {
         if (*first == last) continue;
@@ -128,10 +130,10 @@ std::optional<DateOrder> LogRows::order_in_any_date() {
 }
 
 /// Nothing if it has no level. Throws Damage.
-std::optional<LogRow> LogRows::parse(const std::string& first) {
+std::optional<LogRow> RowReader::parse(const std::string& first) {
     const auto [stamp, claim] = read_head(first);
     const bool ends_well = read_levels();
-    if (end_ == LogText::End::file) {
+    if (end_ == FieldReader::End::file) {
         // Editors leave out the last newline, but so does a writer that was cut off.
         const bool shorter = last_row_ && levels_.size() + blanks_.size() < last_row_->second &&
                              claim.steps() == last_row_->first.steps() &&
@@ -155,7 +157,7 @@ std::optional<LogRow> LogRows::parse(const std::string& first) {
     return LogRow{stamp.clock_s, stamp.utc, *band, weight, levels};
 }
 
-std::pair<LogStamp, Claim> LogRows::read_head(const std::string& first) {
+std::pair<LogStamp, Claim> RowReader::read_head(const std::string& first) {
     const auto column = [this] {
         if (const auto text = field()) return *text;
         throw Damage{"it has fewer than seven columns"};
@@ -174,7 +176,7 @@ std::pair<LogStamp, Claim> LogRows::read_head(const std::string& first) {
     const auto step = column();
     claim.step_hz = number_in(step).value_or(0);
     claim.step_error_hz = rounding_of(step);
-    if (!(claim.step_hz >= finest_step_hz && claim.step_hz <= highest_hz))
+    if (!(claim.step_hz >= finest_step_hz && claim.step_hz <= highest_frequency_hz))
         throw Damage{step, "is not the width of a bin in plain hertz"};
 
     const auto count = column();
@@ -185,11 +187,11 @@ std::pair<LogStamp, Claim> LogRows::read_head(const std::string& first) {
 }
 
 /// False if the last level seems to have lost digits: the others all have more decimals.
-bool LogRows::read_levels() {
+bool RowReader::read_levels() {
     levels_.clear();
     blanks_.clear();
     std::size_t fewest = npos, most = 0, last = npos;
-    while (end_ == LogText::End::separator) {
+    while (end_ == FieldReader::End::separator) {
         const auto [text, end] = text_.next();
         end_ = end;
         if (levels_.size() + blanks_.size() == most_levels) throw Damage{"it has too many levels"};
@@ -200,7 +202,7 @@ bool LogRows::read_levels() {
         ++fields_;
         if (!std::isfinite(levels_.emplace_back(level_in(text)))) continue;
         const auto decimals = decimals_of(text);
-        if (end == LogText::End::file) {
+        if (end == FieldReader::End::file) {
             last = decimals;
         } else {
             fewest = std::min(fewest, decimals);
@@ -210,4 +212,4 @@ bool LogRows::read_levels() {
     return fewest != most || last >= most;
 }
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

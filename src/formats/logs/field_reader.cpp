@@ -1,12 +1,9 @@
-#include "tasks/analyze/log_text.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
+#include "formats/logs/field_reader.h"
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
+#include <utility>
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 namespace {
 
 constexpr std::size_t piece_bytes = std::size_t{64} * 1024;
@@ -62,63 +59,23 @@ std::string_view bare(std::string_view text) {
 
 }  // namespace
 
-class LogText::Inflater {
-public:
-    Inflater() {
-        constexpr int with_gzip_header = 16;
-        if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc{};
-    }
-    Inflater(const Inflater&) = delete;
-    Inflater& operator=(const Inflater&) = delete;
-    ~Inflater() { inflateEnd(&stream_); }
-
-    /// Takes from the front of `packed`. The bytes made last until the next call; there is nothing
-    /// if the data are damaged.
-    std::optional<std::string_view> unpack(std::string_view& packed) {
-        // `gzip >>` adds a stream after the last, and some writers pad with zeros.
-        if (between_streams_)
-            packed.remove_prefix(std::min(packed.find_first_not_of('\0'), packed.size()));
-        if (between_streams_ && packed.empty()) return "";
-        stream_.next_in = reinterpret_cast<const Bytef*>(packed.data());
-        stream_.avail_in = static_cast<uInt>(packed.size());
-        stream_.next_out = reinterpret_cast<Bytef*>(made_.data());
-        stream_.avail_out = static_cast<uInt>(made_.size());
-        const int status = inflate(&stream_, Z_NO_FLUSH);
-        if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) return std::nullopt;
-        packed.remove_prefix(packed.size() - stream_.avail_in);
-        const std::string_view made{made_.data(), made_.size() - stream_.avail_out};
-        between_streams_ = status == Z_STREAM_END;
-        if (between_streams_) inflateReset(&stream_);
-        return made;
-    }
-
-    bool between_streams() const noexcept { return between_streams_; }
-
-private:
-    z_stream stream_{};
-    std::vector<char> made_ = std::vector<char>(piece_bytes);
-    bool between_streams_ = false;
-};
-
-LogText::LogText(const std::filesystem::path& path, std::string name) : name_{std::move(name)} {
+FieldReader::FieldReader(const std::filesystem::path& path, std::string name)
+    : name_{std::move(name)} {
     auto& input = input_.emplace(path);
-    if (input.peek(gzip_mark.size()) == gzip_mark) inflater_ = std::make_unique<Inflater>();
+    if (input.peek(gzip_mark.size()) == gzip_mark) inflater_.emplace();
     take_first(fetch(input));
 }
 
-LogText::LogText(std::string_view start) {
-    if (start.starts_with(gzip_mark))
-        take_first(Inflater{}.unpack(start).value_or(""));
-    else
-        take_first(start);
+FieldReader::FieldReader(std::string_view start) {
+    try {
+        take_first(start.starts_with(gzip_mark) ? inflater_.emplace().unpack(start) : start);
+    } catch (const InputError&) {
+        // Samples may begin like any mark. What was text so far is all there is to go by.
+    }
     text_.resize(std::min(text_.find('\0'), text_.size()));
 }
 
-LogText::~LogText() = default;
-
-bool LogText::truncated() const noexcept { return inflater_ && !inflater_->between_streams(); }
-
-LogText::Field LogText::next() {
+FieldReader::Field FieldReader::next() {
     auto rest = ahead();
     if (separator_ == 0) separator_ = separator_of(rest);
     for (; separator_ == ' ' && rest.starts_with(' '); rest = ahead()) ++begin_;
@@ -137,7 +94,7 @@ LogText::Field LogText::next() {
 }
 
 /// More than the longest field, unless the file ends sooner.
-std::string_view LogText::ahead() {
+std::string_view FieldReader::ahead() {
     while (text_.size() - begin_ <= longest_field && input_ && !ended_) {
         text_.erase(0, std::exchange(begin_, 0));
         take(fetch(*input_));
@@ -145,28 +102,21 @@ std::string_view LogText::ahead() {
     return {text_.data() + begin_, text_.size() - begin_};
 }
 
-void LogText::take_first(std::string_view bytes) {
-    if (bytes.starts_with("\xff\xfe")) utf16_ = std::endian::little;
-    if (bytes.starts_with("\xfe\xff")) utf16_ = std::endian::big;
+void FieldReader::take_first(std::string_view bytes) {
+    decoder_ = TextDecoder{bytes};
     take(bytes);
     if (text_.starts_with(utf8_mark)) text_.erase(0, utf8_mark.size());
 }
 
-void LogText::take(std::string_view bytes) {
+void FieldReader::take(std::string_view bytes) try {
     ended_ = bytes.empty();
-    (utf16_ ? undecoded_ : text_) += bytes;
-    if (!utf16_) return;
-    std::u16string units(undecoded_.size() / 2, 0);
-    const std::size_t high = utf16_ == std::endian::big ? 0 : 1;
-    const auto byte = [this](std::size_t at) { return static_cast<unsigned char>(undecoded_[at]); };
-    for (std::size_t at = 0; at < units.size(); ++at)
-        units[at] = static_cast<char16_t>(byte(2 * at + high) << 8 | byte(2 * at + 1 - high));
-    undecoded_.erase(0, 2 * units.size());
-    text_ += boost::locale::conv::utf_to_utf<char>(units);
+    decoder_.append(bytes, text_);
+} catch (const EncodingError& error) {
+    throw InputError{name_ + ' ' + error.what()};
 }
 
 /// Empty at the end.
-std::string_view LogText::fetch(Input& input) {
+std::string_view FieldReader::fetch(Input& input) {
     for (;;) {
         const auto stored = input.peek(piece_bytes);
         if (!inflater_) {
@@ -174,11 +124,15 @@ std::string_view LogText::fetch(Input& input) {
             return stored;
         }
         auto rest = stored;
-        const auto made = inflater_->unpack(rest);
-        if (!made) throw InputError{name_ + " is damaged: gzip cannot unpack it"};
+        std::string_view made;
+        try {
+            made = inflater_->unpack(rest);
+        } catch (const InputError& error) {
+            throw InputError{name_ + ' ' + error.what()};
+        }
         input.seek(input.position() + stored.size() - rest.size());
-        if (!made->empty() || stored.empty()) return *made;
+        if (!made.empty() || stored.empty()) return made;
     }
 }
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <bit>
-#include <memory>
-
+#include "core/unicode.h"
+#include "formats/inflater.h"
 #include "formats/recordings/input.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 
 /// The fields of a plain or gzipped table, in fixed memory however long its lines. It is UTF-8, or
 /// what its byte-order mark says. Each line shows its own separator.
-class LogText {
+class FieldReader {
 public:
     enum class End { separator, line, file };
 
@@ -19,21 +18,18 @@ public:
     };
 
     /// `name` is for messages.
-    LogText(const std::filesystem::path& path, std::string name);
+    FieldReader(const std::filesystem::path& path, std::string name);
     /// Only the text that a file starts with, up to the first zero.
-    explicit LogText(std::string_view start);
-    ~LogText();
+    explicit FieldReader(std::string_view start);
 
-    /// Throws InputError if the file cannot be read or unpacked.
+    /// Throws InputError if the file cannot be read, unpacked or decoded.
     Field next();
 
     std::uint64_t bytes_read() const noexcept { return input_ ? input_->position() : 0; }
     /// Whether the gzip stream broke off.
-    bool truncated() const noexcept;
+    bool truncated() const noexcept { return inflater_ && !inflater_->between_streams(); }
 
 private:
-    class Inflater;
-
     std::string_view fetch(Input& input);
     void take_first(std::string_view bytes);
     void take(std::string_view bytes);
@@ -41,12 +37,12 @@ private:
 
     std::optional<Input> input_;
     std::string name_;
-    std::unique_ptr<Inflater> inflater_;
-    std::optional<std::endian> utf16_;
-    std::string undecoded_, text_;
+    std::optional<Inflater> inflater_;
+    TextDecoder decoder_{""};
+    std::string text_;
     std::size_t begin_ = 0;
     bool ended_ = false;
     char separator_ = 0;  ///< None at a line's start.
 };
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

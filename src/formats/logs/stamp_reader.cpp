@@ -1,16 +1,16 @@
-#include "tasks/analyze/log_stamps.h"
+#include "formats/logs/stamp_reader.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 #include "core/text.h"
 #include "formats/recordings/calendar.h"
-#include "views/pictures/time_axis.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 namespace {
 
 constexpr double day_s = 86'400;
@@ -36,16 +36,13 @@ struct Part {
 
 /// Other words, such as a weekday or the "th" of "17th", tell nothing.
 std::vector<Part> parts_of(std::string_view date) {
-    constexpr std::array<std::string_view, 12> months{"jan", "feb", "mar", "apr", "may", "jun",
-                                                      "jul", "aug", "sep", "oct", "nov", "dec"};
     std::vector<Part> parts;
     const auto lower = lower_case(date);
     for (std::string_view rest = lower; !rest.empty() && parts.size() < 4;) {
         const bool is_number = digits.find(rest.front()) != npos;
         const auto word = rest.substr(0, rest.find_first_not_of(is_number ? digits : letters));
         rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
-        const auto month = std::ranges::find(months, word.substr(0, 3)) - months.begin();
-        if (month < 12) parts.push_back({static_cast<int>(month) + 1, 0});
+        if (const int month = month_named(word.substr(0, 3))) parts.push_back({month, 0});
         if (is_number)
             std::from_chars(word.data(), word.data() + word.size(),
                             parts.emplace_back(Part{0, word.size()}).value);
@@ -121,7 +118,7 @@ std::optional<double> number_in(std::string_view text) {
     return number;
 }
 
-std::optional<Moment> time_of_day_in(std::string_view text) {
+std::optional<TimeOfDay> time_of_day_in(std::string_view text) {
     auto time = lower_case(text);
     const bool morning = time.ends_with("am"), afternoon = time.ends_with("pm");
     if (morning || afternoon) time.resize(time.find_last_of(digits) + 1);
@@ -132,10 +129,8 @@ std::optional<Moment> time_of_day_in(std::string_view text) {
     if (!start || time.find_first_of(".,") == 5) return std::nullopt;
     const int hours = afternoon && start->hour < 12 ? 12 : morning && start->hour == 12 ? -12 : 0;
     try {
-        return Moment{.ns = parse_time("1970-01-02T" + time).ns + second_ns * 3600 * (hours - 24),
-                      .by_clock = true,
-                      .has_zone = time.find_first_not_of("0123456789:., ") != npos,
-                      .undated = true};
+        return TimeOfDay{parse_time("1970-01-02T" + time).ns + second_ns * 3600 * (hours - 24),
+                         time.find_first_not_of("0123456789:., ") != npos};
     } catch (const InputError&) {
         return std::nullopt;
     }
@@ -181,7 +176,7 @@ LogStamp StampReader::parse(std::string_view first, std::string_view second) {
     // After seconds since 1970 comes the stick's name, and "0" is that more often than midnight.
     const bool in_epoch = (number && !is_serial_day(number)) || (last_ && last_->is_epoch);
     if (const auto share = number_in(time); share && *share >= 0 && *share < 1 && !in_epoch)
-        clock = Moment{std::llround(*share * day_s) * second_ns};
+        clock = TimeOfDay{std::llround(*share * day_s) * second_ns};
     if (number && !clock && time.find(':') == npos) {
         if (!(*number >= 0 && *number < seconds_of(latest_time_ns)))
             throw Damage{date, "is not a date"};
@@ -211,7 +206,7 @@ double StampReader::midnight_s(std::string_view date) {
     if (other == readings.end()) return one_s;
     if (!found_) found_ = search_();
     if (found_) return in_order(*found_);
-    const auto day = [](double at_s) { return report::clock_text(at_s).substr(0, 10); };
+    const auto day = [](double at_s) { return format_calendar("{:%F}", std::llround(at_s)); };
     throw AmbiguousDate{fmt::format(
         "the date '{}' could be {} or {}, and no other tells day from month; give "
         "'--date-order {}' or '--date-order {}'",
@@ -219,4 +214,4 @@ double StampReader::midnight_s(std::string_view date) {
         name_in(date_order_names, readings[0].order), name_in(date_order_names, other->order))};
 }
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs

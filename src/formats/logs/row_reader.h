@@ -1,11 +1,11 @@
 #pragma once
 
-#include "tasks/analyze/log_bins.h"
-#include "tasks/analyze/log_origin.h"
-#include "tasks/analyze/log_stamps.h"
-#include "tasks/analyze/log_text.h"
+#include "formats/logs/field_reader.h"
+#include "formats/logs/origin.h"
+#include "formats/logs/row_bins.h"
+#include "formats/logs/stamp_reader.h"
 
-namespace spectrad::analyze {
+namespace spectrad::logs {
 
 /// Whether a row of rtl_power's CSV is among its first lines. Nothing is consumed.
 bool starts_like_log(Input& input);
@@ -14,24 +14,24 @@ bool starts_like_log(Input& input);
 struct LogRow {
     double clock_s = 0;  ///< What the logger's clock showed, in seconds since its 1970.
     bool utc = false;    ///< Else the clock's zone is unknown.
-    report::Band band;
+    Grid band;
     double weight = 1;  ///< In proportion to the frames behind it, within one writer's rows.
     std::span<const float> levels;      ///< NaN where there is none. They last until the next row.
     const LogOrigin* origin = nullptr;  ///< Set by LogSet.
 };
 
 /// The whole rows of a log by rtl_power, its forks, soapy_power, hackrf_sweep or ka9q's powers.
-class LogRows {
+class RowReader {
 public:
-    LogRows(const std::filesystem::path& path, const std::string& name,
-            std::optional<DateOrder> order);
-    LogRows(const LogRows&) = delete;
-    LogRows& operator=(const LogRows&) = delete;
+    RowReader(const std::filesystem::path& path, const std::string& name,
+              std::optional<DateOrder> order);
+    RowReader(const RowReader&) = delete;
+    RowReader& operator=(const RowReader&) = delete;
 
     /// Nothing at the end. Throws InputError.
     std::optional<LogRow> next();
 
-    const LogText& text() const noexcept { return text_; }
+    const FieldReader& text() const noexcept { return text_; }
     /// Lines that are torn or are no row, other than headings.
     std::uint64_t skipped() const noexcept { return skipped_; }
     /// "line 2: " and the cause.
@@ -41,7 +41,7 @@ public:
 
 private:
     friend bool starts_like_log(Input& input);
-    explicit LogRows(std::string_view start);
+    explicit RowReader(std::string_view start);
 
     /// The first field of the next line that is neither empty nor a remark.
     std::optional<std::string> next_line();
@@ -52,9 +52,9 @@ private:
     bool read_levels();
 
     std::string name_;
-    LogText text_;
+    FieldReader text_;
     StampReader stamps_;
-    LogText::End end_ = LogText::End::line;
+    FieldReader::End end_ = FieldReader::End::line;
     std::vector<float> levels_;
     std::vector<std::size_t> blanks_;
     std::size_t fields_ = 0;  ///< Of this line, so far, without the empty ones.
@@ -63,4 +63,4 @@ private:
     std::string first_damage_;
 };
 
-}  // namespace spectrad::analyze
+}  // namespace spectrad::logs
