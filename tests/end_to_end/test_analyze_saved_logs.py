@@ -72,6 +72,8 @@ SAVED = {
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "UTF-16, gzipped": lambda text: gzip.compress(text.encode("utf-16")),
+    "UTF-32": lambda text: text.encode("utf-32"),
+    "UTF-32, big-endian": lambda text: ("\ufeff" + text).encode("utf-32-be"),
     "a midnight in the date": stamps("%Y-%m-%d 00:00:00", "%X"),
     "a midnight after a short date": stamps("%m/%d/%Y 0:00", "%I:%M:%S %p"),
     "day first": stamps("%d/%m/%Y", "%X"),
