@@ -56,7 +56,9 @@ void Timekeeper::adopt_stream() {
         clock_.anchor(position_, utc_now_ns(), rate_hz_);
 }
 
-void Timekeeper::begin_read() noexcept {
+void Timekeeper::begin_read() {
+    // Only now has the reader counted the loss that goes with it.
+    if (std::exchange(rate_is_news_, false)) monitor_.rate_is(rate_problem_);
     if (live_pipe_) read_began_ns_ = clocks_.steady_ns();
 }
 
@@ -90,6 +92,7 @@ void Timekeeper::lose(std::uint64_t samples) noexcept { position_ += samples; }
 
 /// For samples of a live source that have been read but not yet counted.
 void Timekeeper::note_arrival(std::uint64_t samples, bool settling) {
+    count_shortfall();  // Before a new doubt, which each late burst may bring.
     if (!clock_.anchored() || gap_unmeasured_) doubt_time();
     if (!clock_.anchored()) clock_.anchor(position_ + samples, now_ns_, rate_hz_);
     if (std::exchange(gap_unmeasured_, false)) {
@@ -105,19 +108,24 @@ void Timekeeper::note_arrival(std::uint64_t samples, bool settling) {
     heed_rate();
 }
 
-void Timekeeper::heed_rate() {
+void Timekeeper::count_shortfall() {
     // Where these went missing is not known, so no frame is given up for them. The clock has
     // allowed for them already, and a slot that is held back must keep its place on it.
     if (const auto lost = time_unsure_until_ns_ ? 0 : rate_.take_shortfall()) {
         lose(lost);
         clock_.renumber(lost);
     }
+}
+
+void Timekeeper::heed_rate() {
+    count_shortfall();
     clock_.keep_pace(position_, rate_.pace_hz());
 
     using Verdict = RateMeter::Verdict;
     if (std::exchange(verdict_, rate_.verdict()) == rate_.verdict()) return;
-    if (verdict_ == Verdict::right || verdict_ == Verdict::in_doubt)
-        return monitor_.rate_is(std::nullopt);
+    rate_is_news_ = true;
+    rate_problem_.reset();
+    if (verdict_ == Verdict::right || verdict_ == Verdict::in_doubt) return;
     const bool wrong = verdict_ == Verdict::wrong;
     auto problem = fmt::format("{} delivers about {}, not the {} {}: {}", source_.name(),
                                rate_text(rate_.measured_hz()), format_si(rate_hz_, "S/s"),
@@ -129,7 +137,7 @@ void Timekeeper::heed_rate() {
                      !source_.tunable() ? "do 'sample_rate' and 'format' match the sender?"
                      : wrong            ? "set a 'sample_rate' that the radio has"
                                         : "can the link carry that 'sample_rate'?");
-    monitor_.rate_is(std::move(problem));
+    rate_problem_ = std::move(problem);
 }
 
 /// For samples of a live pipe that have been read but not yet counted.

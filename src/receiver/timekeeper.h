@@ -23,7 +23,7 @@ public:
     void opened(std::int64_t took_ns);
     void interrupted() noexcept { gap_unmeasured_ = after_outage_ = clock_.anchored(); }
 
-    void begin_read() noexcept;
+    void begin_read();
     /// Takes the outcome of that read. Gives the samples that were lost ahead of any that it has.
     std::uint64_t end_read(const ReadResult& result);
 
@@ -34,6 +34,7 @@ private:
     void adopt_stream();
     void lose(std::uint64_t samples) noexcept;
     void note_arrival(std::uint64_t samples, bool settling);
+    void count_shortfall();
     void heed_rate();
     void note_piped(std::uint64_t samples);
     void doubt_time();
@@ -60,6 +61,8 @@ private:
 
     RateMeter rate_;
     RateMeter::Verdict verdict_ = RateMeter::Verdict::right;
+    std::optional<std::string> rate_problem_;
+    bool rate_is_news_ = false;
     log::RateLimit wrong_rate_warning_{std::chrono::minutes{10}};
     log::RateLimit shortfall_warning_{std::chrono::minutes{10}};
 
