@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "core/settings/parsed.h"
 #include "core/text.h"
-#include "diagnosis/gpu_hardware.h"
+#include "diagnosis/findings.h"
 #include "formats/recordings/calendar.h"
 #include "tasks/analyze/analyze.h"
 

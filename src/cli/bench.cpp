@@ -5,8 +5,7 @@
 #include "cli/command.h"
 #include "cli/quantity_flag.h"
 #include "cli/standard_output.h"
-#include "diagnosis/gpu_hardware.h"
-#include "diagnosis/system.h"
+#include "diagnosis/findings.h"
 #include "views/progress.h"
 
 namespace spectrad::cli {

@@ -1,9 +1,8 @@
-#include "diagnosis/doctor.h"
-
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
 #include "cli/standard_output.h"
+#include "diagnosis/findings.h"
 #include "views/progress.h"
 
 namespace spectrad::cli {

@@ -1,8 +1,6 @@
-#include "config/access_config.h"
-
 #include <fmt/core.h>
 
-#include "config/keys.h"
+#include "config/readers.h"
 #include "core/text.h"
 #include "sinks/zmq/curve_settings.h"
 

@@ -1,6 +1,4 @@
-#include "config/calibration_config.h"
-
-#include "config/keys.h"
+#include "config/readers.h"
 
 namespace spectrad::config {
 

@@ -1,16 +1,12 @@
 #include "config/config.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include "config/access_config.h"
-#include "config/keys.h"
-#include "config/output_config.h"
-#include "config/overrides.h"
-#include "config/pipeline_config.h"
+#include "config/readers.h"
 #include "config/tree.h"
 #include "config/yaml_reader.h"
-#include "core/file_descriptor.h"
+#include "core/files.h"
 #include "core/text.h"
 #include "engine/cpu/cpu_engine.h"
 
@@ -127,20 +123,15 @@ Config interpret(Node root, const std::filesystem::path& file, Overrides overrid
 }
 
 Config load(const std::filesystem::path& file, Overrides overrides) {
-    const auto unreadable = [&] {
-        const auto cause = error_text(errno);
-        return InputError{
-            fmt::format("{}: cannot read the config: {}", printable(file.string()), cause)};
-    };
-    const FileDescriptor input{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (!input) throw unreadable();
     std::string text;
-    std::array<char, 16'384> piece{};
-    while (const auto got = ::read(input.get(), piece.data(), piece.size())) {
-        if (got < 0) throw unreadable();
-        text.append(piece.data(), static_cast<std::size_t>(got));
-        if (text.size() > largest_file)
-            throw start_of(file).error("the config is larger than 1 MiB");
+    try {
+        text = read_small_file(file, largest_file, Pipes::awaited);
+    } catch (const UnfitFile& error) {
+        throw start_of(file).error(fmt::format("the config {}", error.what()));
+    } catch (const InputError& error) {
+        const std::string_view words = error.what();
+        throw InputError{fmt::format("{}: cannot read the config{}", printable(file.string()),
+                                     words.substr(words.find(':')))};
     }
     return parse(std::move(text), file, overrides);
 }

@@ -1,11 +1,8 @@
-#include "config/detect_config.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "config/keys.h"
-#include "config/range_config.h"
+#include "config/readers.h"
 #include "core/text.h"
 
 namespace spectrad::config {

@@ -1,10 +1,8 @@
-#include "config/keys.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "config/source_config.h"
+#include "config/readers.h"
 #include "core/text.h"
 #include "sinks/zmq/curve_settings.h"
 

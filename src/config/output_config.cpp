@@ -1,6 +1,6 @@
-#include "config/output_config.h"
-
 #include <map>
+
+#include "config/readers.h"
 
 namespace spectrad::config {
 

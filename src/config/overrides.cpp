@@ -1,5 +1,3 @@
-#include "config/overrides.h"
-
 #include <fmt/core.h>
 
 #include <charconv>

@@ -1,18 +1,10 @@
-#include "config/pipeline_config.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
 #include "analysis/plan.h"
-#include "config/calibration_config.h"
-#include "config/detect_config.h"
-#include "config/output_config.h"
-#include "config/source_config.h"
-#include "config/sweep_config.h"
-
-#include "config/keys.h"
+#include "config/readers.h"
 
 namespace spectrad::config {
 

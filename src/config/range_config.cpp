@@ -1,8 +1,6 @@
-#include "config/range_config.h"
-
 #include <fmt/core.h>
 
-#include "config/keys.h"
+#include "config/readers.h"
 
 namespace spectrad::config {
 

@@ -1,4 +1,4 @@
-#include "config/source_config.h"
+#include "config/readers.h"
 
 namespace spectrad::config {
 

@@ -1,11 +1,8 @@
-#include "config/sweep_config.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "config/keys.h"
-#include "config/range_config.h"
+#include "config/readers.h"
 
 namespace spectrad::config {
 

@@ -8,4 +8,8 @@ namespace spectrad::config {
 /// text that has no lines to cite. Throws InputError.
 Node read_yaml(std::string text, const Origin& origin);
 
+/// Applies one `--set KEY=VALUE`, such as `pipelines.0.fft.size=4096`. A pipeline may be given by
+/// its name in place of its index. Throws InputError.
+void apply_override(Node& root, std::string_view assignment);
+
 }  // namespace spectrad::config

@@ -1,15 +1,11 @@
-#include "diagnosis/doctor.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "core/text.h"
-#include "diagnosis/gpu_hardware.h"
+#include "diagnosis/findings.h"
 #include "diagnosis/gpu_setup.h"
-#include "diagnosis/radios.h"
-#include "diagnosis/system.h"
 #include "engine/gpu/crash_record.h"
 #include "engine/gpu/kernel_cache.h"
 

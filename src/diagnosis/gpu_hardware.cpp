@@ -1,5 +1,3 @@
-#include "diagnosis/gpu_hardware.h"
-
 #include <fmt/core.h>
 #include <sys/stat.h>
 
@@ -8,6 +6,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "diagnosis/findings.h"
 
 namespace spectrad::diagnosis {
 namespace {

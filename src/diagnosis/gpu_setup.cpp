@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "diagnosis/opencl_loader.h"
+#include "diagnosis/findings.h"
 #include "engine/gpu/discovery.h"
 #include "engine/gpu/probe.h"
 

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "diagnosis/finding.h"
 #include "diagnosis/machine.h"
 #include "engine/gpu/survey.h"
 
@@ -34,9 +33,5 @@ struct GpuSetup {
 /// empty, is the only one to try, and OpenCL's. `progress` is told of each slow step.
 GpuSetup explore_gpus(const Machine& machine, const std::string& library,
                       const std::function<void(const std::string&)>& progress);
-
-Findings examine_gles(const GpuSetup& setup);
-/// The last says what `backend: auto` takes, of either API.
-Findings examine_opencl(const Machine& machine, const GpuSetup& setup);
 
 }  // namespace spectrad::diagnosis

@@ -1,5 +1,3 @@
-#include "diagnosis/measurement.h"
-
 #include <cmath>
 #include <complex>
 #include <ctime>
@@ -8,7 +6,8 @@
 #include <utility>
 
 #include "core/clock.h"
-#include "engine/gpu/known_signal.h"
+#include "diagnosis/bench.h"
+#include "engine/gpu/self_test.h"
 
 namespace spectrad::diagnosis {
 namespace {

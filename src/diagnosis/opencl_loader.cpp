@@ -1,10 +1,9 @@
-#include "diagnosis/opencl_loader.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/text.h"
+#include "diagnosis/findings.h"
 
 namespace spectrad::diagnosis {
 namespace {

@@ -1,5 +1,3 @@
-#include "diagnosis/radios.h"
-
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -8,6 +6,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "diagnosis/findings.h"
 #include "sources/live/rtl_sticks.h"
 #include "sources/live/soapy_drivers.h"
 

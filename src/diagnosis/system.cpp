@@ -1,11 +1,10 @@
-#include "diagnosis/system.h"
-
 #include <fmt/format.h>
 
 #include <sstream>
 #include <thread>
 
 #include "core/text.h"
+#include "diagnosis/findings.h"
 #include "engine/cpu/cpu_engine.h"
 
 namespace spectrad::diagnosis {

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
-#include "receiver/source_counters.h"
 #include "sources/source.h"
 
 namespace spectrad {
+
+/// What the meter in front of a source counts. Any thread reads them.
+struct SourceCounters {
+    std::atomic<std::uint64_t> clip_checked, clipped;
+    std::atomic<std::uint64_t> bytes_read_back;  ///< Of those that were read, since the last read.
+    std::atomic<std::int64_t> last_heard_ns;  ///< When it last gave samples, on the steady clock.
+};
 
 /// The share of clipped samples from which the user is told of them.
 inline constexpr double notable_clipping = 1e-3;

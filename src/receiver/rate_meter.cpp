@@ -80,7 +80,8 @@ void RateMeter::watch_start(double now_s, double lag_s, bool excused) noexcept {
     // Until then, a buffer from before the start would count for too much.
     constexpr double least_time_s = 0.15;
     if (run_.rate_to_beat_hz &&
-        static_cast<double>(run_.samples) > *run_.rate_to_beat_hz * std::max(now_s, least_time_s))
+        static_cast<double>(run_.samples) >
+            *run_.rate_to_beat_hz * std::max(now_s + run_.opening_s, least_time_s))
         run_.rate_to_beat_hz.reset();
 }
 

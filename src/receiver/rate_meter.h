@@ -28,7 +28,8 @@ public:
 
     /// Opening the radio took this long, and it may have been sampling meanwhile.
     void opened_in(std::int64_t ns) noexcept {
-        run_.allowed_lag_s = -static_cast<double>(ns) / 1e9;
+        run_.opening_s = static_cast<double>(ns) / 1e9;
+        run_.allowed_lag_s = -run_.opening_s;
     }
 
     void note(std::uint64_t samples, std::int64_t now_ns, bool settling) noexcept;
@@ -84,7 +85,7 @@ private:
         std::size_t closed = 0;
         std::optional<double> least_lag_s;
         double retuned_until_s = 0, guessed_until_s = 0, doubted_until_s = 0, short_until_s = 0;
-        double allowed_lag_s = 0;
+        double opening_s = 0, allowed_lag_s = 0;
         std::optional<double> first_burst_until_s;
         bool looks_wrong = false;
         /// It was asked for more than any usual rate, and has not yet outrun this one.

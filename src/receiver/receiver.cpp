@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "receiver/call_timer.h"
 #include "receiver/clip_meter.h"
 #include "sources/dc_remover.h"
-#include "sources/setting_refused.h"
+#include "sources/source.h"
 
 namespace spectrad {
 namespace {
@@ -19,7 +18,7 @@ constexpr auto first_retry_pause = 250ms, longest_retry_pause = 4000ms;
 std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
                                     std::optional<std::uint32_t> dc_frame,
                                     SourceCounters& counters) {
-    source = metered(timed(std::move(source), counters), counters, !dc_frame);
+    source = metered(std::move(source), counters, !dc_frame);
     return dc_frame ? without_dc(std::move(source), *dc_frame) : std::move(source);
 }
 
@@ -57,7 +56,9 @@ Kind Receiver::next(std::span<std::byte> into, std::chrono::milliseconds timeout
     retunes_.serve();
 
     time_.begin_read();
+    auto call = monitor_.time_call();
     const auto result = source_->read(into, timeout);
+    call.reset();
     arrival.lost = time_.end_read(result);
     switch (result.status) {
         case ReadStatus::timeout: return on_silence();
@@ -82,6 +83,7 @@ Kind Receiver::next(std::span<std::byte> into, std::chrono::milliseconds timeout
 bool Receiver::open_source() {
     const auto began_ns = steady_now_ns();
     try {
+        const auto call = monitor_.time_call();
         source_->open();
     } catch (const InputError&) {
         throw;
@@ -102,8 +104,18 @@ bool Receiver::open_source() {
     return true;
 }
 
-void Receiver::start_afresh() {
+void Receiver::close() noexcept {
+    const auto call = monitor_.time_call();
     source_->close();
+}
+
+Tuned Receiver::tune(const Retune& change) {
+    const auto call = monitor_.time_call();
+    return source_->retune(change);
+}
+
+void Receiver::start_afresh() {
+    close();
     open_ = false;
 }
 
@@ -147,7 +159,7 @@ void Receiver::sit_out(const Outage& outage) {
         log::warning("{}: waiting for the source: {}", name_, outage.problem);
         outage_logged_ = true;
     }
-    source_->close();
+    close();
     if (!outage.pause) return;
     retry_pause_ = std::clamp(retry_pause_ * 2, first_retry_pause, longest_retry_pause);
     std::mutex mutex;
@@ -164,7 +176,7 @@ Retune Receiver::retuned() const {
 RetuneOutcome Receiver::retune(const Retune& change) {
     return retunes_.call([this, change] {
         monitor_.tell([&](SourceListener& listener) { listener.vet(change, info()); });
-        RetuneOutcome tuned{source_->retune(change), info().gain, ++next_tuning_};
+        RetuneOutcome tuned{tune(change), info().gain, ++next_tuning_};
         {
             const std::lock_guard lock{retuned_mutex_};
             if (change.center_hz) retuned_.center_hz = change.center_hz;

@@ -31,11 +31,11 @@ public:
     Arrival read(std::span<std::byte> into, std::chrono::milliseconds timeout) override;
     void start_afresh() override;
     void stop() noexcept override { stop_.request_stop(); }
-    void close() noexcept override { source_->close(); }
+    void close() noexcept override;
 
     // For a sweep, on the thread that reads, while the source is open.
     /// Gives the frequency that the radio has reached. Throws as Source::retune() does.
-    double hop_to(double radio_hz) { return source_->retune({.center_hz = radio_hz}).center_hz; }
+    double hop_to(double radio_hz) { return tune({.center_hz = radio_hz}).center_hz; }
     /// Closes the source, to open it again after a pause.
     void give_up(std::string problem) { lose_source(std::move(problem), true); }
 
@@ -58,6 +58,7 @@ private:
 
     Arrival::Kind next(std::span<std::byte> into, std::chrono::milliseconds timeout,
                        Arrival& arrival);
+    Tuned tune(const Retune& change);
     bool open_source();
     void adopt_stream();
     Arrival::Kind on_silence();

@@ -1,11 +1,28 @@
 #include "receiver/source_monitor.h"
 
+#include <cmath>
+#include <cstdlib>
 #include <utility>
 
 #include "core/clock.h"
-#include "receiver/call_timer.h"
+#include "core/units.h"
 
 namespace spectrad {
+namespace {
+
+/// How long a call into a live source may take before its driver counts as hung.
+std::int64_t driver_timeout_ns() {
+    const char* const text = std::getenv("SPECTRAD_DRIVER_TIMEOUT");
+    try {
+        const double seconds = parse_quantity(text ? text : "60s", Quantity::duration);
+        if (seconds >= 1 && seconds <= 24 * 3600) return std::llround(seconds * 1e9);
+        throw InputError{"it must be from 1s to 24h"};
+    } catch (const InputError& cause) {
+        throw InputError{std::string{"SPECTRAD_DRIVER_TIMEOUT: "} + cause.what()};
+    }
+}
+
+}  // namespace
 
 SourceMonitor::SourceMonitor(const Source& source)
     : live_{source.pace() == Pace::live},
@@ -17,7 +34,7 @@ SourceMonitor::SourceMonitor(const Source& source)
 
 SourceState SourceMonitor::state() const {
     const auto long_ago_ns = steady_now_ns() - driver_timeout_ns_;
-    const std::int64_t since_ns = counters_.in_source_since_ns;
+    const std::int64_t since_ns = in_source_since_ns_;
     const std::lock_guard lock{mutex_};
     auto now = state_;
     now.driver_hung = since_ns != 0 && since_ns < long_ago_ns;
@@ -61,6 +78,11 @@ void SourceMonitor::source_present() {
 void SourceMonitor::rate_is(std::optional<std::string> problem) {
     update([&](SourceState& state) { state.rate_problem = std::move(problem); });
     tell(&SourceListener::source_changed);
+}
+
+SourceMonitor::Call SourceMonitor::time_call() noexcept {
+    if (live_) in_source_since_ns_ = steady_now_ns();
+    return Call{&in_source_since_ns_};
 }
 
 void SourceMonitor::tick() {

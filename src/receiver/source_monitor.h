@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <mutex>
 
 #include "core/event.h"
-#include "receiver/source_counters.h"
-#include "sources/source.h"
+#include "receiver/clip_meter.h"
 
 namespace spectrad {
 
@@ -64,6 +64,13 @@ public:
     void source_present();
     void rate_is(std::optional<std::string> problem);
 
+    /// Keep it during each call into the source. One that is not live may wait as long as it likes.
+    struct EndCall {
+        void operator()(std::atomic<std::int64_t>* since_ns) const noexcept { *since_ns = 0; }
+    };
+    using Call = std::unique_ptr<std::atomic<std::int64_t>, EndCall>;
+    [[nodiscard]] Call time_call() noexcept;
+
     /// Call now and then: notices a read that does not return.
     void tick();
 
@@ -72,6 +79,7 @@ private:
     const std::int64_t driver_timeout_ns_;
     SourceCounters counters_;
     std::atomic<bool> absent_;
+    std::atomic<std::int64_t> in_source_since_ns_ = 0;  ///< 0 between calls.
 
     mutable std::mutex mutex_;
     SourceState state_;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "formats/json_text.h"
 #include "formats/wire.h"
 
 namespace spectrad {
@@ -134,11 +135,14 @@ void tune(const Controls& controls, const Json& request, const ControlServer::Re
 Json parse(const std::vector<std::string>& parts) {
     if (parts.size() != 1) throw InputError{"a request has one part"};
     if (parts[0].size() > longest_request) throw InputError{"a request has at most 4096 bytes"};
-    const auto flat = [](int depth, Json::parse_event_t, Json&) {
-        if (depth > 4) throw InputError{"the request is nested too deeply"};
-        return true;
-    };
-    auto request = Json::parse(parts[0], flat, false);
+    Json request;
+    try {
+        request = parse_json(parts[0], 4);
+    } catch (const InputError& error) {
+        throw InputError{
+            fmt::format(R"(the request {}; it is a JSON object, such as {{"command": "status"}})",
+                        error.what())};
+    }
     if (!request.is_object() || !request.contains("command") || !request["command"].is_string())
         throw InputError{R"(a request is a JSON object, such as {"command": "status"})"};
     if (request.contains("version") && request["version"] != 1)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "service/http_server.h"
-#include "service/sensors.h"
+#include "service/metrics.h"
 #include "station/health.h"
 
 namespace spectrad {

@@ -1,9 +1,9 @@
-#include "service/sensors.h"
-
 #include <unistd.h>
 
 #include <fstream>
 #include <set>
+
+#include "service/metrics.h"
 
 namespace spectrad {
 namespace {

@@ -13,9 +13,23 @@
 #include "core/frequency_range.h"
 #include "core/read_result.h"
 #include "core/sample_format.h"
-#include "sources/retune.h"
+#include "sources/live/radio_settings.h"
 
 namespace spectrad {
+
+/// A change to a radio that is streaming. What is not set stays as it is.
+struct Retune {
+    std::optional<double> center_hz;
+    std::optional<Gain> gain;
+};
+
+/// What the radio has after a change.
+struct Tuned {
+    double center_hz = 0;
+    std::optional<Gain> gain;  ///< None if no overall gain has been set.
+    bool confirmed = false;    ///< These were read back from the radio, and not only asked of it.
+    std::vector<std::string> warnings;
+};
 
 /// What the user asked of a source. Either may be left to a recording.
 struct Tuning {
@@ -115,6 +129,13 @@ public:
 
     /// The cause of the last `disconnected` or `failed`, in words for the user.
     virtual std::string problem() const { return {}; }
+};
+
+/// From Source::open(): the radio is there, but its driver would not take a setting. Drivers say
+/// the same when a transfer fails, so unlike InputError it is worth another try.
+class SettingRefused : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
 };
 
 }  // namespace spectrad

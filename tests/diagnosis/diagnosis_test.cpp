@@ -2,9 +2,7 @@
 #include <unistd.h>
 
 #include "diagnosis/bench.h"
-#include "diagnosis/gpu_hardware.h"
-#include "diagnosis/opencl_loader.h"
-#include "diagnosis/system.h"
+#include "diagnosis/findings.h"
 #include "engine/cpu/cpu_engine.h"
 #include "engine/gpu/pretend_gpu.h"
 #include "support/catch.h"

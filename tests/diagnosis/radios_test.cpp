@@ -1,8 +1,7 @@
-#include "diagnosis/radios.h"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "diagnosis/findings.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
 

@@ -8,9 +8,9 @@
 #include <stdexcept>
 
 #include "engine/cpu/cpu_engine.h"
-#include "engine/gpu/known_signal.h"
 #include "engine/gpu/pace_watch.h"
 #include "engine/gpu/plan.h"
+#include "engine/gpu/self_test.h"
 
 namespace spectrad::gpu {
 namespace {

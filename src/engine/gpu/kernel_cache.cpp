@@ -1,14 +1,12 @@
 #include "engine/gpu/kernel_cache.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 
 #include "core/digest.h"
-#include "core/file_descriptor.h"
+#include "core/files.h"
 
 namespace spectrad::gpu {
 namespace {
@@ -18,7 +16,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view file_prefix = "kernels-";
 
 /// What stands before the binary in its file. Its length depends only on the key. The checksum
-/// also catches a file that a power cut left half written, so nothing needs to be synced.
+/// also catches a file that two processes wrote at once.
 std::string heading(std::string_view key, std::string_view binary) {
     return fmt::format("spectrad kernels 1\n{:016x} {}\n{}\n", digest_of(binary), key.size(), key);
 }
@@ -43,35 +41,28 @@ fs::path KernelCache::file_for(std::string_view key) const {
     return folder_ / fmt::format("{}{:016x}.bin", file_prefix, digest_of(key));
 }
 
-std::optional<std::vector<unsigned char>> KernelCache::load(std::string_view key) {
-    if (folder_.empty()) return std::nullopt;
-    const auto path = file_for(key);
-    const auto start = heading(key, {}).size();
-    std::error_code error;
-    const auto size = fs::file_size(path, error);
-    if (error || size <= start || size > most_bytes_) return std::nullopt;
+// A cache that cannot be used costs only time, and `doctor` tells of it.
 
-    std::string content(size, '\0');
-    std::ifstream{path, std::ios::binary}.read(content.data(), static_cast<std::streamsize>(size));
-    const auto binary = std::string_view{content}.substr(start);
+std::optional<std::vector<unsigned char>> KernelCache::load(std::string_view key) try {
+    if (folder_.empty()) return std::nullopt;
+    const auto content = read_small_file(file_for(key), static_cast<std::size_t>(most_bytes_));
+    const auto binary = std::string_view{content}.substr(heading(key, {}).size());
     if (!content.starts_with(heading(key, binary))) return std::nullopt;
-    fs::last_write_time(path, fs::file_time_type::clock::now(), error);
+    std::error_code ignored;
+    fs::last_write_time(file_for(key), fs::file_time_type::clock::now(), ignored);
     return std::vector<unsigned char>(binary.begin(), binary.end());
+} catch (const std::exception&) {
+    return std::nullopt;
 }
 
-void KernelCache::store(std::string_view key, std::span<const unsigned char> binary) {
+void KernelCache::store(std::string_view key, std::span<const unsigned char> binary) try {
     if (folder_.empty()) return;
-    std::error_code error;
-    fs::create_directories(folder_, error);
-    const auto path = file_for(key);
-    auto draft = path.string() + ".XXXXXX";
-    const FileDescriptor file{::mkostemp(draft.data(), O_CLOEXEC)};
-    if (!file) return;
-    const std::string_view bytes{reinterpret_cast<const char*>(binary.data()), binary.size()};
-    if (try_write_all(file.get(), heading(key, bytes)) && try_write_all(file.get(), bytes))
-        fs::rename(draft, path, error);
-    fs::remove(draft, error);
+    fs::create_directories(folder_);
+    const std::string bytes{binary.begin(), binary.end()};
+    replace_file(file_for(key), heading(key, bytes) + bytes);
     drop_oldest();
+} catch (const std::system_error&) {
+    return;
 }
 
 void KernelCache::drop_oldest() const {

@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include "embedded_kernels.h"
-#include "engine/gpu/tables.h"
 
 namespace spectrad::gpu {
 namespace {

@@ -1,8 +1,8 @@
-#include "engine/gpu/known_signal.h"
-
 #include <cmath>
 #include <complex>
 #include <cstring>
+
+#include "engine/gpu/self_test.h"
 
 namespace spectrad::gpu {
 namespace {

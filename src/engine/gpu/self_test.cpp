@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "engine/gpu/checker.h"
-#include "engine/gpu/known_signal.h"
 #include "engine/gpu/stored_partials.h"
 
 namespace spectrad::gpu {

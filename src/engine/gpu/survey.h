@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/gpu/driver.h"
-#include "engine/gpu/program_cache.h"
+#include "engine/gpu/kernel_cache.h"
 
 namespace spectrad::gpu {
 

@@ -1,9 +1,9 @@
-#include "engine/gpu/tables.h"
-
 #include <bit>
 #include <complex>
 #include <numbers>
 #include <span>
+
+#include "engine/gpu/kernel_source.h"
 
 namespace spectrad::gpu {
 namespace {

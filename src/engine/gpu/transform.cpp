@@ -8,7 +8,6 @@
 
 #include "engine/engine.h"
 #include "engine/gpu/kernel_source.h"
-#include "engine/gpu/tables.h"
 
 namespace spectrad::gpu {
 namespace {

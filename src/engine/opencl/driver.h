@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "engine/gpu/driver.h"
-#include "engine/gpu/program_cache.h"
+#include "engine/gpu/kernel_cache.h"
 #include "engine/opencl/device.h"
 
 namespace spectrad::opencl {

@@ -1,8 +1,7 @@
-#include "engine/opencl/program.h"
-
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "engine/opencl/kernels.h"
 
 namespace spectrad::opencl {
 namespace {

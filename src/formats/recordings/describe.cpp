@@ -3,12 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "formats/recordings/foreign.h"
-#include "formats/recordings/portapack.h"
-#include "formats/recordings/sdriq.h"
-#include "formats/recordings/sigmf_files.h"
+#include "formats/recordings/containers.h"
 #include "formats/recordings/tar.h"
-#include "formats/recordings/wav.h"
 
 namespace spectrad {
 namespace {

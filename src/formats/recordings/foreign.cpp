@@ -1,5 +1,3 @@
-#include "formats/recordings/foreign.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "core/text.h"
 #include "core/unicode.h"
 #include "formats/recordings/bytes.h"
+#include "formats/recordings/containers.h"
 
 namespace spectrad {
 namespace {

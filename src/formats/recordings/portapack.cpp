@@ -1,5 +1,3 @@
-#include "formats/recordings/portapack.h"
-
 #include <fmt/core.h>
 
 #include <sstream>
@@ -7,7 +5,7 @@
 #include "core/text.h"
 #include "core/unicode.h"
 #include "core/units.h"
-#include "formats/recordings/sigmf_files.h"
+#include "formats/recordings/containers.h"
 
 namespace spectrad {
 namespace {

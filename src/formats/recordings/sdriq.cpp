@@ -1,10 +1,9 @@
-#include "formats/recordings/sdriq.h"
-
 #include <fmt/core.h>
 #include <zlib.h>
 
 #include "formats/recordings/bytes.h"
 #include "formats/recordings/calendar.h"
+#include "formats/recordings/containers.h"
 
 namespace spectrad {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/recordings/wav.h"
+#include "formats/recordings/containers.h"
 
 namespace spectrad {
 namespace {

@@ -1,13 +1,11 @@
-#include "formats/recordings/sigmf_files.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/recordings/containers.h"
 #include "formats/recordings/sigmf.h"
 #include "formats/recordings/tar.h"
-#include "formats/recordings/wav.h"
 
 namespace spectrad {
 namespace {

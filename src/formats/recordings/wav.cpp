@@ -1,11 +1,10 @@
-#include "formats/recordings/wav.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/units.h"
 #include "formats/recordings/bytes.h"
+#include "formats/recordings/containers.h"
 #include "formats/recordings/wav_radio.h"
 
 namespace spectrad {

@@ -8,7 +8,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "sources/setting_refused.h"
+#include "sources/source.h"
 
 namespace spectrad::soapy {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/units.h"
 #include "formats/recordings/calendar.h"
+#include "formats/recordings/containers.h"
 #include "formats/recordings/describe.h"
-#include "formats/recordings/sigmf_files.h"
 #include "receiver/clip_meter.h"
 #include "station/station.h"
 #include "tasks/analyze/analyze.h"

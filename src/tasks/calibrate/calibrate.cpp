@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config/calibration_config.h"
+#include "config/readers.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "tasks/calibrate/measurements.h"

@@ -1,10 +1,9 @@
-#include "formats/recordings/foreign.h"
-
 #include <algorithm>
 #include <complex>
 #include <random>
 
 #include "builders.h"
+#include "formats/recordings/containers.h"
 #include "support/catch.h"
 
 using namespace spectrad;
