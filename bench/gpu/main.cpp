@@ -10,7 +10,7 @@
 
 #include "chains.h"
 #include "engine/gpu/gpu_engine.h"
-#include "engine/opencl/driver.h"
+#include "engine/opencl/device.h"
 #include "engine/opencl/host_buffer.h"
 #include "support/oracle.h"
 

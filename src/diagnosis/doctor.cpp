@@ -5,7 +5,6 @@
 
 #include "core/text.h"
 #include "diagnosis/findings.h"
-#include "diagnosis/gpu_setup.h"
 #include "engine/gpu/crash_record.h"
 #include "engine/gpu/kernel_cache.h"
 
@@ -23,24 +22,19 @@ Finding examine_kernel_cache(const Machine& machine) {
             "Set XDG_CACHE_HOME to a folder that this user can write."};
 }
 
-std::optional<Finding> examine_crashes(const std::filesystem::path& folder,
-                                       const std::string& device) {
-    const auto quarantine = gpu::quarantine_of(folder, device);
-    if (!quarantine) return std::nullopt;
-    return Finding{"gpu_crashed", fmt::format("{}: {}.", device, quarantine->reason),
-                   fmt::format("Try another release of the driver, or set 'backend: cpu'. Deleting "
-                               "{} ends the wait at the next start.",
-                               gpu::crash_record_in(folder).string())};
-}
-
 Findings examine_gpu(const Machine& machine, const GpuSetup& setup) {
     auto findings = examine_gpu_hardware(machine, setup.offers_gpu());
     // This user's record, and the service's.
     for (const auto& folder :
          std::set{gpu::kernel_cache_folder(), machine.locate("/var/cache/spectrad")})
         for (const auto& tested : setup.devices)
-            if (const auto problem = examine_crashes(folder, tested.device.limits.name))
-                findings.push_back(*problem);
+            if (const auto quarantine = gpu::quarantine_of(folder, tested.device.limits.name))
+                findings.push_back(
+                    {"gpu_crashed",
+                     fmt::format("{}: {}.", tested.device.limits.name, quarantine->reason),
+                     fmt::format("Try another release of the driver, or set 'backend: cpu'. "
+                                 "Deleting {} ends the wait at the next start.",
+                                 gpu::crash_record_in(folder).string())});
     return findings;
 }
 

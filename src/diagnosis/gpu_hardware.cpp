@@ -59,13 +59,6 @@ Finding examine_absence(const Machine& machine) {
             "unit, PrivateDevices=yes hides the GPU."};
 }
 
-void examine_panfrost(const Machine& machine, Findings& findings) {
-    if (machine.list("/sys/bus/platform/drivers/panfrost", ".gpu").empty()) return;
-    findings.push_back({"no_mesa_driver", "Panfrost drives the GPU, but Mesa does not offer it.",
-                        "Run 'sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri', and see that "
-                        "this user can open the render node."});
-}
-
 Finding examine_devfreq(const Machine& machine, const fs::path& node) {
     const auto hertz = [&](const char* file) {
         std::istringstream words{machine.read(node / file)};
@@ -115,10 +108,12 @@ Findings examine_gpu_clock(const Machine& machine) {
 Findings examine_gpu_hardware(const Machine& machine, bool a_driver_offers_gpu) {
     Findings findings;
     for (const auto& node : gpu_nodes(machine)) findings.push_back(examine_node(machine, node));
-    if (!a_driver_offers_gpu) {
-        if (findings.empty()) findings.push_back(examine_absence(machine));
-        examine_panfrost(machine, findings);
-    }
+    if (!a_driver_offers_gpu && findings.empty()) findings.push_back(examine_absence(machine));
+    if (!a_driver_offers_gpu && !machine.list("/sys/bus/platform/drivers/panfrost", ".gpu").empty())
+        findings.push_back(
+            {"no_mesa_driver", "Panfrost drives the GPU, but Mesa does not offer it.",
+             "Run 'sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri', and see that "
+             "this user can open the render node."});
     for (auto& finding : examine_gpu_clock(machine)) findings.push_back(std::move(finding));
     return findings;
 }

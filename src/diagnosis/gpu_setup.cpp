@@ -1,5 +1,3 @@
-#include "diagnosis/gpu_setup.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>

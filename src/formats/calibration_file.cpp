@@ -87,19 +87,6 @@ Json parsed_json(std::string_view text) {
     }
 }
 
-/// Checks all that does not depend on the version's layout.
-Json document_in(std::string_view text) {
-    auto root = parsed_json(text);
-    if (!root.is_object() || root["format"] != std::string{format_name})
-        throw InputError{"is damaged, or is not one that 'spectrad calibrate' wrote"};
-    const double given = number(root["version"], "version", 1, 1e6);
-    if (given != version)
-        throw InputError{fmt::format(
-            "has format version {:g}, but this spectrad reads only version {}; use a newer one",
-            given, version)};
-    return root;
-}
-
 CalibrationFile file_in(const Json& root) {
     require_members(root,
                     {"format", "version", "settings", "sample_rate_hz", "baselines", "entries"});
@@ -126,7 +113,15 @@ CalibrationFile file_in(const Json& root) {
 /// A program that respells numbers or sorts members has done no damage, so the checksum may also be
 /// that of the same values as they would be written here.
 CalibrationFile checked_file_in(std::string_view text) {
-    auto root = document_in(text);
+    auto root = parsed_json(text);
+    if (!root.is_object() || root["format"] != std::string{format_name})
+        throw InputError{"is damaged, or is not one that 'spectrad calibrate' wrote"};
+    const double given = number(root["version"], "version", 1, 1e6);
+    if (given != version)
+        throw InputError{fmt::format(
+            "has format version {:g}, but this spectrad reads only version {}; use a newer one",
+            given, version)};
+
     if (!root.contains("crc32")) return file_in(root);
     const auto stated = root["crc32"];
     root.erase("crc32");

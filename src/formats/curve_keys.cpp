@@ -40,41 +40,34 @@ bool may_be_a_key(const std::string& path) {
     return (start == 0 || path[start - 1] == '/') && decode(path.substr(start));
 }
 
-class Certificate {
-public:
-    explicit Certificate(const fs::path& path) : name_{"'" + printable(path.string()) + "'"} {
-        try {
-            text_ = decoded_text(read_small_file(path, largest_certificate));
-        } catch (const UnfitFile&) {
-            throw InputError{name_ + " is not a certificate, which is a file of at most 64 KiB"};
-        } catch (const InputError& cause) {
-            if (may_be_a_key(path.string()))
-                throw InputError{"expected the name of a certificate file, not a key itself"};
-            throw InputError{name_ + ' ' + cause.what()};
-        }
+std::string quoted_path(const fs::path& path) { return "'" + printable(path.string()) + "'"; }
+
+std::string certificate_text(const fs::path& path) try {
+    return decoded_text(read_small_file(path, largest_certificate));
+} catch (const UnfitFile&) {
+    throw InputError{quoted_path(path) +
+                     " is not a certificate, which is a file of at most 64 KiB"};
+} catch (const InputError& cause) {
+    if (may_be_a_key(path.string()))
+        throw InputError{"expected the name of a certificate file, not a key itself"};
+    throw InputError{quoted_path(path) + ' ' + cause.what()};
+}
+
+/// From the line `FIELD = "KEY"` of the certificate at `path`.
+CurveKey key_in(std::string_view text, const fs::path& path, std::string_view field,
+                std::string_view hint) {
+    while (!text.empty()) {
+        const auto line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+        const auto equals = line.find('=');
+        if (equals == line.npos || trimmed(line.substr(0, equals)) != field) continue;
+        auto value = trimmed(line.substr(equals + 1));
+        if (value.find_first_of("\"'") == 0) value = value.substr(1, value.find(value[0], 1) - 1);
+        if (const auto key = decode(value)) return *key;
+        throw InputError{fmt::format("the {} in {} is damaged", field, quoted_path(path))};
     }
-
-    const std::string& name() const { return name_; }
-
-    /// From the line `FIELD = "KEY"`.
-    CurveKey key(std::string_view field, std::string_view hint) const {
-        for (std::string_view rest = text_; !rest.empty();) {
-            const auto line = rest.substr(0, rest.find('\n'));
-            rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-            const auto equals = line.find('=');
-            if (equals == line.npos || trimmed(line.substr(0, equals)) != field) continue;
-            auto value = trimmed(line.substr(equals + 1));
-            if (value.find_first_of("\"'") == 0)
-                value = value.substr(1, value.find(value[0], 1) - 1);
-            if (const auto key = decode(value)) return *key;
-            throw InputError{fmt::format("the {} in {} is damaged", field, name_)};
-        }
-        throw InputError{fmt::format("{} has no {}; {}", name_, field, hint)};
-    }
-
-private:
-    std::string name_, text_;
-};
+    throw InputError{fmt::format("{} has no {}; {}", quoted_path(path), field, hint)};
+}
 
 /// Each NAME.key in a folder, or else the path itself.
 std::vector<fs::path> certificates_at(const fs::path& path) {
@@ -84,8 +77,7 @@ std::vector<fs::path> certificates_at(const fs::path& path) {
     for (const auto& entry : fs::directory_iterator{path, error})
         if (entry.path().extension() == ".key") files.push_back(entry.path());
     if (error)
-        throw InputError{
-            fmt::format("cannot read '{}': {}", printable(path.string()), error.message())};
+        throw InputError{fmt::format("cannot read {}: {}", quoted_path(path), error.message())};
     return files;
 }
 
@@ -93,12 +85,12 @@ void write_new_file(const std::string& path, const std::string& text, mode_t mod
     const FileDescriptor file{::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
     if (!file) {
         const auto cause = errno == EEXIST ? "it exists, and is left as it is" : error_text(errno);
-        throw InputError{fmt::format("cannot create '{}': {}", printable(path), cause)};
+        throw InputError{fmt::format("cannot create {}: {}", quoted_path(path), cause)};
     }
     if (try_write_all(file.get(), text) && ::fsync(file.get()) == 0) return;
     const auto cause = error_text(errno);
     ::unlink(path.c_str());
-    throw std::runtime_error{fmt::format("cannot write '{}': {}", printable(path), cause)};
+    throw std::runtime_error{fmt::format("cannot write {}: {}", quoted_path(path), cause)};
 }
 
 }  // namespace
@@ -112,24 +104,26 @@ bool keeps_links(const std::optional<CurveSettings>& before,
 }
 
 KeyPair read_key_pair(const fs::path& certificate) {
-    const Certificate file{certificate};
+    const auto text = certificate_text(certificate);
     constexpr auto hint = "give the .key_secret file that 'spectrad keygen' writes";
-    const KeyPair pair{file.key("public-key", hint), file.key("secret-key", hint)};
+    const KeyPair pair{key_in(text, certificate, "public-key", hint),
+                       key_in(text, certificate, "secret-key", hint)};
 
     std::array<char, key_text_length + 1> secret{}, derived{};
     zmq_z85_encode(secret.data(), pair.secret_key.data(), pair.secret_key.size());
     if (zmq_curve_public(derived.data(), secret.data()) != 0)
         throw std::runtime_error{"this system's ZeroMQ was built without CURVE"};
     if (decode(derived.data()) != pair.public_key)
-        throw InputError{"the two keys in " + file.name() + " do not belong together"};
+        throw InputError{"the two keys in " + quoted_path(certificate) + " do not belong together"};
     if (struct stat facts{}; ::stat(certificate.c_str(), &facts) == 0 && facts.st_mode & S_IROTH)
-        log::warning("every user can read the secret key in {}; chmod o-r it", file.name());
+        log::warning("every user can read the secret key in {}; chmod o-r it",
+                     quoted_path(certificate));
     return pair;
 }
 
 CurveKey read_public_key(const fs::path& certificate) {
-    return Certificate{certificate}.key("public-key",
-                                        "give the .key file that 'spectrad keygen' writes");
+    return key_in(certificate_text(certificate), certificate, "public-key",
+                  "give the .key file that 'spectrad keygen' writes");
 }
 
 CurveKeys read_public_keys(const fs::path& path) {
@@ -139,7 +133,7 @@ CurveKeys read_public_keys(const fs::path& path) {
         if (fs::exists(file, error) || error || may_be_a_key(file.string()))
             keys.insert(read_public_key(file));
         else
-            log::warning("'{}' does not exist, so it admits nobody", printable(file.string()));
+            log::warning("{} does not exist, so it admits nobody", quoted_path(file));
     }
     return keys;
 }

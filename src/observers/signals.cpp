@@ -50,8 +50,7 @@ private:
             if (threshold_given_)
                 log::warning(
                     "{}: noise alone will cross a threshold of {:g} dB; raise it to {:g} dB, "
-                    "average "
-                    "more frames, or set 'min_duration'",
+                    "average more frames, or set 'min_duration'",
                     name_, threshold_db, std::ceil(noise_reach_db));
             else
                 log::info("{}: the threshold is {:.1f} dB, since noise would cross a lower one",
@@ -61,8 +60,7 @@ private:
             dropped_when_warned_ = dropped;
             log::warning(
                 "{}: {} signal(s) so far found {} others open, and were dropped; raise 'threshold' "
-                "or "
-                "'max_open'",
+                "or 'max_open'",
                 name_, dropped, max_open_);
         }
     }

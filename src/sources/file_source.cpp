@@ -4,9 +4,9 @@
 #include "core/settings/parsed.h"
 #include "formats/recordings/calendar.h"
 #include "formats/recordings/describe.h"
+#include "sources/live/live_keys.h"
 #include "sources/paced_source.h"
 #include "sources/playback.h"
-#include "sources/source_settings.h"
 
 namespace spectrad {
 namespace {
@@ -137,11 +137,9 @@ SourceOptions::Shared read_file_source(const config::Section& section,
     if (const auto value = section.find("start_time"))
         file.start_time_ns = parsed(*value, parse_time).ns;
     if (const auto value = section.find("channels"))
-        file.channels =
-            static_cast<std::uint32_t>(value->quantity(Quantity::count, 1, most_channels));
+        file.channels = count(*value, 1, most_channels);
     if (const auto value = section.find("channel"))
-        file.channel =
-            static_cast<std::uint32_t>(value->quantity(Quantity::count, 0, most_channels - 1));
+        file.channel = count(*value, 0, most_channels - 1);
     if (const auto value = section.find("recording")) file.recording = value->text();
     file.realtime = section.flag("realtime");
     file.loop = section.flag("loop");

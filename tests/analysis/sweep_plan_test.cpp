@@ -2,7 +2,6 @@
 #include <random>
 
 #include "analysis/plan.h"
-#include "sources/live/arrears.h"
 #include "sources/live/stale_samples.h"
 #include "support/catch.h"
 

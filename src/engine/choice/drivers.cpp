@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "engine/gles/driver.h"
 #include "engine/gpu/survey.h"
-#include "engine/opencl/driver.h"
+#include "engine/opencl/device.h"
 
 namespace spectrad::gpu {
 namespace {

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
+
+#include "core/files.h"
 
 namespace spectrad::gpu {
 namespace {
@@ -20,8 +21,7 @@ struct Usage {
 
 /// See /proc/PID/stat in proc(5).
 Usage usage_in(const fs::path& folder) {
-    std::string line;
-    std::getline(std::ifstream{folder / "stat"}, line);
+    const auto line = read_system_file(folder / "stat");
     const auto open = line.find('('), close = line.rfind(')');
     if (close == std::string::npos) return {};
     std::istringstream fields{line.substr(close + 1)};

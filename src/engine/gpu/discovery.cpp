@@ -25,14 +25,9 @@ public:
         std::unique_lock lock{mutex_};
         if (!idle_.wait(lock, stop, [this] { return !busy_; })) return std::nullopt;
         if (SteadyClock::now() - time_ > std::chrono::seconds{10}) reports_.clear();
-        if (!reports_.contains(libraries.front().name)) refresh(lock, libraries, stop);
         if (stop.stop_requested()) return std::nullopt;
-        return reports_.at(libraries.front().name);
-    }
+        if (reports_.contains(libraries.front().name)) return reports_.at(libraries.front().name);
 
-private:
-    void refresh(std::unique_lock<std::mutex>& lock, std::span<const LibraryName> libraries,
-                 const std::stop_token& stop) {
         const auto has_gpu = [](const LibraryReport& library) {
             return std::ranges::count(library.devices(), 0, rank_of) > 0;
         };
@@ -48,11 +43,13 @@ private:
         lock.lock();
         busy_ = false;
         idle_.notify_all();
-        if (stop.stop_requested()) return;
+        if (stop.stop_requested()) return std::nullopt;
         for (std::size_t k = 0; k < found.size(); ++k) reports_[libraries[k].name] = found[k];
         time_ = SteadyClock::now();
+        return reports_.at(libraries.front().name);
     }
 
+private:
     std::mutex mutex_;
     std::condition_variable_any idle_;
     bool busy_ = false;

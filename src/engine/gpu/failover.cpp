@@ -8,7 +8,6 @@
 #include <stdexcept>
 
 #include "engine/cpu/cpu_engine.h"
-#include "engine/gpu/pace_watch.h"
 #include "engine/gpu/plan.h"
 #include "engine/gpu/self_test.h"
 
@@ -274,8 +273,8 @@ private:
     FailoverSettings settings_;
     std::stop_token stop_;
     std::stop_source end_of_retries_;
-    std::unique_ptr<DriverThread>
-        driver_;                   ///< Replaced only once its thread has ended. May be null.
+    /// Replaced only once its thread has ended. May be null.
+    std::unique_ptr<DriverThread> driver_;
     std::unique_ptr<Engine> cpu_;  ///< Made at the first failure.
     Job job_;
     double work_in_frame_ = work_in_frame(job_.size);

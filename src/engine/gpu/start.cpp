@@ -20,17 +20,17 @@ namespace {
 class Turn {
 public:
     explicit Turn(const std::stop_token& stop) {
-        std::unique_lock lock{queue().mutex};
-        if (!queue().freed.wait(lock, stop, [] { return !queue().taken; }))
+        std::unique_lock lock{mutex_};
+        if (!freed_.wait(lock, stop, [] { return !taken_; }))
             throw std::runtime_error{"the start was stopped"};
-        queue().taken = true;
+        taken_ = true;
     }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
-        const std::lock_guard lock{queue().mutex};
-        queue().taken = false;
-        queue().freed.notify_all();
+        const std::lock_guard lock{mutex_};
+        taken_ = false;
+        freed_.notify_all();
     }
 
     struct Hang {
@@ -39,19 +39,13 @@ public:
         SteadyClock::time_point time;
     };
     /// Spares the pipelines in the queue from each waiting for the same hang.
-    std::optional<Hang>& last_hang() const { return queue().last_hang; }
+    std::optional<Hang>& last_hang() const { return last_hang_; }
 
 private:
-    struct Queue {
-        std::mutex mutex;
-        std::condition_variable_any freed;
-        bool taken = false;
-        std::optional<Hang> last_hang;
-    };
-    static Queue& queue() {
-        static Queue queue;
-        return queue;
-    }
+    static inline std::mutex mutex_;
+    static inline std::condition_variable_any freed_;
+    static inline bool taken_ = false;
+    static inline std::optional<Hang> last_hang_;
 };
 
 EngineFactory factory_for(const DeviceReport& device, const Job& job, const CpuSettings& cpu,

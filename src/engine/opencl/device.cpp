@@ -6,7 +6,6 @@
 #include <array>
 
 #include "core/text.h"
-#include "engine/opencl/error.h"
 
 namespace spectrad::opencl {
 namespace {
@@ -26,15 +25,12 @@ Answer answer_or(const Device& device, cl_device_info query, Answer otherwise) {
     return status == CL_SUCCESS ? answer : otherwise;
 }
 
-void read_names(Device& device) {
-    const auto call = device.library->clGetDeviceInfo;
-    device.platform_name = platform_text(*device.library, device.platform, CL_PLATFORM_NAME);
-    device.name = text_or(call, device.id, CL_DEVICE_NAME, device.name);
-    device.version = text_or(call, device.id, CL_DEVICE_VERSION);
-    device.driver_version = text_or(call, device.id, CL_DRIVER_VERSION);
-}
-
-void read_limits(Device& d) {
+void read_facts(Device& d) {
+    const auto call = d.library->clGetDeviceInfo;
+    d.platform_name = platform_text(*d.library, d.platform, CL_PLATFORM_NAME);
+    d.name = text_or(call, d.id, CL_DEVICE_NAME, d.name);
+    d.version = text_or(call, d.id, CL_DEVICE_VERSION);
+    d.driver_version = text_or(call, d.id, CL_DRIVER_VERSION);
     d.is_gpu = (answer_or<cl_device_type>(d, CL_DEVICE_TYPE, 0) & CL_DEVICE_TYPE_GPU) != 0;
     d.compute_units = std::max(1U, answer_or<cl_uint>(d, CL_DEVICE_MAX_COMPUTE_UNITS, 1));
     d.largest_group = answer_or<std::size_t>(d, CL_DEVICE_MAX_WORK_GROUP_SIZE, d.largest_group);
@@ -77,11 +73,7 @@ std::vector<Device> list_devices(const std::shared_ptr<const Library>& library,
     check(library->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
           "clGetDeviceIDs");
     std::vector<Device> devices;
-    for (cl_device_id id : ids) {
-        Device& device = devices.emplace_back(Device{{}, library, platform, id});
-        read_names(device);
-        read_limits(device);
-    }
+    for (cl_device_id id : ids) read_facts(devices.emplace_back(Device{{}, library, platform, id}));
     return devices;
 }
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/gpu/limits.h"
+#include "engine/gpu/driver.h"
+#include "engine/gpu/kernel_cache.h"
 #include "engine/opencl/library.h"
 
 namespace spectrad::opencl {
@@ -29,5 +30,8 @@ std::string platform_text(const Library& library, cl_platform_id platform, cl_pl
 /// The devices of every type; empty if there are none. Throws OpenclError on any other failure.
 std::vector<Device> list_devices(const std::shared_ptr<const Library>& library,
                                  cl_platform_id platform);
+
+/// `cache` may be null, and is used only while kernels are built.
+std::unique_ptr<gpu::Driver> make_driver(const Device& device, gpu::ProgramCache* cache);
 
 }  // namespace spectrad::opencl

@@ -1,4 +1,4 @@
-#include "engine/opencl/driver.h"
+#include "engine/opencl/device.h"
 
 #include <deque>
 

@@ -11,8 +11,7 @@ namespace spectrad::opencl {
 struct BuiltKernel {
     Program program;
     Kernel kernel;
-    std::size_t largest_group = 0;  ///< Often less than the device's: registers limit it.
-    std::uint64_t local_bytes = 0;
+    gpu::KernelFit fit{};
 };
 
 /// From the cache if it has a binary that the driver accepts, else from source.

@@ -22,15 +22,13 @@ Queue Session::make_queue() const {
                   context(), device_.id, cl_command_queue_properties{0});
 }
 
-Buffer Session::make_buffer(cl_mem_flags flags, std::uint64_t bytes) const {
+Buffer Session::make_buffer(cl_mem_flags flags, std::uint64_t bytes, const void* content) const {
     return create("clCreateBuffer", cl().clCreateBuffer, cl().clReleaseMemObject, context(), flags,
-                  static_cast<std::size_t>(bytes), nullptr);
+                  static_cast<std::size_t>(bytes), const_cast<void*>(content));
 }
 
 Buffer Session::make_table(std::span<const std::uint32_t> words) const {
-    return create("clCreateBuffer", cl().clCreateBuffer, cl().clReleaseMemObject, context(),
-                  cl_mem_flags{CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR}, words.size_bytes(),
-                  const_cast<std::uint32_t*>(words.data()));
+    return make_buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, words.size_bytes(), words.data());
 }
 
 void Commands::finish() {
@@ -41,14 +39,10 @@ void Commands::finish() {
     if (waited != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) check(waited, "clWaitForEvents");
     for (const Pending& command : pending_) {
         cl_event event = command.event.get();
-        const auto status = [&] {
-            cl_int answer = CL_COMPLETE;
-            check(cl_->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof answer,
-                                      &answer, nullptr),
-                  "clGetEventInfo");
-            return answer;
-        };
-        cl_int outcome = status();
+        cl_int outcome = CL_COMPLETE;
+        check(cl_->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome,
+                                  &outcome, nullptr),
+              "clGetEventInfo");
         // Drivers do not all publish the statuses in order.
         if (outcome > CL_COMPLETE) outcome = cl_->clWaitForEvents(1, &event);
         if (outcome != CL_COMPLETE)

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "engine/opencl/device.h"
-#include "engine/opencl/error.h"
 
 namespace spectrad::opencl {
 
@@ -50,7 +49,8 @@ public:
     cl_context context() const { return context_.get(); }
 
     Queue make_queue() const;
-    Buffer make_buffer(cl_mem_flags flags, std::uint64_t bytes) const;
+    Buffer make_buffer(cl_mem_flags flags, std::uint64_t bytes,
+                       const void* content = nullptr) const;
     /// A buffer that kernels only read.
     Buffer make_table(std::span<const std::uint32_t> words) const;
 

@@ -34,11 +34,6 @@ std::size_t decimals_of(std::string_view number) {
     return 0;
 }
 
-double rounding_of(std::string_view number) {
-    const auto decimals = decimals_of(number);
-    return decimals == 0 ? 1 : 0.5 * std::pow(0.1, static_cast<double>(decimals));
-}
-
 double edge_in(std::string_view text) {
     const auto hz = number_in(text);
     // Edges are whole hertz, so 500,000 and 500.000 have their thousands marked.
@@ -175,7 +170,8 @@ std::pair<LogStamp, Claim> RowReader::read_head(const std::string& first) {
 
     const auto step = column();
     claim.step_hz = number_in(step).value_or(0);
-    claim.step_error_hz = rounding_of(step);
+    const auto decimals = static_cast<double>(decimals_of(step));
+    claim.step_error_hz = decimals == 0 ? 1 : 0.5 * std::pow(0.1, decimals);
     if (!(claim.step_hz >= finest_step_hz && claim.step_hz <= highest_frequency_hz))
         throw Damage{step, "is not the width of a bin in plain hertz"};
 

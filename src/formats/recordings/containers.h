@@ -17,16 +17,6 @@ bool is_wav(std::string_view start) noexcept;
 Recording describe_wav(Input& input, const RecordingOverrides& overrides, const NameFacts& name,
                        const Facts& beside = {});
 
-/// Whether an input starts with the header of SDRangel's .sdriq, which only its checksum marks.
-bool is_sdriq(std::string_view start) noexcept;
-
-Recording describe_sdriq(Input& input, const RecordingOverrides& overrides, const NameFacts& name);
-
-/// The rate and centre in the .TXT file that a PortaPack writes beside a .C16 or .C8; nothing for
-/// any other capture. Throws InputError for a bad value that is not overridden.
-Facts read_portapack_notes(const std::filesystem::path& capture,
-                           const RecordingOverrides& overrides);
-
 /// The file beside `path` with the same stem and that extension, in any letter case.
 std::optional<std::filesystem::path> find_beside(const std::filesystem::path& path,
                                                  std::string_view extension);
@@ -47,5 +37,31 @@ bool is_gzip(std::string_view start) noexcept;
 /// What a file that starts with these bytes is, if it would only pass for noise as raw samples:
 /// "a FLAC file; convert it to WAV first". Empty if it may be samples.
 std::string foreign_kind(std::string_view start);
+
+inline constexpr std::size_t tar_block = 512;
+
+/// Whether an input that starts with this block is a tar archive.
+bool is_tar(std::string_view start) noexcept;
+
+struct TarMember {
+    std::string path;
+    std::uint64_t offset = 0;
+    std::uint64_t bytes = 0;  ///< As its header claims.
+    bool sparse = false;      ///< Stored without its holes, so its bytes are not the file's.
+};
+
+/// Walks forwards through the files of a ustar, pax or GNU archive.
+class TarMembers {
+public:
+    /// Leaves `input` at the member's first byte. Nothing at the end or at a damaged header.
+    std::optional<TarMember> next(Input& input);
+
+    /// Whether the walk ended at something other than the archive's end.
+    bool damaged() const noexcept { return damaged_; }
+
+private:
+    std::uint64_t next_ = 0;
+    bool damaged_ = false;
+};
 
 }  // namespace spectrad

@@ -6,7 +6,6 @@
 #include "core/text.h"
 #include "formats/recordings/bytes.h"
 #include "formats/recordings/calendar.h"
-#include "formats/recordings/name_tokens.h"
 
 namespace spectrad {
 namespace {
@@ -32,32 +31,28 @@ Fields split(std::string_view text, std::string_view separators) {
 
 enum class Zone { utc, local };
 
-/// The first time of that pattern in the name that is not part of a longer number.
-std::optional<Fact<std::int64_t>> find_time(std::string_view name, std::string_view pattern,
-                                            Zone zone, const std::string& origin) {
-    for (std::size_t at = 0, end = pattern.size(); end <= name.size(); ++at, ++end) {
-        const auto time = match_time(name.substr(at, pattern.size()), pattern);
-        if (!time || (at > 0 && is_digit(name[at - 1]))) continue;
-        if (end < name.size() && is_digit(name[end])) continue;
-        if (const auto ns = zone == Zone::utc ? from_utc(*time) : from_local(*time))
-            return {{*ns, zone == Zone::utc ? origin : origin + ", taken as this machine's time"}};
+/// The first time in the name that is not part of a longer number, by the first pattern with one.
+std::optional<Fact<std::int64_t>> find_time(std::string_view name,
+                                            std::initializer_list<std::string_view> patterns,
+                                            Zone zone, std::string origin) {
+    if (zone == Zone::local) origin += ", taken as this machine's time";
+    for (const auto pattern : patterns) {
+        for (std::size_t at = 0, end = pattern.size(); end <= name.size(); ++at, ++end) {
+            const auto time = match_time(name.substr(at, pattern.size()), pattern);
+            if (!time || (at > 0 && is_digit(name[at - 1]))) continue;
+            if (end < name.size() && is_digit(name[end])) continue;
+            if (const auto ns = zone == Zone::utc ? from_utc(*time) : from_local(*time))
+                return {{*ns, origin}};
+        }
     }
     return std::nullopt;
 }
 
-std::optional<Fact<std::int64_t>> find_first_time(std::string_view name,
-                                                  std::initializer_list<std::string_view> patterns,
-                                                  Zone zone, const std::string& origin) {
-    for (const auto pattern : patterns)
-        if (auto time = find_time(name, pattern, zone, origin)) return time;
-    return std::nullopt;
-}
-
 std::optional<Fact<std::int64_t>> find_utc_time(std::string_view name, const std::string& origin) {
-    return find_first_time(name,
-                           {"YYYYMMDD?hhmmssz", "YYYYMMDD?hhmmss.fffz", "YYYY-MM-DD?hh?mm?ssz",
-                            "YYYY-MM-DD?hh?mm?ss.fffz"},
-                           Zone::utc, origin);
+    return find_time(name,
+                     {"YYYYMMDD?hhmmssz", "YYYYMMDD?hhmmss.fffz", "YYYY-MM-DD?hh?mm?ssz",
+                      "YYYY-MM-DD?hh?mm?ss.fffz"},
+                     Zone::utc, origin);
 }
 
 /// gqrx_20240517_093000_433920000_1800000_fc
@@ -66,7 +61,7 @@ std::optional<NameFacts> as_gqrx(std::string_view stem) {
     if (fields.size() < 4 || fields[0] != "gqrx" || !all_digits(fields[3])) return std::nullopt;
     const std::string origin = "file name (gqrx)";
     NameFacts found;
-    found.facts.start_time_ns = find_time(stem, "YYYYMMDD_hhmmss", Zone::utc, origin);
+    found.facts.start_time_ns = find_time(stem, {"YYYYMMDD_hhmmss"}, Zone::utc, origin);
     if (!found.facts.start_time_ns) return std::nullopt;
     found.facts.center_hz = hertz(fields[3], is_frequency, origin);
     found.written_in_utc = true;
@@ -96,7 +91,7 @@ std::optional<NameFacts> as_urh(std::string_view stem) {
         if (found.facts.center_hz->value <= found.facts.sample_rate_hz->value &&
             from_tokens(stem).loose_hz.size() > 1)
             return std::nullopt;
-        found.facts.start_time_ns = find_time(stem, "YYYYMMDD_hhmmss", Zone::local, origin);
+        found.facts.start_time_ns = find_time(stem, {"YYYYMMDD_hhmmss"}, Zone::local, origin);
         return found;
     }
     return std::nullopt;
@@ -124,16 +119,15 @@ std::optional<NameFacts> as_wav_recorder(std::string_view stem) {
                                                                {"baseband", "SDR++"},
                                                                {"audio", "SDR++"}}};
     const auto fields = split(stem, "_ ");
-    const auto* program = std::find_if(programs.begin(), programs.end(),
-                                       [&](const auto& row) { return row.name == fields[0]; });
+    const auto* program = std::ranges::find(programs, fields[0], &Named<std::string_view>::name);
     if (program == programs.end()) return std::nullopt;
     const auto origin = "file name (" + std::string{program->value} + ")";
 
     NameFacts found;
     auto& start = found.facts.start_time_ns;
     start = find_utc_time(stem, origin);
-    if (!start) start = find_time(stem, "YYYYMMDD_hhmmss", Zone::local, origin);
-    if (!start) start = find_time(stem, "hh-mm-ss_DD-MM-YYYY", Zone::local, origin);
+    if (!start)
+        start = find_time(stem, {"YYYYMMDD_hhmmss", "hh-mm-ss_DD-MM-YYYY"}, Zone::local, origin);
     if (!start) return std::nullopt;
     for (const auto field : fields) {
         const auto at = static_cast<std::size_t>(field.data() - stem.data());
@@ -157,8 +151,8 @@ std::optional<NameFacts> as_satdump(std::string_view stem) {
     NameFacts found;
     found.facts.sample_rate_hz = hertz(rate[0], is_sample_rate, origin);
     found.facts.center_hz = hertz(rate[1], is_frequency, origin);
-    found.facts.start_time_ns = find_first_time(
-        stem, {"YYYY-MM-DD_hh-mm-ss-fff", "YYYY-MM-DD_hh-mm-ss"}, Zone::utc, origin);
+    found.facts.start_time_ns =
+        find_time(stem, {"YYYY-MM-DD_hh-mm-ss-fff", "YYYY-MM-DD_hh-mm-ss"}, Zone::utc, origin);
     found.written_in_utc = found.facts.start_time_ns.has_value();
     return found;
 }
@@ -174,7 +168,7 @@ std::optional<NameFacts> as_osmocom(std::string_view stem) {
             found.facts.sample_rate_hz = hertz(field.substr(1), is_sample_rate, origin);
     }
     if (!found.facts.center_hz && !found.facts.sample_rate_hz) return std::nullopt;
-    found.facts.start_time_ns = find_time(stem, "YYYYMMDDhhmmss", Zone::local, origin);
+    found.facts.start_time_ns = find_time(stem, {"YYYYMMDDhhmmss"}, Zone::local, origin);
     return found;
 }
 
@@ -195,9 +189,8 @@ std::optional<NameFacts> as_sigdigger(std::string_view stem) {
 /// 17-may-2024 093000.798 401.774mhz
 std::optional<NameFacts> as_sdr_console(std::string_view stem) {
     NameFacts found;
-    found.facts.start_time_ns =
-        find_first_time(stem, {"DD-NNN-YYYY?hhmmss.fff", "DD-NNN-YYYY?hhmmss"}, Zone::local,
-                        "file name (SDR Console)");
+    found.facts.start_time_ns = find_time(stem, {"DD-NNN-YYYY?hhmmss.fff", "DD-NNN-YYYY?hhmmss"},
+                                          Zone::local, "file name (SDR Console)");
     return found.facts.start_time_ns ? std::optional{found} : std::nullopt;
 }
 
@@ -233,10 +226,10 @@ void find_written_time(std::string_view stem, NameFacts& found) {
     auto time = find_utc_time(stem, {});
     if (time) found.written_in_utc = true;
     if (!time)
-        time = find_first_time(stem,
-                               {"YYYYMMDD_hhmmss", "YYYYMMDDthhmmss", "hh-mm-ss_DD-MM-YYYY",
-                                "YYYY-MM-DD_hh-mm-ss", "DD-NNN-YYYY?hhmmss"},
-                               Zone::utc, {});
+        time = find_time(stem,
+                         {"YYYYMMDD_hhmmss", "YYYYMMDDthhmmss", "hh-mm-ss_DD-MM-YYYY",
+                          "YYYY-MM-DD_hh-mm-ss", "DD-NNN-YYYY?hhmmss"},
+                         Zone::utc, {});
     if (time) found.written_time_ns = time->value;
 }
 

@@ -1,4 +1,4 @@
-#include "formats/recordings/name_tokens.h"
+#include "formats/recordings/file_name.h"
 
 #include <fmt/core.h>
 
@@ -102,8 +102,7 @@ void add_once(std::vector<double>& values, double value) {
 NameFacts from_tokens(std::string_view name) {
     const auto tokens = tokens_in(name);
     // "40m" is an amateur band, unless the name is one of rtl_433's put into lower case.
-    const bool has_bare_rate =
-        std::any_of(tokens.begin(), tokens.end(), [](auto& token) { return token.unit == "k"; });
+    const bool has_bare_rate = std::ranges::count(tokens, "k", &Token::unit) > 0;
     NameFacts found;
     std::vector<double> rates, bare_rates;
     bool after_center = false, after_both = false, center_in_doubt = false;
@@ -198,7 +197,7 @@ std::string urh_quantity(std::string_view field) {
         start = digits_before(field, start - 1);
     if (is_tail(field, start) || (start > 0 && is_letter(field[start - 1]))) return {};
     std::string text{field.substr(start)};
-    std::replace(text.begin(), text.end(), '_', '.');
+    std::ranges::replace(text, '_', '.');
     return text;
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/units.h"
-#include "formats/recordings/name_tokens.h"
+#include "formats/recordings/file_name.h"
 
 namespace spectrad {
 namespace {

@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "formats/recordings/containers.h"
 #include "formats/recordings/sigmf.h"
-#include "formats/recordings/tar.h"
 
 namespace spectrad {
 namespace {

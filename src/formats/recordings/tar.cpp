@@ -1,4 +1,4 @@
-#include "formats/recordings/tar.h"
+#include "formats/recordings/containers.h"
 
 #include <charconv>
 

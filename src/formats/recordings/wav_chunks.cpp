@@ -78,9 +78,8 @@ std::optional<WavChunk> WavChunks::next(Input& input) {
 bool WavChunks::is_chunk(std::string_view header, std::uint64_t offset) const noexcept {
     if (header.size() < header_bytes) return false;
     if (is_known_id(header)) return true;
-    const auto id = header.substr(0, 4);
-    if (!std::all_of(id.begin(), id.end(), [](char c) { return c >= ' ' && c <= '~'; }))
-        return false;
+    const auto is_printable = [](char c) { return c >= ' ' && c <= '~'; };
+    if (!std::ranges::all_of(header.substr(0, 4), is_printable)) return false;
     // Samples can look like letters, so after them a strange chunk must also fit the file's size.
     return !seen_data_ || offset + header_bytes + number_at(header, 4, 4, big_endian_) <= riff_end_;
 }

@@ -13,10 +13,6 @@ int bins_in(double hz, const Axis& axis) {
     return static_cast<int>(std::min<double>(std::ceil(hz / axis.step_hz), axis.bins));
 }
 
-int gap_for(const DetectSettings& settings, const Axis& axis) {
-    return bins_in(settings.join_hz.value_or(2.5 * axis.rbw_hz), axis);
-}
-
 int floor_width_for(const DetectSettings& settings, const Axis& axis) {
     constexpr double wider_than_television_hz = 10e6;
     const double third_hz = axis.step_hz * axis.bins / 3;
@@ -29,7 +25,7 @@ int floor_width_for(const DetectSettings& settings, const Axis& axis) {
 Band::Band(const DetectSettings& settings, const Axis& axis, bool swept, Ledger& ledger)
     : axis_{axis},
       bins_{static_cast<int>(axis_.bins)},
-      gap_{gap_for(settings, axis_)},
+      gap_{bins_in(settings.join_hz.value_or(2.5 * axis.rbw_hz), axis)},
       circular_{!swept && axis_.bins == axis_.fft_size},
       floor_{bins_, floor_width_for(settings, axis_)},
       masks_{settings.ignored, axis_, !swept},

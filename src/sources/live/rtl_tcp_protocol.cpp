@@ -204,8 +204,7 @@ std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const T
 
     const bool direct = samples_directly(settings);
     const auto reach = direct ? rtl::direct_reach : facts.reach;
-    const double lowest = reach.start_hz, highest = reach.stop_hz;
-    const auto beyond = [&](double hz) { return hz < lowest || hz > highest; };
+    const auto beyond = [&](double hz) { return hz < reach.start_hz || hz > reach.stop_hz; };
     auto farthest_hz = tuning.center_hz;
     if (const auto& sweep = tuning.sweep; !sweep.empty())
         farthest_hz =
@@ -214,7 +213,7 @@ std::vector<std::string> tuning_warnings(const RtlTcpSettings& settings, const T
         warnings.push_back(fmt::format(
             "an RTL stick's {} cannot tune to {}, only from {} to {}; other servers may",
             direct ? "direct sampling" : facts.name, format_si(*farthest_hz, "Hz"),
-            format_si(lowest, "Hz"), format_si(highest, "Hz")));
+            format_si(reach.start_hz, "Hz"), format_si(reach.stop_hz, "Hz")));
     return warnings;
 }
 

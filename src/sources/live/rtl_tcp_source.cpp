@@ -5,7 +5,6 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "formats/calibration_file.h"
-#include "sources/live/arrears.h"
 #include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/network.h"
@@ -45,14 +44,17 @@ public:
 
     void open() override {
         socket_ = network::connect_to(resolver_.resolve(SteadyClock::now() + patience), patience);
-        greeting_ = receive_greeting();
-        require_usable(greeting_);
+        const auto greeting = rtl_tcp::parse_greeting(receive_whole<rtl_tcp::greeting_bytes>());
+        if (!greeting)
+            throw std::runtime_error{"this is no rtl_tcp server: its greeting does not begin RTL0"};
+        greeting_ = *greeting;
+        require_usable();
         // Some servers stream only once they are told to, so this cannot wait for what follows.
         auto setup = rtl_tcp::plan_setup(settings_, tuning_, greeting_);
         send(setup);
         if (extension_follows()) {
             greeting_ = rtl_tcp::extended(greeting_, receive_whole<rtl_tcp::extension_bytes>());
-            require_usable(greeting_);
+            require_usable();
             setup = rtl_tcp::plan_setup(settings_, tuning_, greeting_);
             send(setup);
         }
@@ -127,13 +129,13 @@ private:
         info_.usual_rates_hz.assign(server.usual_rates_hz.begin(), server.usual_rates_hz.end());
     }
 
-    void require_usable(const rtl_tcp::Greeting& greeting) const {
-        if (greeting.sample_bits != 8)
+    void require_usable() const {
+        if (greeting_.sample_bits != 8)
             throw SourceRefused{fmt::format(
                 "{} sends {}-bit samples, and spectrad reads only 8-bit ones from it; start the "
                 "server with '-b 8'",
-                name(), greeting.sample_bits)};
-        if (greeting.names_no_tuner() && !settings_.tunes)
+                name(), greeting_.sample_bits)};
+        if (greeting_.names_no_tuner() && !settings_.tunes)
             throw InputError{
                 name() +
                 " names no tuner, so it may ignore every setting, as rtl_433's does unless it is "
@@ -167,12 +169,6 @@ private:
             rest = rest.subspan(got);
         }
         return bytes;
-    }
-
-    rtl_tcp::Greeting receive_greeting() const {
-        const auto bytes = receive_whole<rtl_tcp::greeting_bytes>();
-        if (const auto greeting = rtl_tcp::parse_greeting(bytes)) return *greeting;
-        throw std::runtime_error{"this is no rtl_tcp server: its greeting does not begin RTL0"};
     }
 
     /// Waits for what comes after the greeting, and leaves it in the socket.

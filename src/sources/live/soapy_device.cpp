@@ -42,16 +42,6 @@ Arguments first_found(const std::string& arguments) {
 }  // namespace
 
 Device::Device(const std::string& arguments, std::size_t channel) : channel_{channel} {
-    make(arguments);
-    identify(arguments);
-    if (model_ && local_ && !rtl::library_knows(*model_))
-        throw SourceRefused{fmt::format(
-            "this stick is an RTL-SDR {}, which the installed librtlsdr does not know and would "
-            "mistune; install {}",
-            model_->product, rtl::library_advice)};
-}
-
-void Device::make(const std::string& arguments) {
     const auto& api = library();
     api.loadModules();  // Each time, so that installing a missing module needs no restart.
     auto* const device = api.makeStrArgs(arguments.c_str());
@@ -69,6 +59,12 @@ void Device::make(const std::string& arguments) {
             "as 'spectrad doctor' lists them"};
     }
     device_.reset(device);
+    identify(arguments);
+    if (model_ && local_ && !rtl::library_knows(*model_))
+        throw SourceRefused{fmt::format(
+            "this stick is an RTL-SDR {}, which the installed librtlsdr does not know and would "
+            "mistune; install {}",
+            model_->product, rtl::library_advice)};
 }
 
 void Device::identify(const std::string& arguments) {

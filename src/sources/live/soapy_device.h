@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "core/gain.h"
 #include "sources/live/rtl_sticks.h"
 #include "sources/live/soapy_drivers.h"
 #include "sources/live/soapy_library.h"
@@ -64,7 +65,6 @@ private:
         void operator()(SoapySDRDevice* device) const noexcept;
     };
 
-    void make(const std::string& arguments);
     void identify(const std::string& arguments);
 
     std::unique_ptr<SoapySDRDevice, Unmake> device_;
@@ -83,5 +83,21 @@ const std::string* find_name(const std::vector<std::string>& names, std::string_
 /// without a word.
 std::string known_name(std::string_view kind, std::string_view wanted,
                        const std::vector<std::string>& names);
+
+/// Gains as the driver means them.
+struct GainRequest {
+    std::optional<Gain> overall;
+    std::vector<std::pair<std::string, double>> stages_db;  ///< Set after the overall gain.
+
+    bool empty() const noexcept { return !overall && stages_db.empty(); }
+};
+
+/// The middle of the radio's range. Empty if the driver gives no range.
+GainRequest middle_gain(const Device& device);
+
+/// Gives the gain that the radio then has, where more is louder, or none if that is not known.
+/// Throws InputError for what the radio lacks.
+std::optional<Gain> set_gains(const Device& device, const GainRequest& request,
+                              std::vector<std::string>& warnings);
 
 }  // namespace spectrad::soapy

@@ -1,4 +1,4 @@
-#include "sources/live/soapy_gains.h"
+#include "sources/live/soapy_device.h"
 
 #include <fmt/format.h>
 

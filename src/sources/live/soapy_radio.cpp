@@ -45,10 +45,12 @@ std::string spelled(const FrequencyRange& range) {
     return format_si(range.start_hz, "Hz") + " to " + format_si(range.stop_hz, "Hz");
 }
 
-std::string spelled(const std::vector<FrequencyRange>& ranges) {
-    std::vector<std::string> names;
-    names.reserve(ranges.size());
-    for (const auto& range : ranges) names.push_back(spelled(range));
+std::string spelled(double rate_hz) { return format_si(rate_hz, "S/s"); }
+
+template <class Item>
+std::string spelled(const std::vector<Item>& items) {
+    std::vector<std::string> names(items.size());
+    std::ranges::transform(items, names.begin(), [](const Item& item) { return spelled(item); });
     return listed(names);
 }
 
@@ -104,7 +106,9 @@ void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
         device_.call("set the bandwidth", api_.setBandwidth, *settings.bandwidth_hz);
     tune(tuning.center_hz);
     set_gain(first_gain(settings, tuning));
-    read_bandwidth();
+    // A driver that does not know says 0.
+    if (const auto hz = device_.ask(api_.getBandwidth); hz && *hz > 0 && *hz < nominal_rate_hz())
+        info_.bandwidth_hz = hz;
     info_.clip_level = device_.driver().clip_level;
     info_.gain_key_is_reduction = device_.driver().gains == Gains::reductions;
     start(settings.stream_args);
@@ -175,28 +179,18 @@ void Radio::set_rate(double wanted_hz) {
     // Where the driver's word is good, a shortfall that happens to match a listed rate is loss.
     const auto rates = device_.driver().rates;
     if (rates != Rates::reported) info_.usual_rates_hz = device_.listed_rates();
-    if (const auto& usual = info_.usual_rates_hz; rates == Rates::listed_only && !usual.empty() &&
-                                                  std::ranges::count(usual, wanted_hz) == 0) {
-        std::vector<std::string> names(usual.size());
-        std::ranges::transform(usual, names.begin(),
-                               [](double hz) { return format_si(hz, "S/s"); });
+    const auto& usual = info_.usual_rates_hz;
+    if (rates == Rates::listed_only && !usual.empty() && std::ranges::count(usual, wanted_hz) == 0)
         throw InputError{fmt::format("the radio has no 'sample_rate' of {}; it has {}",
-                                     format_si(wanted_hz, "S/s"), listed(names))};
-    }
+                                     spelled(wanted_hz), spelled(usual))};
     device_.call("set the sample rate", api_.setSampleRate, wanted_hz);
     const double accepted = device_.call("read the sample rate", api_.getSampleRate);
     if (!(accepted >= 1 && accepted <= 1e10))
         throw std::runtime_error{fmt::format("the driver reports a sample rate of {}", accepted)};
     info_.sample_rate_hz = accepted * crystal_;
     if (std::abs(accepted - wanted_hz) > 1e-4 * wanted_hz)
-        warnings_.push_back(fmt::format("the radio samples at {}, not at {}",
-                                        format_si(accepted, "S/s"), format_si(wanted_hz, "S/s")));
-}
-
-void Radio::read_bandwidth() {
-    // A driver that does not know says 0.
-    const auto hz = device_.ask(api_.getBandwidth);
-    if (hz && *hz > 0 && *hz < nominal_rate_hz()) info_.bandwidth_hz = hz;
+        warnings_.push_back(fmt::format("the radio samples at {}, not at {}", spelled(accepted),
+                                        spelled(wanted_hz)));
 }
 
 double Radio::frequency_hz() const {

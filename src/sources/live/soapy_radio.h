@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sources/live/driver_buffers.h"
-#include "sources/live/soapy_gains.h"
+#include "sources/live/soapy_device.h"
 #include "sources/live/soapy_source.h"
 
 namespace spectrad::soapy {
@@ -46,7 +46,6 @@ private:
     bool samples_directly() const { return device_.driver().rtl_stick && is_on("direct_samp"); }
     void correct_crystal(double ppm);
     void set_rate(double wanted_hz);
-    void read_bandwidth();
     double frequency_hz() const;
     std::vector<FrequencyRange> reach() const;
     void require_reach(const std::vector<FrequencyRange>& sweep) const;
@@ -63,8 +62,8 @@ private:
     std::unique_ptr<SoapySDRStream, Stop> stream_{nullptr, Stop{nullptr}};
     std::optional<DriverBuffers> buffers_;
     Arguments written_;  ///< The driver's settings, with keys in lower case.
-    double crystal_ =
-        1;  ///< True over nominal frequency, as far as the driver does not correct it.
+    /// True over nominal frequency, as far as the driver does not correct it.
+    double crystal_ = 1;
     StreamInfo info_;
     std::vector<std::string> warnings_;
 };

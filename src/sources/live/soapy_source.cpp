@@ -6,7 +6,6 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "formats/calibration_file.h"
-#include "sources/live/arrears.h"
 #include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
 #include "sources/live/loss_tracker.h"
@@ -38,7 +37,14 @@ public:
     }
 
     void open() override {
-        open_radio();
+        try {
+            radio_.emplace(settings_, tuning_);
+        } catch (const soapy::RadioInUse& cause) {
+            // If it had a radio of its own before, that one may come back.
+            if (has_opened_) throw;
+            throw SourceRefused{fmt::format("cannot open {}: {}", name(), cause.what())};
+        }
+        has_opened_ = true;
         info_ = radio_->info();
         const auto& device = radio_->device();
         const auto& driver =
@@ -103,17 +109,6 @@ public:
 
 private:
     bool sweeps() const noexcept { return !tuning_.sweep.empty(); }
-
-    void open_radio() {
-        try {
-            radio_.emplace(settings_, tuning_);
-        } catch (const soapy::RadioInUse& cause) {
-            // If it had a radio of its own before, that one may come back.
-            if (has_opened_) throw;
-            throw SourceRefused{fmt::format("cannot open {}: {}", name(), cause.what())};
-        }
-        has_opened_ = true;
-    }
 
     void expect_buffers(std::size_t samples, double lock_s) {
         const double rate_hz = info_.sample_rate_hz;

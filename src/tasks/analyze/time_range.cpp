@@ -1,4 +1,4 @@
-#include "tasks/analyze/time_range.h"
+#include "tasks/analyze/request.h"
 
 #include "formats/recordings/calendar.h"
 

@@ -11,6 +11,10 @@
 namespace spectrad::calibrate {
 namespace {
 
+double hz_of(const Axis& axis, std::size_t bin) {
+    return axis.start_hz + static_cast<double>(bin) * axis.step_hz;
+}
+
 double median_of(std::vector<double> values) {
     std::ranges::sort(values);
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -87,10 +91,7 @@ void require_noise(const std::vector<double>& shape, const Axis& axis) {
         throw InputError{fmt::format(
             "this is not noise alone: something stands out near {}. Take the antenna off, or name "
             "a quiet --frequency",
-            format_si(
-                std::round((axis.start_hz + static_cast<double>(suspect) * axis.step_hz) / 1e3) *
-                    1e3,
-                "Hz"))};
+            format_si(std::round(hz_of(axis, suspect) / 1e3) * 1e3, "Hz"))};
 }
 
 }  // namespace
@@ -123,14 +124,11 @@ Tone tone_in(const Hearing& hearing, double frequency_hz) {
     constexpr double least_height_db = 25, most_wander_db = 0.5, crystal_error = 100e-6;
     const auto& axis = hearing.axis;
     const auto spectrum = usual_spectrum(hearing);
-    const auto hz_of = [&](std::size_t bin) {
-        return axis.start_hz + static_cast<double>(bin) * axis.step_hz;
-    };
     const double reach_hz = std::abs(frequency_hz) * crystal_error + 2 * axis.step_hz;
     std::optional<std::size_t> peak;
     for (std::size_t bin = 0; bin < spectrum.size(); ++bin)
-        if (std::abs(hz_of(bin) - frequency_hz) <= reach_hz &&
-            is_measurable((hz_of(bin) - axis.center_hz) / axis.sample_rate_hz) &&
+        if (std::abs(hz_of(axis, bin) - frequency_hz) <= reach_hz &&
+            is_measurable((hz_of(axis, bin) - axis.center_hz) / axis.sample_rate_hz) &&
             (!peak || spectrum[bin] > spectrum[*peak]))
             peak = bin;
     const auto wanted = format_si(frequency_hz, "Hz");
@@ -157,7 +155,7 @@ Tone tone_in(const Hearing& hearing, double frequency_hz) {
     if (most_db - least_db > most_wander_db)
         throw InputError{fmt::format("the tone at {} is not steady: its level moved by {:.1f} dB",
                                      wanted, most_db - least_db)};
-    return {hz_of(*peak), level_db};
+    return {hz_of(axis, *peak), level_db};
 }
 
 }  // namespace spectrad::calibrate

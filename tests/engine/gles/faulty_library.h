@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "engine/gles/context.h"
+#include "engine/gles/driver.h"
 
 namespace spectrad::test {
 

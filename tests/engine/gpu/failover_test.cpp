@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "engine/gpu/pace_watch.h"
 #include "engine/gpu/pretend_gpu.h"
 #include "engine/gpu/self_test.h"
 #include "engine/gpu/stream.h"

@@ -12,7 +12,7 @@ const opencl::Device& test_device() {
         for (cl_platform_id platform : opencl::list_platforms(*library))
             if (const auto devices = opencl::list_devices(library, platform); !devices.empty())
                 return devices.front();
-        throw std::runtime_error{library->name + " offers no OpenCL device"};
+        throw std::runtime_error{"the library offers no OpenCL device"};
     }();
     return device;
 }

@@ -5,9 +5,8 @@
 
 #include "engine/gpu/gpu_engine.h"
 #include "engine/gpu/transform.h"
+#include "engine/opencl/device.h"
 #include "engine/opencl/devices.h"
-#include "engine/opencl/driver.h"
-#include "engine/opencl/error.h"
 #include "support/allocation_counter.h"
 #include "support/catch.h"
 #include "support/engine_check.h"

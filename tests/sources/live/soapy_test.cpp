@@ -4,9 +4,9 @@
 
 #include "core/errors.h"
 #include "engine/cpu/cpu_engine.h"
-#include "sources/live/arrears.h"
 #include "sources/live/loss_tracker.h"
 #include "sources/live/soapy_source.h"
+#include "sources/live/stale_samples.h"
 #include "station/station.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
