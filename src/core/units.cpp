@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <tuple>
 
 #include "core/errors.h"
 #include "core/text.h"
@@ -145,6 +146,19 @@ std::string format_si(double value, std::string_view unit) {
     std::size_t step = 0;
     for (; std::abs(value) >= 1000 && step + 1 < prefixes.size(); ++step) value /= 1000;
     return fmt::format("{:.10g} {}{}", value, prefixes[step], unit);
+}
+
+std::string format_duration(double seconds) {
+    if (seconds < 1e-3) return fmt::format("{:.4g} µs", seconds * 1e6);
+    if (seconds < 1) return fmt::format("{:.4g} ms", seconds * 1e3);
+    if (seconds < 120) return fmt::format("{:.4g} s", seconds);
+    const auto [small_s, per_large, large, small] = seconds < 3600 ? std::tuple{1.0, 60, "min", "s"}
+                                                    : seconds < 2 * 86400
+                                                        ? std::tuple{60.0, 60, "h", "min"}
+                                                        : std::tuple{3600.0, 24, "days", "h"};
+    const auto count = std::llround(seconds / small_s);
+    const auto text = fmt::format("{} {}", count / per_large, large);
+    return count % per_large == 0 ? text : fmt::format("{} {} {}", text, count % per_large, small);
 }
 
 std::string format_bytes(std::uint64_t bytes) {

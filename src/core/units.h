@@ -25,6 +25,9 @@ std::uint64_t parse_size(std::string_view text);
 /// "433.92 MHz"; with the unit "S/s", "2.4 MS/s".
 std::string format_si(double value, std::string_view unit);
 
+/// "524.3 ms", "2 h 5 min".
+std::string format_duration(double seconds);
+
 /// "1.5 MiB".
 std::string format_bytes(std::uint64_t bytes);
 

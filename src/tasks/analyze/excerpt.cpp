@@ -1,6 +1,6 @@
 #include "tasks/analyze/excerpt.h"
 
-#include "views/pictures/time_axis.h"
+#include "core/units.h"
 
 namespace spectrad::analyze {
 namespace {
@@ -89,7 +89,7 @@ void Excerpt::show_progress() {
     const double done_s = now_s() - seconds_.low;
     const double whole_s = outline_.end_s.value_or(seconds_.high) - seconds_.low;
     meter_.show(std::isfinite(whole_s) ? std::optional{done_s / whole_s} : std::nullopt,
-                [&] { return "analyzed: " + report::duration_text(done_s); });
+                [&] { return "analyzed: " + format_duration(done_s); });
 }
 
 }  // namespace spectrad::analyze

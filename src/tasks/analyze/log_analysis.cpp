@@ -1,5 +1,6 @@
 #include "core/log.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "formats/logs/stamp.h"
 #include "formats/recordings/calendar.h"
 #include "tasks/analyze/analyze.h"
@@ -202,7 +203,7 @@ report::Figure figure_of(const Request& request, const LogSet& logs, const Surve
                          report::Extent seconds) {
     std::vector settings{bins_text(survey.overall), counted(survey.sweeps, "sweep")};
     if (const auto period_s = survey.period.seconds())
-        settings.push_back("one every " + report::duration_text(*period_s));
+        settings.push_back("one every " + format_duration(*period_s));
     std::vector<std::string> notes;
     if (logs.skipped() > 0)
         notes.push_back(counted(logs.skipped(), "torn or damaged row") + " left out");
@@ -218,7 +219,7 @@ report::Figure figure_of(const Request& request, const LogSet& logs, const Surve
     return {.title = title_of(request.files),
             .facts = caption({report::clock_text(survey.stamps.low) + " to " +
                                   report::clock_text(survey.stamps.high),
-                              report::duration_text(seconds.size())}),
+                              format_duration(seconds.size())}),
             .settings = caption(settings),
             .notes = caption(notes),
             .unit = survey.kind.unit(),

@@ -11,8 +11,6 @@
 namespace spectrad::analyze {
 namespace {
 
-using report::duration_text;
-
 void require_playable(const Recording& recording, const Input& input, const Request& request) {
     const auto& facts = recording.facts;
     if (!facts.format && !facts.sample_rate_hz)
@@ -56,7 +54,7 @@ void require_a_frame(const Excerpt& excerpt, double start_s, const Job& job) {
     if (!outline.whole_s || !outline.end_s) return;
     if (start_s >= *outline.whole_s)
         throw InputError{fmt::format("'--start' is {} in, but the recording lasts only {}",
-                                     duration_text(start_s), duration_text(*outline.whole_s))};
+                                     format_duration(start_s), format_duration(*outline.whole_s))};
     const auto samples = std::round((*outline.end_s - start_s) * excerpt.info().sample_rate_hz);
     if (samples >= job.size) return;
     throw InputError{fmt::format(
@@ -130,7 +128,7 @@ struct Outcome {
             parts.push_back((type.real ? "tuned to " : "centre ") +
                             format_si(bands.begin()->second.center_hz, "Hz"));
         if (one_rate)
-            parts.push_back(duration_text(status.samples_used / plan.sample_rate_hz()) +
+            parts.push_back(format_duration(status.samples_used / plan.sample_rate_hz()) +
                             " analyzed");
         if (facts.start_time_ns)
             parts.push_back("time 0 is " + format_time(facts.start_time_ns->value));
@@ -149,7 +147,7 @@ struct Outcome {
                           "bins of " + rounded_hz(axis.step_hz),
                           "RBW " + rounded_hz(axis.rbw_hz),
                           counted(collector.frames(), "frame"),
-                          "rows of " + duration_text(waterfall.row_s())};
+                          "rows of " + format_duration(waterfall.row_s())};
         if (given.conditioning.swap_iq) parts.emplace_back("I and Q swapped");
         if (given.conditioning.inverted) parts.emplace_back("inverted");
         if (given.conditioning.remove_dc) parts.emplace_back("DC removed");

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <tuple>
 
 #include "formats/recordings/calendar.h"
 
@@ -65,19 +64,6 @@ Ticks clock_ticks(Extent seconds, std::span<const ClockChange> changes, unsigned
 
 std::string clock_text(double seconds) {
     return format_calendar("{:%F %T}", static_cast<std::int64_t>(std::floor(seconds)));
-}
-
-std::string duration_text(double seconds) {
-    if (seconds < 1e-3) return fmt::format("{:.4g} µs", seconds * 1e6);
-    if (seconds < 1) return fmt::format("{:.4g} ms", seconds * 1e3);
-    if (seconds < 2 * minute_s) return fmt::format("{:.4g} s", seconds);
-    const auto [small_s, per_large, large, small] =
-        seconds < hour_s      ? std::tuple{1.0, 60, "min", "s"}
-        : seconds < 2 * day_s ? std::tuple{minute_s, 60, "h", "min"}
-                              : std::tuple{hour_s, 24, "days", "h"};
-    const auto count = std::llround(seconds / small_s);
-    const auto text = fmt::format("{} {}", count / per_large, large);
-    return count % per_large == 0 ? text : fmt::format("{} {} {}", text, count % per_large, small);
 }
 
 }  // namespace spectrad::report

@@ -23,7 +23,4 @@ Ticks clock_ticks(Extent seconds, std::span<const ClockChange> changes, unsigned
 /// "2026-03-01 14:05:00".
 std::string clock_text(double seconds);
 
-/// "524.3 ms", "2 h 5 min".
-std::string duration_text(double seconds);
-
 }  // namespace spectrad::report

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/units.h"
 #include "views/terminal/wording.h"
 
 namespace spectrad::watch {
@@ -85,7 +86,7 @@ std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
     if (status) add_troubles(phrases, *status);
     if (const double age_s = stream ? seconds_in(now - stream->newest_at) : 0; stream && age_s >= 2)
         phrases.push_back({fmt::format("last {} {} ago", stream->swept ? "sweep" : "spectrum",
-                                       duration_text(std::floor(age_s)))});
+                                       format_duration(std::floor(age_s)))});
     const bool detects = status && status->findings.detection;
     if (const auto open = detects ? status->findings.detection->signals_open : 0; open > 0)
         phrases.push_back({fmt::format("{} signal{} open", open, open == 1 ? "" : "s")});
@@ -107,7 +108,7 @@ void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& sig
         if (y == strip.end()) return;
         const auto style = signal.on_air ? Style::bold : Style::plain;
         const auto length = signal.on_air  ? "on the air"
-                            : signal.ended ? "for " + duration_text(signal.duration_s)
+                            : signal.ended ? "for " + format_duration(signal.duration_s)
                                            : "ended";
         draw_phrases(canvas, y++,
                      {{fmt::format("{} signal {:>12}", clock_text(signal.time_ns),

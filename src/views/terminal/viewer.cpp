@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/units.h"
 #include "views/terminal/wording.h"
 
 namespace spectrad::watch {
@@ -80,7 +81,8 @@ void Viewer::change_pace(int step, SteadyClock::time_point now) {
     const auto place = std::ranges::find(periods_s, scene_.row_period_s) - periods_s.begin();
     scene_.row_period_s =
         periods_s[std::clamp<std::ptrdiff_t>(place + step, 0, periods_s.size() - 1)];
-    note_ = {"the waterfall takes a row at most every " + duration_text(scene_.row_period_s), now};
+    note_ = {"the waterfall takes a row at most every " + format_duration(scene_.row_period_s),
+             now};
 }
 
 void Viewer::act(Action action, SteadyClock::time_point now) {
@@ -124,7 +126,7 @@ std::optional<std::string> Viewer::silence(SteadyClock::time_point now) const {
     const auto quiet = now - (heard ? heard->at : heard_at_);
     if (quiet < longest_quiet) return std::nullopt;
     if (!heard) return "nothing is publishing on " + endpoint_;
-    const auto since = duration_text(std::floor(seconds_in(quiet)));
+    const auto since = format_duration(std::floor(seconds_in(quiet)));
     if (now - heard_at_ < longest_quiet)
         return fmt::format("silent for {}, though others publish", since);
     return fmt::format("nothing is publishing on {}, for {}", endpoint_, since);

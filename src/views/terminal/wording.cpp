@@ -1,5 +1,4 @@
 #include "views/terminal/wording.h"
-#include "formats/recordings/calendar.h"
 
 #include <fmt/core.h>
 
@@ -22,13 +21,6 @@ std::string width_text(double hz) {
     const auto unit = FrequencyUnit::for_up_to(hz);
     const double value = hz / unit.hz;
     return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : value < 100 ? 1 : 0, unit.name);
-}
-
-std::string duration_text(double seconds) {
-    if (seconds < 1) return fmt::format("{:.3g} ms", std::min(1000 * seconds, 999.0));
-    if (seconds < 120) return fmt::format("{:.3g} s", seconds);
-    if (seconds < 7200) return fmt::format("{:.0f} min", seconds / 60);
-    return fmt::format("{:.1f} h", seconds / 3600);
 }
 
 std::string clock_text(std::int64_t time_ns) {

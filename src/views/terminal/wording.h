@@ -11,9 +11,6 @@ std::string frequency_text(double hz, double step_hz);
 /// To three figures: "1.76 kHz".
 std::string width_text(double hz);
 
-/// "250 ms", "1.5 s", "12 min".
-std::string duration_text(double seconds);
-
 /// Local time, as "14:03:59".
 std::string clock_text(std::int64_t time_ns);
 

@@ -1,3 +1,4 @@
+#include "core/units.h"
 #include "support/catch.h"
 #include "views/pictures/time_axis.h"
 #include "views/pictures/type.h"
@@ -105,9 +106,9 @@ TEST_CASE("elapsed time is in a unit that suits it", "[report]") {
     CHECK(labels_of(ticks) == Labels{"0", "100", "200"});
     CHECK(ticks.marks.at(1).value == Approx(0.1));
     CHECK(elapsed_ticks({0, 1800}, 3).unit == "min");
-    CHECK(duration_text(0.524288) == "524.3 ms");
-    CHECK(duration_text(7500) == "2 h 5 min");
-    CHECK(duration_text(7199) == "2 h");
+    CHECK(format_duration(0.524288) == "524.3 ms");
+    CHECK(format_duration(7500) == "2 h 5 min");
+    CHECK(format_duration(7199) == "2 h");
 }
 
 TEST_CASE("what the font cannot show is spelled out", "[report]") {
