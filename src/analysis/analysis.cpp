@@ -7,7 +7,7 @@
 namespace spectrad {
 
 Analysis::Analysis(PipelineSettings settings, std::shared_ptr<Receiver> receiver,
-                   std::shared_ptr<Feed> feed, EngineMaker make_engine, Sinks sinks)
+                   std::unique_ptr<Feed> feed, EngineMaker make_engine, Sinks sinks)
     : settings_{std::move(settings)},
       receiver_{std::move(receiver)},
       feed_{std::move(feed)},
@@ -105,6 +105,7 @@ Analysis::Ending Analysis::run() noexcept {
     // The source is opened only when the engine is ready, so that a slow start loses nothing.
     attempt(Ending::no_engine, [&] { start_stage(); });
     if (stage_) attempt(Ending::failed, [&] { stream(); });
+    feed_->stop();  // Those who share the source need not wait for what follows.
     receiver_->monitor().remove(*this);
     attempt(Ending::failed, [&] { end_stage(); });
     attempt(Ending::failed, [&] {

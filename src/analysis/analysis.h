@@ -24,7 +24,7 @@ public:
 
     /// `feed` brings it the samples of `receiver`.
     Analysis(PipelineSettings settings, std::shared_ptr<Receiver> receiver,
-             std::shared_ptr<Feed> feed, EngineMaker make_engine, Sinks sinks);
+             std::unique_ptr<Feed> feed, EngineMaker make_engine, Sinks sinks);
     ~Analysis() override;
 
     /// Runs to the end, with the calling thread as the capture thread. A driver can hold that
@@ -68,7 +68,7 @@ private:
 
     const PipelineSettings settings_;
     const std::shared_ptr<Receiver> receiver_;
-    const std::shared_ptr<Feed> feed_;
+    const std::unique_ptr<Feed> feed_;
     const EngineMaker make_engine_;
     Reporter reporter_;
     Intake intake_;

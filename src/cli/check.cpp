@@ -28,9 +28,10 @@ std::string describe_radio(const Plan& plan, const StreamInfo& stream) {
                        plan.conditioning.inverted ? "an inverting" : "a");
 }
 
-void describe_hops(const Plan& plan, const SweepPlan& sweep, const Source& source, const Row& row) {
+void describe_hops(const Plan& plan, const SweepPlan& sweep, const StreamInfo& stream,
+                   const Row& row) {
     const auto hops = sweep.hops.size();
-    const double settle_s = hops > 1 ? source.info().settle_s : 0;
+    const double settle_s = hops > 1 ? stream.settle_s : 0;
     const auto frames = plan.frames_per_hop(settle_s);
     const double dwell_s = plan.dwell_s(frames), asked_s = sweep.interval_s.value_or(0);
     const double revisit_s = std::max(static_cast<double>(hops) * (dwell_s + settle_s), asked_s);
@@ -49,7 +50,9 @@ void describe_hops(const Plan& plan, const SweepPlan& sweep, const Source& sourc
 
 std::string describe(const PreparedPipeline& pipeline, const std::vector<PreparedPipeline>& all) {
     const auto& plan = pipeline.plan;
-    const auto& stream = pipeline.source->info();
+    const auto& stream = pipeline.facts.stream;
+    const auto& from = pipeline.config->from;
+    const auto source = from ? fmt::format("that of pipeline {}", *from) : pipeline.facts.name;
     const auto axis = plan.axis_at(stream.center_hz);
 
     auto text = fmt::format("pipeline {}\n", pipeline.config->settings.name);
@@ -57,19 +60,19 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
         text += fmt::format("  {:<20}{}\n", label, printable(value));
     };
     if (stream.rate_pending) {
-        row("source", pipeline.source->name() + ", whose header must tell its format and rate");
+        row("source", source + ", whose header must tell its format and rate");
         return text;
     }
-    row("source", fmt::format("{}, {} at {}", pipeline.source->name(),
-                              stream.real ? "real samples" : name_of(stream.format),
-                              format_si(axis.sample_rate_hz, "S/s")));
+    row("source",
+        fmt::format("{}, {} at {}", source, stream.real ? "real samples" : name_of(stream.format),
+                    format_si(axis.sample_rate_hz, "S/s")));
     if (plan.conditioning.frequency_offset_hz != 0) row("radio", describe_radio(plan, stream));
     if (stream.live_pipe) row("time", "the clock's, with a gap if the pipe falls 2 s behind");
     for (const auto& range : pipeline.outline.axes) row("bins", describe_bins(range));
     row("bin width", fmt::format("{} (noise bandwidth {} with the {} window)", hz(axis.step_hz),
                                  hz(axis.rbw_hz), axis.window));
     if (plan.sweep)
-        describe_hops(plan, *plan.sweep, *pipeline.source, row);
+        describe_hops(plan, *plan.sweep, stream, row);
     else
         row("spectra per second",
             fmt::format("{:.6g}, each of {} frame(s) {} samples apart", plan.spectra_per_second(),
@@ -81,6 +84,8 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     for (const auto& output : pipeline.config->outputs)
         row("output",
             output->description(pipeline.outline, uses_at(uses_of(all), output->place())));
+    if (pipeline.config->outputs.empty())
+        row("output", "none but the page and metrics, if there is 'http'");
     return text;
 }
 
@@ -90,6 +95,7 @@ int check(const ConfigArguments& given) {
     for (const auto& pipeline : pipelines) {
         print(describe(pipeline, pipelines));
         for (const auto& warning : pipeline.warnings) log::warning("{}", warning);
+        if (!pipeline.source) continue;
         for (const auto& doubt : pipeline.source->doubts())
             log::warning("{}: {}", pipeline.config->source_origin.text(), doubt);
     }

@@ -19,7 +19,6 @@ const KeyGroup compute_keys{"under 'compute'",
 namespace {
 
 constexpr std::size_t largest_file = 1 << 20;
-constexpr std::size_t most_pipelines = 16;
 
 constexpr std::string_view demo_text = R"(pipelines:
   - name: demo
@@ -64,29 +63,6 @@ ComputeSettings read_compute(const Section& section, const std::filesystem::path
                 fmt::format("is {}, which this processor lacks", in_quotes(value->text())));
     }
     return compute;
-}
-
-std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesystem::path& folder) {
-    std::vector<PipelineConfig> pipelines;
-    const auto items = list.items();
-    if (items.size() > most_pipelines)
-        throw list.error(fmt::format("has {} items; at most {} pipelines can run in one daemon",
-                                     items.size(), most_pipelines));
-    for (const auto& item : items) {
-        const Section section{item, pipeline_keys};
-        auto pipeline = read_pipeline(section, folder);
-        for (const auto& earlier : pipelines) {
-            if (earlier.settings.name == pipeline.settings.name)
-                throw section.require("name").error(
-                    fmt::format("is '{}', which another pipeline has", earlier.settings.name));
-            if (const auto clash = pipeline.source.options->clash_with(*earlier.source.options,
-                                                                       earlier.settings.name))
-                throw pipeline.source_origin.error(*clash);
-        }
-        pipelines.push_back(std::move(pipeline));
-    }
-    check_outputs(pipelines);
-    return pipelines;
 }
 
 Origin start_of(const std::filesystem::path& file) {

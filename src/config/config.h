@@ -15,6 +15,9 @@ namespace spectrad::config {
 /// The origins are for faults that show only once the source has been looked at.
 struct PipelineConfig {
     PipelineSettings settings;
+    /// The pipeline whose samples it takes. Its `source`, conditioning and calibration are then
+    /// that one's.
+    std::optional<std::string> from;
     SourceSettings source;
     std::vector<std::shared_ptr<const Output>> outputs;
     Origin source_origin, size_origin, sweep_origin, calibration_origin;
@@ -22,6 +25,9 @@ struct PipelineConfig {
     /// Why its `calibration` will not do. Only `calibrate`, which may mend that, goes on
     /// regardless.
     std::optional<std::string> calibration_problem;
+
+    /// The name of the pipeline that has its source.
+    const std::string& owner() const { return from ? *from : settings.name; }
 };
 
 struct ControlSettings {

@@ -27,9 +27,10 @@ std::string advice_on(const UnknownKey& entry) {
 }  // namespace
 
 std::vector<KeyGroup> key_groups() {
-    std::vector groups{top_keys,         compute_keys,  pipeline_keys, sweep_keys,   range_keys,
-                       fft_keys,         spectrum_keys, source_keys,   control_keys, curve_keys,
-                       calibration_keys, level_keys,    http_keys};
+    std::vector groups{top_keys,           compute_keys, pipeline_keys, sweep_keys,
+                       range_keys,         fft_keys,     spectrum_keys, source_keys,
+                       shared_source_keys, control_keys, curve_keys,    calibration_keys,
+                       level_keys,         http_keys};
     for (const auto& kind : source_kinds()) groups.push_back(kind.keys);
     for (const auto& kind : output_kinds()) groups.push_back(kind.keys);
     groups.insert(groups.end(), {detect_keys, channel_keys});

@@ -5,6 +5,7 @@
 
 #include "analysis/plan.h"
 #include "config/readers.h"
+#include "config/shared_source_config.h"
 
 namespace spectrad::config {
 
@@ -78,13 +79,24 @@ SpectrumSettings read_spectrum(const Section& section) {
     return spectrum;
 }
 
-}  // namespace
+/// Automatic gain spoils a sweep and detection. Where it would change nothing it is not asked for,
+/// so that turning `detect` on does not open the source again.
+bool wants_steady_gain(const Section& section, const PipelineConfig& pipeline) {
+    const auto& settings = pipeline.settings;
+    return (settings.sweep || settings.detect) && pipeline.source.options->is_radio() &&
+           !section.require("source").node().find("gain");
+}
 
-PipelineConfig read_pipeline(const Section& section, const std::filesystem::path& folder) {
+PipelineConfig read_pipeline(const Value& item, const std::filesystem::path& folder,
+                             std::span<const Value> items, std::span<const PipelineConfig> owners) {
+    const Section section{item, pipeline_keys};
     PipelineConfig pipeline;
     pipeline.size_origin = section.origin();
     pipeline.settings.name = read_name(section.require("name"));
-    read_source(section.require("source"), folder, pipeline);
+    if (shares_source(item))
+        read_shared_source(section, items, owners, pipeline);
+    else
+        read_source(section.require("source"), folder, pipeline);
     if (const auto fft = section.find("fft"))
         pipeline.settings.fft = read_fft({*fft, fft_keys}, pipeline.size_origin);
     if (const auto spectrum = section.find("spectrum"))
@@ -92,10 +104,48 @@ PipelineConfig read_pipeline(const Section& section, const std::filesystem::path
     read_sweep(section, pipeline);
     read_calibration(section, folder, pipeline);
     read_detect(section, pipeline);
-    pipeline.source.tuning.wants_steady_gain = pipeline.settings.sweep || pipeline.settings.detect;
-    for (const auto& output : section.require("outputs").items())
-        read_output(output, folder, pipeline);
+    if (!pipeline.from)
+        pipeline.source.tuning.wants_steady_gain = wants_steady_gain(section, pipeline);
+    // The page needs none.
+    const auto outputs = section.find("outputs");
+    if (outputs &&
+        (outputs->node().kind == Node::Kind::scalar || !outputs->node().children.empty()))
+        for (const auto& output : outputs->items()) read_output(output, folder, pipeline);
     return pipeline;
+}
+
+}  // namespace
+
+std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesystem::path& folder) {
+    constexpr std::size_t most_pipelines = 16;
+    const auto items = list.items();
+    if (items.size() > most_pipelines)
+        throw list.error(fmt::format("has {} items; at most {} pipelines can run in one daemon",
+                                     items.size(), most_pipelines));
+
+    // These first, since `from` may name a pipeline further down.
+    std::vector<PipelineConfig> owners;
+    for (const auto& item : items)
+        if (!shares_source(item)) owners.push_back(read_pipeline(item, folder, items, {}));
+
+    std::vector<PipelineConfig> pipelines;
+    for (auto owner = owners.begin(); const auto& item : items) {
+        auto pipeline = shares_source(item) ? read_pipeline(item, folder, items, owners) : *owner++;
+        for (const auto& earlier : pipelines) {
+            const auto& name = earlier.settings.name;
+            if (name == pipeline.settings.name)
+                throw Section{item, pipeline_keys}.require("name").error(
+                    fmt::format("is '{}', which another pipeline has", name));
+            if (earlier.from || pipeline.from) continue;
+            if (const auto clash =
+                    pipeline.source.options->clash_with(*earlier.source.options, name))
+                throw pipeline.source_origin.error(fmt::format(
+                    "{}. To share its samples, write 'source: {{from: {}}}'", *clash, name));
+        }
+        pipelines.push_back(std::move(pipeline));
+    }
+    check_outputs(pipelines);
+    return pipelines;
 }
 
 }  // namespace spectrad::config

@@ -11,8 +11,8 @@ namespace spectrad::config {
 
 /// Each is defined beside its reader.
 extern const KeyGroup top_keys, compute_keys, control_keys, http_keys, pipeline_keys, source_keys,
-    output_keys, fft_keys, spectrum_keys, sweep_keys, range_keys, calibration_keys, level_keys,
-    detect_keys, channel_keys;
+    shared_source_keys, output_keys, fft_keys, spectrum_keys, sweep_keys, range_keys,
+    calibration_keys, level_keys, detect_keys, channel_keys;
 
 /// Every key there is, with those of each kind of source and output.
 std::vector<KeyGroup> key_groups();
@@ -21,7 +21,7 @@ std::vector<KeyGroup> key_groups();
 InputError with_advice(const UnknownKey& error);
 
 /// `folder` is the one that paths are relative to.
-PipelineConfig read_pipeline(const Section& section, const std::filesystem::path& folder);
+std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesystem::path& folder);
 
 /// Fills in the pipeline's source, its origin and its conditioning.
 void read_source(const Value& value, const std::filesystem::path& folder, PipelineConfig& pipeline);

@@ -32,6 +32,8 @@ struct Job {
     /// so that no spectrum comes back in more parts than it must.
     bool prefers_whole_spectra = false;
 
+    bool operator==(const Job&) const = default;
+
     /// The samples that `frames` consecutive frames cover.
     std::size_t samples_in(std::uint32_t frames) const {
         return frames == 0 ? 0 : std::size_t{frames - 1} * hop + size;

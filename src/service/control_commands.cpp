@@ -71,7 +71,10 @@ std::shared_ptr<const Runner> runner_named_in(const Json& request,
                                               const Supervisor::Runners& runners) {
     const auto wanted = request.find("pipeline");
     if (runners.empty()) throw std::runtime_error{"no pipeline is running just now"};
-    if (wanted == request.end() && runners.size() == 1) return runners.front();
+    // With one source there is no doubt what is meant.
+    const auto owns_source = [](const auto& runner) { return !runner->config.from; };
+    if (wanted == request.end() && std::ranges::count_if(runners, owns_source) == 1)
+        return *std::ranges::find_if(runners, owns_source);
     if (wanted != request.end() && !wanted->is_string())
         throw InputError{"'pipeline' must be a name"};
     const auto name = request.value("pipeline", "");

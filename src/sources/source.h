@@ -78,6 +78,8 @@ struct StreamInfo {
     bool can_wait = false;
     /// It is not live, in that it waits, but its samples are being taken now.
     bool live_pipe = false;
+
+    bool operator==(const StreamInfo&) const = default;
 };
 
 enum class Pace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "core/memory_limit.h"
 #include "core/units.h"
@@ -55,17 +56,16 @@ RunOutline outline_of(const Plan& plan, const StreamInfo& stream) {
             .calibration = text_of(plan.calibration)};
 }
 
-void check_calibration(const config::PipelineConfig& config, const Source& source,
-                       const Retune& retuned) {
+void check_calibration(const config::PipelineConfig& config, const SourceFacts& source) {
     if (config.calibration_problem) throw InputError{*config.calibration_problem};
     const auto& calibration = config.settings.calibration;
-    const auto& stream = source.info();
+    const auto& stream = source.stream;
     if (!calibration || stream.rate_pending) return;
     config.calibration_origin.blamed_for([&] {
         // A radio may yet take another rate than it is asked for, as it did when it was measured.
-        if (source.pace() != Pace::live) calibration->require_rate(stream.sample_rate_hz);
+        if (source.pace != Pace::live) calibration->require_rate(stream.sample_rate_hz);
         require_calibrated(config.settings, stream.center_hz, stream.sample_rate_hz,
-                           calibration->gain_after(retuned.gain));
+                           calibration->gain_after(source.retuned.gain));
     });
 }
 
@@ -79,9 +79,12 @@ std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
 }
 
 void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {
-    // Each pipeline has a capture thread too, and ZeroMQ and the service have a few.
+    // Each pipeline has a capture thread too, a shared source another, and ZeroMQ and the service
+    // have a few.
     const auto threads =
-        static_cast<unsigned>(pipelines.size()) * (cpu_engine_threads(cpu) + 1) + 4;
+        static_cast<unsigned>(pipelines.size()) * (cpu_engine_threads(cpu) + 1) + 4 +
+        static_cast<unsigned>(std::ranges::count_if(
+            pipelines, [](const auto& one) { return one.config->from.has_value(); }));
     std::uint64_t total = 0;
     const auto* largest = &pipelines.front();
     for (const auto& pipeline : pipelines) {
@@ -107,22 +110,36 @@ PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSett
     if (config.settings.sweep && !source->tunable())
         throw config.sweep_origin.error(
             "'sweep' needs a source that can be tuned: soapy, rtl_tcp or simulated");
-    check_calibration(config, *source, retuned);
-    const auto& stream = source->info();
+    auto prepared =
+        prepare_on({source->name(), source->pace(), source->info(), retuned}, config, cpu);
+    prepared.source = std::move(source);
+    return prepared;
+}
+
+SourceFacts facts_of(Station& running) {
+    auto& receiver = running.receiver();
+    return {receiver.source_name(), receiver.pace(), receiver.monitor().state().stream,
+            receiver.retuned()};
+}
+
+PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineConfig& config,
+                            const CpuSettings& cpu) {
+    check_calibration(config, source);
+    const auto& stream = source.stream;
     if (stream.rate_pending && config.settings.fft.bin_width_hz)
         throw config.size_origin.error(fmt::format(
-            "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source->name()));
+            "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source.name));
     config.size_origin.blamed_for(
         [&] { fft_size_for(config.settings.fft, stream.sample_rate_hz); });
     const auto plan = config.sweep_origin.blamed_for(
-        [&] { return make_plan(config.settings, stream, source->pace()); });
+        [&] { return make_plan(config.settings, stream, source.pace); });
     if (stream.samples)
         config.source_origin.blamed_for(
-            [&] { require_one_frame(source->name(), *stream.samples, plan.job.size); });
+            [&] { require_one_frame(source.name, *stream.samples, plan.job.size); });
 
     const auto outline = outline_of(plan, stream);
-    PreparedPipeline prepared{&config, std::move(source), plan, outline,
-                              memory_of(config, plan, outline, cpu)};
+    PreparedPipeline prepared{&config, nullptr, source,
+                              plan,    outline, memory_of(config, plan, outline, cpu)};
     for (const auto& output : config.outputs)
         for (const auto& warning : output->check(outline))
             prepared.warnings.push_back(output->origin().text() + ": " + warning);
@@ -132,20 +149,35 @@ PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSett
 }
 
 std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running) {
-    std::vector<PreparedPipeline> pipelines;
-    pipelines.reserve(config.pipelines.size());
+    std::map<std::string, SourceFacts> sources;  // By the names of their pipelines.
+    for (const auto& [name, run] : running)
+        sources.emplace(run->config.owner(), facts_of(*run->station));
+
     const auto& cpu = config.compute.cpu;
-    bool any_new = false;
+    std::map<std::string, PreparedPipeline> owners;
     for (const auto& pipeline : config.pipelines) {
-        if (const auto* const run = running ? running(pipeline) : nullptr) {
-            pipelines.push_back({&pipeline, nullptr, run->plan, run->outline,
-                                 memory_of(pipeline, run->plan, run->outline, cpu)});
-        } else {
-            pipelines.push_back(prepare_one(pipeline, cpu));
-            any_new = true;
-        }
+        if (pipeline.from || sources.contains(pipeline.owner())) continue;
+        const auto added = owners.emplace(pipeline.owner(), prepare_one(pipeline, cpu)).first;
+        sources.emplace(pipeline.owner(), added->second.facts);
     }
-    if (any_new) check_memory(pipelines, config.compute.cpu);
+
+    std::vector<PreparedPipeline> pipelines;
+    std::set<std::string> shared;
+    for (const auto& pipeline : config.pipelines) {
+        const auto& source = sources.at(pipeline.owner());
+        if (const auto kept = running.find(pipeline.settings.name); kept != running.end()) {
+            const auto& run = *kept->second;
+            pipelines.push_back({&pipeline, nullptr, source, run.plan, run.outline,
+                                 memory_of(pipeline, run.plan, run.outline, cpu)});
+        } else if (auto owner = owners.extract(pipeline.settings.name)) {
+            pipelines.push_back(std::move(owner.mapped()));
+        } else {
+            pipelines.push_back(prepare_on(source, pipeline, cpu));
+        }
+        if (pipeline.from && shared.insert(*pipeline.from).second)
+            pipelines.back().memory_bytes += SampleRing::bytes_for(source.stream, source.pace);
+    }
+    if (pipelines.size() > running.size()) check_memory(pipelines, cpu);
     return pipelines;
 }
 

@@ -23,18 +23,22 @@ Station::Station(const PipelineSettings& owner, std::unique_ptr<Source> source,
           return std::make_shared<Receiver>(std::move(settings), std::move(source));
       }()} {}
 
-std::shared_ptr<Analysis> Station::add(PipelineSettings settings, EngineMaker make_engine,
-                                       Sinks sinks) {
-    return added_.emplace_back(std::make_shared<Analysis>(
-        std::move(settings), receiver_, receiver_, std::move(make_engine), std::move(sinks)));
+std::shared_ptr<Analysis> Station::make(PipelineSettings settings, EngineMaker make_engine,
+                                        Sinks sinks) {
+    return std::make_shared<Analysis>(std::move(settings), receiver_, splitter_->branch(),
+                                      std::move(make_engine), std::move(sinks));
 }
 
-void Station::start(const std::function<void()>& on_end) {
-    for (auto& analysis : std::exchange(added_, {}))
-        in_background("capture", [analysis = std::move(analysis), on_end] {
-            analysis->run();
-            on_end();
-        });
+void Station::start(std::shared_ptr<Analysis> analysis, std::function<void()> on_end) {
+    in_background("capture", [analysis = std::move(analysis), on_end = std::move(on_end)] {
+        analysis->run();
+        on_end();
+    });
+}
+
+std::shared_ptr<Analysis> Station::add(PipelineSettings settings, EngineMaker make_engine,
+                                       Sinks sinks) {
+    return added_.emplace_back(make(std::move(settings), std::move(make_engine), std::move(sinks)));
 }
 
 int Station::run(const std::function<void()>& watch, std::chrono::milliseconds period) {

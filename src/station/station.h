@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "engine/compute_settings.h"
+#include "receiver/splitter.h"
 
 namespace spectrad {
 
@@ -15,12 +16,16 @@ public:
 
     Receiver& receiver() { return *receiver_; }
 
-    /// It does nothing until start() or run().
+    /// Whether a new analysis would get no sample.
+    bool has_ended() const { return splitter_->has_ended(); }
+
+    /// A source that is not yet open waits until this has been started or destroyed.
+    std::shared_ptr<Analysis> make(PipelineSettings settings, EngineMaker make_engine, Sinks sinks);
+    /// Gives it a thread, on which `on_end` is called once it has ended.
+    static void start(std::shared_ptr<Analysis> analysis, std::function<void()> on_end);
+
+    /// Makes one for run().
     std::shared_ptr<Analysis> add(PipelineSettings settings, EngineMaker make_engine, Sinks sinks);
-
-    /// Gives each that has been added a thread, on which `on_end` is called once it has ended.
-    void start(const std::function<void()>& on_end);
-
     /// For a command, in place of start(): calls `watch` every `period` until all have ended, and
     /// returns the exit status. One that a driver still holds 2 s after stop() is abandoned, and
     /// the process must then end without destroying what it uses.
@@ -31,6 +36,7 @@ public:
 
 private:
     const std::shared_ptr<Receiver> receiver_;
+    const std::shared_ptr<Splitter> splitter_ = std::make_shared<Splitter>(receiver_);
     std::vector<std::shared_ptr<Analysis>> added_;
     std::stop_source stop_;
 };

@@ -34,7 +34,26 @@ bool serves(const Runner& runner, const config::Config& whole,
     };
     return whole.node == runner.whole->node && whole.compute == runner.whole->compute &&
            config.settings == runner.config.settings && config.source == runner.config.source &&
+           config.from == runner.config.from &&
            std::ranges::is_permutation(config.outputs, runner.config.outputs, same_sink);
+}
+
+/// Those of `runners` that can go on under that config. A source goes on while any that reads it
+/// does, unless it has ended and is wanted again.
+Running runs_to_keep(const Supervisor::Runners& runners, const config::Config& config) {
+    Running kept;
+    for (const auto& wanted : config.pipelines)
+        for (const auto& runner : runners)
+            if (serves(*runner, config, wanted) && !has_failed(*runner))
+                kept[wanted.settings.name] = runner;
+    for (const auto& wanted : config.pipelines) {
+        if (kept.contains(wanted.settings.name)) continue;
+        std::erase_if(kept, [&](const auto& entry) {
+            return entry.second->config.owner() == wanted.owner() &&
+                   entry.second->station->has_ended();
+        });
+    }
+    return kept;
 }
 
 /// Waits for a new run's first try at its source, and says why that was refused, if it was.
@@ -60,7 +79,6 @@ struct Supervisor::Entry {
     PreparedPipeline prepared;
     std::shared_ptr<const Runner> kept;
     bool differs = true;  ///< From all that runs now.
-    Retune retuned;       ///< What it takes over from a run with the same settings.
     std::unique_ptr<Engine> engine;
 };
 
@@ -78,13 +96,13 @@ void Supervisor::set_up(const ConfigPointer& config) {
     destinations_.reserve(draft.uses);
     destinations_.commit(draft.uses);
     hooks_.listen(*config);
-    for (auto& entry : draft.entries) runners_.push_back(make_runner(config, entry));
+    runners_ = make_runners(draft);
     config_ = config;
     uses_ = draft.uses;
 }
 
 void Supervisor::start() {
-    for (const auto& runner : runners()) runner->station->start(hooks_.ended);
+    for (const auto& runner : runners()) Station::start(runner->analysis, hooks_.ended);
 }
 
 Changes Supervisor::reload(const ConfigPointer& config) {
@@ -155,10 +173,19 @@ std::vector<std::string> Supervisor::go_back(const Runners& before, const Runner
     destinations_.keep_only(uses_);
     attempt([&] { hooks_.listen(*config_); });
 
+    Stations stations;
+    for (const auto& runner : runners())
+        if (!runner->station->has_ended()) stations[runner->config.owner()] = runner->station;
     auto after = before;
-    for (std::size_t i = 0; i < before.size(); ++i)
-        if (!is_among(present, before[i]))
-            attempt([&] { after[i] = bring_back(config_->pipelines.at(i), *before[i]); });
+    Runners brought_back;
+    for (std::size_t i = 0; i < before.size(); ++i) {
+        if (is_among(present, before[i])) continue;
+        attempt([&] {
+            brought_back.push_back(after[i] =
+                                       bring_back(config_->pipelines.at(i), *before[i], stations));
+        });
+    }
+    attempt([&] { start(brought_back); });
     {
         const std::lock_guard lock{mutex_};
         runners_ = after;
@@ -171,20 +198,23 @@ std::vector<std::string> Supervisor::go_back(const Runners& before, const Runner
     return faults;
 }
 
-/// Starts a new run in the place of `stopped`. If that throws, `stopped` stands for it as `failed`.
+/// Makes a new run in the place of `stopped`. If that throws, `stopped` stands for it as `failed`.
 std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfig& config,
-                                                     const Runner& stopped) {
+                                                     const Runner& stopped, Stations& stations) {
     try {
-        const auto retuned = stopped.station->receiver().retuned();
-        Entry entry{.prepared = prepare_one(config, config_->compute.cpu, retuned),
-                    .retuned = retuned};
+        const auto& cpu = config_->compute.cpu;
+        auto& station = stations[config.owner()];
+        if (!station || station->has_ended()) {
+            const auto& owner =
+                *std::ranges::find(config_->pipelines, config.owner(),
+                                   [](const auto& one) { return one.settings.name; });
+            const auto retuned = stopped.station->receiver().retuned();
+            station = std::make_shared<Station>(owner.settings,
+                                                prepare_one(owner, cpu, retuned).source, retuned);
+        }
+        Entry entry{prepare_on(facts_of(*station), config, cpu)};
         entry.engine = select_engine(config_->compute, entry.prepared.plan.job, stop_.get_token());
-        auto runner = make_runner(config_, entry);
-        const std::lock_guard lock{mutex_};
-        if (stop_.stop_requested()) throw std::runtime_error{"the daemon is stopping"};
-        runner->station->start(hooks_.ended);
-        runners_.push_back(runner);
-        return runner;
+        return make_runner(config_, entry, station);
     } catch (const std::exception& error) {
         if (!stop_.stop_requested()) stopped.analysis->fail_afterwards(error.what());
         throw std::runtime_error{fmt::format("{}: {}", config.settings.name, error.what())};
@@ -193,14 +223,8 @@ std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfi
 
 Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
     Draft draft{.config = config, .leaving = runners()};
-    const auto serving = [&](const config::PipelineConfig& wanted) {
-        return std::ranges::find_if(
-            draft.leaving, [&](const auto& runner) { return serves(*runner, *config, wanted); });
-    };
-    auto pipelines = prepare(*config, [&](const config::PipelineConfig& wanted) {
-        const auto same = serving(wanted);
-        return same == draft.leaving.end() || has_failed(**same) ? nullptr : same->get();
-    });
+    const auto kept = runs_to_keep(draft.leaving, *config);
+    auto pipelines = prepare(*config, kept);
     draft.uses = uses_of(pipelines);
     for (const auto& runner : draft.leaving)
         draft.changes.stopped.push_back(runner->identity.pipeline);
@@ -209,12 +233,9 @@ Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
         const auto& wanted = *pipeline.config;
         const auto& name = wanted.settings.name;
         auto& entry = draft.entries.emplace_back(Entry{std::move(pipeline)});
-        const auto same = serving(wanted);
-        entry.differs = same == draft.leaving.end();
-        if (!entry.prepared.source) {
-            entry.kept = *same;
-            draft.leaving.erase(same);
-        }
+        entry.differs = std::ranges::none_of(
+            draft.leaving, [&](const auto& runner) { return serves(*runner, *config, wanted); });
+        if (kept.contains(name)) std::erase(draft.leaving, entry.kept = kept.at(name));
         auto& changes = draft.changes;
         const bool known = std::erase(changes.stopped, name) > 0;
         (entry.kept ? changes.kept : known ? changes.restarted : changes.started).push_back(name);
@@ -230,23 +251,44 @@ void Supervisor::make_engines(Draft& draft) const {
                 select_engine(draft.config->compute, entry.prepared.plan.job, stop_.get_token());
 }
 
-/// Returns the runners of the draft's entries.
-Supervisor::Runners Supervisor::commit(Draft& draft) {
-    retire(draft.leaving);
-    destinations_.commit(draft.uses);
+/// One for each of the draft's entries.
+Supervisor::Runners Supervisor::make_runners(Draft& draft) {
+    Stations stations;
+    for (auto& [prepared, kept, differs, engine] : draft.entries) {
+        auto& station = stations[prepared.config->owner()];
+        if (kept) station = kept->station;
+        if (prepared.source)
+            station =
+                std::make_shared<Station>(prepared.config->settings, std::move(prepared.source));
+    }
     Runners runners;
     runners.reserve(draft.entries.size());
     for (auto& entry : draft.entries)
-        runners.push_back(entry.kept ? entry.kept : make_runner(draft.config, entry));
+        runners.push_back(entry.kept ? entry.kept
+                                     : make_runner(draft.config, entry,
+                                                   stations.at(entry.prepared.config->owner())));
+    return runners;
+}
 
+Supervisor::Runners Supervisor::commit(Draft& draft) {
+    retire(draft.leaving);
+    destinations_.commit(draft.uses);
+    const auto all = make_runners(draft);
+    auto newcomers = all;
+    std::erase_if(newcomers,
+                  [kept = runners()](const auto& runner) { return is_among(kept, runner); });
+    start(newcomers);
+    const std::lock_guard lock{mutex_};
+    return runners_ = all;
+}
+
+void Supervisor::start(const Runners& newcomers) {
     const std::lock_guard lock{mutex_};
     if (stop_.stop_requested()) throw std::runtime_error{"the daemon is stopping"};
-    for (std::size_t i = 0; i < runners.size(); ++i) {
-        if (draft.entries[i].kept) continue;
-        runners[i]->station->start(hooks_.ended);
-        runners_.push_back(runners[i]);  // So that it is known, should the next one not start.
+    for (const auto& runner : newcomers) {
+        Station::start(runner->analysis, hooks_.ended);
+        runners_.push_back(runner);  // So that it is known, should the next one not start.
     }
-    return runners_ = runners;
 }
 
 /// All have let go of their radios and ports before any other starts, since two may swap them.
@@ -267,7 +309,8 @@ void Supervisor::retire(const Runners& runners) {
     }
 }
 
-std::shared_ptr<const Runner> Supervisor::make_runner(const ConfigPointer& whole, Entry& entry) {
+std::shared_ptr<const Runner> Supervisor::make_runner(const ConfigPointer& whole, Entry& entry,
+                                                      const std::shared_ptr<Station>& station) {
     const auto& config = *entry.prepared.config;
     const auto& settings = config.settings;
     const Identity identity{whole->node, settings.name, random_id()};
@@ -279,16 +322,17 @@ std::shared_ptr<const Runner> Supervisor::make_runner(const ConfigPointer& whole
         sinks.push_back(std::move(tap));
     for (const auto& warning : prepared.warnings) log::warning("{}", warning);
 
-    const auto make_engine = [afresh = engine_maker(whole->compute),
-                              ready = std::make_shared<std::unique_ptr<Engine>>(std::move(
-                                  entry.engine))](const Job& job, const std::stop_token& stop) {
+    // A source that runs already may have changed since the engine was made.
+    const auto ready = std::make_shared<std::unique_ptr<Engine>>(std::move(entry.engine));
+    const auto make_engine = [ready, foreseen = prepared.plan.job,
+                              afresh = engine_maker(whole->compute)](const Job& job,
+                                                                     const std::stop_token& stop) {
+        if (job != foreseen) ready->reset();
         return *ready ? std::move(*ready) : afresh(job, stop);
     };
-    const auto station =
-        std::make_shared<Station>(settings, std::move(entry.prepared.source), entry.retuned);
+    auto analysis = station->make(settings, make_engine, std::move(sinks));
     return std::make_shared<Runner>(Runner{whole, config, identity, prepared.plan, prepared.outline,
-                                           station,
-                                           station->add(settings, make_engine, std::move(sinks))});
+                                           station, std::move(analysis)});
 }
 
 void Supervisor::require_sources(const Draft& draft, const Runners& runners) const {

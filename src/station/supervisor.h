@@ -61,16 +61,21 @@ public:
 private:
     struct Entry;
     struct Draft;
+    /// By the names of the pipelines that have the sources.
+    using Stations = std::map<std::string, std::shared_ptr<Station>>;
 
     Draft draft_for(const ConfigPointer& config) const;
     void make_engines(Draft& draft) const;
+    Runners make_runners(Draft& draft);
     Runners commit(Draft& draft);
     void retire(const Runners& runners);
-    std::shared_ptr<const Runner> make_runner(const ConfigPointer& whole, Entry& entry);
+    std::shared_ptr<const Runner> make_runner(const ConfigPointer& whole, Entry& entry,
+                                              const std::shared_ptr<Station>& station);
+    void start(const Runners& newcomers);
     void require_sources(const Draft& draft, const Runners& runners) const;
     std::vector<std::string> go_back(const Runners& before, const Runners& unwell);
     std::shared_ptr<const Runner> bring_back(const config::PipelineConfig& config,
-                                             const Runner& stopped);
+                                             const Runner& stopped, Stations& stations);
 
     const Hooks hooks_;
     Destinations destinations_;

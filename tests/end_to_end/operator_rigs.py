@@ -105,12 +105,16 @@ def await_close(connection):
     return said
 
 
+def thread_ids(daemon, name):
+    tasks = Path(f"/proc/{daemon.process.pid}/task").iterdir()
+    return {int(task.name) for task in tasks if (task / "comm").read_text().strip() == name}
+
+
 @contextmanager
-def frozen_thread(daemon, name):
+def frozen_thread(daemon, name, among=None):
     """Holds one thread of the test's own daemon still, as a debugger would."""
     seize, interrupt, detach, any_child = 0x4206, 0x4207, 17, 0x40000000
-    tasks = Path(f"/proc/{daemon.process.pid}/task").iterdir()
-    (thread,) = [int(task.name) for task in tasks if (task / "comm").read_text().strip() == name]
+    (thread,) = among or thread_ids(daemon, name)
     libc = ctypes.CDLL(None, use_errno=True)
 
     def trace(request):
