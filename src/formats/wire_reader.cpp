@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <mutex>
 #include <set>
 #include <utility>
@@ -30,13 +29,41 @@ std::int64_t time_ns_in(const WireMessage& message) {
         std::min<std::uint64_t>(message.count("time_ns").value_or(0), INT64_MAX));
 }
 
+std::optional<Gain> gain_in(const WireMessage& message) {
+    const auto text = message.text("gain_db");
+    if (text.empty()) return std::nullopt;
+    return Gain{.automatic = text == "auto", .db = message.number("gain_db")};
+}
+
+/// Empty unless the payload is what the header says, in a type that is known.
+std::vector<float> levels_in(const WireMessage& message, std::string_view payload) {
+    const auto dtype = message.text("dtype");
+    std::vector<float> levels;
+    if (dtype == "|u1") {
+        if (!message.header.contains("offset_db") || !message.header.contains("step_db")) return {};
+        const double offset_db = message.number("offset_db"), step_db = message.number("step_db");
+        levels.reserve(payload.size());
+        for (const char steps : payload)
+            levels.push_back(
+                static_cast<float>(offset_db + step_db * static_cast<unsigned char>(steps)));
+    } else if ((dtype == "<f4" || dtype.empty()) && payload.size() % sizeof(float) == 0) {
+        levels.resize(payload.size() / sizeof(float));
+        std::ranges::copy(payload, reinterpret_cast<char*>(levels.data()));
+    }
+    return levels;
+}
+
 std::optional<SpectraPart> spectra_in(WireMessage& message) {
     constexpr double highest_hz = 1e15, finest_hz = 1e-9;
     constexpr std::uint64_t most_ranges = 4096;
     constexpr float wildest_db = 999;
-    const Axis axis{.start_hz = message.number("start_hz"),
+    const Axis axis{.center_hz = message.number("center_hz"),
+                    .sample_rate_hz = message.number("sample_rate_hz"),
+                    .start_hz = message.number("start_hz"),
                     .step_hz = message.number("step_hz"),
                     .bins = static_cast<std::uint32_t>(message.values.size()),
+                    .fft_size = static_cast<std::uint32_t>(message.count("fft_size").value_or(0)),
+                    .window = lasting(message.text("window")),
                     .rbw_hz = message.number("rbw_hz"),
                     .unit = lasting(message.text("unit"))};
     SpectraPart part{{{.sequence = message.count("sequence").value_or(0),
@@ -44,12 +71,15 @@ std::optional<SpectraPart> spectra_in(WireMessage& message) {
                        .duration_s = message.number("duration_s"),
                        .frames = message.count("frames").value_or(1),
                        .lost_samples = message.count("lost_samples").value_or(0),
+                       .gain = gain_in(message),
+                       .tuning = message.count("tuning").value_or(0),
                        .sweep = message.count("sweep")},
                       {Trace::mean},
-                      {{axis}}},
+                      {{axis, message.count("first_sample").value_or(0)}}},
                      message.text("trace"),
                      message.count("range").value_or(0),
-                     message.count("ranges").value_or(1)};
+                     message.count("ranges").value_or(1),
+                     std::max<std::uint64_t>(message.count("joined_bins").value_or(1), 1)};
     const auto edges = grid_of(axis).edges();
     if (message.count("bins") != axis.bins || axis.step_hz < finest_hz || edges.span_hz() <= 0 ||
         edges.start_hz < -highest_hz || edges.stop_hz > highest_hz ||
@@ -112,12 +142,10 @@ std::optional<WireMessage> WireMessage::from(std::span<const std::string_view> p
     } catch (const InputError&) {
         return std::nullopt;
     }
-    const auto payload = parts[2];
-    if (!message.header.is_object() || payload.size() % sizeof(float) != 0) return std::nullopt;
+    if (!message.header.is_object()) return std::nullopt;
     if (!message.topic.starts_with("spectrum/")) return message;
-    if (payload.empty()) return std::nullopt;
-    message.values.resize(payload.size() / sizeof(float));
-    std::memcpy(message.values.data(), payload.data(), payload.size());
+    message.values = levels_in(message, parts[2]);
+    if (message.values.empty()) return std::nullopt;
     return message;
 }
 

@@ -15,7 +15,7 @@ namespace spectrad {
 struct WireMessage {
     std::string topic;
     nlohmann::ordered_json header;
-    std::vector<float> values;  ///< A spectrum's, as they were sent. Otherwise empty.
+    std::vector<float> values;  ///< A spectrum's levels in dB, unchecked. Otherwise empty.
 
     /// None for anything that is not one of spectrad's messages.
     static std::optional<WireMessage> from(std::span<const std::string_view> parts);
@@ -31,6 +31,7 @@ struct WireMessage {
 struct SpectraPart : Spectra {
     std::string trace_name;  ///< The levels of one that is unknown are in the mean's place.
     std::uint64_t range = 0, ranges_due = 1;
+    std::uint64_t joined_bins = 1;  ///< Each level is the greatest of this many of the FFT's.
 };
 
 struct HeardStatus : Status {

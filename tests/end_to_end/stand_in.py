@@ -31,7 +31,7 @@ class StandIn:
         tuning = {"center_hz": 100e6, "sample_rate_hz": 1e6, "fft_size": 1024, "window": "hann"}
         place = {"sequence": sequence, "first_sample": 0, "frames": 1, "lost_samples": 0}
         kinds = {"trace": "mean", "unit": "dBFS", "dtype": "<f4", "backend": "plain"}
-        payload = np.asarray(values, "<f4").tobytes()
+        payload = np.asarray(values, fields.get("dtype", "<f4")).tobytes()
         self.send("spectrum", payload, **{**axis, **tuning, **place, **kinds, **fields})
 
     def status(self, state="running", **fields):

@@ -1,6 +1,7 @@
 """The live view of `spectrad watch`, as a terminal shows it."""
 
 import itertools
+import json
 import re
 import resource
 import shlex
@@ -152,6 +153,28 @@ def test_a_sweeps_ranges_have_true_axes_and_a_slow_one_is_not_silence(staged):
     bars = [bar.start() for bar in re.finditer("█", line_with(terminal, "-60┤"))]
     assert [mhz_at(terminal, bar) for bar in bars] == [93, 433.92]
     assert [db_at(terminal, bar) for bar in bars] == [-50, -30]
+
+
+def test_a_stream_of_bytes_joined_bins_and_intervals_is_shown_with_no_gap(staged):
+    publisher, terminal = staged(size=(100, 30))
+    shape = {"dtype": "|u1", "step_hz": 128e3, "joined_bins": 128, "duration_s": 2, "frames": 900}
+    for sequence, (offset_db, step_db) in enumerate([(-120, 0.25), (-100.5, 0.5)]):
+        scale = {"offset_db": offset_db, "step_db": step_db}
+        place = {"sweep": 9 * sequence, "range": 0, "ranges": 1, "time_ns": sequence * 2 * 10**9}
+        publisher.spectrum(sequence, [0, 10, 141, 20, 5], **shape, **scale, **place)
+    publisher.signal()
+    alive = {"meanwhile": publisher.status}
+    terminal.shows("peak -30.0 dBFS at 100.3 MHz", "max of 128 bins", "100.002 MHz", **alive)
+    assert "missed" not in terminal.text and "!" not in terminal.text
+
+
+def test_bytes_are_printed_as_levels(staged):
+    shape = {"dtype": "|u1", "offset_db": -100, "step_db": 0.25}
+    for flag, text in [("--lines", "peak -36.2 dBFS at 100.001 MHz"), ("--json", '"values"')]:
+        publisher, terminal = staged(flag, "--count", "1")
+        publisher.spectrum(0, [0, 255, 128], **shape)
+        assert terminal.wait() == 0 and text.encode() in terminal.output
+    assert json.loads(terminal.output)["values"] == [-100, -36.25, -68]
 
 
 def test_it_says_when_nothing_is_publishing_and_why(host, watch, staged):

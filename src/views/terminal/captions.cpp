@@ -91,6 +91,9 @@ std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
     if (const auto open = detects ? status->findings.detection->signals_open : 0; open > 0)
         phrases.push_back({fmt::format("{} signal{} open", open, open == 1 ? "" : "s")});
     if (stream) phrases.push_back({"RBW " + width_text(stream->axis.rbw_hz)});
+    // The noise then looks higher than the RBW alone would have it.
+    if (stream && stream->joined_bins > 1)
+        phrases.push_back({fmt::format("max of {} bins", stream->joined_bins)});
     if (!status) return phrases;
     phrases.push_back({fmt::format("{} load {:.1f}%", status->backend, 100 * status->load),
                        status->load >= 1 ? Style::bold : Style::plain});
@@ -103,6 +106,7 @@ void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& sig
                   const Stream& stream) {
     if (strip.lines > 0 && signals.empty())
         canvas.write(0, strip.top, "no signal has begun or ended yet", Style::faint);
+    const double fine_step_hz = stream.axis.step_hz / static_cast<double>(stream.joined_bins);
     int y = strip.top;
     for (const auto& signal : signals) {
         if (y == strip.end()) return;
@@ -112,7 +116,7 @@ void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& sig
                                            : "ended";
         draw_phrases(canvas, y++,
                      {{fmt::format("{} signal {:>12}", clock_text(signal.time_ns),
-                                   frequency_text(signal.center_hz, stream.axis.step_hz)),
+                                   frequency_text(signal.center_hz, fine_step_hz)),
                        style},
                       {fmt::format("{:6.1f} {}", signal.peak_db, stream.axis.unit), style},
                       {fmt::format("{:>8} wide", width_text(signal.bandwidth_hz)), style},

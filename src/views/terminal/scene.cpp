@@ -54,6 +54,7 @@ void Stream::add(SweepAssembler::Result result, SteadyClock::time_point now, dou
     // Levels in two units cannot share a scale.
     if (spectra.ranges.back().axis.unit != axis.unit) history = {};
     axis = spectra.ranges.back().axis;
+    joined_bins = spectra.joined_bins;
     swept = spectra.sweep.has_value();
     std::vector<Curve> curves;
     for (auto& range : spectra.ranges)

@@ -16,6 +16,7 @@ struct Stream {
     History history;
     std::vector<FrequencyRange> bands;  ///< Of the newest whole spectrum or sweep.
     Axis axis;                          ///< Of the newest range.
+    std::uint64_t joined_bins = 1;
     bool swept = false;
     SteadyClock::time_point newest_at;
 };
