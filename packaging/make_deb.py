@@ -39,6 +39,10 @@ def bundle_libraries(tree: Path, libraries: dict[str, Path]) -> None:
 def follow_debian_layout(tree: Path) -> None:
     share = tree / "usr/share"
     (share / "zsh/site-functions").rename(share / "zsh/vendor-completions")
+    python = tree / "usr/lib/python3"
+    python.mkdir()
+    (share / "spectrad/python").rename(python / "dist-packages")
+    (share / "spectrad").rmdir()
     page = share / "man/man1/spectrad.1"
     write_compressed(page, page.read_bytes())
     page.unlink()

@@ -1,4 +1,4 @@
-"""Writes the man page and shell completion from the program's own --help.
+"""Writes the man page and shell completion from the program's own --help and its list of keys.
 
 Usage: manual.py FOLDER CONFIG_FOLDER DOC_FOLDER COMMAND...
 COMMAND runs spectrad, through an emulator if need be.
@@ -11,7 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from config_keys import Keys
+
 HERE = Path(__file__).parent
+
+# What is offered in place of a list of words. The completion scripts know these by name.
+FILES, SETTINGS = ":files", ":settings"
 
 
 @dataclass
@@ -26,13 +31,21 @@ class Entry:
 
     @property
     def choices(self) -> list[str]:
-        """The words of a help text that reads "one, two or three"."""
-        listed = re.fullmatch(r"(\w+, )*\w+ or \w+", self.help)
-        return re.split(", | or ", self.help) if listed else []
+        """The words of a help text that reads "one, two or three", or "one: this. two: that"."""
+        explained = re.findall(r"(?:^|\. )([a-z]+): ", self.help)
+        if len(explained) > 1:
+            return explained
+        bare = re.sub(r" \(.*?\)", "", self.help).partition(";")[0].rpartition(": ")[2]
+        listed = re.fullmatch(r"[\w-]+((, | or )[\w-]+)+", bare)
+        return re.split(", | or ", bare) if listed else []
 
-    @property
-    def takes_path(self) -> bool:
-        return bool(re.search("FILE|CONFIG|OUT|PATH|FOLDER|DIR", self.value or self.names[0]))
+    def offer(self, keys: Keys) -> str:
+        """What a shell offers for its value: FILES, SETTINGS, or words with spaces between."""
+        if self.value == "KEY=VALUE":
+            return SETTINGS
+        if re.search("FILE|CONFIG|OUT|PATH|FOLDER|DIR", self.value or self.names[0]):
+            return FILES
+        return " ".join(self.choices or keys.values.get(self.names[0].lstrip("-"), []))
 
 
 @dataclass
@@ -91,36 +104,54 @@ def man_section(command: Command) -> str:
     return "\n".join(lines)
 
 
-def bash_case(command: Command) -> str:
-    def names(flags: list[Entry]) -> str:
-        return " ".join(name for flag in flags for name in flag.names)
+def bash_values(commands: list[Command], keys: Keys) -> str:
+    names = " ".join(command.name for command in commands)
+    cases = {"' 1'": names, "' flags'": "-h --help --version"}
+    for command in commands:
+        flags = " ".join(name for flag in command.flags for name in flag.names)
+        cases[f"'{command.name} flags'"] = flags
+        for flag in command.flags:
+            if flag.value:
+                pattern = " | ".join(f"'{command.name} {name}'" for name in flag.names)
+                cases[pattern] = flag.offer(keys)
+        for number, entry in enumerate(command.positionals, 1):
+            pattern = f"'{command.name} '[{number}-9]*" if entry.repeats else ""
+            cases[pattern or f"'{command.name} {number}'"] = entry.offer(keys)
+    return shell_cases(cases)
 
-    with_value = [flag for flag in command.flags if flag.value]
-    words = " ".join(word for entry in command.positionals for word in entry.choices)
-    files = "yes" * any(entry.takes_path for entry in command.positionals)
-    return (
-        f"    {command.name})\n"
-        f"        flags='{names(command.flags)}'\n"
-        f"        with_value='{names(with_value)}'\n"
-        f"        with_path='{names([flag for flag in with_value if flag.takes_path])}'\n"
-        f"        words='{words}' files='{files}' ;;"
-    )
+
+def setting_values(keys: Keys) -> str:
+    """Both shells read these cases."""
+    cases = {}
+    for path, words in keys.settings().items():
+        if re.search(r"(\b|_)(path|file|library|clients)$|_key$", path):
+            cases[f"{path}=*"] = FILES
+        elif words:
+            cases[f"{path}=*"] = " ".join(words)
+    return shell_cases(cases)
+
+
+def shell_cases(offers: dict[str, str]) -> str:
+    return "\n".join(f"    {pattern}) offer='{offer}' ;;" for pattern, offer in offers.items())
 
 
 def zsh_text(text: str) -> str:
     return re.sub(r"[\\\[\]:]", r"\\\g<0>", text).replace("'", r"'\''")
 
 
-def zsh_value(entry: Entry) -> str:
-    action = f"({' '.join(entry.choices)})" if entry.choices else " "
-    return f":{zsh_text(entry.value or entry.names[0])}:{'_files' if entry.takes_path else action}"
+def zsh_value(entry: Entry, keys: Keys) -> str:
+    offer = entry.offer(keys)
+    action = {FILES: "_files", SETTINGS: "_spectrad_setting", "": " "}.get(offer, f"({offer})")
+    return f":{zsh_text(entry.value or entry.names[0])}:{action}"
 
 
-def zsh_case(command: Command) -> str:
-    specs = ["*" * entry.repeats + zsh_value(entry) for entry in command.positionals]
+def zsh_case(command: Command, keys: Keys) -> str:
+    specs = ["*" * entry.repeats + zsh_value(entry, keys) for entry in command.positionals]
     for flag in command.flags:
-        rest = f"[{zsh_text(flag.help)}]{zsh_value(flag) if flag.value else ''}"
-        specs += ["*" * flag.repeats + name + rest for name in flag.names]
+        rest = f"[{zsh_text(flag.help)}]{zsh_value(flag, keys) if flag.value else ''}"
+        for name in flag.names:
+            joined = "=" if flag.value and name.startswith("--") else ""
+            specs.append("*" * flag.repeats + name + joined + rest)
     arguments = "".join(f" \\\n        '{spec}'" for spec in specs)
     return f"    {command.name}) _arguments{arguments} ;;"
 
@@ -131,16 +162,17 @@ class Page(Template):
 
 def main(folder: str, config_folder: str, doc_folder: str, *words: str) -> None:
     program = list(words)
-    commands = read_commands(program)
+    commands, keys = read_commands(program), Keys(program)
     fields = {
         "version": subprocess.check_output([*program, "--version"], text=True).strip(),
         "config_folder": roff(config_folder),
         "doc_folder": roff(doc_folder),
-        "names": " ".join(command.name for command in commands),
         "summaries": "\n".join(f"    '{c.name}:{zsh_text(c.summary)}'" for c in commands),
         "man_sections": "\n".join(map(man_section, commands)),
-        "bash_cases": "\n".join(map(bash_case, commands)),
-        "zsh_cases": "\n".join(map(zsh_case, commands)),
+        "bash_values": bash_values(commands, keys),
+        "zsh_cases": "\n".join(zsh_case(command, keys) for command in commands),
+        "settings": " ".join(f"{path}=" for path in keys.settings()),
+        "setting_values": setting_values(keys),
     }
     for name in ("spectrad.1", "completion.bash", "completion.zsh"):
         page = Page((HERE / f"{name}.in").read_text())

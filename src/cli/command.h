@@ -41,6 +41,7 @@ Command keygen_command();
 Command doctor_command();
 Command bench_command();
 Command info_command();
+Command names_command();
 
 /// Parses the command line, runs its command, and returns the exit status.
 int run_command_line(int argc, char** argv);

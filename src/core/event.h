@@ -7,7 +7,7 @@
 
 #include "core/gain.h"
 
-// docs/wire.md gives the meaning of each field.
+// docs/clients.md gives the meaning of each field.
 
 namespace spectrad {
 

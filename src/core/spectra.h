@@ -9,7 +9,7 @@
 #include "core/gain.h"
 #include "core/names.h"
 
-// docs/wire.md gives the meaning of each field.
+// docs/clients.md gives the meaning of each field.
 
 namespace spectrad {
 

@@ -25,7 +25,7 @@ private:
     LevelSettings settings_;
 };
 
-/// What `spectrad calibrate` has measured. docs/calibration.md describes the format.
+/// What `spectrad calibrate` has measured. docs/numbers.md describes the format.
 struct CalibrationFile {
     LevelSettings settings;
     double sample_rate_hz = 0;  ///< As the source gave it.

@@ -14,7 +14,7 @@ struct Controls {
     std::function<DaemonReport()> report;
 };
 
-/// Carries out one request of docs/control.md. Event loop only, and `reply` is called there too.
+/// Carries out one request of docs/operating.md. Event loop only, and `reply` is called there too.
 void serve_control(const Controls& controls, const std::vector<std::string>& parts,
                    const ControlServer::Reply& reply);
 

@@ -284,11 +284,3 @@ def test_each_example_is_valid(host, tmp_path, example):
             (tmp_path / each["source"]["path"]).write_bytes(bytes(1 << 20))
     done = host.call("check", tmp_path / example.name)
     assert (done.returncode, done.stderr) == (0, "")
-
-
-def test_every_key_is_documented():
-    code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.cpp"))
-    groups = re.findall(r'\{\s*"(?:at|to|under) [^"]*",\s+\{([^{}]*)\}\}', code)
-    keys = {key for group in groups for key in re.findall(r'"(\w+)"', group)}
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert len(keys) > 30 and [key for key in keys if f"{key}`" not in manual] == []

@@ -1,7 +1,9 @@
 """What the tests of installation share."""
 
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 from harness import ROOT, Program, free_endpoint
@@ -18,6 +20,22 @@ def run(*command, timeout=600, **options):
 
 def unpack_debian(architecture, suite, folder, *packages):
     run(ROOT / "toolchains/mksysroot", architecture, suite, folder, *packages, timeout=1800)
+
+
+def assert_has_manual(folder: Path):
+    """The index leads to every page, and no link leads out of what was installed."""
+    assert (folder / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+    index = (folder / "README.md").read_text()
+    assert all(f"(docs/{page.name})" in index for page in (ROOT / "docs").glob("*.md"))
+    for page in folder.rglob("*.md"):
+        for path in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / path).exists(), (page.name, path)
+
+
+def assert_imports_client(folder: Path):
+    script = "import spectrad; print(spectrad.Subscriber.__name__, spectrad.__file__)"
+    found = run(sys.executable, "-Bc", script, cwd="/", env={"PYTHONPATH": str(folder)})
+    assert found == f"Subscriber {folder}/spectrad/__init__.py\n"
 
 
 def assert_draws(command, folder: Path):

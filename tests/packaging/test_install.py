@@ -1,12 +1,14 @@
-"""What `cmake --install` leaves: the units, the config, the man page and completion."""
+"""What `cmake --install` leaves: the units, the config, the manuals, the client and completion."""
 
 import os
 import re
 import subprocess
 
 import pytest
+from config_keys import Keys
 from harness import ROOT, build_folder
-from shipping import assert_runs_demo, run
+from shells import Shell
+from shipping import assert_has_manual, assert_imports_client, assert_runs_demo, run
 
 UNITS = ["spectrad.service", "spectrad@.service"]
 
@@ -38,6 +40,11 @@ def flags(prefix):
 
 def test_the_installed_program_runs_the_demo(prefix, tmp_path):
     assert_runs_demo([prefix / "bin/spectrad"], tmp_path)
+
+
+def test_the_manual_the_licence_and_the_client_are_installed(prefix):
+    assert_has_manual(prefix / "share/doc/spectrad")
+    assert_imports_client(prefix / "share/spectrad/python")
 
 
 def test_the_default_config_is_valid_with_each_of_its_sources(prefix, tmp_path):
@@ -125,4 +132,68 @@ def test_zsh_completes_every_command_and_flag(prefix, flags):
     zsh = ["zsh", "-fc", script, "zsh", prefix / "share/zsh/site-functions/_spectrad"]
     assert set(re.findall(r"^(\w+):", run(*zsh, ""), re.M)) == flags.keys()
     for command in flags:
-        assert set(re.findall(r"^\*?(-[-\w]+)\[", run(*zsh, command, "-"), re.M)) == flags[command]
+        specs = run(*zsh, command, "-")
+        assert set(re.findall(r"^\*?(-[-\w]+)=?\[", specs, re.M)) == flags[command]
+
+
+@pytest.fixture(scope="module", params=["bash", "zsh"])
+def shell(request, prefix, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("typing")
+    for name in ("my radio.yaml", "stick.json"):
+        (folder / name).touch()
+    with Shell(request.param, prefix, folder) as started:
+        yield started
+
+
+@pytest.mark.parametrize(
+    "typed, completed",
+    [
+        ("calib", "calibrate"),
+        ("ctl tu", "tune"),
+        ("ctl --endpoint tcp://attic:5560 --json rel", "reload"),
+        ("ctl status --js", "--json"),
+        ("calibrate bas", "baseline"),
+        ("calibrate --pipeline a to", "tone"),
+        ("calibrate tone my", "my radio.yaml"),
+        ("calibrate tone bas", "bas"),
+        ("analyze a.csv b.csv sti", "stick.json"),
+        ("analyze --window blackman-", "blackman-harris"),
+        ("analyze --window=fl", "--window=flat-top"),
+        ("analyze --format cf", "cf32"),
+        ("analyze --backend gl", "gles"),
+        ("analyze --trace me", "mean"),
+        ("analyze --trace mi", "mi"),
+        ("analyze --scale d", "density"),
+        ("analyze --size sti", "sti"),
+        ("power -w rec", "rectangle"),
+        ("power --backend op", "opencl"),
+        ("run --set pipelines.0.fft.si", "pipelines.0.fft.size="),
+        ("run --set pipelines.demo.source.bias", "pipelines.demo.source.bias_tee="),
+        ("run --set pipelines.1.fft.window=ka", "pipelines.1.fft.window=kaiser"),
+        ("run --set pipelines.0.source.type=rt", "pipelines.0.source.type=rtl_tcp"),
+        ("run --set pipelines.0.spectrum.traces=mi", "pipelines.0.spectrum.traces=min"),
+        ("run --set pipelines.0.calibration.file=sti", "pipelines.0.calibration.file=stick.json"),
+        ("check --set=compute.backend=cp", "--set=compute.backend=cpu"),
+        ("check --set node=a my", "my radio.yaml"),
+    ],
+)
+def test_the_tab_key_completes(shell, typed, completed):
+    assert shell.last_word_after_tab(typed) == completed
+
+
+def test_every_key_is_offered_where_the_program_takes_it(prefix):
+    program = prefix / "bin/spectrad"
+    keys = Keys([program])
+    paths = {word.removesuffix("=") for word in complete(prefix, "run", "--set", "")}
+    offered = {key for path in paths for key in path.split(".")}
+    assert {key for group in keys.groups for key in group.keys} <= offered
+    assert {
+        "control.curve.secret_key",
+        "pipelines.0.outputs.0.curve.server_key",
+        "pipelines.0.source.channels",
+        "pipelines.0.sweep.ranges.0.start",
+        "pipelines.0.detect.ignore.0.stop",
+        "pipelines.0.detect.channels.0.name",
+        "pipelines.0.calibration.table.0.gain",
+    } <= paths
+    assert not [path for path in paths if path.startswith("pipelines.0.detect.0.")]

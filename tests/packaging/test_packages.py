@@ -5,7 +5,14 @@ import re
 import pytest
 from debian_system import needed
 from harness import ROOT
-from shipping import assert_draws, assert_runs_demo, run, unpack_debian
+from shipping import (
+    assert_draws,
+    assert_has_manual,
+    assert_imports_client,
+    assert_runs_demo,
+    run,
+    unpack_debian,
+)
 
 pytestmark = pytest.mark.full
 
@@ -27,6 +34,8 @@ def test_the_unpacked_package_is_small_and_runs_the_demo(packages, tmp_path):
     assert_runs_demo([program], tmp_path)
     assert_draws([program], tmp_path)
     assert "Bitstream Vera" in (tmp_path / "usr/share/doc/spectrad/copyright").read_text()
+    assert_has_manual(tmp_path / "usr/share/doc/spectrad")
+    assert_imports_client(tmp_path / "usr/lib/python3/dist-packages")
 
 
 @pytest.mark.armv7
@@ -44,6 +53,12 @@ def test_debian_13_has_the_dependencies_and_runs_the_demo(packages, tmp_path):
 def archive(packages, tmp_path):
     run("tar", "-xf", packages("armv7")[".gz"], "--strip-components=1", "-C", tmp_path)
     return tmp_path
+
+
+@pytest.mark.armv7
+def test_the_archive_has_the_manual_and_the_client(archive):
+    assert_has_manual(archive / "share/doc/spectrad")
+    assert_imports_client(archive / "share/spectrad/python")
 
 
 def symbol_versions(elf):
