@@ -98,18 +98,15 @@ void FileIndex::parse(const std::string& text) {
             current_ = now;
         }
         if (Old old{word}; kind == "old" && words >> old.bytes >> old.digest &&
-                           word.find_first_not_of("0123456789-_") == std::string::npos) {
-            old.levels = levels_in(words);
+                           word.find_first_not_of("0123456789-_") == std::string::npos)
             old_.push_back(old);
-        }
-        if (kind == "kept") kept_[word] = levels_in(words);
+        if (kind == "old" || kind == "kept") levels_[word] = levels_in(words);
     }
 }
 
-std::map<std::string, std::string> FileIndex::old_levels() const {
-    auto levels = kept_;
-    for (const auto& old : old_) levels[old.tag] = old.levels;
-    return levels;
+std::string FileIndex::levels_of(const std::string& tag) const {
+    const auto found = levels_.find(tag);
+    return found == levels_.end() ? "" : found->second;
 }
 
 void FileIndex::save(const std::optional<Current>& current) const {
@@ -118,9 +115,13 @@ void FileIndex::save(const std::optional<Current>& current) const {
         text +=
             fmt::format("current {} {:d} {} {} {}{}", to_hex(current->head), current->deletable,
                         current->first, current->since, current->rows, line_end(current->levels));
-    for (const auto& old : old_)
-        text += fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest, line_end(old.levels));
-    for (const auto& [tag, levels] : kept_)
+    auto kept = levels_;
+    for (const auto& old : old_) {
+        text += fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest,
+                            line_end(levels_of(old.tag)));
+        kept.erase(old.tag);
+    }
+    for (const auto& [tag, levels] : kept)
         if (!levels.empty()) text += fmt::format("kept {} {}\n", tag, levels);
     replace_file(index_path_, text);
 }
@@ -130,17 +131,11 @@ void FileIndex::set_current(const Current& current) {
     current_ = current;
 }
 
-void FileIndex::add_old(const std::string& tag, int file) {
+void FileIndex::add_old(const std::string& tag, std::optional<int> file) {
     forget_missing();
     for (auto& old : old_) old.resists = false;
-    old_.push_back({tag, size_of(file), digest_of_ends(file), current_ ? current_->levels : ""});
-    save(current_);
-}
-
-void FileIndex::add_kept(const std::string& tag) {
-    if (!current_ || current_->levels.empty()) return;
-    forget_missing();
-    kept_[tag] = current_->levels;
+    if (file) old_.push_back({tag, size_of(*file), digest_of_ends(*file)});
+    levels_[tag] = current_ ? current_->levels : "";
     save(current_);
 }
 
@@ -152,14 +147,12 @@ std::filesystem::path FileIndex::old_path(std::string_view tag) const {
 void FileIndex::forget_missing() {
     std::erase_if(old_, [this](const Old& old) {
         struct stat facts {};
-        const bool changed =
-            ::lstat(old_path(old.tag).c_str(), &facts) != 0
-                ? errno == ENOENT
-                : !S_ISREG(facts.st_mode) || static_cast<std::uint64_t>(facts.st_size) != old.bytes;
-        if (changed) kept_[old.tag] = old.levels;
-        return changed;
+        return ::lstat(old_path(old.tag).c_str(), &facts) != 0
+                   ? errno == ENOENT
+                   : !S_ISREG(facts.st_mode) ||
+                         static_cast<std::uint64_t>(facts.st_size) != old.bytes;
     });
-    std::erase_if(kept_, [this](const auto& kept) {
+    std::erase_if(levels_, [this](const auto& kept) {
         const auto path = old_path(kept.first).string();
         return ::access(path.c_str(), F_OK) != 0 && ::access((path + ".gz").c_str(), F_OK) != 0;
     });

@@ -31,15 +31,14 @@ public:
     explicit FileIndex(std::filesystem::path path);
 
     const std::optional<Current>& current() const { return current_; }
-    /// The words of each earlier file that has any, by its tag.
-    std::map<std::string, std::string> old_levels() const;
+    /// The words of an earlier file. Empty if they are not known.
+    std::string levels_of(const std::string& tag) const;
 
-    /// These three reach the disk before they return, or throw.
+    /// These two reach the disk before they return, or throw.
     void set_current(const Current& current);
-    /// Notes the current file, open as `file`, under the name that it is about to get.
-    void add_old(const std::string& tag, int file);
-    /// Likewise, for one that is never to be deleted. Only its levels are noted.
-    void add_kept(const std::string& tag);
+    /// Notes the current file under the name that it is about to get. If it may be deleted one day
+    /// it must be open as `file`, and else only its levels are noted.
+    void add_old(const std::string& tag, std::optional<int> file);
 
     /// `survey.csv` with the tag `20260304-180052` is `survey-20260304-180052.csv`.
     std::filesystem::path old_path(std::string_view tag) const;
@@ -51,7 +50,6 @@ private:
     struct Old {
         std::string tag;
         std::uint64_t bytes = 0, digest = 0;
-        std::string levels;
         bool resists = false;  ///< It could not be read or deleted.
     };
 
@@ -63,8 +61,8 @@ private:
     std::filesystem::path path_, index_path_;
     std::optional<Current> current_;
     std::vector<Old> old_;  ///< In the order of writing, whatever the clock did.
-    /// The levels of files that are not counted, such as gzipped ones, by their tags.
-    std::map<std::string, std::string> kept_;
+    /// By tag, also of files that are not counted, such as gzipped ones.
+    std::map<std::string, std::string> levels_;
 };
 
 }  // namespace spectrad::logs

@@ -37,28 +37,22 @@ LogOrigin LogOrigins::of(const fs::path& file) {
     if (path.extension() == ".gz") path.replace_extension();
     auto stem = path.stem().native();
     // A log's own name may end in a stamp too.
-    const auto tag = index_of(path).current ? "" : tag_in(stem);
+    const auto tag = index_of(path) ? "" : tag_in(stem);
     if (!tag.empty()) stem.resize(stem.size() - tag.size() - 1);
 
     LogOrigin origin{.series = path.parent_path() / (stem + path.extension().native())};
     const auto& index = index_of(origin.series);
-    if (tag.empty()) {
-        origin.indexed = index.current && is_current(file, *index.current);
-        if (origin.indexed) origin.levels = index.current->levels;
-    } else {
-        origin.indexed = index.current.has_value();
-        if (const auto found = index.old_levels.find(tag); found != index.old_levels.end())
-            origin.levels = found->second;
-    }
+    origin.indexed = index && (!tag.empty() || is_current(file, *index->current()));
+    if (origin.indexed)
+        origin.levels = tag.empty() ? index->current()->levels : index->levels_of(tag);
     return origin;
 }
 
-const LogOrigins::Index& LogOrigins::index_of(const fs::path& series) {
+const std::optional<FileIndex>& LogOrigins::index_of(const fs::path& series) {
     const auto [place, is_new] = indexes_.try_emplace(series);
     if (!is_new) return place->second;
     try {
-        const FileIndex index{series};
-        place->second = {index.current(), index.old_levels()};
+        if (FileIndex index{series}; index.current()) place->second = std::move(index);
     } catch (const std::system_error& error) {
         log::warning("the index of {} is left out: {}", series.native(), error.what());
     }

@@ -28,14 +28,9 @@ public:
     LogOrigin of(const std::filesystem::path& file);
 
 private:
-    struct Index {
-        std::optional<FileIndex::Current> current;
-        std::map<std::string, std::string> old_levels;
-    };
+    const std::optional<FileIndex>& index_of(const std::filesystem::path& series);
 
-    const Index& index_of(const std::filesystem::path& series);
-
-    std::map<std::filesystem::path, Index> indexes_;
+    std::map<std::filesystem::path, std::optional<FileIndex>> indexes_;
 };
 
 }  // namespace spectrad::logs

@@ -88,7 +88,7 @@ void move_aside(const LogSettings& settings, std::string_view cause) {
     const auto first = noted ? noted->first : time_of_change(path, settings.utc);
     const auto tag = unused_tag(name_stamp(first), path_of);
     const auto name = path_of(tag);
-    if (noted) index.add_kept(tag);
+    if (noted && !noted->levels.empty()) index.add_old(tag, std::nullopt);
     rename_without_replacing(path, name);
     log::warning("{} {}, so it is now {} and a new file starts", settings.path, cause,
                  name.filename().string());
@@ -229,13 +229,11 @@ private:
 
     void rotate() {
         sync();
-        const auto path_of = [this](const std::string& tag) { return index_.old_path(tag); };
-        const auto tag = unused_tag(name_stamp(current_.first), path_of);
-        if (current_.deletable)
-            index_.add_old(tag, file_.get());
-        else if (!current_.levels.empty())
-            index_.add_kept(tag);
-        rename_without_replacing(path_, path_of(tag));
+        const auto tag = unused_tag(name_stamp(current_.first),
+                                    [this](const auto& tried) { return index_.old_path(tried); });
+        if (current_.deletable || !current_.levels.empty())
+            index_.add_old(tag, current_.deletable ? std::optional{file_.get()} : std::nullopt);
+        rename_without_replacing(path_, index_.old_path(tag));
         file_ = open_locked(path_);
         if (size_of(file_.get()) > 0) throw PathInUse{};
         size_ = 0;

@@ -34,16 +34,12 @@ std::int64_t read_period(const Value& value) {
     return std::llround(seconds);
 }
 
-std::string whole_path(const std::filesystem::path& path) {
-    // Without the disk, which may hang. Links that lead to one file are caught by its lock.
-    return std::filesystem::absolute(path).lexically_normal().string();
-}
-
 std::string read_path(const Value& value, const std::filesystem::path& folder) {
     const auto& text = value.text();
     if (text == "-" || text == "/dev/stdout") return "-";
     if (text.starts_with("~/")) throw value.error("starts with '~', which only a shell expands");
-    auto path = whole_path(folder / text);
+    // Without the disk, which may hang. Links that lead to one file are caught by its lock.
+    auto path = std::filesystem::absolute(folder / text).lexically_normal().string();
     if (path.ends_with('/')) throw value.error("must name a file, not a folder");
     if (path.ends_with(".gz"))
         throw value.error("ends in .gz, but a log is plain text; compress its old files instead");
@@ -78,6 +74,22 @@ std::shared_ptr<const Output> read_log(const Section& section, const OutputConte
     return std::make_shared<LogOutput>(log, path.origin());
 }
 
+std::string period_text(std::int64_t seconds) {
+    if (seconds % 3600 == 0) return fmt::format("{} h", seconds / 3600);
+    return seconds % 60 == 0 ? fmt::format("{} min", seconds / 60) : fmt::format("{} s", seconds);
+}
+
+std::string description_of(const LogSettings& log) {
+    auto text = fmt::format("{}, {} of {}", log.path == "-" ? "standard output" : log.path,
+                            name_of(log.format),
+                            log.format == LogFormat::csv ? name_of(log.trace) : "events");
+    if (log.rotate_every_s) text += ", a new file every " + period_text(*log.rotate_every_s);
+    if (log.rotate_bytes) text += ", files of up to " + format_bytes(*log.rotate_bytes);
+    if (log.path == "-") return text;
+    return text +
+           (log.most_bytes ? ", keeping " + format_bytes(*log.most_bytes) : ", keeping everything");
+}
+
 const LogSettings& settings_of(const Output& output) {
     return dynamic_cast<const LogOutput&>(output).settings();
 }
@@ -93,25 +105,13 @@ std::string advice() {
     return folder ? fmt::format("; this service may write in {}", folder) : "";
 }
 
-void await_open(logs::LogWriter& writer, const LogSettings& settings) {
-    try {
-        writer.await_open();
-    } catch (const InputError& error) {
-        throw InputError{refusal(settings, error.what())};
-    } catch (const std::system_error& error) {
-        throw std::runtime_error{refusal(settings, error.what() + advice())};
-    } catch (const std::exception& error) {
-        throw std::runtime_error{refusal(settings, error.what())};
-    }
-}
-
 class LogDestination final : public Destination {
 public:
     explicit LogDestination(const LogSettings& settings)
         : format_{settings.format}, writer_{logs::LogWriter::start(settings, {})} {}
     ~LogDestination() override { writer_->finish(); }
 
-    logs::LogWriter& writer() { return *writer_; }
+    void await_open() { writer_->await_open(); }
 
     bool can_serve(const Output& output) const override {
         if (settings_of(output).format == format_) return true;
@@ -121,17 +121,17 @@ public:
 
     std::unique_ptr<Sink> tap(const Use& use, const Identity& identity) override {
         const auto& settings = settings_of(*use.output);
-        log::info("{}: logging to {}", identity.pipeline, settings.description());
+        log::info("{}: logging to {}", identity.pipeline, description_of(settings));
         writer_->configure(settings, use.run.waits);
         return logs::make_log_sink(writer_, settings, identity, use.run);
     }
 
     void retire() override { writer_->finish(); }
     void await_end() override { writer_->await_end(); }
-    bool has_ended() const override { return writer_->has_ended(); }
+    bool has_ended() const override { return writer_->status().ended; }
     std::uint64_t records_lost(bool at_exit) const override {
-        const auto queued = at_exit ? writer_->queued() : 0;
-        return queued + writer_->lost();
+        const auto now = writer_->status();
+        return now.records_lost + (at_exit ? now.records_queued : 0);
     }
 
 private:
@@ -146,6 +146,10 @@ config::KeyGroup log_keys() {
 
 }  // namespace
 
+std::string LogOutput::description(const RunOutline&, const Uses&) const {
+    return description_of(settings_);
+}
+
 /// It holds up to three sweeps.
 std::uint64_t LogOutput::memory_bytes(const RunOutline& run) const {
     return run.swept ? 3 * run.result_bytes() : 0;
@@ -155,10 +159,16 @@ bool LogOutput::has_same_sink(const Output& other, const RunOutline&) const {
     return settings_of(other) == settings_;
 }
 
-std::unique_ptr<Destination> LogOutput::open(const Uses&, bool) const {
+std::unique_ptr<Destination> LogOutput::open(const Uses&, bool) const try {
     auto destination = std::make_unique<LogDestination>(settings_);
-    await_open(destination->writer(), settings_);
+    destination->await_open();
     return destination;
+} catch (const InputError& error) {
+    throw InputError{refusal(settings_, error.what())};
+} catch (const std::system_error& error) {
+    throw std::runtime_error{refusal(settings_, error.what() + advice())};
+} catch (const std::exception& error) {
+    throw std::runtime_error{refusal(settings_, error.what())};
 }
 
 OutputKind csv_output_kind() {

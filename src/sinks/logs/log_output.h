@@ -13,9 +13,7 @@ public:
 
     const LogSettings& settings() const { return settings_; }
 
-    std::string description(const RunOutline&, const Uses&) const override {
-        return settings_.description();
-    }
+    std::string description(const RunOutline&, const Uses&) const override;
     std::uint64_t memory_bytes(const RunOutline& run) const override;
     bool has_same_sink(const Output& other, const RunOutline&) const override;
     /// Throws InputError if its path holds something else, and another exception if that is in use

@@ -21,6 +21,7 @@ class LogSink : public Sink {
 public:
     LogSink(std::shared_ptr<LogWriter> writer, const LogSettings& settings, const RunOutline& run)
         : writer_{std::move(writer)},
+          path_{settings.path},
           utc_{settings.utc},
           source_waits_{run.waits},
           quarantine_{writer_} {}
@@ -29,7 +30,7 @@ public:
         auto log = writer_->status();
         return OutputStatus{
             "log",
-            {"path", std::move(log.path)},
+            {"path", path_},
             {{"records_written", "Records that a log has written.", log.records_written},
              {"records_dropped", "Records that a log could not write, or dropped as suspect.",
               log.records_dropped}},
@@ -59,6 +60,7 @@ protected:
     }
 
     const std::shared_ptr<LogWriter> writer_;
+    const std::string path_;
     const bool utc_, source_waits_;
     std::mutex mutex_;
     Quarantine quarantine_;
@@ -70,7 +72,7 @@ public:
     CsvSink(std::shared_ptr<LogWriter> writer, const LogSettings& settings, const RunOutline& run)
         : LogSink{std::move(writer), settings, run},
           level_words_{settings.trace, run.calibration, settings.utc},
-          combiner_{settings.trace, writer_->last_stamp()} {}
+          combiner_{settings.trace, writer_->status().last_stamp} {}
 
     Delivery publish(const SharedSpectra& spectra) override {
         if (const auto delivery = await_room(); delivery != Delivery::done) return delivery;

@@ -80,27 +80,9 @@ void LogWriter::count_skipped() {
 
 LogStatus LogWriter::status() const {
     const Lock lock{mutex_};
-    return {path_, written_, dropped_ + skipped_, problem_ ? problem_ : delay()};
-}
-
-std::uint64_t LogWriter::lost() const {
-    const Lock lock{mutex_};
-    return dropped_ + unsynced_lost_;
-}
-
-std::uint64_t LogWriter::queued() const {
-    const Lock lock{mutex_};
-    return queue_.size();
-}
-
-bool LogWriter::has_ended() const {
-    const Lock lock{mutex_};
-    return ended_;
-}
-
-std::optional<Stamp> LogWriter::last_stamp() const {
-    const Lock lock{mutex_};
-    return last_stamp_;
+    return {written_,      dropped_ + skipped_,           dropped_ + unsynced_lost_,
+            queue_.size(), problem_ ? problem_ : delay(), last_stamp_,
+            ended_};
 }
 
 bool LogWriter::hangs() const {

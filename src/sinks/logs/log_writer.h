@@ -11,10 +11,13 @@ namespace spectrad::logs {
 
 /// A `csv` or `jsonl` output. A record is a sweep's rows, or an event.
 struct LogStatus {
-    std::string path;
     std::uint64_t records_written = 0;
     std::uint64_t records_dropped = 0;
+    std::uint64_t records_lost = 0;  ///< Dropped but not skipped, or not kept by the disk.
+    std::uint64_t records_queued = 0;
     std::optional<std::string> problem;  ///< Why it cannot write just now.
+    std::optional<Stamp> last_stamp;     ///< Of the last sweep pushed, or else found in the file.
+    bool ended = false;
 };
 
 /// A log's queue, and the one thread that touches its disk. A disk can hold that thread for ever,
@@ -47,12 +50,6 @@ public:
     /// Counts as dropped, but not as lost, what the format has no stamp for.
     void count_skipped();
     LogStatus status() const;
-    /// Records that were dropped, or that the disk failed to keep.
-    std::uint64_t lost() const;
-    std::uint64_t queued() const;
-    bool has_ended() const;
-    /// Of the last sweep that was pushed, or else found in the file.
-    std::optional<Stamp> last_stamp() const;
     /// Logs a disk that hangs or lags, which the writer's own thread cannot do.
     void report_delay();
     /// The thread writes what is queued, syncs and ends.

@@ -28,9 +28,6 @@ struct LogSettings {
     double sync_every_s = 30;
 
     bool operator==(const LogSettings&) const = default;
-
-    /// For `check`.
-    std::string description() const;
 };
 
 }  // namespace spectrad

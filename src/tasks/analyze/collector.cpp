@@ -22,7 +22,7 @@ Delivery Collector::publish(const SharedSpectra& spectra) {
     const auto& axis = spectrum.axis;
     const auto mean = spectrum.levels(Trace::mean),
                max = job_.with_max ? spectrum.levels(Trace::max) : mean;
-    const report::Band band{axis.start_hz, axis.step_hz, axis.bins};
+    const auto band = grid_of(axis);
     const auto frames = static_cast<double>(spectra->frames);
     const double time_s = static_cast<double>(spectra->time_ns - origin_ns_) / 1e9;
     const double length_s = frames * job_.hop / axis.sample_rate_hz;

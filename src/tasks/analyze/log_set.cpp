@@ -30,12 +30,9 @@ LogSet::LogSet(const Request& request, Input& first, const Results& results)
         Input input{path};
         add_or_tell(input);
     }
-    if (logs_.empty()) throw InputError{"no log has a whole row with data"};
-    std::ranges::stable_sort(logs_, {}, [](const Log& log) {
-        return std::pair{log.first_s, log.modified};
-    });
-    start_s_ = logs_.front().first_s;
-    starts_in_utc_ = logs_.front().first_utc;
+    if (unread_.empty()) throw InputError{"no log has a whole row with data"};
+    start_s_ = unread_.begin()->second.first_s;
+    starts_in_utc_ = unread_.begin()->second.first_utc;
 }
 
 std::optional<logs::LogRow> LogSet::next_row(const Log& log, logs::RowReader& rows) {
@@ -65,9 +62,9 @@ std::optional<std::string> LogSet::add(Input& input, const Results& results,
     log.first_s = row->clock_s;
     log.first_hz = row->band.start_hz;
     std::error_code error;
-    log.modified = std::filesystem::last_write_time(log.path, error);
+    const auto modified = std::filesystem::last_write_time(log.path, error);
     bytes_to_do_ += log.bytes * (results.wants_picture() ? 2 : 1);
-    logs_.push_back(std::move(log));
+    unread_.emplace(Start{row->clock_s, modified}, std::move(log));
     return std::nullopt;
 }
 
@@ -85,26 +82,33 @@ FileDescriptor LogSet::copy_of(Input& pipe, const Results& results) {
 
 /// Stamps alone do not order the logs of a repeated hour, so the next is the one that starts
 /// soonest after the last has ended. Failing that it is the earliest: another radio's, perhaps.
-void LogSet::choose_next(std::size_t place) {
+LogSet::Log LogSet::take_next() {
     const auto last_s = clock_.last_stamp();
-    if (!last_s) return;
-    const auto wait_for = [&](const Log& log) {
-        // If this hour is repeated, the next one starts an hour later than it seems to.
-        const bool in_later_hour = std::floor(log.first_s / 3600) > std::floor(*last_s / 3600);
-        if (log.first_s >= *last_s) return log.first_s - *last_s + (in_later_hour ? 3600 : 0);
-        if (log.first_hz != logs_[place - 1].first_hz) return HUGE_VAL;
-        return wait_across_repeated_hour(*last_s, log.first_s).value_or(HUGE_VAL);
+    if (!last_s) return std::move(unread_.extract(unread_.begin()).mapped());
+    const auto from = [this](double clock_s) {
+        return unread_.lower_bound({clock_s, Start::second_type::min()});
     };
-    const auto rest = std::span{logs_}.subspan(place);
-    const auto next = std::ranges::min_element(rest, {}, wait_for);
-    if (std::isinf(wait_for(*next))) clock_.restart_at(next->first_s);
-    std::rotate(rest.begin(), next, next + 1);
+    const double hour_s = std::floor(*last_s / 3600) * 3600;
+    auto next = from(*last_s);
+    double wait_s = next == unread_.end() ? HUGE_VAL : next->second.first_s - *last_s;
+    // If this hour is repeated, the next one starts an hour later than it seems to.
+    if (*last_s + wait_s >= hour_s + 3600) wait_s += 3600;
+    for (auto again = from(hour_s); again != unread_.end(); ++again) {
+        const auto across_s = wait_across_repeated_hour(*last_s, again->second.first_s);
+        if (!across_s || *across_s > wait_s) break;
+        if (again->second.first_hz == logs_.back().first_hz)
+            return std::move(unread_.extract(again).mapped());
+    }
+    if (next == unread_.end()) {
+        next = unread_.begin();
+        clock_.restart_at(next->second.first_s);
+    }
+    return std::move(unread_.extract(next).mapped());
 }
 
 void LogSet::read(const Visit& visit) {
-    for (std::size_t place = 0; place < logs_.size(); ++place) {
-        choose_next(place);
-        auto& log = logs_[place];
+    while (!unread_.empty()) {
+        auto& log = logs_.emplace_back(take_next());
         log.clock = clock_;
         logs::RowReader rows{log.path, log.origin->name, date_order_};
         for (; const auto row = next_row(log, rows); ++log.rows) {

@@ -30,6 +30,9 @@ public:
     const std::vector<report::ClockChange>& changes() const noexcept { return clock_.changes(); }
 
 private:
+    /// The first stamp, and then the time of the last change.
+    using Start = std::pair<double, std::filesystem::file_time_type>;
+
     struct Log {
         std::filesystem::path path;
         const logs::LogOrigin* origin;
@@ -37,7 +40,6 @@ private:
         std::uint64_t bytes = 0;
         double first_s = 0, first_hz = 0;
         bool first_utc = false, noted_utc = false;
-        std::filesystem::file_time_type modified;
         LogClock clock;  ///< As it stood before the first row.
         std::uint64_t rows = 0;
     };
@@ -46,13 +48,14 @@ private:
     std::optional<std::string> add(Input& input, const Results& results, logs::LogOrigin origin);
     static std::optional<logs::LogRow> next_row(const Log& log, logs::RowReader& rows);
     FileDescriptor copy_of(Input& pipe, const Results& results);
-    void choose_next(std::size_t place);
+    Log take_next();
     void warn_of_damage(const Log& log, const logs::RowReader& rows);
     void show_progress(const logs::RowReader& rows);
 
     const std::optional<logs::DateOrder> date_order_;
     std::deque<logs::LogOrigin> origins_;
-    std::vector<Log> logs_;
+    std::multimap<Start, Log> unread_;
+    std::vector<Log> logs_;  ///< In the order of reading.
     TwinFinder twins_;
     LogClock clock_;
     double start_s_ = 0;

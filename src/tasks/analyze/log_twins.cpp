@@ -15,7 +15,7 @@ std::size_t digest_of(const logs::LogRow& row) {
 }  // namespace
 
 void TwinFinder::add_first(const logs::LogRow& row) {
-    firsts_.emplace(row.clock_s, First{row.origin, row.band, digest_of(row)});
+    firsts_.emplace(std::pair{row.clock_s, row.band}, First{row.origin, digest_of(row)});
 }
 
 void TwinFinder::add(const logs::LogRow& row, double time_s) {
@@ -25,14 +25,12 @@ void TwinFinder::add(const logs::LogRow& row, double time_s) {
     constexpr double clock_is_set_s = 1e9;
     const bool starts_again = std::exchange(course.last_s, time_s) > time_s &&
                               time_s == course.first_s && time_s > clock_is_set_s;
-    for (auto [at, end] = firsts_.equal_range(row.clock_s); at != end; ++at) {
+    for (auto [at, end] = firsts_.equal_range({row.clock_s, row.band}); at != end; ++at) {
         const auto& first = at->second;
         // One log's own files repeat stamps when its clock is set back.
         const bool suspect =
             first.origin == row.origin ? starts_again : first.origin->series != row.origin->series;
-        if (!suspect || first.band < row.band || row.band < first.band ||
-            first.digest == digest_of(row))
-            continue;
+        if (!suspect || first.digest == digest_of(row)) continue;
         if (first.origin == row.origin)
             throw InputError{fmt::format(
                 "{} starts again at {} with other levels, as a mean and a max log do when they "

@@ -20,7 +20,6 @@ public:
 private:
     struct First {
         const logs::LogOrigin* origin;
-        Grid band;
         std::size_t digest;
     };
     struct Course {
@@ -32,7 +31,7 @@ private:
         double clock_s, time_s;
     };
 
-    std::multimap<double, First> firsts_;
+    std::multimap<std::pair<double, Grid>, First> firsts_;  ///< By stamp and bins.
     std::map<const logs::LogOrigin*, Course> courses_;
     std::vector<Clash> clashes_;
 };

@@ -97,7 +97,7 @@ std::optional<report::Waterfall> waterfall_for(const Plan& plan, const Excerpt& 
         const auto axis = plan.axis_at(center_hz);
         const double stretch = rate_hz / axis.sample_rate_hz;
         const double start_hz = axis.center_hz + (axis.start_hz - axis.center_hz) * stretch;
-        covered.push_back(report::Band{start_hz, axis.step_hz * stretch, axis.bins}.edges());
+        covered.push_back(Grid{start_hz, axis.step_hz * stretch, axis.bins}.edges());
         row_s = std::max(row_s, row_seconds(plan) / stretch);
     }
     return report::Waterfall{results.frequency_scale(std::move(covered)),

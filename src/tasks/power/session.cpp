@@ -42,8 +42,7 @@ public:
           analysis_{station_.add(prepared.config->settings, engine_maker(compute), {output_})} {}
 
     int run() {
-        const int status = station_.run([this] { watch(); }, 50ms);
-        if (status != 0) status_ = status;
+        if (const int status = station_.run([this] { watch(); }, 50ms)) status_ = status;
         if (!analysis_->ending()) std::ignore = output_->flush();  // A driver holds the pipeline.
         finish_writing();
         return status_;
@@ -118,7 +117,8 @@ private:
     void finish_writing() {
         writer_->finish();
         // After -1 or -e, one signal is enough to stop waiting for a reader.
-        for (const int before = signals; !writer_->has_ended(); std::this_thread::sleep_for(10ms))
+        for (const int before = signals; !writer_->status().ended;
+             std::this_thread::sleep_for(10ms))
             if (signals > before) abort();
         if (writer_->status().records_dropped > 0) status_ = std::max(status_, 1);
     }

@@ -17,8 +17,6 @@ struct Extent {
     double size() const noexcept { return high - low; }
 };
 
-using Band = Grid;
-
 /// Where each frequency is drawn. Ranges that lie far apart get a panel each, since on one axis
 /// they would be a few pixels wide.
 class FrequencyScale {
