@@ -3,8 +3,8 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_package(ZLIB REQUIRED)
 
 # Each may use only those before it.
-foreach(folder core formats sources receiver engine observers sinks analysis views config station
-               service diagnosis tasks cli)
+foreach(folder core dsp formats sources receiver engine observers sinks analysis views config
+               station service diagnosis tasks cli)
     add_subdirectory(${folder})
 endforeach()
 

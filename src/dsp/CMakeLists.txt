@@ -1,0 +1,1 @@
+spectrad_library(dsp USES core)

@@ -1,0 +1,1 @@
+spectrad_test(dsp SOURCES down_converter_test.cpp LINKS spectrad_dsp allocation_counter)
