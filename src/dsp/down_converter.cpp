@@ -23,8 +23,10 @@ const DownConversion& checked(const DownConversion& conversion) {
 
 DownConverter::DownConverter(const DownConversion& conversion, const Kernels& kernels)
     : outputs_per_input_{checked(conversion).output_rate_hz / conversion.input_rate_hz},
-      mixer_{conversion.format,     conversion.input_rate_hz, conversion.output_rate_hz,
-             conversion.quadrature, conversion.gain,          kernels} {
+      mirrored_{conversion.quadrature == Quadrature::negated},
+      mixer_{conversion.format,         conversion.input_rate_hz,
+             conversion.output_rate_hz, conversion.quadrature == Quadrature::ignored,
+             conversion.gain,           kernels} {
     const double to = conversion.output_rate_hz;
     double decimation = mixer_.decimation(), droop = mixer_.droop();
     double samples = static_cast<double>(mixer_.reach());
@@ -43,7 +45,8 @@ DownConverter::DownConverter(const DownConversion& conversion, const Kernels& ke
 }
 
 void DownConverter::start(std::uint64_t position, double shift_hz) noexcept {
-    mixer_.start(position, shift_hz);
+    // It is cheaper to shift the other way and mirror the output than to mirror the input.
+    mixer_.start(position, mirrored_ ? -shift_hz : shift_hz);
     std::uint64_t first = mixer_.next_output();
     for (auto& stage : stages_) {
         stage.start(first);
@@ -64,6 +67,8 @@ std::size_t DownConverter::convert(std::span<const std::byte> input,
             count = stages_[stage].take(count, input_of(stage + 1));
         written += count;
     }
+    if (mirrored_)
+        for (Complex& sample : output.first(written)) sample = std::conj(sample);
     return written;
 }
 

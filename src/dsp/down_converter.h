@@ -12,6 +12,9 @@ namespace spectrad::dsp {
 /// The most of the lower of its two rates that a change of rate can keep flat and clean.
 inline constexpr double widest_span_share = 0.9;
 
+/// What becomes of Q before the shift: negated, it mirrors the band; ignored, the input is real.
+enum class Quadrature { kept, negated, ignored };
+
 struct DownConversion {
     SampleFormat format = SampleFormat::cf32;
     double input_rate_hz = 0;
@@ -55,6 +58,7 @@ public:
 
 private:
     double outputs_per_input_;
+    bool mirrored_;
     Mixer mixer_;
     std::vector<Resampler> stages_;
     std::uint64_t reach_ = 0;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #if defined(__ARM_NEON) && defined(__ARM_FEATURE_FMA)
 #include <arm_neon.h>
@@ -26,6 +27,10 @@ struct PlainLanes {
         T value;
         std::memcpy(&value, at, sizeof value);
         return value;
+    }
+    template <class T>
+    static const T* step(const T*& at, std::size_t count) {
+        return std::exchange(at, at + count);
     }
     static Vector load(const float* at) { return fetch<Vector>(at); }
     static Vector splat(float a) { return Vector{a, a, a, a}; }
@@ -73,6 +78,13 @@ struct NeonLanes {
         Vector re, im;
     };
 
+    /// Moves a pointer on, out of GCC's sight. It then lets the load do that, where it would
+    /// otherwise work out each address afresh.
+    template <class T>
+    static const T* step(const T*& at, std::size_t count) {
+        asm("" : "+r"(at));
+        return std::exchange(at, at + count);
+    }
     static Vector load(const float* at) { return vld1q_f32(at); }
     static Vector splat(float a) { return vdupq_n_f32(a); }
     static Vector add(Vector a, Vector b) { return vaddq_f32(a, b); }
@@ -91,9 +103,11 @@ struct NeonLanes {
     template <int point>
     static Pair split(uint16x8_t interleaved) {
         const int32x4_t both = vreinterpretq_s32_u16(interleaved);
-        const int32x4_t upper = vandq_s32(both, vdupq_n_s32(-0x10000));
-        return {vcvtq_n_f32_s32(vshlq_n_s32(both, 16), 16 + point),
-                vcvtq_n_f32_s32(upper, 16 + point)};
+        const Vector i = vcvtq_n_f32_s32(vshlq_n_s32(both, 16), 16 + point);
+        if constexpr (point == 0)
+            return {i, vcvtq_f32_s32(vshrq_n_s32(both, 16))};
+        else
+            return {i, vcvtq_n_f32_s32(vshrq_n_s32(both, 16), point)};
     }
     template <SampleFormat format>
     static Pair read(const void* at) {
@@ -120,42 +134,40 @@ struct LoopsIn {
     static Pair times(Pair a, Pair b) {
         return {L::msub(L::mul(a.re, b.re), a.im, b.im), L::madd(L::mul(a.re, b.im), a.im, b.re)};
     }
-    static Pair weighted(Pair sum, Pair x, const float* weights) {
-        const Vector weight = L::load(weights);
+    static Pair weighted(Pair sum, Pair x, Vector weight) {
         return {L::madd(sum.re, x.re, weight), L::madd(sum.im, x.im, weight)};
     }
     static Pair spread(Complex x) { return {L::splat(x.real()), L::splat(x.imag())}; }
     static Pair read_complex(const Complex* at) { return L::template read<SampleFormat::cf32>(at); }
+    static Vector next(const float*& at) { return L::load(L::step(at, lane_count)); }
 
-    template <SampleFormat format>
-    static Pair mixed(const std::byte* samples, const MixerRow& row, Vector q_factor) {
-        const Pair x = L::template read<format>(samples);
-        return times({x.re, L::mul(x.im, q_factor)},
-                     {L::load(row.cos.data()), L::load(row.sin.data())});
+    template <SampleFormat format, bool real>
+    static Pair next_mixed(const std::byte*& samples, const float*& table) {
+        const Pair x =
+            L::template read<format>(L::step(samples, lane_count * bytes_per_sample(format)));
+        const Pair phasor{next(table), next(table)};
+        return real ? Pair{L::mul(x.re, phasor.re), L::mul(x.re, phasor.im)} : times(x, phasor);
     }
 
-    template <SampleFormat format>
-    static void mix(const std::byte* block, const MixerTable& table, Complex turn, Complex* out) {
-        const Vector q_factor = L::splat(table.q_factor);
+    template <SampleFormat format, bool real>
+    static void mix(const std::byte* block, MixerTable table, Complex turn, Complex* out) {
         const Pair turns = spread(turn);
-        for (const MixerRow *row = table.rows, *end = row + table.row_count; row != end; ++row) {
-            L::write(out, times(mixed<format>(block, *row, q_factor), turns));
-            block += lane_count * bytes_per_sample(format);
+        for (const float *at = table.data(), *end = at + table.size(); at != end;) {
+            L::write(out, times(next_mixed<format, real>(block, at), turns));
+            at += spline_pieces * lane_count;
             out += lane_count;
         }
     }
 
-    template <SampleFormat format>
-    static void fold(const std::byte* block, const MixerTable& table, Complex turn, Complex* sums) {
-        const Vector q_factor = L::splat(table.q_factor);
+    template <SampleFormat format, bool real>
+    static void fold(const std::byte* block, MixerTable table, Complex turn, Complex* sums) {
         Pair a = spread(0), b = a, c = a, d = a;  // Not an array, which GCC would keep in memory.
-        for (const MixerRow *row = table.rows, *end = row + table.row_count; row != end; ++row) {
-            const Pair x = mixed<format>(block, *row, q_factor);
-            a = weighted(a, x, row->weights[0].data());
-            b = weighted(b, x, row->weights[1].data());
-            c = weighted(c, x, row->weights[2].data());
-            d = weighted(d, x, row->weights[3].data());
-            block += lane_count * bytes_per_sample(format);
+        for (const float *at = table.data(), *end = at + table.size(); at != end;) {
+            const Pair x = next_mixed<format, real>(block, at);
+            a = weighted(a, x, next(at));
+            b = weighted(b, x, next(at));
+            c = weighted(c, x, next(at));
+            d = weighted(d, x, next(at));
         }
         const Pair parts{L::totals(a.re, b.re, c.re, d.re), L::totals(a.im, b.im, c.im, d.im)};
         const Pair turned = times(parts, spread(turn)), before = read_complex(sums);
@@ -164,23 +176,26 @@ struct LoopsIn {
 
     static Complex dot(const Complex* samples, const float* taps, std::size_t count) {
         Pair even = spread(0), odd = even;  // Two sums, so that neither waits for the other.
-        for (const float* end = taps + count; taps != end; taps += 2 * lane_count) {
-            even = weighted(even, read_complex(samples), taps);
-            odd = weighted(odd, read_complex(samples + lane_count), taps + lane_count);
-            samples += 2 * lane_count;
+        for (const float* end = taps + count; taps != end;) {
+            even = weighted(even, read_complex(L::step(samples, lane_count)), next(taps));
+            odd = weighted(odd, read_complex(L::step(samples, lane_count)), next(taps));
         }
         const Vector re = L::add(even.re, odd.re), im = L::add(even.im, odd.im);
         const Vector sums = L::totals(re, im, re, im);
         return {sums[0], sums[1]};
     }
 
-    static MixerKernels mixer(SampleFormat format) {
-        using enum SampleFormat;
+    template <SampleFormat format>
+    static MixerKernels mixer_of(bool real) {
+        return real ? MixerKernels{mix<format, true>, fold<format, true>}
+                    : MixerKernels{mix<format, false>, fold<format, false>};
+    }
+    static MixerKernels mixer(SampleFormat format, bool real) {
         switch (format) {
-            case cu8: return {mix<cu8>, fold<cu8>};
-            case cs8: return {mix<cs8>, fold<cs8>};
-            case cs16: return {mix<cs16>, fold<cs16>};
-            default: return {mix<cf32>, fold<cf32>};
+            case SampleFormat::cu8: return mixer_of<SampleFormat::cu8>(real);
+            case SampleFormat::cs8: return mixer_of<SampleFormat::cs8>(real);
+            case SampleFormat::cs16: return mixer_of<SampleFormat::cs16>(real);
+            default: return mixer_of<SampleFormat::cf32>(real);
         }
     }
 

@@ -30,26 +30,26 @@ std::array<double, spline_pieces> spline_weights(double u) {
 
 }  // namespace
 
-Mixer::Mixer(SampleFormat format, double rate_hz, double band_hz, Quadrature quadrature,
-             double gain, const Kernels& kernels)
+Mixer::Mixer(SampleFormat format, double rate_hz, double band_hz, bool real, double gain,
+             const Kernels& kernels)
     : rate_hz_{rate_hz},
       scale_{gain / full_scale(format)},
       sample_bytes_{bytes_per_sample(format)},
-      kernels_{kernels.mixer(format)},
-      q_factor_{quadrature == Quadrature::kept      ? 1.0F
-                : quadrature == Quadrature::negated ? -1.0F
-                                                    : 0.0F},
+      kernels_{kernels.mixer(format, real)},
       decimates_{spline_block(rate_hz, band_hz) >= shortest_block},
       block_{decimates_ ? spline_block(rate_hz, band_hz) : mixing_block},
-      rows_(block_ / lane_count),
+      table_(block_ / lane_count * mixer_row),
       part_block_(block_ * sample_bytes_),
       sums_(most_output + open_sums) {
     for (unsigned n = 0; n < block_; ++n) {
         const auto weights = spline_weights(static_cast<double>(n) / block_);
         for (std::size_t piece = 0; piece < spline_pieces; ++piece)
-            rows_[n / lane_count].weights[piece][n % lane_count] =
-                static_cast<float>(weights[piece] / block_);
+            entry(n, 2 + piece) = static_cast<float>(weights[piece] / block_);
     }
+}
+
+float& Mixer::entry(std::size_t sample, std::size_t column) noexcept {
+    return table_[sample / lane_count * mixer_row + column * lane_count + sample % lane_count];
 }
 
 std::complex<double> Mixer::phasor_at(std::uint64_t position) const noexcept {
@@ -62,8 +62,8 @@ void Mixer::start(std::uint64_t position, double shift_hz) noexcept {
     phase_step_ = 2 * static_cast<std::uint64_t>(static_cast<std::int64_t>(turns * 0x1p63));
     for (unsigned n = 0; n < block_; ++n) {
         const Complex phasor{scale_ * phasor_at(n)};
-        rows_[n / lane_count].cos[n % lane_count] = phasor.real();
-        rows_[n / lane_count].sin[n % lane_count] = phasor.imag();
+        entry(n, 0) = phasor.real();
+        entry(n, 1) = phasor.imag();
     }
     for (std::uint64_t n = 0; n < blocks_in_round; ++n)
         block_turns_[n] = Complex{phasor_at(n * block_)};
@@ -87,13 +87,12 @@ Complex Mixer::next_turn() noexcept {
 }
 
 std::size_t Mixer::run(const std::byte* blocks, std::size_t count, Complex* output) noexcept {
-    const MixerTable table{rows_.data(), rows_.size(), q_factor_};
     const auto kernel = decimates_ ? kernels_.fold : kernels_.mix;
     const std::size_t stride = block_ / decimation();
     Complex* const results = decimates_ ? sums_.data() : output;
     if (decimates_) std::fill_n(results + open_sums, count, Complex{});
     for (std::size_t n = 0; n < count; ++n)
-        kernel(blocks + n * part_block_.size(), table, next_turn(), results + n * stride);
+        kernel(blocks + n * part_block_.size(), table_, next_turn(), results + n * stride);
     if (!decimates_) return count * block_;
 
     const std::size_t dropped = std::min(unsettled_, count);

@@ -9,9 +9,6 @@
 
 namespace spectrad::dsp {
 
-/// What becomes of Q before the shift: negated, it mirrors the band; ignored, the input is real.
-enum class Quadrature { kept, negated, ignored };
-
 /// The down-converter's first stage, which converts, mixes and decimates in one pass.
 ///
 /// It works in blocks that begin at multiples of their length. Its filter is a cubic B-spline four
@@ -23,7 +20,7 @@ public:
     static constexpr std::size_t most_output = 512;
 
     /// Nothing folds into `band_hz` around 0 Hz.
-    Mixer(SampleFormat format, double rate_hz, double band_hz, Quadrature quadrature, double gain,
+    Mixer(SampleFormat format, double rate_hz, double band_hz, bool real, double gain,
           const Kernels& kernels);
 
     void start(std::uint64_t position, double shift_hz) noexcept;
@@ -45,16 +42,16 @@ private:
     static constexpr std::size_t blocks_in_round = 64;
 
     std::complex<double> phasor_at(std::uint64_t position) const noexcept;
+    float& entry(std::size_t sample, std::size_t column) noexcept;
     Complex next_turn() noexcept;
     std::size_t run(const std::byte* blocks, std::size_t count, Complex* output) noexcept;
 
     double rate_hz_, scale_;
     std::size_t sample_bytes_;
     MixerKernels kernels_;
-    float q_factor_;
     bool decimates_;
     unsigned block_;
-    std::vector<MixerRow> rows_;
+    std::vector<float> table_;
     std::array<Complex, blocks_in_round> block_turns_{};
     std::vector<std::byte> part_block_;
     std::vector<Complex> sums_;

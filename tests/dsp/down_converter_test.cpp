@@ -205,16 +205,34 @@ TEST_CASE("outputs depend neither on the reads nor on where a run began, and not
     }
 }
 
+/// Under emulation, the arithmetic on 2^32 samples takes too long. It keeps no state, so it can be
+/// left out until near the end, while every sample is still counted.
+bool arithmetic_left_out = false;
+
+void fold_unless_left_out(const std::byte* block, MixerTable table, Complex turn, Complex* sums) {
+    if (!arithmetic_left_out)
+        best_kernels().mixer(SampleFormat::cs16, false).fold(block, table, turn, sums);
+}
+
+Complex dot_unless_left_out(const Complex* samples, const float* taps, std::size_t count) {
+    return arithmetic_left_out ? 0 : best_kernels().dot(samples, taps, count);
+}
+
 /// Feeds a 2 kHz zoom of 2.4 MS/s from `from` to past `to`, and gives the error at the end. The
 /// tone's period is whole, so that the input and the right answer are both exact.
-double error_after(std::uint64_t from, std::uint64_t to) {
+double error_after(std::uint64_t from, std::uint64_t to, bool emulated = false) {
     constexpr std::uint64_t period = 24'000, outputs_per_second = 2560;
     constexpr double tone_hz = 345'700, offset_hz = 377;
     const auto input = test::encode(test::tone(period, tone_hz / 2.4e6, 0.5), SampleFormat::cs16);
-    DownConverter converter{conversion_of(every_kind[0], SampleFormat::cs16)};
+    const auto mixer = [](SampleFormat, bool) { return MixerKernels{{}, fold_unless_left_out}; };
+    DownConverter converter{conversion_of(every_kind[0], SampleFormat::cs16),
+                            Kernels{mixer, dot_unless_left_out}};
     converter.start(from / period * period, tone_hz - offset_hz);
     Samples output(converter.most_output(period));
-    for (auto at = from / period; at < to / period + 3; ++at) converter.convert(input, output);
+    for (auto at = from / period; at < to / period + 3; ++at) {
+        arithmetic_left_out = emulated && at + 2 < to / period;
+        converter.convert(input, output);
+    }
     const auto first = converter.next_output();
     CHECK(static_cast<double>(first) * 937.5 > static_cast<double>(to));
     return worst_error(convert(converter, input, SampleFormat::cs16), first % outputs_per_second,
@@ -226,12 +244,13 @@ TEST_CASE("the phase is right across sample 2^32, and after days") {
         CHECK(error_after(to - 99'999, to) < 5e-4);
 }
 
-// Emulated, this would take an hour. The test above crosses the same boundary in 32 bits.
-#ifdef __x86_64__
 TEST_CASE("the phase is right after 2^32 samples in one run", "[.full]") {
+#ifdef __x86_64__
     CHECK(error_after(0, 1ULL << 32) < 5e-4);
-}
+#else
+    CHECK(error_after(0, 1ULL << 32, true) < 5e-4);
 #endif
+}
 
 TEST_CASE("a span that the rates cannot hold is refused") {
     for (const Rates& rates : {Rates{1e6, 1e5, 95e3}, {1e5, 1e6, 95e3}, {1e6, 1e5, 0}, {0, 1, 0.5}})
