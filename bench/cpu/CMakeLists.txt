@@ -12,3 +12,9 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 # So that FFTW's planner finds the program's own gettimeofday.
 set_target_properties(fftw_chain PROPERTIES ENABLE_EXPORTS ON)
+
+if(SPECTRAD_ARCH STREQUAL armv7 AND CMAKE_CROSSCOMPILING)
+    add_executable(down_conversion down_conversion.cpp volk_neon.cpp)
+    target_link_libraries(down_conversion PRIVATE spectrad_dsp volk liquid)
+    target_compile_options(down_conversion PRIVATE -O3)
+endif()

@@ -18,6 +18,7 @@ from statistics import median
 
 from armcount import JOBS, Emulator
 from cycle_model import cycles_per_instruction
+from down_conversion import down_conversion_rows
 from runs import Chain, counts_per_sample, record, require_agreement, run_daemon, run_fftw
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
@@ -108,6 +109,11 @@ class Bench:
             ours, peer = (count * cycles_per_instruction(trace, model) for count, trace in traced)
             yield model, ours, peer, ours / peer
 
+    def zoom(self) -> Rows:
+        """armv7, down-conversion of 2.4 MS/s cu8, per input sample"""
+        program = ARMV7[1].with_name("down_conversion")
+        return down_conversion_rows(self.emulator, program, self.folder, self.verdict)
+
     def host(self) -> Rows:
         """This machine, Msamples per CPU-second"""
         sets = ["auto"] + ["avx2"] * ("avx512bw" in Path("/proc/cpuinfo").read_text())
@@ -182,7 +188,7 @@ def print_table(table: Callable[[], Rows]) -> None:
 def main() -> int:
     tables = ["host", "threads", "memory"]
     if platform.machine() == "x86_64":
-        tables += ["jobs", "armv7", "variants", "cycles"]
+        tables += ["jobs", "armv7", "variants", "cycles", "zoom"]
     parser = argparse.ArgumentParser(prog="bench/cpu/run", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     parser.add_argument("--sizes", nargs="+", type=int, help="for the tables host and armv7")
