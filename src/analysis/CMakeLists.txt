@@ -1,4 +1,4 @@
-spectrad_library(analysis USES core engine engine/cpu formats observers receiver sinks sources)
+spectrad_library(analysis USES core dsp engine engine/cpu formats observers receiver sinks sources)
 
 # Its sums are vectorised only if they may be reordered. NaN and infinity still pass through.
 # GCC's inline copies of a block take longer than the arithmetic on it.

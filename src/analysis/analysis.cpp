@@ -1,6 +1,8 @@
 #include "analysis/analysis.h"
 
 #include "analysis/stage.h"
+#include "analysis/zoom.h"
+#include "analysis/zoom_plan.h"
 #include "core/units.h"
 #include "receiver/clip_meter.h"
 
@@ -10,14 +12,21 @@ Analysis::Analysis(PipelineSettings settings, std::shared_ptr<Receiver> receiver
                    std::unique_ptr<Feed> feed, EngineMaker make_engine, Sinks sinks)
     : settings_{std::move(settings)},
       receiver_{std::move(receiver)},
-      feed_{std::move(feed)},
+      feed_{zoomed(std::move(feed))},
       make_engine_{std::move(make_engine)},
-      reporter_{settings_, std::move(sinks), *receiver_},
+      reporter_{settings_, std::move(sinks), *receiver_, zoom_},
       intake_{settings_.name, *feed_, *receiver_, reporter_.counters()} {
     receiver_->monitor().add(*this);
 }
 
 Analysis::~Analysis() { receiver_->monitor().remove(*this); }
+
+std::unique_ptr<Feed> Analysis::zoomed(std::unique_ptr<Feed> whole) {
+    if (!settings_.zoom) return whole;
+    auto zoom = std::make_unique<Zoom>(settings_, std::move(whole));
+    zoom_ = zoom.get();
+    return zoom;
+}
 
 void Analysis::stop() noexcept {
     reporter_.lose_patience();
@@ -39,6 +48,7 @@ void Analysis::fail_afterwards(const std::string& reason) {
 }
 
 double Analysis::center_hz(double radio_hz) const {
+    if (zoom_) return zoom_->center_hz();
     const auto& sweep = settings_.sweep;
     return sweep ? (sweep->ranges.front().start_hz + sweep->ranges.back().stop_hz) / 2
                  : settings_.conditioning.antenna_hz(radio_hz);
@@ -50,19 +60,38 @@ Status Analysis::status() {
     return now;
 }
 
-RetuneOutcome Analysis::retune(Retune change) {
-    if (!receiver_->tunable())
+void Analysis::require_tunable(const Retune& of_radio, std::optional<double> zoom_hz) {
+    if ((!zoom_hz || of_radio.gain) && !receiver_->tunable())
         throw InputError{name() +
                          " has no radio to tune; only soapy, rtl_tcp and simulated sources have"};
-    if (settings_.sweep && change.center_hz)
+    if (settings_.sweep && of_radio.center_hz)
         throw InputError{
             name() + " sweeps, so it has no one frequency to tune; change its 'ranges' and reload"};
-    if (const auto now = status(); now.state != State::running)
+    const auto now = status();
+    const auto source = receiver_->monitor().state();
+    const bool left_behind = zoom_ && now.state == State::waiting_for_source && !source.absence;
+    if (now.state != State::running && !left_behind)
         throw std::runtime_error{fmt::format("{} cannot be tuned in the state {}{}", name(),
                                              name_of(now.state),
                                              now.reason ? ": " + *now.reason : "")};
+    if (const auto problem =
+            zoom_hz ? zoom_problem(settings_, source.stream, *zoom_hz) : std::nullopt)
+        throw InputError{fmt::format("{} cannot be moved there: {}", name(), *problem)};
+}
+
+RetuneOutcome Analysis::retune(Retune change) {
+    const auto zoom_hz = zoom_ ? std::exchange(change.center_hz, std::nullopt) : std::nullopt;
+    require_tunable(change, zoom_hz);
     if (change.center_hz) change.center_hz = settings_.conditioning.radio_hz(*change.center_hz);
-    auto tuned = receiver_->retune(change);
+    const auto source = receiver_->monitor().state();
+    const RetuneOutcome as_it_is{
+        {.gain = source.stream.gain, .confirmed = true}, source.stream.gain, source.tuning};
+    auto tuned = zoom_hz && !change.gain ? as_it_is : receiver_->retune(change);
+    if (zoom_hz) {
+        zoom_->move_to(*zoom_hz);
+        retuned(tuned);
+    }
+    if (zoom_) tuned.tuning += zoom_->moves();
     tuned.center_hz = center_hz(tuned.center_hz);
     const auto gain = !tuned.gain             ? ""
                       : tuned.gain->automatic ? ", gain auto"
@@ -86,6 +115,7 @@ void Analysis::vet(const Retune& change, const StreamInfo& now) const {
 
 void Analysis::retuned(const Tuned& tuned) {
     reporter_.send(Retuned{utc_now_ns(), center_hz(tuned.center_hz), tuned.gain});
+    if (zoom_) reporter_.source_changed();  // It may have left the band, or be back in it.
 }
 
 Analysis::Ending Analysis::run() noexcept {
@@ -151,15 +181,15 @@ void Analysis::stream() {
     }
     // A pipe's length is known only now.
     if (!stop_.stop_requested() && !stage_->ring().closed())
-        require_one_frame(receiver_->source_name(), reporter_.counters().position,
-                          stage_->engine().job().size);
+        require_one_frame(analysed_name(settings_, receiver_->source_name()),
+                          reporter_.counters().position, stage_->engine().job().size);
 }
 
 void Analysis::adapt_to_source() {
     constexpr std::chrono::milliseconds slow_start{250};  // Longer than a radio surely buffers.
     const auto& stream = feed_->info();
-    log::info("{}: {} gives {} at {}", name(), receiver_->source_name(), name_of(stream.format),
-              format_si(stream.sample_rate_hz, "S/s"));
+    log::info("{}: {} gives {} at {}", name(), analysed_name(settings_, receiver_->source_name()),
+              name_of(stream.format), format_si(stream.sample_rate_hz, "S/s"));
     const auto start = SteadyClock::now();
     end_stage();
     start_stage();

@@ -51,7 +51,7 @@ public:
     Status status();
 
     /// Waits some seconds at most. Frequencies are the antenna's. Throws InputError for what the
-    /// source cannot do.
+    /// source cannot do. A frequency moves a zoom, and not its radio.
     RetuneOutcome retune(Retune change);
 
 private:
@@ -60,7 +60,9 @@ private:
     void vet(const Retune& change, const StreamInfo& now) const override;
     void retuned(const Tuned& tuned) override;
 
+    std::unique_ptr<Feed> zoomed(std::unique_ptr<Feed> whole);
     double center_hz(double radio_hz) const;
+    void require_tunable(const Retune& of_radio, std::optional<double> zoom_hz);
     void start_stage();
     void end_stage();
     void stream();
@@ -68,6 +70,7 @@ private:
 
     const PipelineSettings settings_;
     const std::shared_ptr<Receiver> receiver_;
+    Zoom* zoom_ = nullptr;  ///< Within `feed_`, if there is one.
     const std::unique_ptr<Feed> feed_;
     const EngineMaker make_engine_;
     Reporter reporter_;

@@ -32,7 +32,9 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
     open_.more_follow =
         plan.job.read_in_turn && plan.job.average <= most_points_in_haste / plan.job.size;
     open_.frame_step = plan.job.hop;
-    if (plan.calibration) corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins);
+    if (plan.calibration)
+        corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins,
+                           plan.whole_rate_hz.value_or(plan.sample_rate_hz()));
     if (plan.sweep)
         sweeping_.emplace(
             Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{*plan.sweep}});
@@ -158,7 +160,7 @@ void ComputeStage::publish(bool finite, std::uint64_t frames) {
     open_.frames = frames;
     open_.duration_s = static_cast<double>(frames) * plan_.job.hop / plan_.sample_rate_hz();
     if (corrector_)
-        corrector_->tune(plan_.axis_at(open_stamp_.center_hz),
+        corrector_->tune(plan_.axis_at(open_stamp_.center_hz, open_stamp_.radio_hz),
                          plan_.calibration->gain_after(open_stamp_.retuned_gain));
     if (sweeping_)
         stitch_hop();
@@ -180,7 +182,7 @@ void ComputeStage::withhold() {
 
 /// Once for each trace of a spectrum.
 std::span<const float> ComputeStage::levels(Trace trace) {
-    const auto values = averager_.values(trace);
+    const auto values = averager_.values(trace).subspan(plan_.first_bin, plan_.axis_at_zero.bins);
     if (corrector_) corrector_->correct(values);
     return values;
 }
@@ -190,7 +192,7 @@ void ComputeStage::publish_spectrum() {
     static_cast<Heading&>(spectra) = open_;
     spectra.cut_short = open_.frames < plan_.job.average;
     auto& spectrum = spectra.ranges.front();
-    spectrum.axis = plan_.axis_at(open_stamp_.center_hz);
+    spectrum.axis = plan_.axis_at(open_stamp_.center_hz, open_stamp_.radio_hz);
     spectrum.first_sample = first_sample_;
     for (const auto trace : plan_.traces)
         std::ranges::copy(levels(trace), spectrum.levels(trace).begin());

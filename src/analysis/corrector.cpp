@@ -7,15 +7,16 @@
 
 namespace spectrad {
 
-Corrector::Corrector(Calibration calibration, std::uint32_t bins)
-    : calibration_{std::move(calibration)}, correction_db_(bins) {
+Corrector::Corrector(Calibration calibration, std::uint32_t bins, double radio_rate_hz)
+    : calibration_{std::move(calibration)}, radio_rate_hz_{radio_rate_hz}, correction_db_(bins) {
     points_.reserve(calibration_.table.size());
 }
 
 void Corrector::tune(const Axis& axis, GainKey gain_db) {
     if (axis == axis_ && gain_db == gain_db_) return;
-    calibration_.require_rate(axis.sample_rate_hz);
-    calibration_.require_tuning(axis.center_hz, axis.sample_rate_hz, gain_db);
+    const double radio_hz = axis.center_hz + axis.radio_offset_hz;
+    calibration_.require_rate(radio_rate_hz_);
+    calibration_.require_tuning(radio_hz, radio_rate_hz_, gain_db);
     axis_ = axis;
     gain_db_ = gain_db;
     choose_entries(gain_db);
@@ -23,8 +24,7 @@ void Corrector::tune(const Axis& axis, GainKey gain_db) {
     const auto* const baseline = calibration_.baseline_for(gain_db);
     for (std::uint32_t bin = 0; bin < axis.bins; ++bin) {
         const double hz = axis.start_hz + bin * axis.step_hz;
-        const double response_db =
-            baseline ? baseline->at((hz - axis.center_hz) / axis.sample_rate_hz) : 0;
+        const double response_db = baseline ? baseline->at((hz - radio_hz) / radio_rate_hz_) : 0;
         correction_db_[bin] =
             static_cast<float>(calibration_.offset_db.value_or(0) + offset_at(hz) - response_db);
     }

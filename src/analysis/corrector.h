@@ -8,7 +8,7 @@ namespace spectrad {
 /// Applies a calibration to one spectrum after another.
 class Corrector {
 public:
-    Corrector(Calibration calibration, std::uint32_t bins);
+    Corrector(Calibration calibration, std::uint32_t bins, double radio_rate_hz);
     static std::uint64_t memory_bytes(std::uint32_t bins) { return sizeof(float) * bins; }
 
     /// Says how the next values were taken. Throws InputError if the calibration does not cover it.
@@ -24,6 +24,7 @@ private:
     double offset_at(double frequency_hz) const;
 
     const Calibration calibration_;
+    double radio_rate_hz_;
     Axis axis_;
     GainKey gain_db_;
     std::vector<Point> points_;

@@ -211,7 +211,8 @@ SlotStamp Intake::stamp() const {
             timing_.retuned_gain,
             stream_.gain,
             timing_.tuning,
-            timing_.rate_trusted};
+            timing_.rate_trusted,
+            stream_.whole ? std::optional{stream_.whole->center_hz} : std::nullopt};
 }
 
 }  // namespace spectrad

@@ -65,6 +65,16 @@ struct SweepSettings {
     bool operator==(const SweepSettings&) const = default;
 };
 
+/// A narrow part of the source's band, to be analysed at a rate of its own.
+struct ZoomSettings {
+    static constexpr double narrowest_span_hz = 1;
+
+    double center_hz = 0;  ///< At the antenna.
+    double span_hz = 0;
+
+    bool operator==(const ZoomSettings&) const = default;
+};
+
 struct PipelineSettings {
     std::string name;
     Conditioning conditioning;
@@ -73,6 +83,7 @@ struct PipelineSettings {
     std::optional<DetectSettings> detect;
     std::optional<SweepSettings> sweep;
     std::optional<Calibration> calibration;
+    std::optional<ZoomSettings> zoom;
 
     bool operator==(const PipelineSettings&) const = default;
 };

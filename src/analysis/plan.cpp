@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "analysis/corrector.h"
+#include "analysis/zoom.h"
+#include "analysis/zoom_plan.h"
 #include "core/errors.h"
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
@@ -51,7 +53,7 @@ Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pac
     Job job;
     const bool converted = settings.conditioning.remove_dc || settings.sweep;
     job.format = converted ? SampleFormat::cf32 : stream.format;
-    job.size = fft_size_for(settings.fft, stream.sample_rate_hz);
+    job.size = fft_size_for(settings, stream.sample_rate_hz);
     job.hop = job.size - static_cast<std::uint32_t>(std::floor(job.size * settings.fft.overlap));
     job.window = settings.fft.window;
     job.with_max = wants(Trace::max);
@@ -74,13 +76,13 @@ std::uint64_t frames_in_interval(const Plan& plan, const SweepPlan& sweep, doubl
 }
 
 BinOrder order_of(const Conditioning& conditioning, const StreamInfo& stream) {
-    if (!stream.real)
-        return conditioning.swap_iq != conditioning.inverted ? BinOrder::mirrored
-                                                             : BinOrder::centred;
-    if (conditioning.swap_iq)
+    if (conditioning.swap_iq && (stream.whole ? stream.whole->real : stream.real))
         throw InputError{
             "these samples are real, so they have no I and Q to swap; behind a converter that "
             "turns the band round, give 'inverted' in place of 'swap_iq'"};
+    if (!stream.real)
+        return conditioning.swap_iq != conditioning.inverted ? BinOrder::mirrored
+                                                             : BinOrder::centred;
     return conditioning.inverted ? BinOrder::one_sided_reversed : BinOrder::one_sided;
 }
 
@@ -103,7 +105,13 @@ Axis Plan::axis_at(double center_hz) const {
     auto axis = axis_at_zero;
     axis.center_hz = conditioning.antenna_hz(center_hz);
     const std::uint32_t bins_below = averaging.order == BinOrder::one_sided ? 0 : job.size / 2;
-    axis.start_hz = axis.center_hz - bins_below * axis.sample_rate_hz / job.size;
+    axis.start_hz = axis.center_hz - (bins_below - first_bin) * axis.sample_rate_hz / job.size;
+    return axis;
+}
+
+Axis Plan::axis_at(double center_hz, std::optional<double> radio_hz) const {
+    auto axis = axis_at(center_hz);
+    if (radio_hz) axis.radio_offset_hz = conditioning.antenna_hz(*radio_hz) - axis.center_hz;
     return axis;
 }
 
@@ -131,7 +139,8 @@ std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
     const std::uint64_t levels =
         std::uint64_t{sweep ? sweep->total_bins() : job.size} * traces.size();
     return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill + raw +
-           levels * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0);
+           levels * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0) +
+           (whole_rate_hz ? Zoom::memory_bytes : 0);
 }
 
 std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz) {
@@ -142,6 +151,14 @@ std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz) {
                                      format_si(*fft.bin_width_hz, "Hz"),
                                      format_si(sample_rate_hz, "S/s"), size_refusal(size))};
     return static_cast<std::uint32_t>(size);
+}
+
+std::uint32_t fft_size_for(const PipelineSettings& settings, double sample_rate_hz) {
+    const auto& bin_width_hz = settings.fft.bin_width_hz;
+    const double least = bin_width_hz ? std::ceil(sample_rate_hz / *bin_width_hz - 1e-6) : 0;
+    if (!settings.zoom || !bin_width_hz || least > largest_fft_size)
+        return fft_size_for(settings.fft, sample_rate_hz);
+    return nearest_fast_sizes(static_cast<std::uint32_t>(least)).second;
 }
 
 Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace) {
@@ -168,6 +185,12 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
               .calibration = settings.calibration,
               .conditioning = settings.conditioning,
               .follows_clock = pace == Pace::live || stream.live_pipe};
+    if (settings.zoom) {
+        const auto side = zoom_side_bins(*settings.zoom, stream.sample_rate_hz, job.size);
+        plan.first_bin = job.size / 2 - side;
+        plan.axis_at_zero.bins = 2 * side + 1;
+        plan.whole_rate_hz = stream.whole.value().sample_rate_hz;
+    }
     if (!settings.sweep) return plan;
     plan.raw_slots = std::exchange(plan.job.slot_count, busy_slots);
     const auto& sweep = plan.sweep.emplace(
@@ -202,8 +225,11 @@ std::vector<FrequencyRange> radio_ranges(const PipelineSettings& settings) {
 }
 
 bool same_plan(const StreamInfo& a, const StreamInfo& b, bool sweeps) {
-    return a.format == b.format && a.full_scale == b.full_scale && a.real == b.real &&
-           a.sample_rate_hz == b.sample_rate_hz && a.live_pipe == b.live_pipe &&
+    const auto whole_rate = [](const StreamInfo& of) {
+        return of.whole ? of.whole->sample_rate_hz : 0;
+    };
+    return whole_rate(a) == whole_rate(b) && a.format == b.format && a.full_scale == b.full_scale &&
+           a.real == b.real && a.sample_rate_hz == b.sample_rate_hz && a.live_pipe == b.live_pipe &&
            (!sweeps || a.bandwidth_hz == b.bandwidth_hz);
 }
 

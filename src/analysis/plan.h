@@ -23,12 +23,16 @@ struct Plan {
     std::optional<SweepPlan> sweep;  ///< With it, the members above describe one hop.
     std::optional<Calibration> calibration;
     Conditioning conditioning;
-    bool follows_clock = false;  ///< Its times are the system's, and not a recording's.
+    bool follows_clock = false;           ///< Its times are the system's, and not a recording's.
+    std::optional<double> whole_rate_hz;  ///< For a zoom: that of the stream it is cut from.
+    std::uint32_t first_bin = 0;          ///< The lowest of the FFT's that is published.
 
     /// The slots that the source fills, for an engine with that job.
     Job capture_job(Job engines) const;
     /// At the antenna, for a radio that is tuned to `center_hz`.
     Axis axis_at(double center_hz) const;
+    /// For a zoom that is at `center_hz`, of a radio that is at `radio_hz`.
+    Axis axis_at(double center_hz, std::optional<double> radio_hz) const;
     /// Of each range of a result, likewise.
     std::vector<Axis> axes_at(double center_hz) const;
 
@@ -44,8 +48,10 @@ struct Plan {
 
 /// Throws InputError if `bin_width` asks for a size outside the limits.
 std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz);
+/// Likewise, but a zoom's bins are at most `bin_width` apart, and its size is a fast one.
+std::uint32_t fft_size_for(const PipelineSettings& settings, double sample_rate_hz);
 
-/// `stream` is the source's own; DC removal is allowed for here. Throws as fft_size_for() and
+/// `stream` is analysed_stream(); DC removal is allowed for here. Throws as fft_size_for() and
 /// plan_sweep() do, and for `swap_iq` on real samples.
 Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace);
 

@@ -1,5 +1,7 @@
 #include "analysis/reporter.h"
 
+#include "analysis/zoom.h"
+
 namespace spectrad {
 namespace {
 
@@ -16,10 +18,12 @@ constexpr std::array<Named<EngineChange::Cause>, 4> failure_names{{
 
 }  // namespace
 
-Reporter::Reporter(const PipelineSettings& settings, Sinks sinks, Receiver& receiver)
+Reporter::Reporter(const PipelineSettings& settings, Sinks sinks, Receiver& receiver,
+                   const Zoom* zoom)
     : name_{settings.name},
       sinks_{std::move(sinks)},
       source_{receiver.monitor()},
+      zoom_{zoom},
       live_{receiver.pace() == Pace::live},
       observation_{settings, [this](const Event& event) { send(event); }, [this] { flush(); }} {}
 
@@ -76,14 +80,15 @@ void Reporter::tick() {
     if (!concluded_) source_.tick();
     const std::lock_guard lock{mutex_};
     const auto now_ns = steady_now_ns();
-    const auto source = source_.state();
+    const auto source = source_state();
     const bool running = state(source) == State::running;
     const std::uint64_t spectra = counters_.spectra;
     const bool published = std::exchange(spectra_at_tick_, spectra) != spectra;
     if (published || !running) last_sound_ns_ = now_ns;
     const bool in_real_time = live_ || source.stream.live_pipe;
+    // A narrow zoom's filters are silent for many seconds while they fill.
     flow_ = flow_watch_.look(counters_, started_ && running,
-                             in_real_time ? source.stream.sample_rate_hz : 0, now_ns);
+                             in_real_time && !zoom_ ? source.stream.sample_rate_hz : 0, now_ns);
     const bool blind = (in_real_time && source.absence) || flow_ != FlowWatch::Flow::sound;
     // Only once the source's last spectra are through, or they would open the signals again.
     if (blind && !published) observation_.source_absent();
@@ -152,7 +157,7 @@ bool Reporter::await_subscribers() {
     const std::lock_guard lock{mutex_};
     started_ = true;
     last_sound_ns_ = steady_now_ns();
-    if (last_sent_ != state(source_.state())) send_status();
+    if (last_sent_ != state(source_state())) send_status();
     return true;
 }
 
@@ -214,6 +219,10 @@ void Reporter::update_ratios() {
     clipping_.update(source_.counters().clipped, source_.counters().clip_checked);
 }
 
+SourceState Reporter::source_state() const {
+    return zoom_ ? zoom_->seen(source_.state()) : source_.state();
+}
+
 State Reporter::state(const SourceState& source) const {
     if (final_state_) return *final_state_;
     if (waiting_for_subscriber_) return State::waiting_for_subscriber;
@@ -222,7 +231,7 @@ State Reporter::state(const SourceState& source) const {
 
 Status Reporter::present_status() const {
     const auto engine = engine_.value_or(EngineStatus{"none", "none"});
-    const auto source = source_.state();
+    const auto source = source_state();
     const auto problem = data_problem(source);
     Status status{.time_ns = utc_now_ns(),
                   .state = state(source),

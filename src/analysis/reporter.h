@@ -11,11 +11,14 @@
 
 namespace spectrad {
 
+class Zoom;
+
 /// A pipeline's voice: its state, its log lines, and its messages to the sinks.
 /// Any thread may call anything, but only one at a time the calls that wait.
 class Reporter {
 public:
-    Reporter(const PipelineSettings& settings, Sinks sinks, Receiver& receiver);
+    Reporter(const PipelineSettings& settings, Sinks sinks, Receiver& receiver,
+             const Zoom* zoom = nullptr);
 
     Counters& counters() noexcept { return counters_; }
     const std::string& name() const noexcept { return name_; }
@@ -69,6 +72,7 @@ private:
     bool persist(Attempt attempt);
     void set_waiting_for_subscriber(bool waiting);
     void update_ratios();
+    SourceState source_state() const;
     State state(const SourceState& source) const;
     std::optional<std::string> data_problem(const SourceState& source) const;
     bool stalled(const SourceState& source) const;
@@ -81,6 +85,7 @@ private:
     std::vector<bool> given_up_ = std::vector<bool>(sinks_.size());
     log::RateLimit held_up_warning_;
     SourceMonitor& source_;
+    const Zoom* const zoom_;
     const bool live_;
     Observation observation_;
     Counters counters_;

@@ -26,6 +26,7 @@ struct SlotStamp {
     std::optional<Gain> gain;          ///< As the radio has it.
     std::uint64_t tuning = 0;
     bool rate_trusted = true;  ///< False if the samples come at another rate than the axis has.
+    std::optional<double> radio_hz;  ///< Where that is not `center_hz`, as for a zoom.
 };
 
 struct FilledSlot {

@@ -36,6 +36,7 @@ constexpr auto flags = std::to_array<Flag>({
     {Use::recording, "--channels", "N", "How many channels are interleaved"},
     {Use::recording, "--channel", "N", "The channel to read, from 0"},
     {Use::recording, "--recording", "NAME", "Which one of a SigMF archive"},
+    {Use::recording, "--zoom", "CENTER:SPAN", "Analyze only this part, such as 143.05M:2k"},
     {Use::recording, "--size", "N", "The FFT size (default 2048)"},
     {Use::recording, "--bin-width", "HZ", "Sets the FFT size from the rate"},
     {Use::recording, "--window", "NAME",
@@ -109,6 +110,13 @@ report::Extent extent_in(const Value& value, Quantity kind, double limit,
         throw value.error(fmt::format("must go from low to high, such as {}", example));
     if (low < -limit || high > limit) throw value.error(fmt::format("goes beyond ±{:g}", limit));
     return {low, high};
+}
+
+ZoomSettings zoom_in(const Value& value) {
+    const auto [center_hz, span_hz] = pair_in(value, ":", Quantity::frequency, "143.05M:2k");
+    if (span_hz < ZoomSettings::narrowest_span_hz)
+        throw value.error("must be a centre and a span of at least 1 Hz, such as 143.05M:2k");
+    return {center_hz, span_hz};
 }
 
 /// If it does not, asking OpenCL could only load a driver such as PoCL, which takes more memory
@@ -243,6 +251,7 @@ void AnalyzeFlags::read_recording(Request& request) const {
     if (const auto value = find("--channel"))
         request.channel = count_in(*value, 0, most_channels - 1);
     if (const auto value = find("--recording")) given.recording = value->text();
+    if (const auto value = find("--zoom")) request.pipeline.zoom = zoom_in(*value);
     request.pipeline.name = "analyze";
     request.pipeline.conditioning.swap_iq = swap_iq_;
     request.pipeline.conditioning.remove_dc = remove_dc_;

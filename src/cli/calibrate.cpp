@@ -51,6 +51,7 @@ calibrate::Request request_in(const CalibrateArguments& given) {
         quantity_in("--frequency", given.frequency, Quantity::frequency, -1e13, 1e13),
         level_in(given.level),
         quantity_in("--duration", given.duration, Quantity::duration, 0.01, 3600)};
+    request.pipeline.settings.zoom.reset();  // A calibration is of the source's whole band.
     if (given.what == "tone" && !(request.frequency_hz && request.level_dbm))
         throw InputError{"give the tone's --frequency and its --level in dBm"};
     if (given.what == "baseline" && request.level_dbm)

@@ -65,7 +65,11 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     }
     row("source",
         fmt::format("{}, {} at {}", source, stream.real ? "real samples" : name_of(stream.format),
-                    format_si(axis.sample_rate_hz, "S/s")));
+                    format_si(stream.sample_rate_hz, "S/s")));
+    if (const auto& zoom = pipeline.config->settings.zoom)
+        row("zoom", fmt::format("{} around {}, at {}, in frames of {:.4g} s", hz(zoom->span_hz),
+                                hz(zoom->center_hz), format_si(axis.sample_rate_hz, "S/s"),
+                                plan.dwell_s(1)));
     if (plan.conditioning.frequency_offset_hz != 0) row("radio", describe_radio(plan, stream));
     if (stream.live_pipe) row("time", "the clock's, with a gap if the pipe falls 2 s behind");
     for (const auto& range : pipeline.outline.axes) row("bins", describe_bins(range));

@@ -9,7 +9,8 @@
 
 namespace spectrad::config {
 
-const KeyGroup shared_source_keys{"under 'source', in place of 'type'", {"from"}};
+const KeyGroup shared_source_keys{"under 'source', in place of 'type'",
+                                  {"from", "center_frequency", "span"}};
 
 namespace {
 
@@ -43,6 +44,18 @@ void refuse_keys_of_owner(const Node& source, std::string_view owner) {
     }
 }
 
+std::optional<ZoomSettings> read_zoom(const Section& source) {
+    const auto center = source.find("center_frequency"), span = source.find("span");
+    if (!center && !span) return std::nullopt;
+    if (!span)
+        throw center->error(
+            "beside 'from' is the centre of a zoom, which needs a 'span', such as 2k");
+    if (!center) throw span->error("is the width of a zoom, which needs a 'center_frequency'");
+    return ZoomSettings{
+        center->quantity(Quantity::frequency, -highest_frequency_hz, highest_frequency_hz),
+        span->quantity(Quantity::frequency, ZoomSettings::narrowest_span_hz, highest_frequency_hz)};
+}
+
 }  // namespace
 
 bool shares_source(const Value& item) {
@@ -71,6 +84,7 @@ void read_shared_source(const Section& section, std::span<const Value> items,
 
     pipeline.from = name;
     pipeline.source = owner.source;
+    pipeline.settings.zoom = read_zoom(source);
     pipeline.settings.conditioning = owner.settings.conditioning;
     pipeline.settings.calibration = owner.settings.calibration;
     pipeline.calibration_file = owner.calibration_file;

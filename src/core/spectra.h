@@ -38,6 +38,7 @@ struct Axis {
     std::string_view window;
     double rbw_hz = 0;
     std::string_view unit;
+    double radio_offset_hz = 0;  ///< From `center_hz` to the radio's own centre: 0 but in a zoom.
 
     bool operator==(const Axis&) const = default;
 };

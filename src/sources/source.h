@@ -79,6 +79,14 @@ struct StreamInfo {
     /// It is not live, in that it waits, but its samples are being taken now.
     bool live_pipe = false;
 
+    struct Whole {
+        double center_hz = 0, sample_rate_hz = 0;
+        bool real = false;
+
+        bool operator==(const Whole&) const = default;
+    };
+    std::optional<Whole> whole;  ///< For a zoom: the stream that it is cut from.
+
     bool operator==(const StreamInfo&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/zoom_plan.h"
 #include "core/memory_limit.h"
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
@@ -69,6 +70,19 @@ void check_calibration(const config::PipelineConfig& config, const SourceFacts& 
     });
 }
 
+/// Refuses a zoom that the config itself puts outside the band. Where the source has been retuned,
+/// or its sender may yet tell a frequency, that gives only a warning.
+std::optional<std::string> check_zoom(const config::PipelineConfig& config,
+                                      const SourceFacts& source) {
+    const auto& zoom = config.settings.zoom;
+    if (!zoom || source.stream.rate_pending) return std::nullopt;
+    auto problem = zoom_problem(config.settings, source.stream, zoom->center_hz);
+    const bool may_move =
+        source.retuned.center_hz || (source.pace == Pace::live && !config.source.tuning.center_hz);
+    if (problem && !may_move) throw config.source_origin.error(*problem);
+    return problem;
+}
+
 std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
                         const RunOutline& outline, const CpuSettings& cpu) {
     auto bytes = plan.memory_bytes(cpu);
@@ -125,17 +139,19 @@ SourceFacts facts_of(Station& running) {
 PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineConfig& config,
                             const CpuSettings& cpu) {
     check_calibration(config, source);
-    const auto& stream = source.stream;
-    if (stream.rate_pending && config.settings.fft.bin_width_hz)
+    const auto zoom_warning = check_zoom(config, source);
+    const auto stream = analysed_stream(config.settings, source.stream);
+    if (stream.rate_pending && !config.settings.zoom && config.settings.fft.bin_width_hz)
         throw config.size_origin.error(fmt::format(
             "'bin_width' needs the rate before {} has told it; set 'sample_rate'", source.name));
-    config.size_origin.blamed_for(
-        [&] { fft_size_for(config.settings.fft, stream.sample_rate_hz); });
+    config.size_origin.blamed_for([&] { fft_size_for(config.settings, stream.sample_rate_hz); });
     const auto plan = config.sweep_origin.blamed_for(
         [&] { return make_plan(config.settings, stream, source.pace); });
     if (stream.samples)
-        config.source_origin.blamed_for(
-            [&] { require_one_frame(source.name, *stream.samples, plan.job.size); });
+        config.source_origin.blamed_for([&] {
+            require_one_frame(analysed_name(config.settings, source.name), *stream.samples,
+                              plan.job.size);
+        });
 
     const auto outline = outline_of(plan, stream);
     PreparedPipeline prepared{&config, nullptr, source,
@@ -143,6 +159,8 @@ PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineCon
     for (const auto& output : config.outputs)
         for (const auto& warning : output->check(outline))
             prepared.warnings.push_back(output->origin().text() + ": " + warning);
+    if (zoom_warning)
+        prepared.warnings.push_back(config.source_origin.text() + ": " + *zoom_warning);
     if (!is_fast_size(plan.job.size))
         prepared.warnings.push_back(config.size_origin.text() + ": " + slow_size_warning(plan));
     return prepared;

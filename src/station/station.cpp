@@ -9,7 +9,7 @@ namespace {
 Receiver::Settings receiver_settings(const PipelineSettings& owner, const Source& source,
                                      const Retune& retuned) {
     Receiver::Settings settings{.name = owner.name, .retuned = retuned};
-    if (owner.conditioning.remove_dc)
+    if (owner.conditioning.remove_dc && !owner.zoom)
         settings.dc_frame = fft_size_for(owner.fft, source.info().sample_rate_hz);
     return settings;
 }

@@ -40,7 +40,9 @@ Masks::Masks(const std::vector<FrequencyRange>& ignored, const Axis& axis, bool 
             ignored_.push_back(bins);
     }
     if (!has_spike) return;
-    dc_bin_ = static_cast<int>(std::lround((axis.center_hz - axis.start_hz) / axis.step_hz));
+    const double dc_hz = axis.center_hz + axis.radio_offset_hz - axis.start_hz;
+    dc_bin_ =
+        static_cast<int>(std::lround(std::clamp<double>(dc_hz / axis.step_hz, -1, axis.bins)));
     const int main_lobe = static_cast<int>(axis.rbw_hz / axis.step_hz) + 1;
     const Bins all{0, static_cast<int>(axis.bins)};
     if (all.has(dc_bin_)) spike_ = Bins{dc_bin_, dc_bin_ + 1}.widened(main_lobe).within(all);

@@ -1,3 +1,4 @@
+#include "analysis/zoom_plan.h"
 #include "core/units.h"
 #include "formats/recordings/calendar.h"
 #include "formats/recordings/containers.h"
@@ -49,17 +50,31 @@ report::Extent wanted_seconds(const Request& request, const Facts& facts, const 
     return wanted;
 }
 
-void require_a_frame(const Excerpt& excerpt, double start_s, const Job& job) {
+/// A recording that is retuned need hold the zoom only for a time.
+void require_zoom_in_band(const PipelineSettings& settings, const Excerpt& excerpt) {
+    if (!settings.zoom) return;
+    auto stream = excerpt.info();
+    std::optional<std::string> problem;
+    for (const auto& tuning : excerpt.outline().tunings) {
+        std::tie(stream.center_hz, stream.sample_rate_hz) = tuning;
+        problem = zoom_problem(settings, stream, settings.zoom->center_hz);
+        if (!problem) return;
+    }
+    throw InputError{fmt::format("'--zoom' does not fit {}: {}", excerpt.name(), problem.value())};
+}
+
+void require_a_frame(const PipelineSettings& settings, const Excerpt& excerpt, double start_s,
+                     const Plan& plan) {
     const auto& outline = excerpt.outline();
     if (!outline.whole_s || !outline.end_s) return;
     if (start_s >= *outline.whole_s)
         throw InputError{fmt::format("'--start' is {} in, but the recording lasts only {}",
                                      format_duration(start_s), format_duration(*outline.whole_s))};
-    const auto samples = std::round((*outline.end_s - start_s) * excerpt.info().sample_rate_hz);
-    if (samples >= job.size) return;
+    const auto samples = std::round((*outline.end_s - start_s) * plan.sample_rate_hz());
+    if (samples >= plan.job.size) return;
     throw InputError{fmt::format(
         "{} is shorter than one frame: it has {} samples, and the FFT size ('--size') is {}",
-        excerpt.name(), samples, job.size)};
+        analysed_name(settings, excerpt.name()), samples, plan.job.size)};
 }
 
 /// Unless the user chose, a spectrum fills one line of the picture, or is one frame of a pipe.
@@ -67,9 +82,10 @@ PipelineSettings settings_for(const Request& request, const Excerpt& excerpt, do
                               int lines) {
     auto settings = request.pipeline;
     auto& spectrum = settings.spectrum;
-    const auto job = [&] { return make_plan(settings, excerpt.info(), excerpt.pace()).job; };
+    const auto stream = analysed_stream(settings, excerpt.info());
+    const auto job = [&] { return make_plan(settings, stream, excerpt.pace()).job; };
     if (const auto& end_s = excerpt.outline().end_s; end_s && !request.rows_given) {
-        const double frames = (*end_s - start_s) * excerpt.info().sample_rate_hz / job().hop;
+        const double frames = (*end_s - start_s) * stream.sample_rate_hz / job().hop;
         spectrum.average =
             static_cast<std::uint64_t>(std::clamp(std::ceil(frames / (lines - 1)), 1., 1e15));
     } else if (!request.rows_given && request.trace == Trace::max) {
@@ -89,11 +105,14 @@ double row_seconds(const Plan& plan) {
 }
 
 std::optional<report::Waterfall> waterfall_for(const Plan& plan, const Excerpt& excerpt,
-                                               const Results& results) {
+                                               const Request& request, const Results& results) {
     if (!results.wants_picture()) return std::nullopt;
     std::vector<FrequencyRange> covered;
     double row_s = 0;
-    for (const auto& [center_hz, rate_hz] : excerpt.outline().tunings) {
+    auto tunings = excerpt.outline().tunings;
+    if (const auto& zoom = request.pipeline.zoom)
+        tunings = {{plan.conditioning.radio_hz(zoom->center_hz), plan.sample_rate_hz()}};
+    for (const auto& [center_hz, rate_hz] : tunings) {
         const auto axis = plan.axis_at(center_hz);
         const double stretch = rate_hz / axis.sample_rate_hz;
         const double start_hz = axis.center_hz + (axis.start_hz - axis.center_hz) * stretch;
@@ -120,9 +139,13 @@ struct Outcome {
             return band.first.step_hz == plan.axis_at_zero.step_hz;
         });
         std::vector parts{name_of(type) + " (" + in_words(type) + ")",
-                          format_si(plan.sample_rate_hz(), "S/s") + (one_rate ? "" : " at first")};
+                          format_si(plan.whole_rate_hz.value_or(plan.sample_rate_hz()), "S/s") +
+                              (one_rate ? "" : " at first")};
         if (channels > 1) parts.push_back(fmt::format("channel {}", request.channel.value_or(0)));
-        if (bands.size() > 1)
+        if (const auto& zoom = request.pipeline.zoom)
+            parts.push_back(fmt::format("zoom of {} around {}", format_si(zoom->span_hz, "Hz"),
+                                        format_si(zoom->center_hz, "Hz")));
+        else if (bands.size() > 1)
             parts.push_back(counted(bands.size(), "tuning"));
         else if (facts.center_hz)
             parts.push_back((type.real ? "tuned to " : "centre ") +
@@ -211,13 +234,16 @@ int analyze_recording(const Request& request, Input& input, Results& results) {
 
     auto source = std::make_unique<Excerpt>(input, std::move(recording),
                                             request.channel.value_or(0), seconds);
+    require_zoom_in_band(request.pipeline, *source);
     const auto settings =
         settings_for(request, *source, seconds.low, results.layout().waterfall.height);
-    const auto plan = make_plan(settings, source->info(), source->pace());
-    require_a_frame(*source, seconds.low, plan.job);
+    const auto plan =
+        make_plan(settings, analysed_stream(settings, source->info()), source->pace());
+    require_a_frame(settings, *source, seconds.low, plan);
 
-    const auto sink = std::make_shared<Collector>(plan, request.trace, origin_ns, seconds.low,
-                                                  waterfall_for(plan, *source, results), results);
+    const auto sink =
+        std::make_shared<Collector>(plan, request.trace, origin_ns, seconds.low,
+                                    waterfall_for(plan, *source, request, results), results);
     auto& collector = *sink;
     Station station{settings, std::move(source)};
     const auto analysis = station.add(settings, engine_maker(request.compute), {sink});
