@@ -111,8 +111,7 @@ class Bench:
 
     def zoom(self) -> Rows:
         """armv7, down-conversion of 2.4 MS/s cu8, per input sample"""
-        program = ARMV7[1].with_name("down_conversion")
-        return down_conversion_rows(self.emulator, program, self.folder, self.verdict)
+        return down_conversion_rows(self.emulator, ARMV7[0], self.folder, self.verdict)
 
     def host(self) -> Rows:
         """This machine, Msamples per CPU-second"""

@@ -21,14 +21,16 @@ Notch::Notch(double cycles_per_sample, double memory)
 void Notch::apply(std::span<std::complex<float>> samples) noexcept {
     for (auto& stored : samples) {
         const std::complex<double> sample{stored};
-        tone_ *= turn_;
-        tone_ += std::max(taper / (taper + taken_++), least_share_) * (sample - tone_);
-        stored = std::complex<float>{sample - tone_};
+        tone_ = taken_ == 0 ? sample : tone_ * turn_;
+        const auto step = std::max(taper / (taper + taken_++), least_share_) * (sample - tone_);
+        // Only halfway through the step do other frequencies keep their level.
+        stored = std::complex<float>{sample - tone_ - step / 2.0};
+        tone_ += step;
 
         block_size_ += size_of(sample);
         if (++block_samples_ < checked_block) continue;
         // A tone cannot be much larger than the samples that hold it.
-        if (!(size_of(tone_) * checked_block <= 2 * block_size_)) tone_ = taken_ = 0;
+        if (!(size_of(tone_) * checked_block <= 2 * block_size_)) taken_ = 0;
         block_size_ = block_samples_ = 0;
     }
 }

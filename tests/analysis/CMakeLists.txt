@@ -5,3 +5,5 @@ spectrad_test(analysis
     LINKS spectrad_station allocation_counter)
 # The longest under emulation, so it starts first.
 set_tests_properties(analysis PROPERTIES COST 100)
+
+spectrad_test(zoom SOURCES zoom_test.cpp LINKS spectrad_analysis)

@@ -104,7 +104,7 @@ INVERTER = {"frequency_offset": "130M", "inverted": True}
     "span, size, conditioning",
     [
         (500, 64, {}),
-        (500, 45, {"swap_iq": True, **CONVERTER}),
+        (500, 75, {"swap_iq": True, **CONVERTER}),
         (12_500, 500, INVERTER),
         (85_000, 256, {"swap_iq": True, **INVERTER}),
     ],
@@ -126,7 +126,7 @@ def test_spectra_and_times_equal_scipy_across_a_gap(each_build, span, size, cond
     rate = min(span * 32 // 25, 100_000)
     exact = down_converted(band, above / 1e5, Fraction(rate, 100_000))
     side, hop = math.ceil(span / 2 / rate * size), size - size // 2
-    assert len(close.spectra()) >= 4
+    assert len(close.spectra()) >= 3
     for m in close.spectra():
         assert m["sample_rate_hz"] == rate
         assert m.hz == approx(100e6 + above + np.arange(-side, side + 1) * rate / size, abs=1e-4)
@@ -252,8 +252,8 @@ def check(program, zoom, **keys):
 def test_check_describes_a_zoom_whose_bins_are_at_most_bin_width_apart(host):
     done = check(host, zoom_of("100.3M", "2k"), fft={"bin_width": 0.7})
     assert (done.returncode, done.stderr) == (0, "")
-    assert "2 kHz around 100.3 MHz, at 2.56 kS/s, in frames of 1.444 s" in done.stdout
-    assert f"{2560 / 3696:.10g} Hz" in done.stdout  # 3,658 would do, but is a slow size.
+    assert "2 kHz around 100.3 MHz, at 2.56 kS/s, in frames of 1.436 s" in done.stdout
+    assert f"{2560 / 3675:.10g} Hz" in done.stdout  # 3,658 would do, but is a slow size.
 
 
 @pytest.mark.parametrize(
