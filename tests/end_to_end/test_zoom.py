@@ -282,7 +282,9 @@ def test_analyze_zooms(host):
     exact = down_converted(band, 0.12, Fraction(1280, 100_000))[first:]
     powers = frame_powers(exact, 1280, 128)[: len(rows), 14:115]
     assert_close(table["mean_dbfs"], powers.mean(axis=0), powers.max())
-    bright = Picture(host.folder / "a.png").bright()
+    picture = Picture(host.folder / "a.png")
+    assert not picture.gaps().any()
+    bright = picture.bright()
     down, across = (np.mean(at) / size for at, size in zip(np.nonzero(bright), bright.shape))
     assert (down, across) == approx((0.75, 0.837), abs=0.02)
 

@@ -8,6 +8,7 @@ Collector::Collector(const Plan& plan, Trace trace, std::int64_t origin_ns, doub
       trace_{trace},
       origin_ns_{origin_ns},
       top_s_{top_s},
+      zoomed_{plan.whole_rate_hz.has_value()},
       waterfall_{std::move(waterfall)},
       tables_{results.waterfall_tables({{"time_s"},
                                         {"frames"},
@@ -27,6 +28,8 @@ Delivery Collector::publish(const SharedSpectra& spectra) {
     const double time_s = static_cast<double>(spectra->time_ns - origin_ns_) / 1e9;
     const double length_s = frames * job_.hop / axis.sample_rate_hz;
     overall_.add(band, axis.center_hz, mean, max, frames);
+    // A zoom has no samples until its filters are full, and that is no gap in the recording.
+    if (frames_ == 0 && zoomed_) top_s_ = time_s;
     frames_ += spectra->frames;
     end_s_ = time_s + length_s + (job_.size - job_.hop) / axis.sample_rate_hz;
 

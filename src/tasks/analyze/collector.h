@@ -22,6 +22,7 @@ public:
     const std::optional<report::Waterfall>& waterfall() const noexcept { return waterfall_; }
     std::uint64_t frames() const noexcept { return frames_; }
     /// Where the last frame ends.
+    double top_s() const noexcept { return top_s_; }
     double end_s() const noexcept { return end_s_; }
 
 private:
@@ -32,6 +33,7 @@ private:
     Trace trace_;
     std::int64_t origin_ns_;
     double top_s_;
+    bool zoomed_;
     std::optional<report::Waterfall> waterfall_;
     std::vector<report::Table> tables_;
     report::Overall overall_;

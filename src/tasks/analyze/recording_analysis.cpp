@@ -259,7 +259,7 @@ int analyze_recording(const Request& request, Input& input, Results& results) {
     const auto& overall = collector.overall();
     results.write_spectrum(overall, plan.axis_at_zero.unit, overall.bands().size() > 1);
     if (const auto& waterfall = collector.waterfall())
-        results.write_picture(outcome.figure(*waterfall, seconds.low), overall, *waterfall);
+        results.write_picture(outcome.figure(*waterfall, collector.top_s()), overall, *waterfall);
     return 0;
 }
 
