@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/standard_output.h"
-#include "config/source_config.h"
+#include "config/readers.h"
 
 namespace spectrad::cli {
 namespace {
