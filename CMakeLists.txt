@@ -3,6 +3,7 @@ project(spectrad VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(SPECTRAD_TESTS "Build the tests" OFF)
 option(SPECTRAD_BENCHMARKS "Build the benchmarks and their peers" OFF)
+option(SPECTRAD_UNITE "Compile each folder as one file, which takes less time and more memory" OFF)
 option(SPECTRAD_WERROR "Treat warnings as errors" OFF)
 set(SPECTRAD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 

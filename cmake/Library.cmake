@@ -1,3 +1,20 @@
+# spectrad_unite(TARGET FILE...): under SPECTRAD_UNITE, compiles the files of each folder as one,
+# in a third of the time. So two files of a folder must not give a private thing the same name.
+function(spectrad_unite target)
+    if(NOT SPECTRAD_UNITE)
+        return()
+    endif()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    # One file's private names are now in sight of the next. The host's build checks each alone.
+    target_compile_options(${target} PRIVATE -Wno-shadow -Wno-subobject-linkage)
+    foreach(file IN LISTS ARGN)
+        get_filename_component(folder ${file} ABSOLUTE)
+        get_filename_component(folder ${folder} DIRECTORY)
+        get_filename_component(folder ${folder} NAME)
+        set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder})
+    endforeach()
+endfunction()
+
 # spectrad_library(NAME [SMALL] [FILES file...] [USES folder...] [LINKS target...])
 #
 # Makes the library spectrad_NAME from FILES, or else from all that is in this folder and below it,
@@ -14,6 +31,7 @@ function(spectrad_library name)
     endif()
     add_library(${target} STATIC ${files})
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+    spectrad_unite(${target} ${files})
     target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
     list(TRANSFORM ARG_USES REPLACE / _ OUTPUT_VARIABLE layers)
     list(TRANSFORM layers PREPEND spectrad_)

@@ -10,6 +10,7 @@ function(spectrad_test name)
     cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LINKS")
     add_executable(${name}_test ${ARG_SOURCES})
     target_link_libraries(${name}_test PRIVATE test_support ${ARG_LINKS})
+    spectrad_unite(${name}_test ${ARG_SOURCES})
     # Catch2's macros take several times as long to compile when they are optimised.
     target_compile_options(${name}_test PRIVATE -O0)
     add_test(NAME ${name} COMMAND ${name}_test --warn NoAssertions)
