@@ -32,7 +32,7 @@ pen.fillText = function (text, x, y) {
 
 def start_chromium(profile):
     programs = [shutil.which(name) for name in ("chromium", "chromedriver")]
-    assert all(programs), "Chromium or its driver is missing: run scripts/test --full"
+    assert all(programs), "Chromium or its driver is missing: run scripts/test"
     options = webdriver.ChromeOptions()
     options.binary_location = programs[0]
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []

@@ -9,12 +9,11 @@ from urllib.parse import parse_qsl, urlsplit
 import numpy as np
 import pytest
 
+from browser import Page, start_chromium
 from harness import free_endpoint, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio
 from operator_rigs import band
 from page_rigs import CENTRE, RATE, Served, Viewer, looped, samples, swept
-
-pytestmark = pytest.mark.full
 
 TONE = CENTRE + 200_000
 SIGNAL = (255, 138, 196)
@@ -22,8 +21,6 @@ SIGNAL = (255, 138, 196)
 
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
-    from browser import start_chromium  # Only the full suite installs what this needs.
-
     driver = start_chromium(tmp_path_factory.mktemp("profile"))
     yield driver
     driver.quit()
@@ -32,8 +29,6 @@ def chromium(tmp_path_factory):
 @pytest.fixture
 def page(chromium, host, tmp_path):
     """A test fails if the console has complained. It ends before the daemons do."""
-    from browser import Page
-
     page = Page(chromium, tmp_path / "downloads")
     yield page
     chromium.get("about:blank")
@@ -81,6 +76,7 @@ def test_a_tone_is_drawn_at_its_frequency_and_level(host, page):
     assert re.fullmatch(r"100\.(200|199)\d MHz\n.*\n[\d:.]+ UTC", page["readout"].text)
 
 
+@pytest.mark.full
 def test_the_time_axis_keeps_time(host, page):
     config = tone(host)
     config["source"]["start_time"] = "2020-02-03T04:05:00Z"
@@ -94,6 +90,7 @@ def test_the_time_axis_keeps_time(host, page):
     assert 0 < low - high <= (later - earlier) * 20 + 2  # Ten rows a second, unless some merged.
 
 
+@pytest.mark.full
 def test_one_bin_in_65536_shows_and_zooming_resolves_it(host, page):
     size = 65_536
     step = RATE / size
@@ -116,6 +113,7 @@ def test_one_bin_in_65536_shows_and_zooming_resolves_it(host, page):
     assert_shows(picture, CENTRE + second, -50)
 
 
+@pytest.mark.full
 def test_the_address_keeps_the_view(host, page):
     other = tone(host, name="other", spectrum={"traces": ["mean", "max"]})
     page.open(Served(host, band("first", free_endpoint()), other).url)
@@ -142,6 +140,7 @@ def test_the_address_keeps_the_view(host, page):
     assert_shows(picture, TONE, -20)
 
 
+@pytest.mark.full
 def test_nonsense_in_the_address_is_set_aside(host, page):
     url = Served(host, tone(host)).url
     page.open(url + "#pipeline=<i>x&trace=y&from=1&to=2&min=5&max=-Infinity&row=-1")
@@ -149,6 +148,7 @@ def test_nonsense_in_the_address_is_set_aside(host, page):
     assert page["notes"].text == "There is no pipeline '<i>x'; this is 'test'."
 
 
+@pytest.mark.full
 def test_the_keyboard_does_it_all(host, page):
     page.open(Served(host, tone(host)).url)
     keys = page["plot"].send_keys
@@ -169,6 +169,7 @@ def test_the_keyboard_does_it_all(host, page):
     page.picture(lambda picture: not np.array_equal(picture.pixels, paused))
 
 
+@pytest.mark.full
 def test_a_phone_fits_it_and_can_pinch_and_tap(host, page):
     page.resize(360, 740, phone=True)
     page.open(Served(host, tone(host), node="n" * 128).url)
@@ -187,6 +188,7 @@ def test_a_phone_fits_it_and_can_pinch_and_tap(host, page):
     page.await_text("readout", "−20.0 dBFS")
 
 
+@pytest.mark.full
 def test_max_hold_keeps_a_burst(host, page):
     bursty = samples(2 * RATE)
     bursty[: RATE // 4] += samples(RATE // 4, (-300_000, -30), noise_db=-200)
@@ -201,6 +203,7 @@ def test_max_hold_keeps_a_burst(host, page):
     assert picture.trace_top(hz, held=True) == pytest.approx(-30, abs=1.5)
 
 
+@pytest.mark.full
 def test_a_slowed_waterfall_keeps_a_brief_burst_in_every_row(host, page):
     bursty = samples(RATE)
     bursty[: RATE // 4] += samples(RATE // 4, (-300_000, -30), noise_db=-200)
@@ -211,6 +214,7 @@ def test_a_slowed_waterfall_keeps_a_brief_burst_in_every_row(host, page):
     assert all(picture.waterfall_levels(row)[column] > -35 for row in range(2, 10))
 
 
+@pytest.mark.full
 def test_it_says_that_the_daemon_is_gone_and_recovers_with_a_gap(host, page):
     served = Served(host, tone(host))
     page.open(served.url)
@@ -228,6 +232,7 @@ def test_it_says_that_the_daemon_is_gone_and_recovers_with_a_gap(host, page):
     assert [error for error in page.errors() if "ERR_CONNECTION_" not in error] == []
 
 
+@pytest.mark.full
 def test_it_notices_a_daemon_that_has_fallen_silent(host, page):
     served = Served(host, tone(host))
     page.open(served.url)
@@ -239,6 +244,7 @@ def test_it_notices_a_daemon_that_has_fallen_silent(host, page):
     assert [error for error in page.errors() if "WebSocket connection to" not in error] == []
 
 
+@pytest.mark.full
 def test_it_tells_a_viewer_too_many_why(host, page):
     served = Served(host, tone(host))
     others = [Viewer(served.port) for _ in range(16)]
@@ -249,6 +255,7 @@ def test_it_tells_a_viewer_too_many_why(host, page):
     assert [error for error in page.errors() if "503" not in error] == []
 
 
+@pytest.mark.full
 def test_a_lost_radio_and_a_fallback_are_explained(host, page):
     radio = SoapyRadio(host)
     config = pipeline(radio.source(), free_endpoint(), **SHAPE)
@@ -261,6 +268,7 @@ def test_a_lost_radio_and_a_fallback_are_explained(host, page):
     page.await_text("lost", "%")
 
 
+@pytest.mark.full
 def test_saved_files_have_the_view_and_names_stay_text(host, page):
     from PIL import Image
 
@@ -280,6 +288,7 @@ def test_saved_files_have_the_view_and_names_stay_text(host, page):
     assert np.array_equal(saved, page.picture().pixels)
 
 
+@pytest.mark.full
 def test_ranges_are_drawn_apart_and_a_slow_sweep_is_not_stale(host, page):
     config = swept(("98M", "102M"), ("433M", "435M"), bin_width="1k", interval="6s")
     page.open(Served(host, config).url)
@@ -297,6 +306,7 @@ def test_ranges_are_drawn_apart_and_a_slow_sweep_is_not_stale(host, page):
         time.sleep(0.3)
 
 
+@pytest.mark.full
 def test_a_signal_that_began_days_ago_is_listed_with_its_date(host, page):
     settings = looped(host, samples(102_400, (0.2 * RATE, -20)), realtime=False, detect=True)
     # At this rate, days pass in a moment.
@@ -306,6 +316,7 @@ def test_a_signal_that_began_days_ago_is_listed_with_its_date(host, page):
     page.await_text("signals", "2024-05-17 on air")
 
 
+@pytest.mark.full
 def test_signals_and_channels_are_marked_and_listed(host, page):
     signals = samples(RATE, (200_000, -20), noise_db=-40)
     signals[RATE // 2 : RATE * 4 // 5] += samples(RATE * 3 // 10, (-300_000, -40), noise_db=-200)
