@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "core/grid.h"
 #include "core/maxima.h"
 
 namespace spectrad {
@@ -60,6 +61,17 @@ Spectra SpectraSum::take() {
         std::ranges::transform(energies_[i], sum_.ranges[i].levels(Trace::mean).begin(), level_of);
     energies_.clear();
     return std::exchange(sum_, {});
+}
+
+Spectrum coarsened(const Spectrum& fine, std::uint32_t joined) {
+    Spectrum coarse{fine.axis, fine.first_sample, {}};
+    const auto grid = grid_of(fine.axis).coarser(joined);
+    coarse.axis.start_hz = grid.start_hz;
+    coarse.axis.step_hz = grid.step_hz;
+    coarse.axis.bins = grid.bins;
+    for (const auto& trace : trace_names)
+        coarse.levels(trace.value) = greatest_of_runs(fine.levels(trace.value), joined);
+    return coarse;
 }
 
 }  // namespace spectrad

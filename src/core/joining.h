@@ -35,4 +35,13 @@ private:
     std::vector<std::vector<double>> energies_;
 };
 
+/// How many neighbours must be joined to leave at most `most_bins`, which is not 0.
+constexpr std::uint32_t bins_to_join(std::uint32_t bins, std::uint32_t most_bins) {
+    return (bins - 1) / most_bins + 1;
+}
+
+/// Each bin is the greatest of `joined` neighbours, and lies at their middle. The last may have
+/// fewer. Only the axis's start, step and count of bins change.
+Spectrum coarsened(const Spectrum& fine, std::uint32_t joined);
+
 }  // namespace spectrad

@@ -60,5 +60,15 @@ TEST_CASE("only a result with the same axes, unit and gain fits a sum") {
     for (std::size_t i = 0; i < others.size(); ++i) CHECK(sum.fits(others[i]) == (i == 0));
 }
 
+TEST_CASE("a coarser spectrum has the greatest of each run of bins, at the run's middle") {
+    const auto fine = result_of(0, 1, {1, 5, 2, -3, -1, -2, -9}).ranges[0];
+    auto coarse = coarsened(fine, bins_to_join(7, 3));
+    CHECK(coarse.levels(Trace::min) == Levels{5, -1, -9});
+    CHECK(coarse.axis == Axis{.start_hz = 1010, .step_hz = 30, .bins = 3});
+    CHECK(coarsened(fine, bins_to_join(7, 7)).axis == fine.axis);
+    CHECK(bins_to_join(1024, 512) == 2);
+    CHECK(bins_to_join(1025, 512) == 3);
+}
+
 }  // namespace
 }  // namespace spectrad
