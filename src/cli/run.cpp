@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "cli/config_arguments.h"
+#include "core/log.h"
 #include "engine/gpu/crash_record.h"
 #include "service/daemon.h"
 #include "service/process_exit.h"
@@ -18,6 +19,7 @@ Command run_command() {
             gpu::watch_for_crashes();
             std::signal(SIGPIPE, SIG_IGN);  // A log reader that goes away must not stop the daemon.
             std::signal(SIGHUP, SIG_IGN);   // Until there is something to reload.
+            log::never_wait();
             run_daemon({given->file, given->overrides});
         }};
 }

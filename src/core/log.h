@@ -17,6 +17,14 @@ std::string_view journal_priority(Level level) noexcept;
 /// Writes one line to stderr, with control characters escaped. Any thread.
 void write(Level level, std::string_view message) noexcept;
 
+/// From now on no thread waits for stderr, be it in write(), stdio or iostream. Lines wait in a
+/// bounded queue, which drops its oldest and says so. For a command with a live source, before it
+/// starts any thread. Other commands and child processes write at once, and lose nothing.
+void never_wait();
+
+/// Gives what is queued a moment to be written. For every way out, and safe in a signal handler.
+void flush() noexcept;
+
 template <class... Args>
 void info(fmt::format_string<Args...> format, Args&&... args) {
     write(Level::info, fmt::format(format, std::forward<Args>(args)...));

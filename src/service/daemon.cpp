@@ -121,11 +121,10 @@ private:
         notifier_.status(status_line(now));
         for (const auto& pipeline : now.pipelines)
             if (pipeline.status.stalled && stall_warning_.allow())
-                in_background(
-                    "log", [name = pipeline.identity.pipeline, hung = pipeline.status.driver_hung] {
-                        log::error("{}: has stopped making progress{}", name,
-                                   hung ? ": a call to the radio's driver has not returned" : "");
-                    });
+                log::error("{}: has stopped making progress{}", pipeline.identity.pipeline,
+                           pipeline.status.driver_hung
+                               ? ": a call to the radio's driver has not returned"
+                               : "");
         ticker_.start(500ms, [this] { tick(); });
     }
 

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "core/log.h"
 #include "engine/gpu/crash_record.h"
 
 /// Present only in a build with LeakSanitizer, whose own exit handler would be skipped.
@@ -18,6 +19,7 @@ volatile std::sig_atomic_t status_on_signal = 0;
 
 void leave(int) {
     gpu::leave_in_order();
+    log::flush();
     ::_exit(status_on_signal);
 }
 
@@ -26,6 +28,7 @@ void leave(int) {
 void exit_now(int status) noexcept {
     gpu::leave_in_order();
     std::fflush(stdout);
+    log::flush();
     if (__lsan_do_leak_check) __lsan_do_leak_check();
     ::_exit(status);
 }

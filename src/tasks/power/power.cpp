@@ -59,6 +59,7 @@ void require_own_outputs(const config::Config& config, const Request& request) {
 void run(const Request& request) {
     exit_on_signals();
     std::signal(SIGPIPE, SIG_IGN);
+    log::never_wait();
     const auto schedule = schedule_for(request, only_rates_hz(request));
     auto tree = config_tree(request, schedule);
     set_origin(tree, {std::make_shared<std::string>("spectrad power")});

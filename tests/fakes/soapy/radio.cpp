@@ -10,6 +10,7 @@
 //   silent. stamps      no, for blocks without a time. bare        yes, for a radio without
 //   automatic gain, frequency correction or settings.
 //   lag         For how many samples after a retune it still hears as before.
+//   chatter     How many times it writes to stderr, in two ways, as it opens.
 //   key         The driver that it poses as.
 //   rates       The one rate that it lists.
 //   filter      Its bandwidth in Hz.
@@ -23,8 +24,10 @@
 #include <SoapySDR/Time.hpp>
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
 #include <fstream>
 #include <iomanip>
+#include <iostream>
 #include <numbers>
 #include <thread>
 
@@ -43,6 +46,10 @@ public:
         if (fault_in(args_) == "absent") {
             SoapySDR::log(SOAPY_SDR_ERROR, "nothing on the bus");
             throw std::runtime_error{"no fake radio is plugged in"};
+        }
+        for (int line = 0; line < number("chatter", "0"); ++line) {
+            std::fprintf(stderr, "stdio %d\n", line);
+            std::cerr << "iostream\n";
         }
         note("open", 1);
     }
