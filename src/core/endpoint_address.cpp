@@ -39,8 +39,15 @@ int find_addresses(const HostAndPort& name, int flags, std::vector<SocketAddress
     const int error =
         ::getaddrinfo(name.host.c_str(), std::to_string(name.port).c_str(), &hints, &found);
     if (error) return error;
-    for (const auto* entry = found; entry; entry = entry->ai_next)
-        addresses.push_back(socket_address_in(entry->ai_addr, entry->ai_addrlen));
+    for (const auto* entry = found; entry; entry = entry->ai_next) {
+        // /etc/hosts may give one address twice.
+        const auto same = [&](const SocketAddress& known) {
+            return known.size == entry->ai_addrlen &&
+                   std::memcmp(known.get(), entry->ai_addr, known.size) == 0;
+        };
+        if (std::ranges::none_of(addresses, same))
+            addresses.push_back(socket_address_in(entry->ai_addr, entry->ai_addrlen));
+    }
     ::freeaddrinfo(found);
     return 0;
 }

@@ -13,5 +13,13 @@ def mount_own_disk(program, size, filled):
     return disk
 
 
+def replace_system_file(program, path, text):
+    """Only the program finds `text` at `path`."""
+    own = program.folder / f"own-{Path(path).name}"
+    own.write_text(text)
+    script = f'mount --bind {own} {path} && exec "$@"'
+    program.command = ["unshare", "-rm", "sh", "-c", script, "sh", *program.command]
+
+
 def as_seen_by(daemon, path):
     return Path(f"/proc/{daemon.process.pid}/root{path}")

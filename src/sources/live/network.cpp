@@ -1,7 +1,6 @@
 #include "sources/live/network.h"
 
 #include <fmt/core.h>
-#include <poll.h>
 
 #include <algorithm>
 #include <thread>
@@ -42,11 +41,16 @@ FileDescriptor connect_to(const std::vector<SocketAddress>& addresses,
 }
 
 bool wait_for(int socket, short events, SteadyClock::time_point deadline) noexcept {
+    pollfd wanted{socket, events, 0};
+    return wait_for({&wanted, 1}, deadline);
+}
+
+bool wait_for(std::span<pollfd> any_of, SteadyClock::time_point deadline) noexcept {
     for (;;) {
         const auto left =
             std::chrono::ceil<std::chrono::milliseconds>(deadline - SteadyClock::now());
-        pollfd wanted{socket, events, 0};
-        const int ready = ::poll(&wanted, 1, std::max(0, static_cast<int>(left.count())));
+        const int ready =
+            ::poll(any_of.data(), any_of.size(), std::max(0, static_cast<int>(left.count())));
         if (ready >= 0 || errno != EINTR) return ready > 0;
     }
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <functional>
 #include <future>
+#include <span>
 #include <vector>
 
 #include "core/clock.h"
@@ -35,6 +37,7 @@ FileDescriptor connect_to(const std::vector<SocketAddress>& addresses,
 
 /// True if the socket has one of poll()'s `events`, or an error, by the deadline.
 bool wait_for(int socket, short events, SteadyClock::time_point deadline) noexcept;
+bool wait_for(std::span<pollfd> any_of, SteadyClock::time_point deadline) noexcept;
 
 /// For integer options of the level SOL_SOCKET.
 bool set_option(int socket, int option, int value) noexcept;

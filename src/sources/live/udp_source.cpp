@@ -37,24 +37,29 @@ public:
           header_{settings.header} {}
 
     void open() override {
-        const auto address = resolver_.resolve(SteadyClock::now() + std::chrono::seconds{2}).at(0);
-        if (is_multicast(address))
-            throw InputError{"'listen' takes an address of this machine, not a multicast group"};
-        socket_ = FileDescriptor{
-            ::socket(address.storage.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-        if (socket_) size_queue();
-        if (!socket_ || ::bind(socket_.get(), address.get(), address.size)) refuse(errno);
+        close();
+        // A name such as localhost has several addresses, and a sender may take any of them.
+        int error = 0;
+        for (const auto& address :
+             resolver_.resolve(SteadyClock::now() + std::chrono::seconds{2})) {
+            error = listen_at(address);
+            if (error == EADDRINUSE || error == EACCES) refuse(error);
+        }
+        if (ports_.empty()) refuse(error);
         has_listened_ = true;
         sequence_.reopen();
         header_watch_ = {};
         resumed_ = restarted_ = false;
         held_ = {};
-        drops_ = 0;
         lost_ = unfit_ = 0;
         drained_ = false;
     }
 
-    void close() noexcept override { socket_ = {}; }
+    void close() noexcept override {
+        ports_.clear();
+        watched_.clear();
+        heard_ = 0;
+    }
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
         const auto deadline = SteadyClock::now() + timeout;
@@ -77,7 +82,7 @@ public:
                 break;
             } else if (errno != EAGAIN && errno != EINTR) {
                 return disconnected(error_text(errno));
-            } else if (!network::wait_for(socket_.get(), POLLIN, deadline)) {
+            } else if (!await_datagram(deadline)) {
                 break;
             }
         }
@@ -91,6 +96,31 @@ public:
     }
 
 private:
+    struct Port {
+        FileDescriptor socket;
+        std::uint32_t drops = 0;
+    };
+
+    /// The error, or 0.
+    int listen_at(const SocketAddress& address) {
+        if (is_multicast(address))
+            throw InputError{"'listen' takes an address of this machine, not a multicast group"};
+        FileDescriptor socket{
+            ::socket(address.storage.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+        if (socket) size_queue(socket.get());
+        if (!socket || ::bind(socket.get(), address.get(), address.size)) return errno;
+        watched_.push_back({socket.get(), POLLIN, 0});
+        ports_.push_back({std::move(socket)});
+        return 0;
+    }
+
+    /// Turns to a port that has one.
+    bool await_datagram(SteadyClock::time_point deadline) {
+        if (!network::wait_for(watched_, deadline)) return false;
+        while (watched_[heard_].revents == 0) heard_ = (heard_ + 1) % watched_.size();
+        return true;
+    }
+
     /// An address may yet come, with its interface. A port that was ours is worth waiting for too.
     [[noreturn]] void refuse(int error) const {
         if (!has_listened_ && (error == EADDRINUSE || error == EACCES))
@@ -99,14 +129,14 @@ private:
     }
 
     /// Asks for a queue of half a second, which net.core.rmem_max may cut down.
-    void size_queue() {
+    void size_queue(int socket) {
         const double bytes_per_s = info_.sample_rate_hz * sample_bytes();
         const auto wanted = static_cast<int>(std::clamp(bytes_per_s / 2, 1e6, 16e6));
-        network::set_option(socket_.get(), SO_RCVBUF, wanted);
-        if (!network::set_option(socket_.get(), SO_RXQ_OVFL, 1) && !std::exchange(blind_, true))
+        network::set_option(socket, SO_RCVBUF, wanted);
+        if (!network::set_option(socket, SO_RXQ_OVFL, 1) && !std::exchange(blind_, true))
             log::warning("{}: this system does not report the datagrams that it drops", name());
         // The kernel reports twice what it granted, and spends about half on its bookkeeping.
-        const double queue_s = network::get_option(socket_.get(), SO_RCVBUF) / 2.0 / bytes_per_s;
+        const double queue_s = network::get_option(socket, SO_RCVBUF) / 2.0 / bytes_per_s;
         gather_ = std::chrono::microseconds{static_cast<int>(std::min(queue_s / 16, 0.005) * 1e6)};
     }
 
@@ -121,12 +151,12 @@ private:
         // it.
         std::array parts{iovec{header.data(), header_bytes}, iovec{into.data(), room},
                          iovec{spare_.data() + room, longest_datagram - room}};
-        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof drops_)> control{};
+        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Port::drops))> control{};
         msghdr message{.msg_iov = parts.data(),
                        .msg_iovlen = parts.size(),
                        .msg_control = control.data(),
                        .msg_controllen = control.size()};
-        const auto got = ::recvmsg(socket_.get(), &message, 0);
+        const auto got = ::recvmsg(ports_[heard_].socket.get(), &message, 0);
         if (got < 0) return std::nullopt;
         const auto bytes = std::max(static_cast<std::size_t>(got), header_bytes) - header_bytes;
         if (bytes % sample_bytes() != 0) discard(bytes);
@@ -183,23 +213,25 @@ private:
     void count_drops(const msghdr& message, std::uint64_t samples) noexcept {
         const auto* const note = CMSG_FIRSTHDR(&message);
         if (!note || note->cmsg_type != SO_RXQ_OVFL) return;
-        const auto before = drops_;
-        std::memcpy(&drops_, CMSG_DATA(note), sizeof drops_);
-        lost_ += (drops_ - before) * samples;
+        auto& drops = ports_[heard_].drops;
+        const auto before = drops;
+        std::memcpy(&drops, CMSG_DATA(note), sizeof drops);
+        lost_ += (drops - before) * samples;
     }
 
     network::Resolver resolver_;
     std::optional<UdpHeader> header_;
     UdpSequence sequence_;
     HeaderWatch header_watch_;
-    FileDescriptor socket_;
+    std::vector<Port> ports_;
+    std::vector<pollfd> watched_;  ///< One for each port.
+    std::size_t heard_ = 0;        ///< The port that is read.
     std::chrono::microseconds gather_{};
     bool has_listened_ = false;
     bool drained_ = false;
     std::vector<std::byte> spare_ = std::vector<std::byte>(longest_datagram);
     std::span<const std::byte> held_;
     bool blind_ = false;
-    std::uint32_t drops_ = 0;
     std::uint64_t lost_ = 0;                    ///< Before `held_`, and not yet reported.
     std::uint64_t unfit_ = 0;                   ///< Likewise.
     bool resumed_ = false, restarted_ = false;  ///< Likewise.
