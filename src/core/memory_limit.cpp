@@ -32,10 +32,11 @@ std::uint64_t stack_bytes() {
 }  // namespace
 
 MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root) {
-    MemoryLimit tightest{std::numeric_limits<std::uint64_t>::max(), ""};
+    constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
+    MemoryLimit tightest{unlimited, "", unlimited};
     const auto consider = [&](std::uint64_t bytes, std::string_view what, std::uint64_t taken = 0) {
         bytes -= std::min(bytes, taken);
-        if (bytes < tightest.bytes) tightest = {bytes, what};
+        if (bytes < tightest.bytes) tightest = {bytes, what, bytes};
     };
 
     const auto stacks = threads * stack_bytes();
@@ -45,8 +46,6 @@ MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root) {
     if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         consider(limit.rlim_cur, "fits beside the threads' stacks in the address-space limit",
                  stacks + bytes_listed(root / "proc/self/status", "VmSize:").value_or(0));
-    if (const auto free = bytes_listed(root / "proc/meminfo", "MemAvailable:"))
-        consider(*free, "of memory is free");
 
     std::uint64_t number = 0;
     std::ifstream groups{root / "proc/self/cgroup"};
@@ -58,6 +57,9 @@ MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root) {
             if (!group.has_relative_path()) break;
         }
     }
+    const auto total = bytes_listed(root / "proc/meminfo", "MemTotal:").value_or(unlimited);
+    const auto free = bytes_listed(root / "proc/meminfo", "MemAvailable:").value_or(unlimited);
+    if (free < tightest.bytes) return {free, "of memory is free", std::min(total, tightest.bytes)};
     return tightest;
 }
 

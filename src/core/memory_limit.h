@@ -9,6 +9,9 @@ namespace spectrad {
 struct MemoryLimit {
     std::uint64_t bytes;
     std::string_view what;  ///< Completes "but only N ...".
+    /// The same if no other program held any memory. A need below this is no wrong config, and a
+    /// later start may meet it.
+    std::uint64_t at_best_bytes;
 };
 
 /// The tightest of the free memory, the control group's limit, `ulimit -v` and the address space.

@@ -160,6 +160,8 @@ void serve_control(const Controls& controls, const std::vector<std::string>& par
     try {
         const auto request = parse(parts);
         const auto command = request.value("command", "");
+        if (controls.only_reloads && command != "reload")
+            throw InputError{"this socket is only for reload"};
         if (command == "status") return status(controls, request, reply);
         if (command == "tune") return tune(controls, request, reply);
         if (command == "reload") return reload(controls, request, reply);

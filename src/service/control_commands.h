@@ -12,6 +12,7 @@ struct Controls {
     Supervisor& supervisor;
     Reloader& reloader;
     std::function<DaemonReport()> report;
+    bool only_reloads = false;
 };
 
 /// Carries out one request of docs/operating.md. Event loop only, and `reply` is called there too.

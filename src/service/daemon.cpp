@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <future>
 
+#include "core/endpoint_address.h"
 #include "service/control_commands.h"
 #include "service/monitor.h"
 #include "service/notifier.h"
@@ -36,6 +38,9 @@ public:
           reloader_{loop_, supervisor_, recipe, [this] { notifier_.reloading(); },
                     [this](const Reloader::Outcome& outcome) { on_reloaded(outcome); }} {
         supervisor_.set_up(read_config(recipe));
+        if (const char* const path = std::getenv("SPECTRAD_RELOAD_SOCKET"); path && *path)
+            reload_socket_.configure(config::ControlSettings{
+                checked_endpoint(std::string{"ipc://"} + path, EndpointRole::bind)});
     }
 
     [[noreturn]] void run() {
@@ -49,6 +54,7 @@ public:
         if (const auto period = notifier_.watchdog_period()) feed_watchdog(*period / 4);
         loop_.run();
         control_.configure(std::nullopt);  // Removes its socket file.
+        reload_socket_.configure(std::nullopt);
         if (const auto lost = supervisor_.records_lost(true); lost > 0) {
             exit_status_ = std::max(exit_status_, 1);
             exit_after(abandon_everything_after - abandon_subscribers_after, exit_status_);
@@ -220,6 +226,9 @@ private:
     Reloader reloader_;
     const Controls controls_{loop_, supervisor_, reloader_, [this] { return report(); }};
     ControlServer control_{loop_, std::bind_front(serve_control, std::cref(controls_))};
+    /// For the unit's ExecReload, which must learn the outcome.
+    ControlServer reload_socket_{
+        loop_, std::bind_front(serve_control, Controls{loop_, supervisor_, reloader_, {}, true})};
     Monitor monitor_{loop_, controls_.report};
     web::Site site_{loop_, feeds_, controls_.report};
     HttpServer http_{loop_, std::bind_front(&Daemon::serve_http, this)};

@@ -110,9 +110,11 @@ void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSetti
     const auto& sweep = largest->plan.sweep;
     const auto cause = sweep ? fmt::format("sweep of {} bins", sweep->total_bins())
                              : fmt::format("FFT size of {}", largest->plan.job.size);
-    throw largest->config->size_origin.error(fmt::format(
+    auto refusal = largest->config->size_origin.error(fmt::format(
         "the buffers would need {}, of which {} for this {}, but only {} {}", format_bytes(total),
         format_bytes(largest->memory_bytes), cause, format_bytes(limit.bytes), limit.what));
+    if (total <= limit.at_best_bytes) throw std::runtime_error{refusal.what()};
+    throw refusal;
 }
 
 }  // namespace
