@@ -7,7 +7,6 @@ target_compile_definitions(live_sources_test PRIVATE
     FAKE_SOAPY_FOLDER="$<TARGET_FILE_DIR:fake_soapy_radio>")
 
 if(CMAKE_CROSSCOMPILING)
-    message(STATUS "Not built for this target: the tests of Debian's SoapySDR modules")
     return()
 endif()
 spectrad_test(real_modules SOURCES real_modules_test.cpp LINKS spectrad_sources allocation_counter)

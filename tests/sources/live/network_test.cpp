@@ -8,6 +8,7 @@
 #include "sources/live/rtl_tcp_protocol.h"
 #include "sources/live/udp_source.h"
 #include "support/catch.h"
+#include "support/not_run.h"
 #include "transcript.h"
 
 using namespace spectrad;
@@ -267,8 +268,7 @@ TEST_CASE("a datagram that is not whole samples is discarded, and is no sign of 
 TEST_CASE("datagrams that the kernel drops are lost exactly, in their place") {
     const UdpRig rig{1000};
     if (CROSS_BUILD && !network::set_option(rig.sender.socket.get(), SO_RXQ_OVFL, 1)) {
-        WARN("not run: this emulator does not pass on the kernel's count of dropped datagrams");
-        return;
+        return not_run("the count of datagrams that the kernel drops: qemu does not pass it on");
     }
     constexpr std::size_t samples = 4000, sent = 400;  // Several times the queue.
     std::vector<std::byte> slot(samples * sent * 4);
