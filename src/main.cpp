@@ -1,9 +1,24 @@
 #include <fcntl.h>
 
+#include <csignal>
+#include <string_view>
+
 #include "cli/command.h"
 #include "diagnosis/radio_survey.h"
 #include "engine/gpu/probe.h"
 #include "service/process_exit.h"
+
+namespace {
+
+/// To the daemon SIGHUP means a reload, which is idle before the config has been read.
+void ignore_early_reloads(int argc, char** argv, char**) {
+    if (argc > 1 && std::string_view{argv[1]} == "run") std::signal(SIGHUP, SIG_IGN);
+}
+
+/// The loader calls these first, ahead of all the libraries' constructors.
+[[gnu::used, gnu::section(".preinit_array")]] auto* const before_all = ignore_early_reloads;
+
+}  // namespace
 
 int main(int argc, char** argv) {
     // Else the next socket would take a closed stream's place, to be read as samples or sent the

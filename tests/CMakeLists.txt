@@ -44,3 +44,5 @@ add_subdirectory(sinks)
 add_subdirectory(views/pictures)
 add_subdirectory(views/page)
 add_subdirectory(views/terminal)
+
+add_library(early_hangup MODULE fakes/early_hangup.c)

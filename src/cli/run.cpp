@@ -18,7 +18,6 @@ Command run_command() {
             exit_on_signals();
             gpu::watch_for_crashes();
             std::signal(SIGPIPE, SIG_IGN);  // A log reader that goes away must not stop the daemon.
-            std::signal(SIGHUP, SIG_IGN);   // Until there is something to reload.
             log::never_wait();
             run_daemon({given->file, given->overrides});
         }};

@@ -384,6 +384,22 @@ def test_the_first_signal_finishes_the_pass(start, host, number):
     assert len(read_sweeps(path.read_text())) == 1
 
 
+def test_sigterm_does_not_wait_for_a_long_pass(start, host):
+    path = host.folder / "survey.csv"
+    path.write_text(EARLIER)
+    power = start("-d", "simulated", "-r", "100k", "-f", "100M:200M:10k", "-i", "1h", path)
+    wait_until(lambda: path.stat().st_size == 0, "the start")
+    power.terminate()
+    assert (power.wait(PATIENCE_S), path.read_text()) == (0, "")
+
+
+def test_sigterm_does_not_wait_for_a_reader(start):
+    power = start("-d", "simulated", "-r", "100k", "-f", "100M:100.05M:4", "-i", "1")
+    assert power.stdout.read(1)  # A row is longer than the pipe holds.
+    power.terminate()
+    assert power.wait(PATIENCE_S) == 1 and "were not written" in power.stderr.read()
+
+
 def test_the_second_signal_aborts(start):
     power = start("-d", "simulated", "-r", "100k", "-f", "100M:200M:10k", "-i", "1h")
     assert any("computing with" in line for line in power.stderr)

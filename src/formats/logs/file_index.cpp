@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <sstream>
+#include <utility>
 
 #include "core/digest.h"
 #include "core/files.h"
@@ -23,6 +24,8 @@
 // LEVELS are any of trace=mean, unit=dBFS, gain_db=29.7 (or auto), calibration=DIGEST and
 // clock=utc. The heading's number changes only if a reader that skips what it does not know would
 // go wrong.
+//
+// Changes are appended, so the last `current` holds, and a line without its end is no line.
 
 namespace spectrad::logs {
 namespace {
@@ -53,6 +56,23 @@ std::string to_hex(std::string_view bytes) {
     std::string hex;
     for (const unsigned char byte : bytes) hex += fmt::format("{:02x}", byte);
     return hex;
+}
+
+std::string line_of(const FileIndex::Current& current) {
+    return fmt::format("current {} {:d} {} {} {}{}", to_hex(current.head), current.deletable,
+                       current.first, current.since, current.rows, line_end(current.levels));
+}
+
+std::string kept_line(const std::string& tag, const std::string& levels) {
+    return "kept " + tag + line_end(levels);
+}
+
+/// False if that fails, or if somebody else has changed the file.
+bool try_append(const std::filesystem::path& path, std::uint64_t bytes, std::string_view line) {
+    const FileDescriptor file{
+        ::open(path.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
+    return file && size_of(file.get()) == bytes && try_write_all(file.get(), line) &&
+           ::fdatasync(file.get()) == 0;
 }
 
 std::string from_hex(std::string_view hex) {
@@ -88,7 +108,7 @@ void FileIndex::parse(const std::string& text) {
     if (!std::getline(lines, line) || line != heading)
         return log::warning("{} is damaged, so the log's earlier files will never be deleted",
                             index_path_.string());
-    while (std::getline(lines, line)) {
+    while (std::getline(lines, line) && !lines.eof()) {
         std::istringstream words{line};
         std::string kind, word;
         words >> kind >> word;
@@ -109,34 +129,52 @@ std::string FileIndex::levels_of(const std::string& tag) const {
     return found == levels_.end() ? "" : found->second;
 }
 
-void FileIndex::save(const std::optional<Current>& current) const {
+/// A rewrite waits until the index has doubled, so that all the writing is in proportion to the
+/// number of files. Within one block it costs no more than an append.
+void FileIndex::save(const std::string& line) {
+    const auto known_bytes = std::exchange(bytes_, 0);
+    const bool appends = known_bytes > 4096 && known_bytes < 2 * rewritten_bytes_;
+    if (appends && try_append(index_path_, known_bytes, line))
+        bytes_ = known_bytes + line.size();
+    else
+        rewrite(line);
+}
+
+void FileIndex::rewrite(const std::string& last_line) {
+    forget_missing();
     auto text = fmt::format("{}\n", heading);
-    if (current)
-        text +=
-            fmt::format("current {} {:d} {} {} {}{}", to_hex(current->head), current->deletable,
-                        current->first, current->since, current->rows, line_end(current->levels));
-    auto kept = levels_;
+    if (current_ && !last_line.starts_with("current")) text += line_of(*current_);
+    listed_.clear();
     for (const auto& old : old_) {
-        text += fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest,
-                            line_end(levels_of(old.tag)));
-        kept.erase(old.tag);
+        text += line_for(old, levels_of(old.tag));
+        listed_.insert(old.tag);
     }
-    for (const auto& [tag, levels] : kept)
-        if (!levels.empty()) text += fmt::format("kept {} {}\n", tag, levels);
+    for (const auto& [tag, levels] : levels_)
+        if (!levels.empty() && listed_.insert(tag).second) text += kept_line(tag, levels);
+    text += last_line;
     replace_file(index_path_, text);
+    bytes_ = rewritten_bytes_ = text.size();
 }
 
 void FileIndex::set_current(const Current& current) {
-    save(current);
+    save(line_of(current));
     current_ = current;
 }
 
 void FileIndex::add_old(const std::string& tag, std::optional<int> file) {
-    forget_missing();
-    for (auto& old : old_) old.resists = false;
-    if (file) old_.push_back({tag, size_of(*file), digest_of_ends(*file)});
-    levels_[tag] = current_ ? current_->levels : "";
-    save(current_);
+    if (listed_.contains(tag)) bytes_ = 0;  // The line of the name's last bearer must go.
+    const auto levels = current_ ? current_->levels : "";
+    const Old old{tag, file ? size_of(*file) : 0, file ? digest_of_ends(*file) : 0};
+    save(file ? line_for(old, levels) : kept_line(tag, levels));
+    listed_.insert(tag);
+    levels_[tag] = levels;
+    if (file) old_.push_back(old);
+    if (std::exchange(any_resists_, false))
+        for (auto& earlier : old_) earlier.resists = false;
+}
+
+std::string FileIndex::line_for(const Old& old, const std::string& levels) {
+    return fmt::format("old {} {} {}{}", old.tag, old.bytes, old.digest, line_end(levels));
 }
 
 std::filesystem::path FileIndex::old_path(std::string_view tag) const {
@@ -183,7 +221,7 @@ void FileIndex::trim_to(std::uint64_t bytes) {
             old_.erase(oldest);
         } catch (const std::system_error& error) {
             // A bad block in last month's file must not end the log.
-            oldest->resists = true;
+            oldest->resists = any_resists_ = true;
             log::warning("{} is kept and not counted: {}", old_path(oldest->tag).string(),
                          error.what());
         }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "formats/logs/stamp.h"
@@ -53,16 +54,22 @@ private:
         bool resists = false;  ///< It could not be read or deleted.
     };
 
+    static std::string line_for(const Old& old, const std::string& levels);
     void parse(const std::string& text);
-    void save(const std::optional<Current>& current) const;
+    void save(const std::string& line);
+    void rewrite(const std::string& last_line);
     void forget_missing();
     void delete_if_unchanged(const Old& old) const;
 
     std::filesystem::path path_, index_path_;
     std::optional<Current> current_;
     std::vector<Old> old_;  ///< In the order of writing, whatever the clock did.
+    bool any_resists_ = false;
     /// By tag, also of files that are not counted, such as gzipped ones.
     std::map<std::string, std::string> levels_;
+    /// The index's size after the last rewrite, and now. The latter is 0 if it is not known.
+    std::uint64_t rewritten_bytes_ = 0, bytes_ = 0;
+    std::set<std::string> listed_;  ///< The tags in it, of deleted files too.
 };
 
 }  // namespace spectrad::logs

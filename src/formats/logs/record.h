@@ -15,6 +15,8 @@ struct Record {
     Spectra sweep;  ///< With one trace, and a row for each range.
     std::string line;
     std::string levels;  ///< From LevelWords; empty if it has none. A file has only one kind.
+    /// How long after its stamp it was made, as the end of a long signal is.
+    std::int64_t late_s = 0;
 
     std::size_t rows() const { return sweep.ranges.size(); }
     std::size_t memory_bytes() const;

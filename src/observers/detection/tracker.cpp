@@ -51,6 +51,9 @@ void Tracker::begin(const Moment& moment) {
     moment_ = moment;
     ++spectrum_;
     hosts_.clear();
+    homes_.clear();
+    for (std::size_t index = 0; index < tracks_.size(); ++index)
+        homes_.add(tracks_[index].home, index);
 }
 
 bool Tracker::take(const Blob& blob, const Excerpt& db, bool beside_stronger) {
@@ -62,7 +65,7 @@ bool Tracker::take(const Blob& blob, const Excerpt& db, bool beside_stronger) {
     if (claimants_.size() > 1)
         share(blob, db);
     else
-        give(tracks_[claimants_[0]], blob, db);
+        give(claimants_[0], blob, db);
     for (const auto index : claimants_) {
         auto& zone = tracks_[index].now.zone;
         if (blob.zone.size() <= blob.core.size()) continue;
@@ -77,7 +80,7 @@ void Tracker::find_claimants(const Blob& blob) {
     claimants_.clear();
     const auto near = blob.core.widened(gap_ + 1);
     std::optional<std::size_t> oldest_near;
-    for (std::size_t index = 0; index < tracks_.size(); ++index) {
+    for (const auto index : homes_.near({near})) {
         const auto home = tracks_[index].home;
         if (!home.overlaps(near)) continue;
         if (blob.core.has(home.middle()) || home.has(blob.peak_bin)) claimants_.push_back(index);
@@ -109,6 +112,7 @@ bool Tracker::open(const Blob& blob, bool counts_if_dropped) {
                        .first = moment_,
                        .home = claimants_.empty() ? blob.core : around_peak(blob),
                        .last_peak_db = blob.peak_db});
+    homes_.add(tracks_.back().home, tracks_.size() - 1);
     return true;
 }
 
@@ -124,7 +128,8 @@ void Tracker::count_dropped(int bin) {
     around[1] = now;
 }
 
-void Tracker::give(Track& track, const Blob& blob, const Excerpt& db) const {
+void Tracker::give(std::size_t index, const Blob& blob, const Excerpt& db) {
+    auto& track = tracks_[index];
     const bool at_home = track.home.widened(gap_ + 1).has(blob.peak_bin);
     const bool is_first = track.now.tally.empty();
     const float change_db = blob.peak_db - track.last_peak_db;
@@ -135,6 +140,7 @@ void Tracker::give(Track& track, const Blob& blob, const Excerpt& db) const {
     const bool was_smeared = spectrum_ - track.born <= together_spectra && change_db > edge_db;
     if (at_home && was_smeared && blob.peak_db > track.now.tally.peak_db()) {
         track.home = track.last_bins = around_peak(blob);
+        homes_.add(track.home, index);
         track.now.tally = {};
     }
     track.now.tally.add({db, blob.core, blob.peak_db});
@@ -155,6 +161,9 @@ void Tracker::share(const Blob& blob, const Excerpt& db) {
 }
 
 void Tracker::finish() {
+    zones_.clear();
+    for (std::size_t host = 0; host < hosts_.size(); ++host)
+        zones_.add(tracks_[hosts_[host]].now.zone, host);
     for (auto& track : tracks_) {
         if (!track.now.tally.empty()) update(track);
         const bool merges = track.shared_spectra >= merging_spectra && track.id == 0;
@@ -162,18 +171,20 @@ void Tracker::finish() {
         track.over = merges || has_ended(track);
     }
     retire();
+    find_parts();
     for (auto& track : tracks_) announce_if_due(track);
 }
 
 /// The track that this one seems to be part of in this spectrum, or 0.
-std::uint64_t Tracker::host_now(const Track& track) const {
+std::uint64_t Tracker::host_now(const Track& track) {
     if (track.now.shares_with != 0) return track.now.shares_with;
     const Track* host = nullptr;
     const auto& own = track.now.tally;
     const int bin = own.bins().middle();
-    for (const auto index : hosts_) {
-        const auto& other = tracks_[index];
-        // A zone may go round the band's end.
+    const Bins here{bin, bin + 1};
+    // A zone may go round the band's end.
+    for (const auto index : zones_.near({here, here.moved(bins_), here.moved(-bins_)})) {
+        const auto& other = tracks_[hosts_[index]];
         const auto zone = other.now.zone;
         if (!zone.has(bin) && !zone.has(bin + bins_) && !zone.has(bin - bins_)) continue;
         const float over_db = other.now.tally.peak_db() - own.peak_db();
@@ -269,6 +280,14 @@ Tracker::Track* Tracker::owner_of(const Track& track) {
     return nullptr;
 }
 
+void Tracker::find_parts() {
+    parts_.clear();
+    for (const auto& part : tracks_)
+        if (const auto* const owner = part.over || part.independent() ? nullptr : owner_of(part))
+            parts_.emplace_back(owner, &part);
+    std::ranges::sort(parts_);
+}
+
 /// Reports the tracks that are over, or adds them to their owners, and forgets them.
 void Tracker::retire() {
     for (auto& track : tracks_) {
@@ -279,6 +298,7 @@ void Tracker::retire() {
         owner->free_energy += owner->life.energy() - energy;
         if (track.shared_spectra >= merging_spectra) owner->home = owner->home.joined(track.home);
     }
+    find_parts();
     for (auto& track : tracks_) {
         if (!track.over) continue;
         announce_if_due(track);
@@ -297,8 +317,9 @@ void Tracker::report(Track& track, bool ended) {
     if (!track.independent()) return;
     if (track.id == 0 && duration_s + rounding_s < settings_.min_duration_s) return;
     auto whole = track.life;
-    for (const auto& part : tracks_)
-        if (!part.over && !part.independent() && owner_of(part) == &track) whole.add(part.life);
+    auto part =
+        std::ranges::partition_point(parts_, [&](const auto& pair) { return pair.first < &track; });
+    for (; part != parts_.end() && part->first == &track; ++part) whole.add(part->second->life);
     if (track.id == 0) track.id = ++ledger_.last_id;
     ledger_.ended += ended;
     ledger_.news.push_back({.id = track.id,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/spectra.h"
+#include "observers/detection/bin_index.h"
 #include "observers/detection/blobs.h"
 #include "observers/detection/ledger.h"
 #include "observers/detection/settings.h"
@@ -58,9 +59,9 @@ private:
     bool is_newcomer(const Blob& blob) const;
     bool open(const Blob& blob, bool counts_if_dropped);
     void count_dropped(int bin);
-    void give(Track& track, const Blob& blob, const Excerpt& db) const;
+    void give(std::size_t index, const Blob& blob, const Excerpt& db);
     void share(const Blob& blob, const Excerpt& db);
-    std::uint64_t host_now(const Track& track) const;
+    std::uint64_t host_now(const Track& track);
     void update(Track& track);
     void move_home(Track& track) const;
     int doubts_running(const Track& track) const {
@@ -69,6 +70,7 @@ private:
     bool is_doubtful(const Track& track, bool hosted, float change_db) const;
     bool has_ended(const Track& track) const;
     Track* owner_of(const Track& track);
+    void find_parts();
     void retire();
     void announce_if_due(Track& track);
     void report(Track& track, bool ended);
@@ -80,6 +82,10 @@ private:
     Ledger& ledger_;
     std::vector<Track> tracks_;  ///< Oldest first.
     std::vector<std::size_t> claimants_, hosts_;
+    BinIndex homes_{bins_};  ///< Of `tracks_`, from begin() to finish().
+    BinIndex zones_{bins_};  ///< Of `hosts_`, in finish().
+    /// Each open track that is part of another, after that owner. Sorted.
+    std::vector<std::pair<const Track*, const Track*>> parts_;
     /// For every few bins, the last spectrum in which a signal there found no room.
     std::vector<std::uint32_t> dropped_in_;
     Moment moment_;

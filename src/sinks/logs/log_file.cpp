@@ -224,7 +224,12 @@ private:
         }
         if (settings.rotate_bytes && size_ + bytes > *settings.rotate_bytes) return true;
         const auto period = settings.rotate_every_s;
-        return period && period_of(record.stamp, *period) > period_of(current_.first, *period);
+        if (!period) return false;
+        const auto own = period_of(current_.first, *period);
+        // A file that began under a clock that was ahead would else never end.
+        constexpr Stamp disorder_s = 2;
+        return period_of(record.stamp, *period) > own ||
+               period_of(record.stamp + record.late_s + disorder_s, *period) < own;
     }
 
     void rotate() {

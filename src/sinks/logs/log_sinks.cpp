@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "formats/logs/levels.h"
 #include "formats/wire.h"
@@ -154,6 +155,7 @@ public:
         const std::lock_guard lock{mutex_};
         unit_ = spectra->ranges.front().axis.unit;
         gain_ = spectra->gain;
+        heard_until_ns_ = spectra->time_ns + std::llround(spectra->duration_s * 1e9);
         if (suspect_.until_ns == never) suspect_.until_ns = spectra->time_ns;
         if (on_gpu_ && !unchecked_from_ns_) unchecked_from_ns_ = spectra->time_ns;
         return Delivery::done;
@@ -172,6 +174,8 @@ public:
         Record record{.stamp = stamp_at(time_ns_of(event), utc_),
                       .line = encoder_.header(event) + '\n'};
         const std::lock_guard lock{mutex_};
+        record.late_s =
+            std::max<std::int64_t>(heard_until_ns_ - time_ns_of(event), 0) / 1'000'000'000;
         if (!std::holds_alternative<SignalEvent>(event))
             return quarantine_.push(std::move(record), false);
         // A signal that wrong spectra made up ends only with the right ones that follow.
@@ -206,6 +210,7 @@ private:
     const LevelWords level_words_;
     std::string_view unit_;
     std::optional<Gain> gain_;
+    std::int64_t heard_until_ns_ = 0;
     std::optional<std::int64_t> unchecked_from_ns_;
     Span suspect_;  ///< The times of the last spectra that were.
 };

@@ -16,7 +16,17 @@ using namespace std::chrono_literals;
 
 /// How long a run with a set end waits past it for a radio that was lost.
 constexpr double grace_s = 5;
+/// SIGTERM's sender wants the end within 2 s. From it on: how long the pass may go on, how long the
+/// radio's driver may take to let go, and how long a pipe's reader may take.
+constexpr auto pass_limit = 1400ms, driver_limit = 1700ms, reader_limit = 1800ms;
+
 std::atomic<int> signals = 0;
+std::atomic<bool> terminating = false;
+
+void count_signal(int number) {
+    if (number == SIGTERM) terminating = true;
+    ++signals;
+}
 
 std::shared_ptr<logs::LogWriter> writer_for(std::shared_ptr<SurveyFile> file,
                                             const std::string& path) {
@@ -43,15 +53,27 @@ public:
 
     int run() {
         if (const int status = station_.run([this] { watch(); }, 50ms)) status_ = status;
+        return conclude();
+    }
+
+private:
+    int conclude() {
         if (!analysis_->ending()) std::ignore = output_->flush();  // A driver holds the pipeline.
         finish_writing();
         return status_;
     }
 
-private:
+    /// 0 before SIGTERM.
+    SteadyClock::duration since_sigterm() {
+        if (terminating && !terminated_) terminated_ = SteadyClock::now();
+        return terminated_ ? SteadyClock::now() - *terminated_ : 0s;
+    }
+
     void watch() {
         const auto now = analysis_->status();
         heed_signals(now);
+        if (since_sigterm() > pass_limit) stop();
+        if (since_sigterm() > driver_limit) exit_now(conclude());
         watch_radio(now);
         if (output_->is_done() || file_->unheard()) stop();
     }
@@ -118,9 +140,16 @@ private:
         writer_->finish();
         // After -1 or -e, one signal is enough to stop waiting for a reader.
         for (const int before = signals; !writer_->status().ended;
-             std::this_thread::sleep_for(10ms))
+             std::this_thread::sleep_for(10ms)) {
             if (signals > before) abort();
-        if (writer_->status().records_dropped > 0) status_ = std::max(status_, 1);
+            // A file is waited for, since leaving would tear its last row.
+            if (since_sigterm() > reader_limit && file_->has_reader()) break;
+        }
+        const auto last = writer_->status();
+        if (last.records_queued > 0)
+            log::error("nothing is reading the output; {} sweep(s) were not written",
+                       last.records_queued);
+        if (last.records_dropped + last.records_queued > 0) status_ = std::max(status_, 1);
     }
 
     const std::optional<double> exit_after_s_;
@@ -129,7 +158,7 @@ private:
     const std::shared_ptr<IntervalOutput> output_;
     Station station_;
     const std::shared_ptr<Analysis> analysis_;
-    std::optional<SteadyClock::time_point> began_;
+    std::optional<SteadyClock::time_point> began_, terminated_;
     std::optional<std::uint64_t> withheld_before_problem_;
     bool stopped_ = false, told_ = false, aborted_ = false;
     int status_ = 0;
@@ -140,7 +169,7 @@ private:
 void run_session(PreparedPipeline prepared, const ComputeSettings& compute, const Request& request,
                  const Schedule& schedule) {
     auto file = std::make_shared<SurveyFile>(request.file);  // A FIFO waits here for its reader.
-    for (const int number : {SIGINT, SIGTERM, SIGQUIT}) std::signal(number, [](int) { ++signals; });
+    for (const int number : {SIGINT, SIGTERM, SIGQUIT}) std::signal(number, count_signal);
     Session session{std::move(prepared), compute, request, schedule, std::move(file)};
     // Threads that are running use the session, so it must not be destroyed.
     try {

@@ -22,6 +22,7 @@ public:
     /// Empties a file, the first time. That waits for the radio, so that a failed start loses no
     /// earlier survey.
     void begin();
+    bool has_reader() const override { return !regular_; }
     /// Whether a pipe's reader has gone.
     bool unheard() const { return unheard_; }
 
@@ -32,7 +33,7 @@ private:
 
     const std::string path_;
     FileDescriptor file_;
-    bool regular_ = false;
+    std::atomic<bool> regular_ = false;
     std::once_flag begun_;
     std::atomic<bool> unheard_ = false;
 };

@@ -20,8 +20,12 @@ std::int64_t at(double seconds) {
 
 /// A log, and the runs of a pipeline that write to it.
 struct Log {
-    explicit Log(LogFormat format = LogFormat::csv) {
-        settings = {.format = format, .path = folder.path() / "log", .utc = true};
+    explicit Log(LogFormat format = LogFormat::csv,
+                 std::optional<std::int64_t> rotate_every_s = {}) {
+        settings = {.format = format,
+                    .path = folder.path() / "log",
+                    .utc = true,
+                    .rotate_every_s = rotate_every_s};
         start();
     }
 
@@ -222,4 +226,23 @@ TEST_CASE("a tuning that gets no stamp is counted, but is no failure of the log"
     log.end();
     CHECK(log.dropped() == 1);
     CHECK(log.keeper->records_lost(true) == 0);
+}
+
+TEST_CASE("a log of events goes on rotating after one from the future") {
+    Log log{LogFormat::jsonl, 10};
+    log.retune(0, 'a');
+    log.retune(GENERATE(100.0, 1e8), 'z');
+    for (const char name : {'b', 'c', 'd', 'e'}) log.retune(5 * (name - 'a') + 6, name);
+    log.end();
+    CHECK(log.files() == Texts{"a", "bc", "z", "de"});
+}
+
+TEST_CASE("the end of a signal that began in an earlier period starts no file") {
+    Log log{LogFormat::jsonl, 10};
+    log.spectrum(50);
+    log.retune(50, 'a');
+    log.signal(1, 'b');
+    log.retune(51, 'c');
+    log.end();
+    CHECK(log.files() == Texts{"abc"});
 }
