@@ -1,5 +1,8 @@
 #include "analysis/analysis.h"
 
+#include <algorithm>
+
+#include "analysis/sample_tap.h"
 #include "analysis/stage.h"
 #include "analysis/zoom.h"
 #include "analysis/zoom_plan.h"
@@ -12,7 +15,7 @@ Analysis::Analysis(PipelineSettings settings, std::shared_ptr<Receiver> receiver
                    std::unique_ptr<Feed> feed, EngineMaker make_engine, Sinks sinks)
     : settings_{std::move(settings)},
       receiver_{std::move(receiver)},
-      feed_{zoomed(std::move(feed))},
+      feed_{tapped_for(sinks, zoomed(std::move(feed)))},
       make_engine_{std::move(make_engine)},
       reporter_{settings_, std::move(sinks), *receiver_, zoom_},
       intake_{settings_.name, *feed_, *receiver_, reporter_.counters()} {
@@ -26,6 +29,12 @@ std::unique_ptr<Feed> Analysis::zoomed(std::unique_ptr<Feed> whole) {
     auto zoom = std::make_unique<Zoom>(settings_, std::move(whole));
     zoom_ = zoom.get();
     return zoom;
+}
+
+std::unique_ptr<Feed> Analysis::tapped_for(const Sinks& sinks, std::unique_ptr<Feed> feed) {
+    if (settings_.sweep || std::ranges::none_of(sinks, &Sink::wants_samples)) return feed;
+    return tapped(std::move(feed), settings_.conditioning,
+                  [this](const SampleBlock& block) { reporter_.publish(block); });
 }
 
 void Analysis::stop() noexcept {

@@ -61,6 +61,7 @@ private:
     void retuned(const Tuned& tuned) override;
 
     std::unique_ptr<Feed> zoomed(std::unique_ptr<Feed> whole);
+    std::unique_ptr<Feed> tapped_for(const Sinks& sinks, std::unique_ptr<Feed> feed);
     double center_hz(double radio_hz) const;
     void require_tunable(const Retune& of_radio, std::optional<double> zoom_hz);
     void start_stage();

@@ -169,6 +169,15 @@ void Reporter::publish(const SharedSpectra& spectra) {
     persist([&](Sink& sink) { return sink.publish(spectra); });
 }
 
+void Reporter::publish(const SampleBlock& block) {
+    for (const auto& sink : sinks_) {
+        while (sink->take(block) != Delivery::done) {
+            last_sound_ns_ = steady_now_ns();
+            if (last_sound_ns_ >= patience_ends_ns_) break;
+        }
+    }
+}
+
 void Reporter::flush() {
     persist([](Sink& sink) { return sink.flush(); });
 }

@@ -59,6 +59,8 @@ public:
     bool await_subscribers();
     void publish(const SharedSpectra& spectra);
     void flush();
+    /// On the capture thread, while another thread may be in those three.
+    void publish(const SampleBlock& block);
 
 private:
     /// A ratio of two counters, over the time since it was last updated.

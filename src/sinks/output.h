@@ -21,6 +21,9 @@ struct RunOutline {
     bool waits = false;  ///< Its source has no pace of its own, and keeps that of the sinks.
     bool follows_clock = false;  ///< Its samples are being taken now, even if they can wait.
     std::string calibration;     ///< Any text that changes when that does; empty for none.
+    SampleStream samples;        ///< As they are expected to be.
+    /// How far a sink's samples can be ahead of the frames that have been computed.
+    std::uint64_t samples_in_flight = 0;
 
     /// Of all the levels of one result, as floats.
     std::uint64_t result_bytes() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/event.h"
+#include "core/sample_block.h"
 #include "core/spectra.h"
 #include "core/status.h"
 
@@ -20,6 +21,11 @@ public:
     virtual Delivery publish(const SharedSpectra&) { return Delivery::done; }
     /// Hands over any status or event that a slow subscriber has held up.
     virtual Delivery flush() { return Delivery::done; }
+
+    /// Asked once, before the run. A sweep has no samples to give.
+    virtual bool wants_samples() const { return false; }
+    /// On the capture thread, ahead of their spectra and perhaps during any other call.
+    virtual Delivery take(const SampleBlock&) { return Delivery::done; }
 
     /// All that was published so far is now known to be right. Any thread; never waits.
     virtual void spectra_confirmed() {}

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/zoom_plan.h"
+#include "analysis/sample_tap.h"
 #include "core/memory_limit.h"
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
@@ -54,7 +55,10 @@ RunOutline outline_of(const Plan& plan, const StreamInfo& stream) {
             .live = plan.pace == Pace::live,
             .waits = plan.pace == Pace::unpaced,
             .follows_clock = plan.follows_clock,
-            .calibration = text_of(plan.calibration)};
+            .calibration = text_of(plan.calibration),
+            .samples = samples_of(stream, plan.conditioning),
+            .samples_in_flight = std::uint64_t{plan.job.slot_count} * plan.job.slot_bytes() /
+                                 bytes_per_sample(plan.job.format)};
 }
 
 void check_calibration(const config::PipelineConfig& config, const SourceFacts& source) {
