@@ -25,6 +25,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.path }} cannot be written; /healthz says why"}
 
+      - alert: SpectradNotConnected
+        expr: spectrad_endpoint_failing == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} cannot reach {{ $labels.address }}"}
+
       - alert: SpectradLosingRecords
         expr: increase(spectrad_log_records_dropped_total[1h]) > 0
         labels: {severity: warning}

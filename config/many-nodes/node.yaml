@@ -6,6 +6,7 @@ pipelines:
     outputs:
       - type: zmq
         connect: tcp://127.0.0.1:5556  # The proxy's side for nodes.
+        # On a mobile link, add: interval: 2s, bins: 512, dtype: u8, queue: 4
         # curve: {secret_key: node.key_secret, server_key: proxy.key}
 
 # For a Prometheus on another machine, listen on 0.0.0.0:8080.

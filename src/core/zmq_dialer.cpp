@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
-#include "core/endpoint_address.h"
-#include "core/errors.h"
 #include "core/zmq_options.h"
 
 namespace spectrad {
 
 ZmqDialer::ZmqDialer(zmq::context_t& context, zmq::socket_ref socket, std::string address)
-    : socket_{socket}, address_{std::move(address)}, events_{context, zmq::socket_type::pair} {
+    : socket_{socket},
+      address_{std::move(address)},
+      events_{context, zmq::socket_type::pair},
+      resolver_{network::resolver_for(address_)} {
     static std::atomic<unsigned> count;
     const auto channel = fmt::format("inproc://dialer-{}", ++count);
     constexpr int wanted = ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED |
@@ -23,7 +25,10 @@ ZmqDialer::ZmqDialer(zmq::context_t& context, zmq::socket_ref socket, std::strin
     if (zmq_socket_monitor(socket_.handle(), channel.c_str(), wanted) != 0) throw zmq::error_t{};
     try {
         events_.connect(channel);
-        socket_.connect(address_);
+        if (resolver_)
+            try_next_address();
+        else
+            dial(address_);
     } catch (const zmq::error_t&) {
         stop_events();
         throw;
@@ -37,11 +42,13 @@ void ZmqDialer::stop_events() { zmq_socket_monitor(socket_.handle(), nullptr, 0)
 
 std::optional<ZmqDialer::News> ZmqDialer::tend() {
     while (const auto event = next_event()) note(*event);
-    if (dial_at_ && SteadyClock::now() >= *dial_at_) dial_again();
+    const auto now = SteadyClock::now();
+    if (dial_at_ && now >= *dial_at_) dial_again();
+    if (resolver_ && !linked_ && now >= next_address_at_) try_next_address();
 
-    if (const char* const trouble = std::exchange(trouble_, nullptr); trouble && warning_.allow()) {
+    if (std::exchange(trouble_is_news_, false) && warning_.allow()) {
         warned_ = true;
-        return News{log::Level::warning, fmt::format("{} {}; trying again", address_, trouble)};
+        return News{log::Level::warning, fmt::format("{} {}; trying again", address_, trouble_)};
     }
     if (linked_ && std::exchange(warned_, false))
         return News{log::Level::info, address_ + " has accepted the connection"};
@@ -51,6 +58,12 @@ std::optional<ZmqDialer::News> ZmqDialer::tend() {
 bool ZmqDialer::has_hung_up() {
     while (const auto event = next_event()) note(*event);
     return lost_link_ && dial_at_ && SteadyClock::now() >= *dial_at_;
+}
+
+std::optional<std::string> ZmqDialer::problem() const {
+    if (linked_) return std::nullopt;
+    if (!trouble_.empty()) return "it " + trouble_;
+    return dialed_.empty() ? "its name is being looked up" : "it does not answer";
 }
 
 std::optional<int> ZmqDialer::next_event() {
@@ -67,33 +80,61 @@ void ZmqDialer::note(int event) {
     switch (event) {
         case ZMQ_EVENT_DISCONNECTED: dial_at_ = SteadyClock::now() + pause_; break;
         // This follows at once whenever ZeroMQ means to try again by itself.
-        case ZMQ_EVENT_CONNECT_RETRIED: dial_at_.reset(); break;
+        case ZMQ_EVENT_CONNECT_RETRIED:
+            dial_at_.reset();
+            if (!untried_.empty()) next_address_at_ = {};
+            break;
         case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
             dial_at_.reset();
             pause_ = first_pause;
-            trouble_ = nullptr;
+            untried_.clear();
+            set_trouble({});
             break;
-        case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH: trouble_ = "does not admit this key"; break;
-        default: trouble_ = "failed the handshake: check the CURVE keys at both ends";
+        case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH: set_trouble("does not admit this key"); break;
+        default: set_trouble("failed the handshake: check the CURVE keys at both ends");
     }
 }
 
-void ZmqDialer::dial_again() {
-    if (!trouble_ && pause_ == first_pause) trouble_ = "broke off the connection";
-    pause_ = std::min(pause_ * 2, longest_pause);
-    // Connecting does nothing while the dead connection is on record.
-    zmq_disconnect(socket_.handle(), address_.c_str());
-    if (zmq_connect(socket_.handle(), address_.c_str()) == 0)
-        dial_at_.reset();
-    else
-        dial_at_ = SteadyClock::now() + pause_;
+void ZmqDialer::set_trouble(std::string trouble) {
+    trouble_ = std::move(trouble);
+    trouble_is_news_ = !trouble_.empty();
 }
 
-void spare_the_resolver(zmq::socket_ref socket, const std::string& address) {
+/// While a look-up lasts, and if it fails, ZeroMQ goes on trying the address that it has.
+void ZmqDialer::try_next_address() {
+    constexpr std::chrono::seconds time_for_one{10}, after_failure{2};
+    const auto now = SteadyClock::now();
     try {
-        socket_address_of(address);  // Takes only numbers, and looks nothing up.
-    } catch (const InputError&) {
-        socket.set(zmq::sockopt::reconnect_ivl_max, 30'000);
+        if (untried_.empty()) untried_ = resolver_->answer_by(now).value_or(untried_);
+        if (untried_.empty()) return;
+        const auto next = network::endpoint_of(untried_.front());
+        untried_.erase(untried_.begin());
+        next_address_at_ = now + time_for_one;
+        if (next == dialed_) return;
+        set_trouble({});
+        dial(next);
+    } catch (const std::exception& error) {
+        set_trouble(fmt::format("cannot be reached: {}", error.what()));
+        next_address_at_ = now + after_failure;
+    }
+}
+
+void ZmqDialer::dial(const std::string& numeric_address) {
+    // Connecting does nothing while a dead connection is on record.
+    if (!dialed_.empty()) zmq_disconnect(socket_.handle(), dialed_.c_str());
+    allow_ipv6_for(socket_, numeric_address);
+    socket_.connect(numeric_address);
+    dialed_ = numeric_address;
+    dial_at_.reset();
+}
+
+void ZmqDialer::dial_again() {
+    if (trouble_.empty()) set_trouble("broke off the connection");
+    pause_ = std::min(pause_ * 2, longest_pause);
+    try {
+        dial(dialed_);
+    } catch (const zmq::error_t&) {
+        dial_at_ = SteadyClock::now() + pause_;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -124,6 +125,18 @@ Json json_of(const Identity& identity, const Event& event) {
     return json;
 }
 
+ByteScale to_bytes(std::span<const float> levels, std::vector<std::uint8_t>& bytes) {
+    // Round figures keep the header short.
+    const auto [least, greatest] = std::ranges::minmax(levels);
+    const double offset_db = std::floor(least * 100.0) / 100;
+    const double step_db = std::max(1.0, std::ceil((greatest - offset_db) / 255 * 1000)) / 1000;
+    bytes.resize(levels.size());
+    std::ranges::transform(levels, bytes.begin(), [&, per_db = 1 / step_db](float level) {
+        return static_cast<std::uint8_t>(std::lround((level - offset_db) * per_db));
+    });
+    return {offset_db, step_db};
+}
+
 WireEncoder::WireEncoder(Identity identity)
     : identity_{std::move(identity)},
       status_topic_{fmt::format("status/{}/{}/", identity_.pipeline, identity_.node)},
@@ -133,12 +146,8 @@ WireEncoder::WireEncoder(Identity identity)
                                           trace_names[i].name, identity_.node);
 }
 
-std::size_t WireEncoder::largest_message_bytes(std::uint32_t bins) {
-    constexpr std::size_t topic_and_header = 1024;
-    return topic_and_header + bins * sizeof(float);
-}
-
-std::string_view WireEncoder::header(const Spectra& spectra, std::size_t range, Trace trace) {
+std::string_view WireEncoder::header(const Spectra& spectra, std::size_t range, Trace trace,
+                                     const Packing& packing) {
     auto& json = spectrum_header_;
     const auto& axis = spectra.ranges[range].axis;
     if (usual_axis_ != axis || usual_.duration_s != spectra.duration_s ||
@@ -153,7 +162,6 @@ std::string_view WireEncoder::header(const Spectra& spectra, std::size_t range, 
                       {"window", axis.window},
                       {"rbw_hz", axis.rbw_hz},
                       {"unit", axis.unit},
-                      {"dtype", "<f4"},
                       {"duration_s", spectra.duration_s},
                       {"gain_db", json_of(spectra.gain)},
                       {"tuning", spectra.tuning}});
@@ -163,6 +171,10 @@ std::string_view WireEncoder::header(const Spectra& spectra, std::size_t range, 
         usual_ = static_cast<const Heading&>(spectra);
     }
     json.resize(usual_end_);
+    append(json, "dtype", packing.scale ? "|u1" : "<f4");
+    if (const auto& scale = packing.scale)
+        json += fmt::format(R"(,"offset_db":{},"step_db":{})", scale->offset_db, scale->step_db);
+    if (packing.joined_bins > 1) append(json, "joined_bins", packing.joined_bins);
     append(json, "trace", name_of(trace));
     append(json, "sequence", spectra.sequence + range);
     append(json, "time_ns", spectra.time_ns);

@@ -16,13 +16,24 @@ nlohmann::ordered_json json_of(const std::optional<Gain>& gain);
 nlohmann::ordered_json json_of(const Identity& identity, const Status& status, bool for_operator);
 nlohmann::ordered_json json_of(const Identity& identity, const Event& event);
 
+/// A level is `offset_db + step_db * value`.
+struct ByteScale {
+    double offset_db = 0, step_db = 0;
+};
+
+/// A byte for each level, within half a step of it, in the finest steps that span them all.
+ByteScale to_bytes(std::span<const float> levels, std::vector<std::uint8_t>& bytes);
+
+/// What has been done to a spectrum's levels to make its message smaller.
+struct Packing {
+    std::uint32_t joined_bins = 1;
+    std::optional<ByteScale> scale;
+};
+
 /// Topics and JSON headers of wire version 1, for one pipeline.
 class WireEncoder {
 public:
     explicit WireEncoder(Identity identity);
-
-    /// No message of a pipeline with that many bins is larger.
-    static std::size_t largest_message_bytes(std::uint32_t bins);
 
     const std::string& topic(Trace trace) const {
         return spectrum_topics_[static_cast<std::size_t>(trace)];
@@ -31,7 +42,8 @@ public:
     const std::string& event_topic() const { return event_topic_; }
 
     /// Valid until the next call. One thread at a time.
-    std::string_view header(const Spectra& spectra, std::size_t range, Trace trace);
+    std::string_view header(const Spectra& spectra, std::size_t range, Trace trace,
+                            const Packing& packing = {});
     std::string header(const Status& status) const;
     std::string header(const Event& event) const;
 

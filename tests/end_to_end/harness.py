@@ -143,7 +143,9 @@ class Subscriber:
             if self.daemon and self.daemon.process.poll() is not None:
                 assert self.socket.poll(2000), f"the daemon has exited\n{self.daemon.log}"
         topic, header, payload = self.socket.recv_multipart()
-        self.seen.append(Message(topic.decode(), json.loads(header), np.frombuffer(payload, "<f4")))
+        header = json.loads(header)
+        values = np.frombuffer(payload, header.get("dtype", "<f4"))
+        self.seen.append(Message(topic.decode(), header, values))
         return self.seen[-1]
 
     def until(self, condition, timeout=PATIENCE_S):

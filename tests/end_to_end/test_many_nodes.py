@@ -1,5 +1,6 @@
 """The example in config/many-nodes, with the system's real Prometheus; and the soak script."""
 
+import itertools
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 import yaml
+import zmq
 
 from harness import PATIENCE_S, ROOT, free_endpoint, free_port, wait_until
 from operator_rigs import Keys, fetch, is_listening, metrics
@@ -66,6 +68,33 @@ def test_nodes_reach_subscribers_through_a_proxy_that_comes_and_goes(host):
     assert sequences == list(range(sequences[0], sequences[0] + 5))
 
 
+def test_the_proxy_keeps_little_for_a_subscriber_that_stalls(host):
+    nodes, subscribers = free_endpoint(), free_endpoint()
+    proxy = [sys.executable, EXAMPLE / "proxy.py", "--nodes", nodes, "--subscribers", subscribers]
+    with running(*proxy):
+        node = host.context.socket(zmq.XPUB)
+        node.rcvtimeo, node.xpub_verbose = PATIENCE_S * 1000, True
+        node.connect(nodes)
+        stalled = host.subscribe(subscribers, ["spec"], rcvhwm=1, rcvbuf=4096)
+        reader = host.subscribe(subscribers, ["spectrum/"])
+        assert {node.recv(), node.recv()} == {b"\x01spec", b"\x01spectrum/"}
+
+        def pass_on(number):
+            node.send_multipart([b"spectrum/", b'{"sequence": %d}' % number, bytes(128 << 10)])
+            assert reader.receive()["sequence"] == number
+            reader.seen.clear()
+
+        numbers = itertools.count()
+        for number in itertools.islice(numbers, 600):
+            pass_on(number)
+        while not stalled.seen or stalled.seen[-1]["sequence"] < 600:
+            if stalled.socket.poll(50):
+                stalled.receive()
+            else:
+                pass_on(next(numbers))
+    assert len(stalled.seen) < 300
+
+
 def test_an_encrypted_proxy_hears_only_the_nodes_that_it_knows(host):
     (host.folder / "clients").mkdir()
     hub, reader = Keys(host, "proxy"), Keys(host, "clients/reader")
@@ -83,8 +112,9 @@ def test_an_encrypted_proxy_hears_only_the_nodes_that_it_knows(host):
 
 
 def test_the_alerts_and_the_manual_name_the_metrics_that_there_are(host):
-    log = json.dumps([{"type": "csv", "path": str(host.folder / "log.csv")}])
-    port = start_node(host, "attic", free_endpoint(), f"pipelines.0.outputs={log}")
+    outputs = [{"type": "csv", "path": str(host.folder / "log.csv")}]
+    outputs.append({"type": "zmq", "bind": free_endpoint()})
+    port = start_node(host, "attic", free_endpoint(), f"pipelines.0.outputs={json.dumps(outputs)}")
     wait_until(lambda: any("backend_info" in name for name in metrics(port)), "the engine")
     served = {name.partition("{")[0] for name in metrics(port)}
     served |= {"temperature_celsius", "gpu_clock_hertz"}  # Only some machines have these.
@@ -130,6 +160,7 @@ def test_each_alert_fires_for_its_fault_alone(tmp_path):
         "SpectradPipelineUnhealthy": ("spectrad_healthy", "1+0x30", "0+0x30"),
         "SpectradBadData": ("spectrad_data_problem", "0+0x30", "1+0x30"),
         "SpectradLogFailing": ("spectrad_log_failing", "0+0x30", "1+0x30"),
+        "SpectradNotConnected": ("spectrad_endpoint_failing", "0+0x30", "1+0x30"),
         "SpectradLosingRecords": ("spectrad_log_records_dropped_total", "3+0x30", "0+1x30"),
         "SpectradRestarting": ("spectrad_start_time_seconds", "5+0x30", "5+60x30"),
         "SpectradLosingSamples": ("spectrad_samples_lost_total", "0+600x30", "0+600000x30"),

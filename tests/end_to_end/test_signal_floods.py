@@ -1,4 +1,4 @@
-"""Hundreds of signals that end at once, on an endpoint whose queue holds 16 messages."""
+"""Hundreds of signals that end at once, on an endpoint whose queue holds only a few messages."""
 
 import itertools
 import socket

@@ -1,4 +1,4 @@
-#include "sources/live/stream_tags.h"
+#include "formats/stream_tags.h"
 #include "support/tag_messages.h"
 #include "target.h"
 

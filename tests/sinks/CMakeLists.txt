@@ -1,2 +1,5 @@
 spectrad_test(outputs SOURCES zmq_backlog_test.cpp LINKS spectrad_sinks)
 add_subdirectory(logs)
+
+add_library(stand_in_names MODULE stand_in_names.c)
+target_link_libraries(stand_in_names PRIVATE ${CMAKE_DL_LIBS})

@@ -25,15 +25,24 @@ bool has_left(const FileDescriptor& link) {
 
 }  // namespace
 
+BorrowedLink::BorrowedLink(int descriptor)
+    : descriptor_{descriptor}, inode_{socket_inode(descriptor)} {}
+
+bool BorrowedLink::stands() const { return inode_ != 0 && socket_inode(descriptor_) == inode_; }
+
+FileDescriptor BorrowedLink::duplicate() const {
+    FileDescriptor copy{::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0)};
+    if (inode_ == 0 || socket_inode(copy.get()) != inode_) return {};
+    return copy;
+}
+
 void SubscriberLinks::note(int descriptor) {
-    if (const auto inode = socket_inode(descriptor)) noted_[descriptor] = inode;
+    noted_.insert_or_assign(descriptor, BorrowedLink{descriptor});
 }
 
 void SubscriberLinks::hold() {
-    for (const auto& [descriptor, inode] : std::exchange(noted_, {})) {
-        FileDescriptor copy{::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)};
-        if (socket_inode(copy.get()) == inode) held_.push_back(std::move(copy));
-    }
+    for (const auto& entry : std::exchange(noted_, {}))
+        if (auto copy = entry.second.duplicate()) held_.push_back(std::move(copy));
 }
 
 void SubscriberLinks::see_off() {

@@ -9,6 +9,21 @@
 
 namespace spectrad {
 
+/// A descriptor of ZeroMQ's, whose thread may close it at any moment.
+class BorrowedLink {
+public:
+    explicit BorrowedLink(int descriptor);
+
+    /// False once it is closed, even if a later connection has the same number.
+    bool stands() const;
+    /// One that is safe to act on, or none if it no longer stands.
+    FileDescriptor duplicate() const;
+
+private:
+    int descriptor_;
+    ino_t inode_;
+};
+
 /// Ends a lossless endpoint's connections only when their subscribers have read to the end.
 ///
 /// ZeroMQ closes a connection as soon as the kernel has its last byte. A subscriber that is behind
@@ -24,8 +39,7 @@ public:
     void see_off();
 
 private:
-    /// The inode tells the connection from a later one with the same number.
-    std::map<int, ino_t> noted_;
+    std::map<int, BorrowedLink> noted_;
     std::vector<FileDescriptor> held_;
 };
 

@@ -1,16 +1,18 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <utility>
 
-#include "sinks/zmq/zmq_burst.h"
+#include "core/clock.h"
+#include "sinks/zmq/zmq_message.h"
 
 namespace spectrad {
 
 /// Where the messages of a lossy endpoint wait, in order, for room in its subscribers' queues.
 ///
-/// ZeroMQ's queues count messages. One that is sized for large spectra holds 16, and one spectrum
-/// can end thousands of signals, so events need a budget of their own.
+/// ZeroMQ's queues count messages. One that is sized for large spectra holds a few, and one
+/// spectrum can end thousands of signals, so events need a budget of their own.
 class ZmqBacklog {
 public:
     /// A subscriber that makes no room for this long is waited for no more.
@@ -18,6 +20,7 @@ public:
     static constexpr std::size_t most_notice_bytes = 8 << 20;
 
     bool empty() const { return messages_.empty(); }
+    std::size_t bytes() const { return static_cast<std::size_t>(bytes_); }
     /// Whether all must go through here. Just after events, their subscriber's queue may be full.
     bool in_use(SteadyClock::time_point now) const { return !empty() || now < in_use_until_; }
 
@@ -55,16 +58,17 @@ private:
     };
 
     void count(const ZmqMessage& message, int sign) {
-        const auto bytes = sizeof(Entry) + message.topic.size() + message.header.size();
+        const auto bytes = sign * static_cast<std::int64_t>(message.bytes);
+        bytes_ += bytes;
         if (message.values.empty())
-            notice_bytes_ += sign * static_cast<std::int64_t>(bytes);
+            notice_bytes_ += bytes;
         else
             spectra_ += sign;
     }
 
     std::deque<Entry> messages_;
     int spectra_ = 0;
-    std::int64_t notice_bytes_ = 0;
+    std::int64_t bytes_ = 0, notice_bytes_ = 0;
     std::optional<SteadyClock::time_point> blocked_since_;
     SteadyClock::time_point in_use_until_;
 };

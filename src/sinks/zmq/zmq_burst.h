@@ -1,22 +1,11 @@
 #pragma once
 
 #include <deque>
-#include <span>
-#include <zmq.hpp>
 
 #include "core/clock.h"
+#include "sinks/zmq/zmq_message.h"
 
 namespace spectrad {
-
-struct ZmqMessage {
-    ZmqMessage(std::string_view its_topic, std::string_view its_header,
-               std::span<const float> its_values)
-        : topic{its_topic},
-          header{its_header},
-          values{its_values.data(), its_values.size_bytes()} {}
-
-    zmq::message_t topic, header, values;
-};
 
 /// Messages that wait to be sent together, so that ZeroMQ's thread and the subscribers wake once
 /// for all of them.

@@ -6,10 +6,11 @@
 #include <set>
 #include <thread>
 
-#include "core/zmq_dialer.h"
 #include "sinks/sink.h"
+#include "sinks/zmq/link_report.h"
 #include "sinks/zmq/subscriber_links.h"
 #include "sinks/zmq/zmq_backlog.h"
+#include "sinks/zmq/zmq_burst.h"
 #include "sinks/zmq/zmq_context.h"
 #include "sinks/zmq/zmq_settings.h"
 
@@ -19,10 +20,12 @@ namespace spectrad {
 /// wake-up that a sending thread would cost.
 class ZmqEndpoint {
 public:
-    /// A status or an event.
+    /// A message whose sender cannot wait: a status, an event, or a spectrum that one of those
+    /// ends.
     struct Notice {
-        std::string topic, header;
-        std::optional<State> state;
+        ZmqMessage message;
+        bool must_arrive = false;
+        std::optional<State> state;  ///< Of a status.
     };
 
     ZmqEndpoint(ZmqContext& context, const EndpointNeed& need, bool port_was_ours);
@@ -31,7 +34,7 @@ public:
 
     /// Whether adapt() can take those settings.
     bool is_like(const ZmqOutputSettings& settings) const {
-        return settings.lossless == lossless_ && settings.raw_trace.has_value() == raw_;
+        return settings.lossless == lossless_ && settings.content.framing == framing_;
     }
     /// Takes new settings for the same address, with a new socket if the old one cannot serve them.
     void adapt(const EndpointNeed& need);
@@ -46,13 +49,21 @@ public:
     /// A raw endpoint sends only the values. With `more_follow`, the spectrum may be kept for a
     /// burst, which goes at the latest with the next notice, tend() or flush().
     /// A sender that `can_wait` on a lossy endpoint does so for as long as an event would.
-    Delivery send(std::string_view topic, std::string_view header, std::span<const float> values,
-                  bool more_follow, bool can_wait);
+    Delivery send(std::string_view topic, std::string_view header,
+                  std::span<const std::byte> values, bool more_follow, bool can_wait);
+    ZmqMessage make_message(std::string_view topic, std::string_view header,
+                            std::span<const std::byte> values = {}) const {
+        return {topic, header, values, held_};
+    }
     /// Never waits: a notice that cannot go now goes with a later send(), tend() or flush().
     void post(Notice notice);
     /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.
     void tend();
-    Delivery flush();
+    Delivery flush(bool can_wait = false);
+    /// How many subscriptions have come so far. Only for `framing: iq`.
+    std::uint64_t subscriptions();
+    /// Never waits.
+    OutputStatus status();
     void close();
     /// After close() and the context's end: see SubscriberLinks.
     void see_subscribers_off() { links_.see_off(); }
@@ -61,6 +72,9 @@ private:
     zmq::socket_t make_socket() const;
     void open(bool port_was_ours);
     void tend_connection();
+    bool await_backlog(std::unique_lock<std::mutex>& lock);
+    void count_sent(std::size_t bytes);
+    bool hears_subscriptions() const { return waits_ || framing_ == Framing::iq; }
     void admit(const std::optional<CurveSettings>& curve) const;
     void reopen();
     void release_socket();
@@ -75,13 +89,14 @@ private:
     bool has_subscriber();
 
     ZmqContext& context_;
-    ZmqOutputSettings settings_;
-    const bool lossless_, raw_;
+    const bool binds_, lossless_;
+    const Framing framing_;
     std::atomic<bool> waits_;  ///< It drops nothing: it is lossless, or sets the pace.
     std::atomic<bool> closing_ = false;
 
     std::mutex socket_mutex_;
-    int queue_length_;
+    EndpointNeed need_;
+    int queue_length_;  ///< In ZeroMQ.
     zmq::socket_t socket_;
     std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
     std::vector<std::string> topics_;
@@ -90,7 +105,12 @@ private:
     ZmqBacklog backlog_;  ///< Older still. Empty if it `waits_`.
     SteadyClock::time_point opened_at_;
     bool refuses_when_full_ = false, was_subscribed_to_ = false, courier_runs_ = false;
+    std::uint64_t subscriptions_ = 0;
     SubscriberLinks links_;
+    const HeldBytes held_ = std::make_shared<std::atomic<std::size_t>>();
+    std::size_t sent_since_budget_ = 0;
+    ZmqGate gate_;  ///< If it binds.
+    LinkReport report_;
 
     std::mutex notices_mutex_;
     std::deque<Notice> notices_;

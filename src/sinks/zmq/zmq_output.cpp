@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
+#include "core/joining.h"
 #include "core/log.h"
 #include "core/units.h"
-#include "formats/wire.h"
 #include "sinks/output.h"
-#include "sinks/zmq/curve_settings.h"
 #include "sinks/zmq/zmq_sinks.h"
 
 namespace spectrad {
@@ -20,6 +19,35 @@ std::string place_of(const ZmqOutputSettings& settings) {
 
 std::uint32_t most_bins(const RunOutline& run) {
     return std::ranges::max(run.axes, {}, &Axis::bins).bins;
+}
+
+std::size_t largest_payload(const ZmqContent& content, const RunOutline& run) {
+    if (content.framing == Framing::iq) return iq_message_bytes;
+    std::size_t most = 0;
+    for (const auto& axis : run.axes) {
+        const auto joined = bins_to_join(axis.bins, content.most_bins.value_or(axis.bins));
+        most = std::max<std::size_t>(most, (axis.bins - 1) / joined + 1);
+    }
+    return most * (content.in_bytes ? 1 : sizeof(float));
+}
+
+std::size_t messages_at_once(const ZmqContent& content, const RunOutline& run) {
+    if (content.framing != Framing::iq)
+        return run.axes.size() * (content.only_trace ? 1 : run.traces.size());
+    const auto samples = largest_sample_block_bytes / bytes_per_sample(run.samples.format);
+    return samples * bytes_per_sample(SampleFormat::cf32) / iq_message_bytes;
+}
+
+/// Each part ends with a comma.
+std::string text_of(const ZmqContent& content) {
+    std::string text;
+    if (content.framing == Framing::iq)
+        text = content.pass_tags ? "cf32 samples with tags, " : "cf32 samples, ";
+    if (content.only_trace) text += fmt::format("raw {}, ", name_of(*content.only_trace));
+    if (content.interval_s) text += fmt::format("joined over {:g} s, ", *content.interval_s);
+    if (content.most_bins) text += fmt::format("at most {} bins, ", *content.most_bins);
+    if (content.in_bytes) text += "a byte a bin, ";
+    return text;
 }
 
 class ZmqOutput final : public Output {
@@ -40,9 +68,11 @@ public:
     }
 
     static EndpointNeed need_of(const Uses& uses) {
-        EndpointNeed need{of(*uses.back().output).settings_, 0, true};
+        EndpointNeed need{of(*uses.back().output).settings_, 0, 0, true};
         for (const auto& [output, run] : uses) {
-            need.most_bins = std::max(need.most_bins, most_bins(run));
+            const auto& content = of(*output).settings_.content;
+            need.largest_payload = std::max(need.largest_payload, largest_payload(content, run));
+            need.messages_at_once += messages_at_once(content, run);
             need.sets_pace = need.sets_pace && of(*output).sets_pace(run);
         }
         return need;
@@ -56,8 +86,12 @@ public:
             fmt::format("{} is shared with pipeline '{}'", settings_.address, earlier.pipeline);
         if (other.lossless || settings_.lossless)
             throw origin().error("'lossless' needs an endpoint of its own, but " + shared);
-        if (other.raw_trace || settings_.raw_trace)
-            throw origin().error("raw framing needs an endpoint of its own, but " + shared);
+        for (const auto framing : {other.content.framing, settings_.content.framing})
+            if (framing != Framing::json)
+                throw origin().error(fmt::format("{} framing needs an endpoint of its own, but {}",
+                                                 name_in(framing_names, framing), shared));
+        if (other.queue != settings_.queue)
+            throw origin().error(shared + ", so 'queue' must be the same");
         if (other.curve != settings_.curve)
             throw origin().error(shared + ", so 'curve' must be the same");
     }
@@ -65,39 +99,55 @@ public:
     std::vector<std::string> check(const RunOutline& run) const override {
         if (settings_.lossless && run.live)
             throw origin().error("'lossless' is not for a live source, which cannot wait");
-        if (settings_.raw_trace && run.axes.size() > 1)
+        const auto& content = settings_.content;
+        if (content.framing == Framing::iq && run.swept)
+            throw origin().error(
+                "'framing: iq' is not for a sweep, whose samples are no one stream");
+        if (content.framing == Framing::raw && run.axes.size() > 1)
             throw origin().error(
                 "'framing: raw' is not for a sweep of several ranges, which its readers could not "
                 "tell apart");
-        const auto messages = run.axes.size() * run.traces.size();
-        const auto queue = queue_length(settings_, most_bins(run));
-        if (settings_.lossless || sets_pace(run) || messages <= queue) return {};
-        return {fmt::format(
-            "a sweep is {} messages at once, but a subscriber's queue holds {}, so some "
-            "may be dropped; take fewer ranges or traces",
-            messages, queue)};
+
+        std::vector<std::string> warnings;
+        if (content.most_bins >= most_bins(run))
+            warnings.push_back(
+                fmt::format("'bins' joins nothing, since a spectrum has only {}", most_bins(run)));
+        const EndpointNeed need{settings_, largest_payload(content, run),
+                                messages_at_once(content, run)};
+        const auto messages = need.messages_at_once, queue = need.queue_length();
+        if (!settings_.lossless && !sets_pace(run) && messages > queue)
+            warnings.push_back(fmt::format(
+                "a {} is {} messages at once, but a subscriber's queue holds {}, so some may be "
+                "dropped; {}",
+                content.framing == Framing::iq ? "read of samples"
+                : run.swept                    ? "sweep"
+                                               : "spectrum",
+                messages, queue,
+                settings_.queue ? "raise 'queue'" : "take fewer ranges or traces"));
+        return warnings;
     }
 
     std::string description(const RunOutline& run, const Uses& all) const override {
-        const auto queue = queue_length(settings_, need_of(all).most_bins);
-        const auto bytes = std::uint64_t{queue} * most_bins(run) * sizeof(float);
-        return fmt::format(
-            "{}, {}{}queueing up to {} messages for each subscriber{}", settings_.address,
-            settings_.raw_trace ? fmt::format("raw {}, ", name_of(*settings_.raw_trace)) : "",
-            settings_.lossless ? "lossless, " : "", queue,
-            run.swept ? fmt::format(" ({} if it stalls)", format_bytes(bytes)) : "");
+        const auto queue = need_of(all).queue_length();
+        const auto bytes = std::uint64_t{queue} * largest_payload(settings_.content, run);
+        return fmt::format("{}, {}{}queueing up to {} messages for each subscriber{}",
+                           settings_.address, text_of(settings_.content),
+                           settings_.lossless ? "lossless, " : "", queue,
+                           run.swept ? fmt::format(" ({} if it stalls)", format_bytes(bytes)) : "");
     }
 
-    /// The socket has a copy of a whole sweep while it sends it.
+    /// The socket has a copy of a whole sweep while it sends it. An interval's sum is another, and
+    /// has a mean's power in doubles besides.
     std::uint64_t memory_bytes(const RunOutline& run) const override {
-        return run.swept ? run.result_bytes() : 0;
+        const auto sum = run.result_bytes() + 2 * run.result_bytes() / run.traces.size();
+        return (run.swept ? run.result_bytes() : 0) + (settings_.content.interval_s ? sum : 0);
     }
 
     /// An endpoint's other settings can change under a running pipeline.
     bool has_same_sink(const Output& output, const RunOutline& run) const override {
         const auto& other = of(output);
         return other.settings_.lossless == settings_.lossless &&
-               other.settings_.raw_trace == settings_.raw_trace &&
+               other.settings_.content == settings_.content &&
                other.sets_pace(run) == sets_pace(run);
     }
 
@@ -138,10 +188,16 @@ public:
 
     std::unique_ptr<Sink> tap(const Use& use, const Identity& identity) override {
         const auto& output = ZmqOutput::of(*use.output);
-        log::info("{}: publishing {} {}", identity.pipeline, bound_.empty() ? "to" : "on",
-                  output.settings().address);
-        return make_zmq_sink(endpoint_, output.settings(), identity, use.run.traces,
-                             output.sets_pace(use.run));
+        const auto& settings = output.settings();
+        if (bound_.empty())
+            log::info("{}: connecting to {}, to publish there", identity.pipeline,
+                      settings.address);
+        else
+            log::info("{}: publishing on {}", identity.pipeline, settings.address);
+        const bool sets_pace = output.sets_pace(use.run);
+        if (settings.content.framing == Framing::iq)
+            return make_iq_sink(endpoint_, sets_pace, settings.content.pass_tags);
+        return make_spectra_sink(endpoint_, sets_pace, settings.content, identity, use.run.traces);
     }
 
     void retire() override { endpoint_->retire(); }
@@ -161,43 +217,21 @@ std::unique_ptr<Destination> ZmqOutput::open(const Uses& all, bool was_ours) con
     return std::make_unique<ZmqDestination>(need_of(all), was_ours);
 }
 
-std::optional<Trace> read_raw_trace(const config::Section& section, const OutputContext& context) {
-    constexpr std::array framings{Named<bool>{"json", false}, Named<bool>{"raw", true}};
-    const auto framing = section.find("framing"), named = section.find("trace");
-    if (framing && framing->choice_in(framings)) return context.trace_in(section);
-    if (named) throw named->error("is only for 'framing: raw'; other subscribers choose by topic");
-    return std::nullopt;
-}
-
 std::shared_ptr<const Output> read_zmq_output(const config::Section& section,
                                               const OutputContext& context) {
-    const auto bind = section.find("bind"), connect = section.find("connect");
-    if (!bind && !connect) throw section.origin().error("a zmq output needs 'bind' or 'connect'");
-    const auto& address = bind ? *bind : *connect;
-    const auto& text = address.text();
-    const auto role = bind ? EndpointRole::bind : EndpointRole::connect;
-    const bool lossless = section.flag("lossless");
-    return std::make_shared<ZmqOutput>(
-        ZmqOutputSettings{role,
-                          address.origin().blamed_for([&] { return checked_endpoint(text, role); }),
-                          lossless, config::read_curve(section, role, context.folder),
-                          read_raw_trace(section, context), !section.find("lossless")},
-        lossless ? section.require("lossless").origin() : address.origin());
+    auto settings = read_zmq_settings(section, context);
+    const auto* const place = settings.role == EndpointRole::bind ? "bind" : "connect";
+    auto origin = section.require(settings.lossless ? "lossless" : place).origin();
+    return std::make_shared<ZmqOutput>(std::move(settings), std::move(origin));
 }
 
 }  // namespace
 
-std::size_t queue_length(const ZmqOutputSettings& settings, std::uint32_t most_bins) {
-    const auto largest = WireEncoder::largest_message_bytes(most_bins);
-    // A lossless queue drops nothing, so it need only be long enough to keep the link busy.
-    if (settings.lossless) return std::max<std::size_t>(4, (1 << 20) / largest);
-    return std::max<std::size_t>(16, (16 << 20) / largest);
-}
-
 OutputKind zmq_output_kind() {
     return {"zmq",
             {"to an output of type 'zmq'",
-             {"bind", "connect", "lossless", "curve", "framing", "trace"}},
+             {"bind", "connect", "lossless", "curve", "framing", "trace", "pass_tags", "interval",
+              "bins", "dtype", "queue"}},
             read_zmq_output};
 }
 

@@ -1,27 +1,11 @@
 #include "sources/live/network.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <thread>
+#include <stdexcept>
 
 #include "core/text.h"
 
 namespace spectrad::network {
-
-std::vector<SocketAddress> Resolver::resolve(SteadyClock::time_point deadline) {
-    if (!answer_.valid()) {
-        // getaddrinfo() cannot be interrupted, so it gets a thread that nobody has to wait for.
-        std::packaged_task<std::vector<SocketAddress>()> task{
-            [how = look_up_, name = name_] { return how(name); }};
-        auto answer = task.get_future();
-        std::thread{std::move(task)}.detach();
-        answer_ = std::move(answer);
-    }
-    if (answer_.wait_until(deadline) != std::future_status::ready)
-        throw std::runtime_error{fmt::format("cannot look up '{}': no answer yet", name_.host)};
-    return answer_.get();
-}
 
 FileDescriptor connect_to(const std::vector<SocketAddress>& addresses,
                           SteadyClock::duration patience) {

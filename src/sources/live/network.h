@@ -3,33 +3,15 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <functional>
-#include <future>
 #include <span>
 #include <vector>
 
 #include "core/clock.h"
 #include "core/endpoint_address.h"
 #include "core/file_descriptor.h"
+#include "core/resolver.h"
 
 namespace spectrad::network {
-
-/// Looks a name up afresh each time, since a server may move, but waits only so long.
-class Resolver {
-public:
-    using LookUp = std::function<std::vector<SocketAddress>(const HostAndPort&)>;
-
-    explicit Resolver(HostAndPort name, LookUp how = look_up)
-        : name_{std::move(name)}, look_up_{std::move(how)} {}
-
-    /// Throws at the deadline. The look-up then goes on, and the next call takes its answer.
-    std::vector<SocketAddress> resolve(SteadyClock::time_point deadline);
-
-private:
-    HostAndPort name_;
-    LookUp look_up_;
-    std::future<std::vector<SocketAddress>> answer_;
-};
 
 /// A non-blocking TCP socket, connected to the first address that answers within `patience`.
 FileDescriptor connect_to(const std::vector<SocketAddress>& addresses,

@@ -7,10 +7,9 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/zmq_dialer.h"
-#include "core/zmq_options.h"
+#include "formats/stream_tags.h"
 #include "sources/live/live_keys.h"
 #include "sources/live/live_source.h"
-#include "sources/live/stream_tags.h"
 
 namespace spectrad {
 namespace {
@@ -28,17 +27,18 @@ public:
         : LiveSource{"ZeroMQ at " + settings.connect, settings.format, tuning},
           settings_{settings} {
         settings_.connect = checked_endpoint(settings.connect, EndpointRole::connect);
+        resolver_ = network::resolver_for(settings_.connect);
     }
 
     void open() override {
         close();
+        const auto address = numeric_address();
         socket_ = zmq::socket_t{context_, zmq::socket_type::sub};
         socket_.set(zmq::sockopt::linger, 0);
         socket_.set(zmq::sockopt::maxmsgsize, longest_message);
         socket_.set(zmq::sockopt::rcvhwm, queued_messages);
-        allow_ipv6_for(socket_, settings_.connect);
         socket_.set(zmq::sockopt::subscribe, settings_.key);
-        dialer_.emplace(context_, socket_, settings_.connect);
+        dialer_.emplace(context_, socket_, address);
         // The offset and the tuning stay as they were: a sender that was only out of reach carries
         // on.
         tagged_ = settings_.pass_tags.value_or(false);
@@ -50,6 +50,7 @@ public:
     }
 
     void close() noexcept override {
+        if (dialer_ && !dialer_->is_linked()) ++failed_tries_;
         dialer_.reset();
         socket_.close();
     }
@@ -73,6 +74,15 @@ public:
     }
 
 private:
+    /// Each of a name's addresses in turn. Those that are known serve while it is looked up again.
+    std::string numeric_address() {
+        if (!resolver_) return settings_.connect;
+        const auto now = SteadyClock::now();
+        addresses_ = addresses_.empty() ? resolver_->resolve(now + std::chrono::seconds{1})
+                                        : resolver_->answer_by(now).value_or(addresses_);
+        return network::endpoint_of(addresses_[failed_tries_ % addresses_.size()]);
+    }
+
     ReadResult silence() {
         if (!dialer_->has_hung_up()) return {ReadStatus::timeout};
         const auto problem = fmt::format(
@@ -170,6 +180,9 @@ private:
     }
 
     ZmqSourceSettings settings_;
+    std::optional<network::Resolver> resolver_;
+    std::vector<SocketAddress> addresses_;
+    std::size_t failed_tries_ = 0;
     zmq::context_t context_;
     zmq::socket_t socket_;
     std::optional<ZmqDialer> dialer_;

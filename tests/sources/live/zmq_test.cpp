@@ -2,7 +2,7 @@
 #include <zmq.hpp>
 
 #include "core/errors.h"
-#include "sources/live/stream_tags.h"
+#include "formats/stream_tags.h"
 #include "sources/live/zmq_source.h"
 #include "support/catch.h"
 #include "support/tag_messages.h"

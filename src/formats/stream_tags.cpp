@@ -1,4 +1,4 @@
-#include "sources/live/stream_tags.h"
+#include "formats/stream_tags.h"
 
 #include <array>
 #include <bit>
@@ -7,6 +7,8 @@
 
 namespace spectrad::stream_tags {
 namespace {
+
+constexpr std::uint64_t magic_and_version = 0x01'5ff0;
 
 /// The first byte of a serialized PMT, GNU Radio's polymorphic type.
 enum class Type : std::uint8_t {
@@ -116,7 +118,7 @@ struct Header {
 
 /// Unlike the values, it is in the sender's byte order, as the samples are.
 std::optional<Header> take_header(Cursor& cursor) noexcept {
-    if (cursor.little_endian(2) != 0x5ff0 || cursor.little_endian(1) != 1) return std::nullopt;
+    if (cursor.little_endian(3) != magic_and_version) return std::nullopt;
     const Header header{cursor.little_endian(8), cursor.little_endian(8)};
     if (cursor.failed() || header.tags > UINT32_MAX) return std::nullopt;
     return header;
@@ -150,6 +152,39 @@ std::optional<Tag> take_tag(std::span<const std::byte>& tags) noexcept {
     if (cursor.failed()) return std::nullopt;
     tags = cursor.rest();
     return tag;
+}
+
+void append_header(std::vector<std::byte>& message, std::uint64_t offset,
+                   const std::optional<Reception>& tags) {
+    const auto little_endian = [&](std::uint64_t value, int bytes) {
+        for (int i = 0; i < bytes; ++i) message.push_back(static_cast<std::byte>(value >> 8 * i));
+    };
+    const auto typed = [&](Type type, std::uint64_t value, int bytes) {
+        message.push_back(static_cast<std::byte>(type));
+        while (bytes-- > 0) message.push_back(static_cast<std::byte>(value >> 8 * bytes));
+    };
+    const auto real = [&](double value) {
+        typed(Type::float64, std::bit_cast<std::uint64_t>(value), 8);
+    };
+    const auto tag = [&](std::string_view key, auto append_value) {
+        little_endian(offset, 8);
+        typed(Type::symbol, key.size(), 2);
+        for (const char letter : key) message.push_back(static_cast<std::byte>(letter));
+        append_value();
+        typed(Type::no, 0, 0);  // It names no block as its source.
+    };
+    little_endian(magic_and_version, 3);
+    little_endian(offset, 8);
+    little_endian(tags ? 3 : 0, 8);
+    if (!tags) return;
+    tag("rx_time", [&] {
+        constexpr std::int64_t second_ns = 1'000'000'000;
+        typed(Type::tuple, 2, 4);
+        typed(Type::uint64, static_cast<std::uint64_t>(tags->time_ns / second_ns), 8);
+        real(static_cast<double>(tags->time_ns % second_ns) / second_ns);
+    });
+    tag("rx_rate", [&] { real(tags->sample_rate_hz); });
+    tag("rx_freq", [&] { real(tags->center_hz); });
 }
 
 }  // namespace spectrad::stream_tags

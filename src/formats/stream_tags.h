@@ -5,8 +5,9 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
-/// What a GNU Radio ZeroMQ sink puts before its samples when it passes tags. Nothing here
+/// What a GNU Radio ZeroMQ sink puts before its samples when it passes tags. Reading never
 /// allocates or recurses, and every view points into the message.
 namespace spectrad::stream_tags {
 
@@ -30,5 +31,15 @@ std::optional<Message> parse(std::span<const std::byte> bytes) noexcept;
 
 /// Takes the first tag off `tags`. Nothing if there is none, or it is malformed.
 std::optional<Tag> take_tag(std::span<const std::byte>& tags) noexcept;
+
+/// What the tags rx_time, rx_rate and rx_freq say of a sample.
+struct Reception {
+    std::int64_t time_ns = 0;
+    double sample_rate_hz = 0, center_hz = 0;
+};
+
+/// For a message whose first item is at `offset`. Any tags mark that item.
+void append_header(std::vector<std::byte>& message, std::uint64_t offset,
+                   const std::optional<Reception>& tags);
 
 }  // namespace spectrad::stream_tags
