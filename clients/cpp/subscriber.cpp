@@ -47,11 +47,25 @@ struct Place {
     unsigned long long next_sequence = 0;
 };
 
+std::vector<float> levels(const std::string& header, const std::string& payload) {
+    std::vector<float> db;
+    if (field(header, "dtype") == "|u1") {
+        const float offset_db = std::stof(field(header, "offset_db"));
+        const float step_db = std::stof(field(header, "step_db"));
+        for (const char value : payload)
+            db.push_back(offset_db +
+                         step_db * static_cast<float>(static_cast<unsigned char>(value)));
+    } else if (payload.size() >= sizeof(float)) {
+        // The values are little-endian float32, as on x86 and ARM. The copy aligns them.
+        db.resize(payload.size() / sizeof(float));
+        std::memcpy(db.data(), payload.data(), db.size() * sizeof(float));
+    }
+    return db;
+}
+
 void report(const std::string& header, const std::string& payload, Place& place) {
-    // The values are little-endian float32, as on x86 and ARM. The copy aligns them.
-    std::vector<float> db(payload.size() / sizeof(float));
+    const auto db = levels(header, payload);
     if (db.empty()) throw std::runtime_error{"a spectrum has no values"};
-    std::memcpy(db.data(), payload.data(), db.size() * sizeof(float));
 
     const auto run = field(header, "run");
     const auto sequence = std::stoull(field(header, "sequence"));

@@ -37,6 +37,15 @@ def test_the_cpp_subscriber_reads_the_daemon(host):
     assert [float(peak[1]) for peak in peaks] == pytest.approx([-20] * 3, abs=0.2)
 
 
+def test_the_cpp_subscriber_reads_a_shaped_stream(host):
+    endpoint = free_endpoint()
+    shaped = band("demo", endpoint)
+    shaped["outputs"][0].update(dtype="u8", interval="40ms")
+    host.start(host.write_config(shaped))
+    peak = re.search(r"peak (\S+) dBFS at 100012500 Hz", run(SUBSCRIBER, endpoint, "", 1))
+    assert float(peak[1]) == pytest.approx(-20, abs=0.4)
+
+
 def test_the_cpp_subscriber_tells_of_gaps_and_restarts(host):
     publisher = StandIn(host)
     command = [SUBSCRIBER, publisher.endpoint, "", "3"]

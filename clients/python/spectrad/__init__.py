@@ -5,6 +5,7 @@
             print(spectrum.time, spectrum.hz[spectrum.db.argmax()])
 """
 
+from .averaging import average
 from .control import Control, DaemonStatus, Reloaded, Tuning
 from .errors import ControlError, Error, PipelineFailed, ProtocolError, Timeout
 from .link import Curve
@@ -29,4 +30,5 @@ __all__ = [
     "Sweep",
     "Timeout",
     "Tuning",
+    "average",
 ]

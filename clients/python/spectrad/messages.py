@@ -56,6 +56,8 @@ class Spectrum(Message):
     duration_s: float | None = None
     gain_db: float | str | None = None
     tuning: int = 0
+    joined_bins: int = 1
+    """Above 1, each bin is the greatest of that many, so their powers cannot be added up."""
     sweep: int | None = None
     range: int = 0
     ranges: int = 1
@@ -115,6 +117,7 @@ class Status(Message):
     channel_unit: str | None = None
     channels: list[dict[str, Any]] = field(default_factory=list)
     logs: list[dict[str, Any]] = field(default_factory=list)
+    endpoints: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -135,16 +138,29 @@ class Signal(Event):
     peak_db: float
 
 
+@dataclass
+class _ByteScale:
+    offset_db: float
+    step_db: float
+
+
+def _levels(header: dict[str, Any], payload: bytes) -> NDArray[np.float32]:
+    if header.get("dtype") == "|u1" and header.get("bins") == len(payload):
+        scale = build(_ByteScale, header)
+        steps = np.frombuffer(payload, np.uint8).astype(np.float64)
+        return (scale.offset_db + scale.step_db * steps).astype(np.float32)
+    if header.get("dtype") != "<f4" or header.get("bins") != len(payload) / 4:
+        raise ProtocolError("its payload is not 'bins' values of float32 or of bytes")
+    return np.frombuffer(payload, "<f4").astype(np.float32)  # A copy, so that it is writable.
+
+
 def decode(parts: list[bytes]) -> Message:
     if len(parts) != 3:
         raise ProtocolError(f"it has {len(parts)} part(s), not 3; is the framing 'raw'?")
     topic, header = parts[0].decode(errors="replace"), parse_object(parts[1])
     given: dict[str, Any] = {"topic": topic, "header": header, "restarted": False}
     if topic.startswith("spectrum/"):
-        if header.get("dtype") != "<f4" or header.get("bins") != len(parts[2]) / 4:
-            raise ProtocolError("its payload is not 'bins' values of float32")
-        db = np.frombuffer(parts[2], "<f4").astype(np.float32)  # A copy, so that it is writable.
-        return build(Spectrum, header, db=db, missed=0, **given)
+        return build(Spectrum, header, db=_levels(header, parts[2]), missed=0, **given)
     if topic.startswith("status/"):
         return build(Status, header, **given)
     if topic.startswith("event/"):
