@@ -33,6 +33,7 @@ public:
 
     // Any other thread.
     const std::string& name() const noexcept { return settings_.name; }
+    const Sinks& sinks() const noexcept { return reporter_.sinks(); }
     /// run() closes the open spectrum, and returns.
     void stop() noexcept;
     /// run() returns once the sweep under way is whole, or the first if none has been. That does

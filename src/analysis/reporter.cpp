@@ -78,6 +78,7 @@ void Reporter::clock_stepped(const ClockStep& step) {
 
 void Reporter::tick() {
     if (!concluded_) source_.tick();
+    relay_some();
     const std::lock_guard lock{mutex_};
     const auto now_ns = steady_now_ns();
     const auto source = source_state();
@@ -165,15 +166,41 @@ void Reporter::publish(const SharedSpectra& spectra) {
     if (concluded_) return;
     // First, so that the events do not queue behind a message of megabytes.
     observation_.observe(*spectra);
-    while (observation_.send_some()) flush();
+    while (observation_.send_some() || relay_some()) flush();
     persist([&](Sink& sink) { return sink.publish(spectra); });
 }
 
+/// For one that a sink holds up, which is no stall.
+bool Reporter::stays_patient() {
+    last_sound_ns_ = steady_now_ns();
+    return last_sound_ns_ < patience_ends_ns_;
+}
+
 void Reporter::publish(const SampleBlock& block) {
+    for (const auto& sink : sinks_)
+        while (sink->take(block) != Delivery::done && stays_patient()) continue;
+}
+
+/// Sends as many of the sinks' own events as a sink can hold. False if there were none.
+bool Reporter::relay_some() {
+    constexpr int batch = 256;
+    const std::lock_guard lock{relay_mutex_};
+    int sent = 0;
     for (const auto& sink : sinks_) {
-        while (sink->take(block) != Delivery::done) {
-            last_sound_ns_ = steady_now_ns();
-            if (last_sound_ns_ >= patience_ends_ns_) break;
+        for (; sent < batch && !concluded_; ++sent) {
+            const auto event = sink->next_event();
+            if (!event) break;
+            send(*event);
+        }
+    }
+    return sent > 0;
+}
+
+void Reporter::wind_up_sinks() {
+    for (const auto& sink : sinks_) {
+        for (bool going = true; going;) {
+            going = sink->wind_up() != Delivery::done && stays_patient();
+            while (relay_some()) flush();
         }
     }
 }
@@ -186,7 +213,8 @@ void Reporter::conclude(const std::optional<std::string>& failure) {
     observation_.end();
     while (observation_.send_some())
         if (!abandoned_) flush();
-    if (concluded_.exchange(true)) return;
+    if (!abandoned_ && !concluded_) wind_up_sinks();
+    if (const std::lock_guard relaying{relay_mutex_}; concluded_.exchange(true)) return;
     const std::lock_guard lock{mutex_};
     final_state_ = failure ? State::failed : State::finished;
     failure_ = failure;

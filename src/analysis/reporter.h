@@ -22,6 +22,7 @@ public:
 
     Counters& counters() noexcept { return counters_; }
     const std::string& name() const noexcept { return name_; }
+    const Sinks& sinks() const noexcept { return sinks_; }
 
     /// Nothing is published before this is first called, since a status names its engine.
     void engine_ready(const EngineStatus& engine);
@@ -72,6 +73,9 @@ private:
 
     template <class Attempt>
     bool persist(Attempt attempt);
+    bool stays_patient();
+    bool relay_some();
+    void wind_up_sinks();
     void set_waiting_for_subscriber(bool waiting);
     void update_ratios();
     SourceState source_state() const;
@@ -97,6 +101,7 @@ private:
     std::atomic<bool> waiting_for_subscriber_ = false;
     std::atomic<bool> concluded_ = false;
     std::atomic<bool> abandoned_ = false;
+    std::mutex relay_mutex_;  ///< Keeps the sinks' own events in order, and before the last status.
 
     std::mutex mutex_;
     std::optional<EngineStatus> engine_;

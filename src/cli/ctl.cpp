@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 struct CtlArguments {
-    std::string action, endpoint, instance, pipeline, frequency, gain, timeout = "60s";
+    std::string action, endpoint, instance, pipeline, frequency, gain, last, timeout = "60s";
     bool json = false;
     CurveArguments curve;
 };
@@ -32,6 +32,14 @@ std::string endpoint_of(const CtlArguments& given) {
 Json request_of(const CtlArguments& given) {
     Json request{{"version", 1}, {"command", given.action}};
     const bool changes = !given.frequency.empty() || !given.gain.empty();
+    if (given.action == "capture") {
+        if (changes) throw InputError{"--frequency and --gain are for 'tune'"};
+        if (!given.pipeline.empty()) request["pipeline"] = printable(given.pipeline);
+        if (!given.last.empty())
+            request["last_s"] = quantity_of("--last", given.last, Quantity::duration);
+        return request;
+    }
+    if (!given.last.empty()) throw InputError{"--last is for 'capture'"};
     if (given.action == "status" || given.action == "reload") {
         if (changes || !given.pipeline.empty())
             throw InputError{"--pipeline, --frequency and --gain are for 'tune'"};
@@ -39,7 +47,7 @@ Json request_of(const CtlArguments& given) {
     }
     if (given.action != "tune")
         throw InputError{"unknown action '" + given.action +
-                         "'; there are status, tune and reload"};
+                         "'; there are status, tune, capture and reload"};
     if (!changes) throw InputError{"'tune' needs --frequency, --gain or both"};
     if (!given.pipeline.empty()) request["pipeline"] = printable(given.pipeline);
     if (!given.frequency.empty())
@@ -83,6 +91,14 @@ std::string describe_log(const Json& log) {
                        problem.is_null() ? "" : "; " + words(problem));
 }
 
+std::string describe_clips(const Json& clips) {
+    const auto& problem = clips.at("problem");
+    return fmt::format("{}: {} written, {} dropped, {} kept{}", words(clips.at("path")),
+                       words(clips.at("written")), words(clips.at("dropped")),
+                       format_bytes(clips.at("bytes_kept").get<std::uint64_t>()),
+                       problem.is_null() ? "" : "; " + words(problem));
+}
+
 std::string describe_pipeline(const Json& pipeline) {
     const auto field = [&](const char* key) { return words(pipeline.at(key)); };
     const auto number = [&](const char* key) { return pipeline.at(key).get<double>(); };
@@ -108,6 +124,8 @@ std::string describe_pipeline(const Json& pipeline) {
     for (const auto& channel : pipeline.value("channels", Json::array()))
         row("channel", describe_channel(channel, pipeline.at("channel_unit")));
     for (const auto& log : pipeline.value("logs", Json::array())) row("log", describe_log(log));
+    for (const auto& clips : pipeline.value("clips", Json::array()))
+        row("clips", describe_clips(clips));
     row("so far",
         fmt::format("{} reconnect(s), {} failover(s)", field("reconnects"), field("failovers")));
     return text;
@@ -138,6 +156,13 @@ std::string describe_reload(const Json& reply) {
     return text;
 }
 
+/// Paths alone, so that a script can pass them on.
+std::string describe_capture(const Json& reply) {
+    std::string text;
+    for (const auto& clip : reply.at("clips")) text += words(clip.at("path")) + '\n';
+    return text;
+}
+
 int ctl(const CtlArguments& given) {
     const auto reply = ask(given);
     if (given.json) print(reply.dump() + '\n');
@@ -146,9 +171,10 @@ int ctl(const CtlArguments& given) {
         throw std::runtime_error{reply.value("error", "")};
     }
     if (!given.json)
-        print(given.action == "status" ? describe_status(reply)
-              : given.action == "tune" ? describe_tuning(reply)
-                                       : describe_reload(reply));
+        print(given.action == "status"    ? describe_status(reply)
+              : given.action == "tune"    ? describe_tuning(reply)
+              : given.action == "capture" ? describe_capture(reply)
+                                          : describe_reload(reply));
     return 0;
 }
 
@@ -157,14 +183,16 @@ int ctl(const CtlArguments& given) {
 Command ctl_command() {
     const auto given = std::make_shared<CtlArguments>();
     return {
-        "ctl", "Ask a running daemon for its status, or to tune or reload",
+        "ctl", "Ask a running daemon for its status, or to tune, capture or reload",
         given->curve.declare_after({
-            {"ACTION", "status, tune or reload", &given->action, "", true},
+            {"ACTION", "status, tune, capture or reload", &given->action, "", true},
             {"--endpoint", "By default ipc:///run/spectrad/control", &given->endpoint, "ADDRESS"},
             {"--instance", "Talk to the unit spectrad@NAME", &given->instance, "NAME"},
-            {"--pipeline", "Which to tune, if there are several", &given->pipeline, "NAME"},
+            {"--pipeline", "Which to tune or capture, if there are several", &given->pipeline,
+             "NAME"},
             {"--frequency", "The centre to tune to, such as 433.92M", &given->frequency, "HZ"},
             {"--gain", "The gain to set, in dB or auto", &given->gain, "DB"},
+            {"--last", "How much to capture, such as 2s; by default all", &given->last, "TIME"},
             {"--json", "Print the daemon's reply as it is", &given->json},
             {"--timeout", "How long to wait for it; by default 60s", &given->timeout, "TIME"},
         }),

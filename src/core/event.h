@@ -17,6 +17,7 @@ struct SignalEvent {
     bool ended = false;
     std::int64_t time_ns = 0;
     double duration_s = 0, center_hz = 0, bandwidth_hz = 0, peak_db = 0;
+    std::uint64_t first_sample = 0;  ///< That of its first spectrum. It is not published.
 };
 
 struct Retuned {
@@ -42,7 +43,14 @@ struct EngineSwitch {
     std::optional<Failure> failure;
 };
 
-using Event = std::variant<SignalEvent, Retuned, ClockStep, EngineSwitch>;
+/// Both files of an IQ clip are whole.
+struct ClipEvent {
+    std::string path;
+    std::int64_t time_ns = 0;
+    double duration_s = 0, center_hz = 0, sample_rate_hz = 0;
+};
+
+using Event = std::variant<SignalEvent, Retuned, ClockStep, EngineSwitch, ClipEvent>;
 
 inline std::int64_t time_ns_of(const Event& event) {
     return std::visit([](const auto& what) { return what.time_ns; }, event);

@@ -74,6 +74,14 @@ Json fields_of(const Retuned& retuned) {
 
 Json fields_of(const ClockStep& step) { return {{"kind", "clock_step"}, {"step_s", step.step_s}}; }
 
+Json fields_of(const ClipEvent& clip) {
+    return {{"kind", "clip"},
+            {"path", printable(clip.path)},
+            {"duration_s", clip.duration_s},
+            {"center_hz", clip.center_hz},
+            {"sample_rate_hz", clip.sample_rate_hz}};
+}
+
 Json fields_of(const EngineSwitch& change) {
     const auto& failure = change.failure;
     Json json{{"kind", failure ? "gpu_failed" : "gpu_recovered"},

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "formats/json_text.h"
 #include "formats/wire.h"
+#include "sinks/iq/capturing_sink.h"
 
 namespace spectrad {
 namespace {
@@ -135,6 +136,49 @@ void tune(const Controls& controls, const Json& request, const ControlServer::Re
     });
 }
 
+std::string await_clips(const Runner& runner, std::vector<std::future<ClipEvent>>& asked) {
+    const auto deadline = SteadyClock::now() + std::chrono::seconds{50};  // Before `ctl` gives up.
+    try {
+        auto clips = Json::array();
+        for (auto& clip : asked) {
+            if (clip.wait_until(deadline) != std::future_status::ready)
+                throw std::runtime_error{"the disk is slow; the clip may yet be written"};
+            clips.push_back(json_of(runner.identity, Event{clip.get()}));
+        }
+        return reply_with(true, {{"pipeline", runner.identity.pipeline}, {"clips", clips}});
+    } catch (const std::exception& error) {
+        return failure(error);
+    }
+}
+
+void capture(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
+    refuse_other_fields(request, {"pipeline", "last_s"});
+    std::optional<double> last_s;
+    if (const auto last = request.find("last_s"); last != request.end()) {
+        if (!last->is_number() || last->get<double>() <= 0)
+            throw InputError{"'last_s' must be a number of seconds above 0"};
+        last_s = last->get<double>();
+    }
+    const auto captures = [](const auto& sink) { return dynamic_cast<CapturingSink*>(sink.get()); };
+    // Only one pipeline may be able to, and then it need not be named.
+    auto runners = controls.supervisor.runners();
+    const auto is_unable = [&](const auto& one) {
+        return std::ranges::none_of(one->analysis->sinks(), captures);
+    };
+    if (!request.contains("pipeline") && std::erase_if(runners, is_unable) > 0 && runners.empty())
+        throw InputError{"no pipeline has an output of type 'iq'"};
+    const auto runner = runner_named_in(request, runners);
+    if (is_unable(runner))
+        throw InputError{runner->identity.pipeline + " has no output of type 'iq'"};
+
+    const auto asked = std::make_shared<std::vector<std::future<ClipEvent>>>();
+    for (const auto& sink : runner->analysis->sinks())
+        if (auto* const able = captures(sink)) asked->push_back(able->capture(last_s));
+    in_background("clip request", [&loop = controls.loop, runner, asked, reply] {
+        loop.post([reply, text = await_clips(*runner, *asked)] { reply(text); });
+    });
+}
+
 Json parse(const std::vector<std::string>& parts) {
     if (parts.size() != 1) throw InputError{"a request has one part"};
     if (parts[0].size() > longest_request) throw InputError{"a request has at most 4096 bytes"};
@@ -164,9 +208,10 @@ void serve_control(const Controls& controls, const std::vector<std::string>& par
             throw InputError{"this socket is only for reload"};
         if (command == "status") return status(controls, request, reply);
         if (command == "tune") return tune(controls, request, reply);
+        if (command == "capture") return capture(controls, request, reply);
         if (command == "reload") return reload(controls, request, reply);
-        throw InputError{fmt::format("unknown command {}; there are status, tune and reload",
-                                     in_quotes(command))};
+        throw InputError{fmt::format(
+            "unknown command {}; there are status, tune, capture and reload", in_quotes(command))};
     } catch (const std::exception& error) {
         reply(failure(error));
     }

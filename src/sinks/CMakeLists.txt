@@ -1,1 +1,1 @@
-spectrad_library(sinks USES core formats LINKS cppzmq)
+spectrad_library(sinks USES core dsp formats LINKS cppzmq)

@@ -4,6 +4,7 @@
 #define SPECTRAD_OUTPUT_KINDS(KIND) \
     KIND(zmq_output_kind)           \
     KIND(csv_output_kind)           \
+    KIND(iq_output_kind)            \
     KIND(jsonl_output_kind)
 
 namespace spectrad {

@@ -24,6 +24,8 @@ struct RunOutline {
     SampleStream samples;        ///< As they are expected to be.
     /// How far a sink's samples can be ahead of the frames that have been computed.
     std::uint64_t samples_in_flight = 0;
+    /// How long a signal can take to be reported, from its start. None without `detect`.
+    std::optional<double> signal_delay_s;
 
     /// Of all the levels of one result, as floats.
     std::uint64_t result_bytes() const {

@@ -16,11 +16,14 @@ class Sink {
 public:
     virtual ~Sink() = default;
 
-    /// Whether spectra could be published now. One thread at a time calls these three.
+    /// Whether spectra could be published now. One thread at a time calls these four.
     virtual Delivery await_subscriber() { return Delivery::done; }
     virtual Delivery publish(const SharedSpectra&) { return Delivery::done; }
     /// Hands over any status or event that a slow subscriber has held up.
     virtual Delivery flush() { return Delivery::done; }
+    /// After the last spectrum and signal: completes what it has yet to tell of. Any sink may ask
+    /// for more time here, since no sample is left to lose.
+    virtual Delivery wind_up() { return Delivery::done; }
 
     /// Asked once, before the run. A sweep has no samples to give.
     virtual bool wants_samples() const { return false; }
@@ -37,6 +40,8 @@ public:
     /// Any thread; never waits.
     virtual void publish(const Status&) {}
     virtual void publish(const Event&) {}
+    /// An event of its own, for all the pipeline's sinks.
+    virtual std::optional<Event> next_event() { return std::nullopt; }
     virtual std::optional<OutputStatus> status() const { return std::nullopt; }
 };
 

@@ -27,12 +27,14 @@ Playback::Playback(Input& input, Recording recording, std::uint32_t channel, boo
       channel_offset_{channel * type_.bytes()},
       loop_{loop},
       info_{.format = engine_format(type_),
+            .full_scale = recording_.full_scale,
             .real = type_.real,
             .sample_rate_hz = recording_.rate_of(recording_.segments.at(0)),
             .center_hz = recording_.segments.at(0).center_hz} {
     if (!recording_.ambiguity.empty()) throw input.refusal(recording_.ambiguity);
     if (const auto& start = recording_.facts.start_time_ns) info_.start_time_ns = start->value;
     if (recording_.samples) info_.samples = recording_.samples->value;
+    info_.clip_level = 1 / std::max(info_.full_scale, 1.0);  // The format ends before that.
     info_.stored = input.size().has_value();
     if (!is_engine_format(type_) || recording_.channels > 1) unconverted_.resize(conversion_bytes);
     begin_pass();

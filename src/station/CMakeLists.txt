@@ -1,2 +1,3 @@
 spectrad_library(station SMALL
-    USES core analysis config engine engine/choice engine/cpu formats receiver sinks sources)
+    USES core analysis config engine engine/choice engine/cpu formats observers receiver sinks
+         sources)

@@ -10,6 +10,7 @@
 #include "core/memory_limit.h"
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
+#include "observers/detection/tracker.h"
 
 namespace spectrad {
 namespace {
@@ -48,7 +49,8 @@ std::string text_of(const std::optional<Calibration>& calibration) {
     return text;
 }
 
-RunOutline outline_of(const Plan& plan, const StreamInfo& stream) {
+RunOutline outline_of(const PipelineSettings& settings, const Plan& plan,
+                      const StreamInfo& stream) {
     return {.traces = plan.traces,
             .axes = plan.axes_at(stream.center_hz),
             .swept = plan.sweep.has_value(),
@@ -58,7 +60,11 @@ RunOutline outline_of(const Plan& plan, const StreamInfo& stream) {
             .calibration = text_of(plan.calibration),
             .samples = samples_of(stream, plan.conditioning),
             .samples_in_flight = std::uint64_t{plan.job.slot_count} * plan.job.slot_bytes() /
-                                 bytes_per_sample(plan.job.format)};
+                                 bytes_per_sample(plan.job.format),
+            .signal_delay_s = settings.detect
+                                  ? std::optional{detection::longest_report_delay_s(
+                                        *settings.detect, 1 / plan.spectra_per_second())}
+                                  : std::nullopt};
 }
 
 void check_calibration(const config::PipelineConfig& config, const SourceFacts& source) {
@@ -159,7 +165,7 @@ PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineCon
                               plan.job.size);
         });
 
-    const auto outline = outline_of(plan, stream);
+    const auto outline = outline_of(config.settings, plan, stream);
     PreparedPipeline prepared{&config, nullptr, source,
                               plan,    outline, memory_of(config, plan, outline, cpu)};
     for (const auto& output : config.outputs)

@@ -1,4 +1,5 @@
 spectrad_test(outputs SOURCES zmq_backlog_test.cpp LINKS spectrad_sinks)
+spectrad_test(clips SOURCES clips_test.cpp LINKS spectrad_sinks)
 add_subdirectory(logs)
 
 add_library(stand_in_names MODULE stand_in_names.c)

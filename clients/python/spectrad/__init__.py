@@ -6,13 +6,14 @@
 """
 
 from .averaging import average
-from .control import Control, DaemonStatus, Reloaded, Tuning
+from .control import Clip, Control, DaemonStatus, Reloaded, Tuning
 from .errors import ControlError, Error, PipelineFailed, ProtocolError, Timeout
 from .link import Curve
 from .messages import Event, Message, Signal, Spectrum, Status, Sweep
 from .subscriber import Subscriber
 
 __all__ = [
+    "Clip",
     "Control",
     "ControlError",
     "Curve",

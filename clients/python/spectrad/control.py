@@ -1,4 +1,4 @@
-"""Asking a daemon for its status, and to tune or reload."""
+"""Asking a daemon for its status, and to tune, capture or reload."""
 
 import json
 from contextlib import closing
@@ -44,6 +44,16 @@ class Tuning:
 
 
 @dataclass(kw_only=True)
+class Clip:
+    path: str
+    """Of the samples, on the daemon's machine. Their `.sigmf-meta` is beside them."""
+    time_ns: int
+    duration_s: float
+    center_hz: float
+    sample_rate_hz: float
+
+
+@dataclass(kw_only=True)
 class Reloaded:
     """The names of the pipelines, by what became of them."""
 
@@ -85,6 +95,12 @@ class Control:
         outcome = build(Tuning, self.request("tune", **given))
         note_retune(outcome.run, outcome.tuning)
         return outcome
+
+    def capture(self, last_s: float | None = None, *, pipeline: str | None = None) -> list[Clip]:
+        """Has each `iq` output write its latest samples, by default all that it holds."""
+        fields = {"last_s": last_s, "pipeline": pipeline}
+        given = {name: value for name, value in fields.items() if value is not None}
+        return [build(Clip, each) for each in self.request("capture", **given).get("clips", [])]
 
     def reload(self) -> Reloaded:
         return build(Reloaded, self.request("reload"))

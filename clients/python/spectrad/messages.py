@@ -118,6 +118,7 @@ class Status(Message):
     channels: list[dict[str, Any]] = field(default_factory=list)
     logs: list[dict[str, Any]] = field(default_factory=list)
     endpoints: list[dict[str, Any]] = field(default_factory=list)
+    clips: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -51,6 +51,8 @@ struct Recording {
     std::vector<std::string> warnings;           ///< Each goes on from the input's name.
     /// Why it cannot be played until the user has chosen, in words like a warning's.
     std::string ambiguity;
+    /// What the radio's full scale has become in these samples, where 1 is their format's.
+    double full_scale = 1;
 
     /// One sample of every channel. The format must be known.
     std::size_t record_bytes() const { return facts.format.value().value.bytes() * channels; }

@@ -221,6 +221,7 @@ Recording describe_sigmf(SigmfMetadata metadata, const std::optional<SigmfDatase
     const auto wav_name = undo_wav_conversion(metadata, name);
     const auto first_stated = put_in_order(metadata);
     Recording recording{.container = Container::sigmf, .channels = metadata.channels};
+    recording.full_scale = metadata.full_scale;
     const auto stated = facts_in(metadata);
     recording.settle(overrides, stated, wav_name ? *wav_name : name);
     if (wav_name) recording.use_wav_zero();

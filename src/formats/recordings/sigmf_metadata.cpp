@@ -167,6 +167,10 @@ private:
             metadata_.recorder = value;
         } else if (key_ == "core:description") {
             metadata_.description = value;
+        } else if (key_ == "spectrad:full_scale") {
+            metadata_.full_scale = parse_quantity(value, Quantity::number);
+            if (metadata_.full_scale < 1e-12 || metadata_.full_scale > 1e12)
+                throw InputError{fmt::format("{} is out of range", metadata_.full_scale)};
         } else if (key_ == "sdrangel:rx_bits") {
             from_sdrangel_ = count_in(value) <= 24;
         } else {

@@ -26,6 +26,7 @@ struct SigmfMetadata {
     bool metadata_only = false;
     std::string recorder;
     std::string description;
+    double full_scale = 1;  ///< As in a Recording.
     std::vector<SigmfCapture> captures;
     std::string warning;  ///< Of a value that was left out.
 };

@@ -41,7 +41,7 @@ void Detector::advance_clock(const Spectra& spectra, bool follows) {
     const double dwell_s = static_cast<double>(spectra.frames * spectra.frame_step) /
                            spectra.ranges.front().axis.sample_rate_hz;
     if (!spectra.sweep) {
-        moment_ = {spectra.time_ns, moment_.end_s(), dwell_s};
+        moment_ = {spectra.time_ns, moment_.end_s(), dwell_s, spectra.ranges.front().first_sample};
         return;
     }
     const bool measured = clock_trusted_ && follows && spectra.time_ns > moment_.time_ns;

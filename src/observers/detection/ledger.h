@@ -12,6 +12,7 @@ struct Moment {
     std::int64_t time_ns = 0;
     double start_s = 0;  ///< On a clock that is never stepped.
     double length_s = 0;
+    std::uint64_t first_sample = 0;
 
     double end_s() const { return start_s + length_s; }
 };

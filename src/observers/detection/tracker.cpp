@@ -28,6 +28,12 @@ Bins around_peak(const Blob& blob) { return Bins{blob.peak_bin, blob.peak_bin + 
 
 }  // namespace
 
+double longest_report_delay_s(const DetectSettings& settings, double interval_s) {
+    const double pause_s =
+        settings.max_pause_s.value_or(std::min(ending_spectra * interval_s, ending_s));
+    return std::max(announce_after_s, settings.min_duration_s) + pause_s + 2 * interval_s;
+}
+
 bool Tracker::Track::independent() const {
     return id != 0 || free_energy >= life.energy() / 4 || free_s > announce_after_s;
 }
@@ -328,7 +334,8 @@ void Tracker::report(Track& track, bool ended) {
                             .duration_s = duration_s,
                             .center_hz = start_hz_ + step_hz_ * whole.centre_bin(),
                             .bandwidth_hz = step_hz_ * whole.width_bins(),
-                            .peak_db = whole.peak_db()});
+                            .peak_db = whole.peak_db(),
+                            .first_sample = track.first.first_sample});
 }
 
 void Tracker::close_all() {

@@ -9,6 +9,9 @@
 
 namespace spectrad::detection {
 
+/// From a signal's start to the end of the spectrum that brings its first event.
+double longest_report_delay_s(const DetectSettings& settings, double interval_s);
+
 /// Joins the blobs of successive spectra into signals.
 ///
 /// One spectrum cannot tell a sideband, or the second tone of FSK, from a neighbour that a burst's
