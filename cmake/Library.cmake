@@ -58,3 +58,9 @@ function(spectrad_vectorise)
         set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -funsafe-math-optimizations)
     endif()
 endfunction()
+
+# spectrad_vectorise_loops(FILE...): for plain loops, which the compiler has to vectorise. Their sums
+# may be reordered. NaN and infinity still pass through.
+function(spectrad_vectorise_loops)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-O3;-funsafe-math-optimizations")
+endfunction()

@@ -43,7 +43,7 @@
 
 #undef GET_PAIR
 #if FIRST
-#define GET_PAIR(leg) read_pair(frame, tables, at, PAIR_IN_FRAME(FIRST_PAIR(steady)), leg)
+#define GET_PAIR(leg) read_pair(frame, change, tables, at, PAIR_IN_FRAME(FIRST_PAIR(steady)), leg)
 #else
 #define GET_PAIR(leg) WORK_PAIR(base, FIRST_PAIR(steady) + leg * STEP)
 #endif

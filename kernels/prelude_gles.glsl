@@ -18,6 +18,7 @@ precision highp int;
 #define uint4 uvec4
 #define side_by_side vec4
 #define as_int4 ivec4
+#define as_float uintBitsToFloat
 #define convert_float4 vec4
 
 #define Input uint

@@ -35,7 +35,7 @@ public:
         auto schedule = transform.make_schedule();
         schedule.cut({setting.job.slot_frames, setting.job.average});
         std::vector<std::byte> header(transform.header_bytes());
-        transform.write_header(schedule, 1, header.data());
+        transform.write_header({}, schedule, 1, header.data());
         transform.lay_out(schedule, work_);
         kernels_.allocate(transform.sizes());
         slot_ = session.make_buffer(CL_MEM_READ_WRITE, transform.sizes().samples);

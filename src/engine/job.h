@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/sample_format.h"
 #include "core/window.h"
@@ -21,6 +22,9 @@ struct Job {
     bool with_max = false;
     bool with_min = false;
     std::uint64_t average = 1;  ///< Frames in a whole spectrum.
+    bool real = false;          ///< Q is stored as 0 in every sample, so the format is not cu8.
+    bool with_offsets = false;  ///< Batches may have `offsets`.
+    bool with_shift = false;    ///< Batches may have `shift_bins`.
 
     std::uint32_t slot_count = 3;
     std::uint32_t slot_frames = 64;  ///< The most frames in one batch.
@@ -41,6 +45,12 @@ struct Job {
     std::size_t slot_bytes() const { return samples_in(slot_frames) * bytes_per_sample(format); }
 };
 
+/// A constant, in the steps of a format and from its zero level. For cu8 it is a multiple of 2^-15,
+/// so that a float holds its sum with that level, and every engine leaves the same remainder.
+struct Offset {
+    float i = 0, q = 0;
+};
+
 /// The frames in one slot. Frame k starts at sample k * hop of the slot.
 struct Batch {
     std::uint32_t frames = 0;  ///< May be 0, when the batch only closes a spectrum.
@@ -52,6 +62,15 @@ struct Batch {
     std::optional<std::uint32_t> frame_apart;
     /// The rate of a live source that has filled more than half of the slots; else 0.
     double behind_rate_hz = 0;
+    /// What to take off the samples of each frame, if anything. It lasts until the batch is
+    /// collected.
+    std::span<const Offset> offsets;
+    /// Then each frame's signals are moved up by so much, from -0.5 to 0.5.
+    float shift_bins = 0;
+
+    Offset offset_of(std::size_t frame) const {
+        return offsets.empty() ? Offset{} : offsets[frame];
+    }
 };
 
 /// The part of a batch that lies in one spectrum.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <numbers>
 #include <random>
 #include <stdexcept>
 
@@ -36,8 +37,37 @@ std::vector<Powers> SpectraCollector::spectra() const {
     return spectra;
 }
 
+Changes seeded_changes(const Job& job, std::uint32_t frames, std::uint32_t seed) {
+    std::mt19937 random{seed};
+    const auto between = [&](double size) {
+        return static_cast<float>(size * (static_cast<double>(random() % 4097) / 2048 - 1));
+    };
+    const double size = full_scale(job.format) / 4;
+    Changes changes{.shift_bins = job.with_shift && seed % 4 != 3 ? between(0.5) : 0};
+    while (job.with_offsets && changes.offsets.size() < frames)
+        changes.offsets.push_back({between(size), job.real ? 0 : between(size)});
+    return changes;
+}
+
+std::vector<Powers> exact_spectra(Job job, std::span<const std::byte> samples,
+                                  const Changes& changes) {
+    const auto signal = decode(samples, job.format);
+    if (changes.offsets.empty() && changes.shift_bins == 0) return exact_spectra(job, signal);
+    const Batch batch{.offsets = changes.offsets};
+    const double step = 2 * std::numbers::pi * changes.shift_bins / job.size;
+    Signal frames;
+    for (std::size_t frame = 0; frame * job.hop + job.size <= signal.size(); ++frame) {
+        const auto [i, q] = batch.offset_of(frame);
+        const auto offset = std::complex<double>{i, q} / full_scale(job.format);
+        for (std::uint32_t n = 0; n < job.size; ++n)
+            frames.push_back((signal[frame * job.hop + n] - offset) * std::polar(1.0, step * n));
+    }
+    job.hop = job.size;
+    return exact_spectra(job, frames);
+}
+
 std::vector<Powers> run_engine(Engine& engine, std::span<const std::byte> samples,
-                               std::uint32_t seed) {
+                               std::uint32_t seed, const Changes& changes) {
     const Job& job = engine.job();
     const auto width = bytes_per_sample(job.format);
     const std::size_t total = (samples.size() / width - job.size) / job.hop + 1;
@@ -59,7 +89,11 @@ std::vector<Powers> run_engine(Engine& engine, std::span<const std::byte> sample
         if (frames > 0)
             std::memcpy(engine.slot(index).data(), &samples[done * job.hop * width],
                         job.samples_in(frames) * width);
-        engine.submit(index, {frames, job.average - done % job.average, closed});
+        Batch batch{frames, job.average - done % job.average, closed};
+        if (!changes.offsets.empty())
+            batch.offsets = std::span{changes.offsets}.subspan(done, frames);
+        batch.shift_bins = changes.shift_bins;
+        engine.submit(index, batch);
         done += frames;
         if (submitted - collected == job.slot_count || random() % 2) collect();
     }
@@ -69,9 +103,13 @@ std::vector<Powers> run_engine(Engine& engine, std::span<const std::byte> sample
 
 std::string engine_fault(Engine& engine, std::uint32_t frames, std::uint32_t seed) {
     const Job& job = engine.job();
-    const auto samples = encode(seeded_signal(job.samples_in(frames), seed), job.format);
-    return spectra_fault(run_engine(engine, samples, seed),
-                         exact_spectra(job, decode(samples, job.format)));
+    auto signal = seeded_signal(job.samples_in(frames), seed);
+    if (job.real)
+        for (auto& sample : signal) sample.imag(0);
+    const auto samples = encode(signal, job.format);
+    const auto changes = seeded_changes(job, frames, seed);
+    return spectra_fault(run_engine(engine, samples, seed, changes),
+                         exact_spectra(job, samples, changes));
 }
 
 std::string spectra_fault(const std::vector<Powers>& got, const std::vector<Powers>& exact) {
@@ -103,10 +141,12 @@ Job seeded_job(std::uint32_t size, std::uint32_t seed) {
 }
 
 std::string describe(const Job& job) {
-    return fmt::format("{} size={} hop={} {} beta={} max={} min={} average={} slots={}x{}",
-                       name_of(job.format), job.size, job.hop, name_of(job.window.kind),
-                       job.window.beta, job.with_max, job.with_min, job.average, job.slot_count,
-                       job.slot_frames);
+    return fmt::format(
+        "{} size={} hop={} {} beta={} max={} min={} average={} slots={}x{} real={} offsets={} "
+        "shift={}",
+        name_of(job.format), job.size, job.hop, name_of(job.window.kind), job.window.beta,
+        job.with_max, job.with_min, job.average, job.slot_count, job.slot_frames, job.real,
+        job.with_offsets, job.with_shift);
 }
 
 }  // namespace spectrad::test

@@ -24,3 +24,4 @@ elseif(SPECTRAD_ARCH STREQUAL x86_64)
 endif()
 
 spectrad_library(engine_cpu USES core engine LINKS spectrad_cpu_kernels)
+spectrad_vectorise_loops(staging.cpp)

@@ -1,7 +1,5 @@
 #include "engine/cpu/bluestein.h"
 
-#include <cstring>
-
 #include "engine/cpu/roots.h"
 
 namespace spectrad::cpu {
@@ -36,7 +34,6 @@ std::uint64_t Bluestein::own_bytes(const Shape& padded, std::uint32_t size) {
 Bluestein::Bluestein(const Shape& padded, const Job& job, std::vector<Bin> bins)
     : Periodogram{padded, job, scratch_floats(padded)},
       shape_{padded},
-      format_{job.format},
       transform_{padded, {}, bins},
       chirp_(job.size) {
     const Roots roots{2 * job.size};
@@ -49,7 +46,7 @@ Bluestein::Bluestein(const Shape& padded, const Job& job, std::vector<Bin> bins)
     const auto weights = window_weights(job.window, job.size);
     std::vector<Bin> wanted(job.size);
     for (std::uint32_t n = 0; n < job.size; ++n) {
-        chirp_[n] *= static_cast<float>(weights[n] / full_scale(format_));
+        chirp_[n] *= static_cast<float>(weights[n] / full_scale(job.format));
         // The second transform goes forward too, which reverses its result.
         wanted[n] = bins[n == 0 ? 0 : padded.size - n];
     }
@@ -78,32 +75,18 @@ Bluestein::Scratch Bluestein::divide(AlignedBuffer<float>& scratch) const {
 }
 
 void Bluestein::transform(const Scratch& scratch, const Kernel& last, float* out) const {
-    transform_.run(reinterpret_cast<const std::byte*>(scratch.signal), scratch.work, last, out);
+    transform_.start(reinterpret_cast<const float*>(scratch.signal), scratch.work);
+    transform_.finish(scratch.work, last, out);
 }
 
 std::complex<float> Bluestein::bin_at(const Scratch& scratch, std::uint32_t place) const {
     return {scratch.spectrum[place], scratch.spectrum[place + 2 * shape_.lanes()]};
 }
 
-template <class Stored>
-void Bluestein::read(const std::byte* frame, std::complex<float>* to) const {
-    const auto zero = static_cast<float>(zero_level(format_));
-    for (const auto& weight : chirp_) {
-        std::array<Stored, 2> sample;
-        std::memcpy(sample.data(), frame, sizeof sample);
-        frame += sizeof sample;
-        *to++ = times({sample[0] - zero, sample[1] - zero}, weight);
-    }
-}
-
-void Bluestein::add(const std::byte* frame, Workspace& workspace) const noexcept {
+void Bluestein::add_frame(const Frame& frame, Workspace& workspace) const noexcept {
     const auto scratch = divide(workspace.scratch);
-    switch (format_) {
-        case SampleFormat::cu8: read<std::uint8_t>(frame, scratch.signal); break;
-        case SampleFormat::cs8: read<std::int8_t>(frame, scratch.signal); break;
-        case SampleFormat::cs16: read<std::int16_t>(frame, scratch.signal); break;
-        case SampleFormat::cf32: read<float>(frame, scratch.signal); break;
-    }
+    stage_as_floats(frame, job().format, job().size, 1, reinterpret_cast<float*>(scratch.signal));
+    std::transform(chirp_.begin(), chirp_.end(), scratch.signal, scratch.signal, times);
     std::fill(scratch.signal + chirp_.size(), scratch.signal + shape_.size, 0.0F);
     transform(scratch, *shape_.last, scratch.spectrum);
     auto* product = scratch.signal;

@@ -17,8 +17,6 @@ public:
 
     Bluestein(const Shape& padded, const Job& job, std::vector<Bin> bins = {});
 
-    void add(const std::byte* frame, Workspace& workspace) const noexcept override;
-
 private:
     struct Tap {
         std::uint32_t place;
@@ -29,15 +27,13 @@ private:
         std::complex<float>* signal;
     };
 
+    void add_frame(const Frame& frame, Workspace& workspace) const noexcept override;
     Scratch divide(AlignedBuffer<float>& scratch) const;
     void transform(const Scratch& scratch, const Kernel& last, float* out) const;
     std::complex<float> bin_at(const Scratch& scratch, std::uint32_t place) const;
     void make_filter(std::span<const Bin> bins);
-    template <class Stored>
-    void read(const std::byte* frame, std::complex<float>* to) const;
 
     Shape shape_;
-    SampleFormat format_;
     Transform transform_;
     std::vector<std::complex<float>> chirp_;  ///< Windowed.
     std::vector<Tap> filter_;

@@ -62,6 +62,7 @@ public:
     explicit CpuEngine(const Layout& layout)
         : layout_{layout},
           periodogram_{Periodogram::make(*layout.set, layout.job)},
+          batches_(layout.job.slot_count),
           schedule_{layout.job, layout.window},
           active_{layout.adapts && layout.job.paced_rate_hz > 0 ? 1 : layout.threads} {
         for (std::uint32_t n = 0; n < job().slot_count; ++n)
@@ -85,6 +86,7 @@ public:
 
     void submit(std::uint32_t index, const Batch& batch) override {
         const std::lock_guard lock{mutex_};
+        batches_[index] = batch;
         schedule_.submit(index, batch);
         wake_helpers();
     }
@@ -192,14 +194,12 @@ private:
 
     void compute(Worker& worker, bool finishes) {
         const FlushDenormals flush;
-        const auto step = job().hop * bytes_per_sample(job().format);
         for (const Piece& piece : worker.task) {
             if (piece.partial != worker.partial) drain(worker);
             worker.partial = piece.partial;
             worker.held_frames += piece.frames;
-            const std::byte* frame = slots_[piece.slot].data() + piece.first_frame * step;
-            for (auto left = piece.frames; left > 0; --left, frame += step)
-                periodogram_->add(frame, worker.workspace);
+            periodogram_->add(slots_[piece.slot].data(), batches_[piece.slot], piece.first_frame,
+                              piece.frames, worker.workspace);
         }
         if (finishes) drain(worker);
     }
@@ -233,6 +233,7 @@ private:
     const Layout layout_;
     const std::unique_ptr<const Periodogram> periodogram_;
     std::vector<AlignedBuffer<std::byte>> slots_;
+    std::vector<Batch> batches_;  ///< By slot.
     std::deque<Result> results_;
     std::deque<Worker> workers_;
 

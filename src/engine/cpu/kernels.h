@@ -25,6 +25,13 @@ static_assert(offsetof(Pass, count) == 8 && offsetof(Pass, skip) == 24);
 static_assert(offsetof(Pass, count) == 4 && offsetof(Pass, skip) == 20);
 #endif
 
+/// The call of a first pass that takes a constant off every sample.
+struct OffsetPass {
+    Pass pass;
+    alignas(64) std::array<float, 32> pair;  ///< In the kernel set's sample units.
+};
+static_assert(offsetof(OffsetPass, pair) == 64);
+
 using KernelFunction = void(const Pass* pass, const std::byte* in, std::byte* out);
 
 enum class Role {
@@ -71,6 +78,7 @@ struct Kernel {
     std::uint32_t radix;
     std::uint32_t cost;  ///< Of one butterfly, for comparing the kernels of one set.
     KernelFunction* run;
+    KernelFunction* run_less_offset;  ///< First passes only. Its Pass begins an OffsetPass.
     std::uint32_t weighted_count;
     std::array<std::uint8_t, most_legs> weighted;  ///< The legs, in their table's order.
     std::array<std::uint8_t, most_legs> bins;      ///< Which bin each output is.

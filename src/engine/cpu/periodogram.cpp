@@ -17,13 +17,37 @@ public:
         set_bins(std::move(bins));
     }
 
-    void add(const std::byte* frame, Workspace& workspace) const noexcept override {
-        transform_.run(frame, workspace.scratch.data(), last_kernel(), workspace.totals.data());
+private:
+    void add_frame(const Frame& frame, Workspace& workspace) const noexcept override {
+        float* const work = workspace.scratch.data();
+        if (frame.shift_bins == 0) {
+            transform_.start(frame.samples, frame.offset, work);
+        } else {
+            float* const staged = workspace.staged.data();
+            stage_as_floats(frame, job().format, job().size, transform_.unit(), staged);
+            transform_.start(staged, work);
+        }
+        transform_.finish(work, last_kernel(), workspace.totals.data());
     }
 
-private:
     Transform transform_;
 };
+
+/// Two real frames can share a transform, one as I and the other as Q. The sum of their powers is
+/// then the mean of a bin and its mirror image. A maximum would need each by itself.
+bool takes_frames_in_twos(const Job& job) {
+    return job.real && job.average > 1 && !job.with_max && !job.with_min && !job.with_shift;
+}
+
+std::size_t staged_floats(const Job& job) {
+    const bool stages = job.with_shift || takes_frames_in_twos(job);
+    return stages ? std::size_t{2} * job.size + frame_overrun_bytes / sizeof(float) : 0;
+}
+
+void share_with_mirror_image(std::span<float> sum) {
+    for (std::size_t k = 1, mirror = sum.size() - 1; k < mirror; ++k, --mirror)
+        sum[k] = sum[mirror] = (sum[k] + sum[mirror]) / 2;
+}
 
 template <class Combine>
 void reorder(std::span<const Bin> bins, const float* plane, std::span<float> trace, bool join,
@@ -57,11 +81,13 @@ Footprint Periodogram::footprint(const KernelSet& set, const Job& job) {
     const std::uint64_t own = fast ? 0 : Bluestein::own_bytes(shape, job.size);
     return {
         Transform::bytes(shape) + std::uint64_t{job.size} * (sizeof(Bin) + sizeof(double)) + own,
-        sizeof(float) * (scratch + shape.plane_floats() * planes_of(ending_for(job)))};
+        sizeof(float) *
+            (scratch + staged_floats(job) + shape.plane_floats() * planes_of(ending_for(job)))};
 }
 
 Periodogram::Periodogram(const Shape& shape, const Job& job, std::size_t scratch_floats)
-    : last_{*find_kernel(*shape.set, ending_for(job), shape.last->radix)},
+    : job_{job},
+      last_{*find_kernel(*shape.set, ending_for(job), shape.last->radix)},
       lanes_{shape.lanes()},
       scratch_floats_{scratch_floats},
       total_floats_{shape.plane_floats() * planes_of(last_.role)} {}
@@ -80,15 +106,30 @@ void Periodogram::set_bins(std::vector<Bin> bins) {
 }
 
 Workspace Periodogram::make_workspace() const {
-    Workspace workspace{AlignedBuffer<float>(scratch_floats_), AlignedBuffer<float>(total_floats_)};
+    Workspace workspace{AlignedBuffer<float>(scratch_floats_), AlignedBuffer<float>(total_floats_),
+                        AlignedBuffer<float>(staged_floats(job_))};
     clear(workspace);
     return workspace;
+}
+
+void Periodogram::add(const std::byte* slot, const Batch& batch, std::uint32_t first,
+                      std::uint32_t count, Workspace& workspace) const noexcept {
+    const auto step = job_.hop * bytes_per_sample(job_.format);
+    auto* const staged = reinterpret_cast<std::byte*>(workspace.staged.data());
+    std::uint32_t n = first;
+    for (; takes_frames_in_twos(job_) && n + 1 < first + count; n += 2) {
+        stage_together(slot + n * step, slot + (n + 1) * step, job_.format, job_.size, staged);
+        add_frame({staged, {batch.offset_of(n).i, batch.offset_of(n + 1).i}}, workspace);
+    }
+    for (; n < first + count; ++n)
+        add_frame({slot + n * step, batch.offset_of(n), batch.shift_bins}, workspace);
 }
 
 void Periodogram::drain(Workspace& workspace, Traces& traces, bool join) const noexcept {
     const float* totals = workspace.totals.data();
     const std::size_t plane = std::size_t{2} * lanes_;
     reorder(bins_, totals, traces.sum, join, std::plus{});
+    if (takes_frames_in_twos(job_)) share_with_mirror_image(traces.sum);
     reorder(bins_, totals + plane, traces.max, join,
             [](float a, float b) { return std::max(a, b); });
     reorder(bins_, totals + 2 * plane, traces.min, join,

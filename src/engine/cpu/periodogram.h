@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "engine/cpu/staging.h"
 #include "engine/cpu/transform.h"
 #include "engine/job.h"
 
@@ -10,6 +11,7 @@ namespace spectrad::cpu {
 /// One thread's memory. The totals are in the order that suits the last pass.
 struct Workspace {
     AlignedBuffer<float> scratch, totals;
+    AlignedBuffer<float> staged;  ///< One frame, if the job needs any staged.
 };
 
 /// Power in the FFT's natural order. `max` and `min` are empty unless the job asks for them.
@@ -34,8 +36,10 @@ public:
 
     Workspace make_workspace() const;
 
-    /// Up to frame_overrun_bytes after the frame are read, and have no effect.
-    virtual void add(const std::byte* frame, Workspace& workspace) const noexcept = 0;
+    /// Adds `count` frames from `first` of the batch that lies in `slot`. Up to
+    /// frame_overrun_bytes after the last are read, and have no effect.
+    void add(const std::byte* slot, const Batch& batch, std::uint32_t first, std::uint32_t count,
+             Workspace& workspace) const noexcept;
 
     /// Moves the totals into `traces`, joining them to what is there if `join`, and starts afresh.
     void drain(Workspace& workspace, Traces& traces, bool join) const noexcept;
@@ -43,7 +47,10 @@ public:
 protected:
     Periodogram(const Shape& shape, const Job& job, std::size_t scratch_floats);
 
+    virtual void add_frame(const Frame& frame, Workspace& workspace) const noexcept = 0;
+
     static Role ending_for(const Job& job);
+    const Job& job() const { return job_; }
     const Kernel& last_kernel() const { return last_; }
     /// Takes a transform's bins, in the order of the job's.
     void set_bins(std::vector<Bin> bins);
@@ -51,6 +58,7 @@ protected:
 private:
     void clear(Workspace& workspace) const noexcept;
 
+    Job job_;
     const Kernel& last_;
     std::uint32_t lanes_;
     std::size_t scratch_floats_, total_floats_;

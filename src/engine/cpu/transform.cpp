@@ -1,5 +1,7 @@
 #include "engine/cpu/transform.h"
 
+#include <algorithm>
+
 #include "engine/cpu/roots.h"
 
 namespace spectrad::cpu {
@@ -19,6 +21,8 @@ constexpr std::uint32_t fewest_untwiddled_butterflies = 8;
 std::int32_t bytes_in(std::size_t floats) {
     return static_cast<std::int32_t>(floats * sizeof(float));
 }
+
+std::byte* bytes_of(float* floats) { return reinterpret_cast<std::byte*>(floats); }
 
 std::size_t most_steps(const Shape& shape) {
     return std::size_t{shape.rows()} / shape.chunk_rows * (shape.middle_radices.size() + 2) +
@@ -45,21 +49,28 @@ public:
         const auto rows = shape_.rows() / first.radix;
         fill_window(weights, format);
 
-        const auto width = static_cast<std::int32_t>(bytes_per_sample(format));
-        const std::int32_t length = shape_.last->radix, pairs = shape_.row_pairs();
-        const std::int32_t padding = pairs * shape_.lanes() - length, blocks = padding ? rows : 1;
-        to_.first_ = {first.run,
-                      {to_.window_.data(), static_cast<std::int32_t>(rows) * pairs / blocks, blocks,
-                       static_cast<std::int32_t>(rows) * length * width,
-                       bytes_in(shape_.first_block_floats()), -padding * width}};
+        to_.first_pass_ = first_pass(format);
+        to_.pass_on_floats_ = first_pass(SampleFormat::cf32);
         const Block whole{0, 1};
         descend(split({&whole, 1}, shape_.rows(), first), rows, 0, 0, shape_.first_block_floats());
     }
 
 private:
+    Pass first_pass(SampleFormat format) const {
+        const auto width = static_cast<std::int32_t>(bytes_per_sample(format));
+        const auto rows = static_cast<std::int32_t>(shape_.rows() / shape_.first->radix);
+        const std::int32_t length = shape_.last->radix, pairs = shape_.row_pairs();
+        const std::int32_t padding = pairs * shape_.lanes() - length, blocks = padding ? rows : 1;
+        return {to_.window_.data(),
+                rows * pairs / blocks,
+                blocks,
+                rows * length * width,
+                bytes_in(shape_.first_block_floats()),
+                -padding * width};
+    }
+
     void fill_window(std::span<const double> weights, SampleFormat format) {
-        const double unit = shape_.set->sample_units[static_cast<std::size_t>(format)];
-        const double scale = 1 / (unit * full_scale(format));
+        const double scale = 1 / (to_.unit_ * full_scale(format));
         const Kernel& first = *shape_.first;
         const auto length = shape_.last->radix, lanes = shape_.lanes();
         const auto leg_samples = shape_.size / first.radix;
@@ -200,20 +211,34 @@ private:
     std::uint32_t twiddles_used_ = 0, places_used_ = 0;
 };
 
-Transform::Transform(const Shape& shape, std::span<const double> weights, std::vector<Bin>& bins) {
+Transform::Transform(const Shape& shape, std::span<const double> weights, std::vector<Bin>& bins)
+    : first_{*shape.first},
+      first_on_floats_{*find_kernel(*shape.set, Role::first_cf32, first_.radix)},
+      lanes_{shape.lanes()},
+      unit_{static_cast<float>(shape.set->sample_units[static_cast<std::size_t>(first_.role)])} {
     Builder{*this, shape, bins}.build(weights);
 }
 
-void Transform::run(const std::byte* frame, float* work, const Kernel& last,
-                    float* out) const noexcept {
-    const auto bytes = [](float* floats) { return reinterpret_cast<std::byte*>(floats); };
+void Transform::start(const std::byte* frame, Offset offset, float* work) const noexcept {
+    if (offset.i == 0 && offset.q == 0) return first_.run(&first_pass_, frame, bytes_of(work));
+    OffsetPass call;
+    call.pass = first_pass_;
+    std::fill_n(std::fill_n(call.pair.begin(), lanes_, offset.i * unit_), lanes_, offset.q * unit_);
+    first_.run_less_offset(&call.pass, frame, bytes_of(work));
+}
+
+void Transform::start(const float* frame, float* work) const noexcept {
+    first_on_floats_.run(&pass_on_floats_, reinterpret_cast<const std::byte*>(frame),
+                         bytes_of(work));
+}
+
+void Transform::finish(float* work, const Kernel& last, float* out) const noexcept {
     const std::size_t planes = planes_of(last.role);
-    first_.kernel(&first_.pass, frame, bytes(work));
     for (const Step& step : steps_) {
         if (step.kernel)
-            step.kernel(&step.pass, bytes(work + step.in), bytes(work + step.out));
+            step.kernel(&step.pass, bytes_of(work + step.in), bytes_of(work + step.out));
         else
-            last.run(&step.pass, bytes(work + step.in), bytes(out + step.out * planes));
+            last.run(&step.pass, bytes_of(work + step.in), bytes_of(out + step.out * planes));
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/aligned_buffer.h"
 #include "engine/cpu/shape.h"
+#include "engine/job.h"
 
 namespace spectrad::cpu {
 
@@ -39,9 +40,15 @@ public:
     Transform(const Transform&) = delete;
     Transform& operator=(const Transform&) = delete;
 
-    /// `last` is the shape's own last kernel, or one of the same radix. `work` has the shape's
-    /// work_floats(), and `out` its plane_floats() for each plane.
-    void run(const std::byte* frame, float* work, const Kernel& last, float* out) const noexcept;
+    /// A frame goes through one of these two first passes. `work` has the shape's work_floats().
+    void start(const std::byte* frame, Offset offset, float* work) const noexcept;
+    /// For I and Q as floats, with unit() to a step of the shape's own format.
+    void start(const float* frame, float* work) const noexcept;
+    float unit() const noexcept { return unit_; }
+
+    /// `last` is the shape's own last kernel, or one of the same radix. `out` has the shape's
+    /// plane_floats() for each plane.
+    void finish(float* work, const Kernel& last, float* out) const noexcept;
 
     /// The most memory that a transform of this shape holds, without its bins.
     static std::uint64_t bytes(const Shape& shape);
@@ -56,7 +63,10 @@ private:
     };
 
     AlignedBuffer<float> window_, twiddles_;
-    Step first_{};
+    const Kernel &first_, &first_on_floats_;
+    Pass first_pass_{}, pass_on_floats_{};
+    std::uint32_t lanes_;
+    float unit_;
     std::vector<Step> steps_;
 };
 

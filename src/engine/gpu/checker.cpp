@@ -63,7 +63,8 @@ void Checker::add(const Partial& frame) {
     }
 }
 
-Verdict Checker::judge(const Partial& partial, std::span<const std::byte> samples) {
+Verdict Checker::judge(const Partial& partial, std::span<const std::byte> samples,
+                       std::span<const Offset> offsets, float shift_bins) {
     std::ranges::fill(sum_, 0.0F);
     std::ranges::fill(max_, 0.0F);
     std::ranges::fill(min_, HUGE_VALF);
@@ -71,7 +72,9 @@ Verdict Checker::judge(const Partial& partial, std::span<const std::byte> sample
     const auto width = bytes_per_sample(job_.format);
     for (std::size_t frame = 0; frame < partial.frames; ++frame) {
         std::memcpy(engine_->slot(0).data(), &samples[frame * job_.hop * width], job_.size * width);
-        engine_->submit(0, {.frames = 1});
+        engine_->submit(0, {.frames = 1,
+                            .offsets = offsets.empty() ? offsets : offsets.subspan(frame, 1),
+                            .shift_bins = shift_bins});
         if (engine_->collect(0, *this) != BatchOutcome::done) return {Verdict::Kind::unknown};
     }
     if (peak_ > largest_comparable) return {Verdict::Kind::unknown};

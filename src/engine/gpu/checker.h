@@ -23,8 +23,10 @@ class Checker : ResultSink {
 public:
     Checker(CpuSettings settings, const Job& job);
 
-    /// `samples` start with the partial's first frame. Allocates only to word a difference.
-    Verdict judge(const Partial& partial, std::span<const std::byte> samples);
+    /// `samples` start with the partial's first frame, and so do `offsets`, if there are any.
+    /// Allocates only to word a difference.
+    Verdict judge(const Partial& partial, std::span<const std::byte> samples,
+                  std::span<const Offset> offsets = {}, float shift_bins = 0);
 
 private:
     void add(const Partial& frame) override;

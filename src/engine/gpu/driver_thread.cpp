@@ -112,7 +112,10 @@ struct DriverThread::Shared {
         keeps_slots = engine.keeps_slots();
         partials.reserve_for(job);
         requests.reserve(job.slot_count + 1);
-        for (std::uint32_t k = 0; k < job.slot_count; ++k) slots.push_back({engine.slot(k)});
+        for (std::uint32_t k = 0; k < job.slot_count; ++k) {
+            slots.push_back({engine.slot(k)});
+            offsets.emplace_back().reserve(job.with_offsets ? job.slot_frames : 0);
+        }
         if (!failure) phase = Phase::serving;
         count_as_serving(!failure && !retired);
         changed.notify_all();
@@ -154,8 +157,13 @@ struct DriverThread::Shared {
         changed.notify_all();
     }
 
-    void post(const Request& request) {
-        if (!failure) requests.push_back(request);
+    void post(Request request) {
+        if (failure) return;
+        if (auto& batch = request.to_submit) {
+            offsets[request.index].assign(batch->offsets.begin(), batch->offsets.end());
+            batch->offsets = offsets[request.index];
+        }
+        requests.push_back(request);
         changed.notify_all();
     }
 
@@ -209,6 +217,8 @@ struct DriverThread::Shared {
     EngineStatus status;
     bool keeps_slots = false;
     std::vector<Slot> slots;
+    /// Copies, by slot: a thread that was left in the driver may outlive the caller's.
+    std::vector<std::vector<Offset>> offsets;
     std::vector<Request> requests;
     std::optional<Failure> failure;
     std::optional<std::uint32_t> to_salvage;

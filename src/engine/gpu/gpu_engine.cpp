@@ -40,7 +40,7 @@ public:
         schedule.cut(batch);
         if (batch.frames == 0) return;
         stamp = stamp_for(next_batch_++);
-        transform_.write_header(schedule, stamp, driver_->samples(index));
+        transform_.write_header(batch, schedule, stamp, driver_->samples(index));
         transform_.lay_out(schedule, work_);
         driver_->start(index, work_);
     }

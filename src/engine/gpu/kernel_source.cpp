@@ -138,6 +138,10 @@ void add_source(Text& text, Api api, const Job& job, const Plan& plan, const Sta
     text.define("LEG_PAIRS", stage.rows * stage.row_step / stage.passes.front().radix / 2);
     text.define("WEIGHTS", layout.weights);
     if (chirped) text.define("SIZE", job.size);
+    text.define("WITH_OFFSETS", raw && job.with_offsets);
+    text.define("WITH_SHIFT", raw && job.with_shift);
+    text.define("SAMPLE_BYTES", bytes_per_sample(job.format));
+    text.define("MIDDLE", fmt::format("{}.0f", job.size / 2));
     text.add(kernels::source);
 }
 

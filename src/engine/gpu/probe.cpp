@@ -14,7 +14,8 @@
 namespace spectrad {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Window, kind, beta)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, format, size, hop, window, with_max, with_min, average,
-                                   slot_count, slot_frames, paced_rate_hz)
+                                   real, with_offsets, with_shift, slot_count, slot_frames,
+                                   paced_rate_hz)
 }  // namespace spectrad
 
 namespace spectrad::gpu {

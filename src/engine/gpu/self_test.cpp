@@ -26,6 +26,12 @@ public:
           width_{bytes_per_sample(engine.job().format)},
           samples_(engine.job().samples_in(batch.frames) * width_) {
         write_known_signal(samples_, engine.job().format, slot + 1);
+        const Job& job = engine.job();
+        const auto step = static_cast<float>(full_scale(job.format) / 64);
+        for (std::uint32_t n = 0; job.with_offsets && n < batch.frames; ++n)
+            offsets_.push_back({step * static_cast<float>(n % 7 + 1), -4 * step});
+        batch_.offsets = offsets_;
+        if (job.with_shift && batch.frame_apart) batch_.shift_bins = 0.4F;
     }
 
     void ask() {
@@ -44,7 +50,9 @@ private:
     void judge(const Partial& partial) {
         if (partial.frames > batch_.frames - answered_) fail("there are too many frames");
         const auto start = std::size_t{answered_} * engine_.job().hop * width_;
-        const auto verdict = checker_.judge(partial, std::span{samples_}.subspan(start));
+        const auto verdict = checker_.judge(
+            partial, std::span{samples_}.subspan(start),
+            batch_.offsets.subspan(offsets_.empty() ? 0 : answered_), batch_.shift_bins);
         if (verdict.kind != Verdict::Kind::right) fail(verdict.difference);
         answered_ += partial.frames;
     }
@@ -55,6 +63,7 @@ private:
     Batch batch_;
     std::size_t width_;
     std::vector<std::byte> samples_;
+    std::vector<Offset> offsets_;
     std::uint32_t answered_ = 0;
 };
 

@@ -39,6 +39,8 @@ public:
         frame_ = static_cast<std::uint32_t>(std::uint64_t{place_} * batch.frames >> 32);
         place_ += 0x9e3779b9;
         std::ranges::copy(samples.subspan(frame_ * hop_bytes_, samples_.size()), samples_.begin());
+        offset_ = batch.offset_of(frame_);
+        shift_bins_ = batch.shift_bins;
         return frame_;
     }
 
@@ -52,7 +54,7 @@ public:
         std::uint32_t first = 0;
         for (std::size_t k = 0; k < partials.size(); first += partials[k++].frames)
             if (first == frame_ && partials[k].frames == 1)
-                return checker_.judge(partials[k], samples_);
+                return checker_.judge(partials[k], samples_, {&offset_, 1}, shift_bins_);
         return {Verdict::Kind::wrong, "the frame to be checked is missing"};
     }
 
@@ -66,6 +68,8 @@ private:
     Checker checker_;
     std::size_t hop_bytes_;
     std::vector<std::byte> samples_;
+    Offset offset_;
+    float shift_bins_ = 0;
     std::uint32_t frame_ = 0;
     std::uint32_t place_ = 0;  ///< Of the next check within its batch, in units of 2^-32.
     std::optional<std::uint32_t> slot_;

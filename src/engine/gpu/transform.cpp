@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numbers>
 #include <stdexcept>
 
 #include "engine/engine.h"
@@ -28,9 +29,11 @@ std::uint64_t scratch_limit(const Limits& device) {
 std::uint32_t groups_per_compute_unit(Family family) { return family == Family::desktop ? 8 : 4; }
 
 /// No less than Mesa's code for the T760 executes for each point.
-std::uint64_t bundles_per_point(const Stage& stage) {
+std::uint64_t bundles_per_point(const Job& job, const Stage& stage) {
     std::uint64_t bundles =
         stage.source == Stage::Source::windowed && stage.sink == Stage::Sink::power ? 8 : 24;
+    if (stage.source != Stage::Source::points)
+        bundles += (job.with_offsets ? 2 : 0) + (job.with_shift ? 20 : 0);
     for (const Pass& pass : stage.passes) bundles += pass.on_pairs() ? 5 : 16;
     return bundles;
 }
@@ -93,15 +96,16 @@ void Transform::size_dispatches() {
         const std::size_t groups =
             std::size_t{schedule.most_pieces()} * (plan_.length / stage.tile()) / stage.lanes +
             rounds;
-        add_kernel(
-            bundles_per_point(stage) * stage.tile() * stage.lanes * schedule.most_frames_in_piece(),
-            groups);
+        add_kernel(bundles_per_point(job_, stage) * stage.tile() * stage.lanes *
+                       schedule.most_frames_in_piece(),
+                   groups);
         words += groups;
     }
     constexpr std::uint64_t bundles_per_item = 100, bundles_per_row = 20;
     add_kernel(
         (bundles_per_item + bundles_per_row * schedule.most_pieces_in_partial()) * join_group_,
         stamps(schedule.most_partials()));
+    if (job_.with_offsets || job_.with_shift) words += 1 + std::size_t{2} * job_.slot_frames;
     header_bytes_ = divide_up(words * sizeof(std::uint32_t), page_bytes) * page_bytes;
 }
 
@@ -137,8 +141,17 @@ Schedule Transform::make_schedule() const {
     return {job_, divide_up(groups * last.lanes, plan_.length / last.tile()), round_frames_};
 }
 
-void Transform::write_header(const Schedule& schedule, std::uint32_t stamp,
+void Transform::write_header(const Batch& batch, const Schedule& schedule, std::uint32_t stamp,
                              std::byte* header) const {
+    if (job_.with_offsets || job_.with_shift) {
+        auto* from_end = reinterpret_cast<float*>(header + header_bytes_);
+        *--from_end =
+            2 * std::numbers::pi_v<float> * batch.shift_bins / static_cast<float>(job_.size);
+        for (std::uint32_t frame = 0; frame < batch.frames; ++frame) {
+            *--from_end = batch.offset_of(frame).i;
+            *--from_end = batch.offset_of(frame).q;
+        }
+    }
     static_assert(header_stamp == 0 && header_first_frames == 1);
     for (const auto words : {std::span<const std::uint32_t>{&stamp, 1}, schedule.first_frames(),
                              schedule.first_pieces()}) {

@@ -13,7 +13,8 @@ inline constexpr std::uint64_t most_bundles_in_dispatch = 25'000'000;
 /// The kernels of one job, and the dispatches that take a slot through them.
 ///
 /// A slot holds a header and then the samples. The header has the batch's stamp, its schedule, and
-/// a word for each group of each stage, to which that group copies the stamp as it ends.
+/// a word for each group of each stage, to which that group copies the stamp as it ends. It ends
+/// with the offsets and the shift, if the job has either.
 /// The results are each partial's traces in natural order, and then stamps() copies of the stamp.
 class Transform {
 public:
@@ -30,7 +31,8 @@ public:
     std::uint32_t stamps(std::uint32_t partials) const;
 
     Schedule make_schedule() const;
-    void write_header(const Schedule& schedule, std::uint32_t stamp, std::byte* header) const;
+    void write_header(const Batch& batch, const Schedule& schedule, std::uint32_t stamp,
+                      std::byte* header) const;
     /// Allocates nothing if `work` has room for most_dispatches(). Batches share the scratch
     /// buffers and the rows, so they must run one after another.
     void lay_out(const Schedule& schedule, Work& work) const;

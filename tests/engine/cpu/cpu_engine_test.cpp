@@ -146,6 +146,56 @@ TEST_CASE("every format matches the oracle, with rows that are whole, short or p
     }
 }
 
+TEST_CASE("offsets and shifts match the oracle in every format, at any kind of size") {
+    const auto set = any_instruction_set();
+    for (const auto& format : sample_format_names) {
+        for (const std::uint32_t size : {16, 27, 67, 72, 125, 250, 512, 2048}) {
+            auto job = seeded_job(size, size);
+            job.format = format.value;
+            job.with_offsets = size != 72;
+            job.with_shift = size != 2048;
+            check_against_oracle({set, 1 + size % 2}, job, 6);
+        }
+    }
+}
+
+TEST_CASE("real frames match the oracle, whether or not they share a transform") {
+    const auto set = any_instruction_set();
+    for (std::uint32_t seed = 0; seed < (thorough ? 60 : 18); ++seed) {
+        auto job = seeded_job(std::array{16, 27, 67, 250, 256, 1024}[seed % 6], seed);
+        if (job.format == SampleFormat::cu8) job.format = SampleFormat::cs16;
+        job.real = true;
+        job.with_min = false;
+        job.with_max = seed % 5 == 4;
+        job.with_offsets = seed % 4 == 1;
+        check_against_oracle({set, 1 + seed % 3}, job, 21);
+    }
+}
+
+TEST_CASE("a NaN in a real frame reaches no frame of another spectrum") {
+    Job job{.format = SampleFormat::cf32, .size = 64, .hop = 64, .average = 3, .real = true};
+    auto signal = seeded_signal(job.samples_in(9), 1);
+    for (auto& sample : signal) sample.imag(0);
+    const auto exact = exact_spectra(job, signal);
+    signal[GENERATE(3 * 64, 6 * 64 - 1)] = NAN;
+    const auto engine = make_cpu_engine({any_instruction_set(), 1}, job);
+    const auto got = run_engine(*engine, encode(signal, job.format), 0);
+    check_none(accuracy_fault(got.at(0), exact[0]));
+    CHECK(std::isnan(got.at(1).mean[5]));
+    check_none(accuracy_fault(got.at(2), exact[2]));
+}
+
+TEST_CASE("a shift leaves no spur above -120 dBc") {
+    auto job = float_job(GENERATE(16, 1000, 1021, 16'384), 1);
+    job.window.kind = WindowKind::rectangular;
+    job.with_shift = true;
+    const float shift = GENERATE(-0.5F, 0.3F);
+    const auto samples = encode(tone(job.size, (5.0 - shift) / job.size, 1), job.format);
+    auto power = run_engine(*make_cpu_engine({}, job), samples, 0, {{}, shift}).at(0).mean;
+    CHECK(std::exchange(power[5], 0) == Approx(1).epsilon(1e-5));
+    CHECK(*std::max_element(power.begin(), power.end()) < 1e-12);
+}
+
 TEST_CASE("an average of more frames than a partial holds is right on any number of threads") {
     const unsigned threads = GENERATE(1, 3);
     Job job{.size = 16, .hop = 1, .with_max = true, .with_min = true, .average = 9000};

@@ -34,7 +34,8 @@ struct Trial {
         const auto first = is_first(wanted) ? wanted.radix : 1;
         const auto last = is_last(wanted) ? wanted.radix : std::max(4U, set.lanes);
         for (Kernel kernel : set.kernels) {
-            if (kernel.run == wanted.run) kernel.run = call_watched;
+            if (kernel.run == watched) kernel.run = call_watched;
+            if (kernel.run_less_offset == watched) kernel.run_less_offset = call_watched;
             if (is_middle(kernel) ? !is_middle(wanted) || kernel.radix == wanted.radix
                                   : kernel.radix == (is_first(kernel) ? first : last))
                 kernels.push_back(kernel);
@@ -46,6 +47,7 @@ struct Trial {
             for (job.size = last * wanted.radix; job.size < 256 * last;) job.size *= wanted.radix;
         if (wanted.role == Role::last_spectrum) job.size = 101;
         job.hop = job.size - 3;
+        job.with_offsets = watched == wanted.run_less_offset;
         if (is_first(wanted)) job.format = static_cast<SampleFormat>(wanted.role);
         job.with_min = wanted.role == Role::last_sum_max_min;
         job.with_max = job.with_min || wanted.role == Role::last_sum_max;
@@ -83,7 +85,8 @@ private:
 };
 
 /// No sanitizer sees into assembly, so this also watches the ends of the buffers.
-Powers spectrum_of(const KernelSet& set, const Job& job, const Bytes& samples) {
+Powers spectrum_of(const KernelSet& set, const Job& job, const Bytes& samples,
+                   const Changes& changes) {
     constexpr std::size_t margin_floats = 1024;
     constexpr float untouched = -0.0F;  // Even a sum with zero changes its sign.
     const FencedSamples fenced{samples};
@@ -93,8 +96,7 @@ Powers spectrum_of(const KernelSet& set, const Job& job, const Bytes& samples) {
     for (auto* buffer : buffers) buffer->resize(buffer->size() + margin_floats, untouched);
 
     const auto frames = static_cast<std::uint32_t>(job.average);
-    for (std::size_t n = 0; n < frames; ++n)
-        periodogram->add(fenced.data() + n * job.hop * bytes_per_sample(job.format), workspace);
+    periodogram->add(fenced.data(), {.offsets = changes.offsets}, 0, frames, workspace);
     for (auto* buffer : buffers) {
         CHECK(std::ranges::all_of(std::span{*buffer}.last(margin_floats),
                                   [](float x) { return x == 0 && std::signbit(x); }));
@@ -111,16 +113,20 @@ Powers spectrum_of(const KernelSet& set, const Job& job, const Bytes& samples) {
 
 TEST_CASE("every kernel matches the oracle, whether or not the planner would choose it") {
     const KernelSet& whole = *kernels_for(GENERATE(from_range(available_instruction_sets())));
+    const auto function = GENERATE(&Kernel::run, &Kernel::run_less_offset);
     for (const Kernel& kernel : whole.kernels) {
+        watched = kernel.*function;
+        CHECK((watched || !is_first(kernel)));
+        if (!watched) continue;
         const Trial trial{whole, kernel};
         const Job& job = trial.job;
         CAPTURE(whole.name, kernel.role, kernel.radix, describe(job));
-        watched = kernel.run;
         watched_calls = 0;
         const KernelSet set{whole.name, whole.lanes, whole.sample_units, trial.kernels};
         const auto samples = encode(seeded_signal(job.samples_in(3), job.size), job.format);
-        const auto exact = exact_spectra(job, decode(samples, job.format)).at(0);
-        const auto fault = accuracy_fault(spectrum_of(set, job, samples), exact);
+        const auto changes = seeded_changes(job, 3, job.size);
+        const auto exact = exact_spectra(job, samples, changes).at(0);
+        const auto fault = accuracy_fault(spectrum_of(set, job, samples, changes), exact);
         INFO(fault);
         CHECK(fault.empty());
         CHECK(watched_calls > 0);

@@ -10,7 +10,7 @@ from collections import Counter
 
 from armv7_registers import Access, Body, load_line
 from armv7_schedule import scheduled
-from kernels import CACHE_LINE, Kernel
+from kernels import CACHE_LINE, OFFSET_AT, Kernel
 
 HEADER = [".syntax unified", ".arch armv7-a", ".fpu neon", ".arm",
           '.section .note.GNU-stack, "", %progbits']
@@ -52,7 +52,8 @@ class Function:
             self.streams.setdefault(access.stream, []).append(at)
         spare = [f"r{n}" for n in range(4, 13)]
         self.pointers = {"in": "r1", "out": "r2", "table": "r3"}
-        self.pointers |= {name: spare.pop(0) for name in ("stack", "pool") if name in self.streams}
+        self.pointers |= {name: spare.pop(0) for name in ("stack", "pool", "offset")
+                          if name in self.streams}
         self.ahead = spare.pop(0) if self.kernel.prefetch_bytes else ""
         self.moves = {at: self.move_between(at, after) for order in self.streams.values()
                       for at, after in zip(order, order[1:] + order[:1])}
@@ -102,6 +103,8 @@ class Function:
             lines += ["adr lr, 0b", *loads]
         if pool := self.pointers.get("pool"):
             lines += [f"adr {pool}, 0b"]
+        if offset := self.pointers.get("offset"):
+            lines += [f"add {offset}, r0, #{OFFSET_AT}"]
         if stack := self.pointers.get("stack"):
             lines += [f"add {stack}, sp, #{self.spills_at + 31}", f"bic {stack}, {stack}, #31"]
         if self.ahead:

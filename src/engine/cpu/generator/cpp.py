@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kernels import CACHE_LINE, Kernel
+from kernels import CACHE_LINE, OFFSET_AT, Kernel
 from program import Constant, Op, Place, Scalar, turned
 
 # Roughly the instructions for each result or store, so that the planner can rank radices.
@@ -96,6 +96,8 @@ def function(kernel: Kernel) -> tuple[list[str], int]:
         "[[gnu::flatten]]",
         f"static void {kernel.name}(const Pass* pass, const std::byte* in, std::byte* out) {{",
         "    const auto* table = reinterpret_cast<const std::byte*>(pass->table);",
+        *[f"    const auto* offset = reinterpret_cast<const std::byte*>(pass) + {OFFSET_AT};"]
+        * kernel.less_offset,
         "    const auto turns = pass->count;",
         "    [[maybe_unused]] std::ptrdiff_t in_stride = pass->in_stride,",
         "        out_stride = pass->out_stride, skip = pass->skip;",

@@ -13,7 +13,7 @@ import armv7
 import cpp
 import x86
 from catalogue import all_kernels
-from kernels import Kernel
+from kernels import Kernel, twin_less_offset
 
 # The name of each target's KernelSet, its lanes, and what writes its assembly, if it has any.
 TARGETS = {"plain": ("plain", 1, None), "avx2": ("avx2", 8, x86), "avx512": ("avx512", 16, x86),
@@ -34,8 +34,8 @@ def whole_row(kernel: Kernel) -> list[str]:
             f"constexpr WholeRow {name}{{{kernel.table_floats}, {name}_twiddles, {name}_outputs}};"]
 
 
-def description(kernel: Kernel, symbol: str, cost: int) -> str:
-    fields = (f"Role::{kernel.role}", kernel.radix, cost, symbol, len(kernel.weighted),
+def description(kernel: Kernel, symbol: str, twin_symbol: str, cost: int) -> str:
+    fields = (f"Role::{kernel.role}", kernel.radix, cost, symbol, twin_symbol, len(kernel.weighted),
               braced(kernel.weighted), braced(kernel.bins), braced(kernel.squared_gains),
               f"&row_{kernel.radix}" if kernel.row_bins else "nullptr")
     return f"    {braced(fields)},"
@@ -43,20 +43,28 @@ def description(kernel: Kernel, symbol: str, cost: int) -> str:
 
 def main(target: str, folder: Path) -> None:
     name, lanes, assembler = TARGETS[target]
-    functions, assembly, rows, table = [], [], {}, []
-    for kernel in all_kernels(lanes):
-        if assembler:
-            symbol = f"spectrad_{name}_{kernel.name}"
-            lines, cost = assembler.function(kernel, symbol)
-            assembly += lines
-            functions.append(f'extern "C" KernelFunction {symbol};')
-        else:
-            symbol = kernel.name
+    functions: list[str] = []
+    assembly: list[str] = []
+
+    def write(kernel: Kernel) -> tuple[str, int]:
+        """Gives its symbol and its cost."""
+        if not assembler:
             lines, cost = cpp.function(kernel)
-            functions += lines
+            functions.extend(lines)
+            return kernel.name, cost
+        symbol = f"spectrad_{name}_{kernel.name}"
+        lines, cost = assembler.function(kernel, symbol)
+        assembly.extend(lines)
+        functions.append(f'extern "C" KernelFunction {symbol};')
+        return symbol, cost
+
+    rows, table = {}, []
+    for kernel in all_kernels(lanes):
+        symbol, cost = write(kernel)
+        twin = twin_less_offset(kernel)
         if kernel.row_bins:
             rows[kernel.radix] = "\n".join(whole_row(kernel))
-        table.append(description(kernel, symbol, cost))
+        table.append(description(kernel, symbol, write(twin)[0] if twin else "nullptr", cost))
     header = "kernels.h" if assembler else f"lanes_{target}.h"
     units = braced(assembler.SAMPLE_UNITS[lanes]) if assembler else f"{target}::sample_units"
     source = [

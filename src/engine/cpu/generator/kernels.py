@@ -10,6 +10,7 @@ from butterflies import Value, dft, plus_and_minus
 from program import Constant, Factor, Half, Node, Place, Program, Scalar
 
 CACHE_LINE = 64
+OFFSET_AT = 64  # In struct OffsetPass.
 SAMPLE_BYTES = {"cu8": 2, "cs8": 2, "cs16": 4, "cf32": 8}
 TOTALS = {"sum": ["add"], "sum_max": ["add", "max"], "sum_max_min": ["add", "max", "min"]}
 
@@ -33,6 +34,7 @@ class Kernel:
     program: Program = field(default_factory=Program)
     advance: dict[str, int] = field(default_factory=dict)  # In bytes.
     has_blocks: bool = False  # Whether an outer loop surrounds that one.
+    less_offset: bool = False
     block_table_bytes: int = 0
     prefetch_bytes: int = 0  # How much of the next frame to ask for in each turn.
     weighted: list[int] = field(default_factory=list)  # The legs, in their table's order.
@@ -45,7 +47,7 @@ class Kernel:
 
     @property
     def name(self) -> str:
-        return f"{self.role}_{self.radix}"
+        return f"{self.role}_{self.radix}" + "_less_offset" * self.less_offset
 
     @property
     def pair_bytes(self) -> int:
@@ -70,6 +72,9 @@ class WindowedLegs:
     def fetch(self, *legs: int) -> tuple[tuple[Node, ...], Node]:
         program, weighted = self.kernel.program, self.kernel.weighted
         samples = program.emit("samples", len(legs), places=tuple(Place("in", n) for n in legs))
+        if self.kernel.less_offset:
+            offset = program.load(Place("offset"))
+            samples = tuple(program.add(node, offset, turn=2) for node in samples)
         weights = program.load(Place("table", pairs=len(weighted) // 2))
         weighted += [legs[0], legs[-1]]
         return samples, weights
@@ -132,8 +137,9 @@ def leg_place(kernel: Kernel, stream: str, leg: int) -> Place:
     return Place(stream, pairs=leg) if kernel.role == "middle_adjacent" else Place(stream, leg)
 
 
-def first_pass(sample_format: str, radix: int, lanes: int) -> Kernel:
-    kernel = Kernel(f"first_{sample_format}", radix, lanes, has_blocks=True)
+def first_pass(sample_format: str, radix: int, lanes: int, less_offset: bool = False) -> Kernel:
+    kernel = Kernel(f"first_{sample_format}", radix, lanes, has_blocks=True,
+                    less_offset=less_offset)
     for leg, node in enumerate(kernel.outputs(WindowedLegs(kernel))):
         kernel.program.store(node, Place("out", leg))
     kernel.advance = {"in": lanes * SAMPLE_BYTES[sample_format], "out": kernel.pair_bytes,
@@ -141,6 +147,12 @@ def first_pass(sample_format: str, radix: int, lanes: int) -> Kernel:
     if lanes > 1:  # A frame's legs are too many and too short for a hardware prefetcher.
         kernel.prefetch_bytes = radix * kernel.advance["in"]
     return kernel
+
+
+def twin_less_offset(kernel: Kernel) -> Kernel | None:
+    """The same first pass, but for taking a constant off every sample."""
+    kind, _, sample_format = kernel.role.partition("_")
+    return first_pass(sample_format, kernel.radix, kernel.lanes, True) if kind == "first" else None
 
 
 def middle_pass(role: str, radix: int, lanes: int) -> Kernel:

@@ -40,7 +40,8 @@ Factor = Constant | Scalar | Half
 
 @dataclass(frozen=True)
 class Place:
-    """`leg` strides, `pairs` pairs and `vectors` vectors beyond the pointer in, out or table."""
+    """`leg` strides, `pairs` pairs and `vectors` vectors beyond the pointer of a stream: in, out,
+    table, or offset, which stays on the pair of an OffsetPass."""
 
     stream: str
     leg: int = 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kernels import CACHE_LINE, Kernel
+from kernels import CACHE_LINE, OFFSET_AT, Kernel
 from x86_instructions import MASKS, SAMPLE_UNITS, Address, Translation
 from x86_registers import Allocation
 from x86_schedule import least_cycles, scheduled, staggered
@@ -71,7 +71,8 @@ def best_body(translation: Translation, turns: int) -> Body:
 def loop(kernel: Kernel, body: Body, pool: str) -> Iterator[str]:
     """rcx is the table, eax has the turns that are left, and r14 is in the next frame."""
     streams = {"in": Stream("rsi", "r8", "r10", "rbx"), "out": Stream("rdx", "r9", "r11", "r12")}
-    bases = {"table": "rcx", "stack": "rsp", "pool": f"rip + {pool}"}
+    bases = {"table": "rcx", "stack": "rsp", "pool": f"rip + {pool}",
+             "offset": f"rdi + {OFFSET_AT}"}
     lines, ahead = body.allocation.lines, body.turns * kernel.prefetch_bytes
     prefetches = {len(lines) * at // ahead: at for at in range(0, ahead, CACHE_LINE)}
 
@@ -123,7 +124,7 @@ def turns_at_a_time(kernel: Kernel) -> int:
     """In a first pass or a whole row, one turn's shuffles can hide behind another's products.
     Radix 16 is left alone: with that much code beside the rows', Zen 5 loses a fifth."""
     is_short_first = kernel.role.startswith("first") and kernel.radix in (4, 8)
-    return 4 if is_short_first or kernel.row_bins else 1
+    return 4 if (is_short_first and not kernel.less_offset) or kernel.row_bins else 1
 
 
 def function(kernel: Kernel, symbol: str) -> tuple[list[str], int]:

@@ -17,7 +17,7 @@ MASKS = {"k1": 0x2222222222222222, "k2": 0x55555555}  # Each lane's second byte;
 
 @dataclass(frozen=True)
 class Address:
-    """`leg` strides and `offset` bytes beyond in, out, table, the constants' pool or the stack."""
+    """`leg` strides and `offset` bytes beyond a stream's pointer, the constants or the stack."""
 
     stream: str
     leg: int
@@ -117,7 +117,8 @@ class Translation:
 
     def address(self, place: Place, half: int = 0) -> Address:
         vectors = 2 * place.pairs + place.vectors + half
-        return Address(place.stream, place.leg, 4 * self.lanes * vectors + self.moved[place.stream])
+        moved = self.moved.get(place.stream, 0)
+        return Address(place.stream, place.leg, 4 * self.lanes * vectors + moved)
 
     def at(self, address: Address) -> Value:
         return self.homes.setdefault(address, Value(address))
