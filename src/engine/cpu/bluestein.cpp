@@ -56,15 +56,20 @@ Bluestein::Bluestein(const Shape& padded, const Job& job, std::vector<Bin> bins)
 void Bluestein::make_filter(std::span<const Bin> bins) {
     AlignedBuffer<float> memory(scratch_floats(shape_));
     const auto scratch = divide(memory);
-    for (std::size_t n = 0; n < chirp_.size(); ++n)
-        scratch.signal[n] = scratch.signal[n == 0 ? 0 : shape_.size - n] = std::conj(chirp_[n]);
+    // An impulse shows the factor that each bin lacks: in the filter, and again in each frame.
+    scratch.signal[0] = 1;
     transform(scratch, *shape_.last, scratch.spectrum);
     filter_.reserve(shape_.size);
     for (const Bin& bin : bins) {
         const auto place = among_planes(bin.place, 2, shape_.lanes());
-        // The gain is lacking here, and again in each frame's spectrum.
-        const float scale = bin.squared_gain / static_cast<float>(shape_.size);
-        filter_.push_back({place, bin_at(scratch, place) * scale});
+        filter_.push_back({place, bin_at(scratch, place)});
+    }
+    for (std::size_t n = 0; n < chirp_.size(); ++n)
+        scratch.signal[n] = scratch.signal[n == 0 ? 0 : shape_.size - n] = std::conj(chirp_[n]);
+    transform(scratch, *shape_.last, scratch.spectrum);
+    for (Tap& tap : filter_) {
+        const std::complex<double> unit{tap.weight}, response{bin_at(scratch, tap.place)};
+        tap.weight = response / (unit * unit * static_cast<double>(shape_.size));
     }
 }
 

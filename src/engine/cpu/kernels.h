@@ -95,6 +95,9 @@ struct KernelSet {
     std::uint32_t lanes;
     SampleUnits sample_units;
     std::span<const Kernel> kernels;
+    /// Whether a twiddle is three shears, with the tangent of half its angle in the cosine's place.
+    /// `weighted` then has distances from the middle leg, and each output lacks a phase as well.
+    bool shears;
 };
 
 // Only plain_kernels and the target processor's own sets are defined.

@@ -11,7 +11,7 @@ namespace {
 /// themselves. A pass cuts a block into `radix` shorter ones. Its twiddles come before the
 /// butterflies and depend only on the block, so they are scalars until the last pass.
 struct Block {
-    std::uint32_t first_bin;
+    std::int32_t first_bin;  ///< For shears it is the one nearest to 0, on either side.
     double squared_gain;
 };
 
@@ -26,7 +26,7 @@ std::byte* bytes_of(float* floats) { return reinterpret_cast<std::byte*>(floats)
 
 std::size_t most_steps(const Shape& shape) {
     return std::size_t{shape.rows()} / shape.chunk_rows * (shape.middle_radices.size() + 2) +
-           shape.middle_radices.size();
+           2 * shape.middle_radices.size();
 }
 
 }  // namespace
@@ -90,11 +90,16 @@ private:
                              const Kernel& kernel) const {
         std::vector<Block> parts;
         parts.reserve(blocks.size() * kernel.radix);
-        const auto bin_step = shape_.rows() / rows;
-        for (const Block& block : blocks)
-            for (std::uint32_t n = 0; n < kernel.radix; ++n)
-                parts.push_back({block.first_bin + kernel.bins[n] * bin_step,
-                                 block.squared_gain * kernel.squared_gains[n]});
+        const auto bin_step = static_cast<std::int32_t>(shape_.rows() / rows);
+        const auto period = bin_step * static_cast<std::int32_t>(kernel.radix);
+        for (const Block& block : blocks) {
+            for (std::uint32_t n = 0; n < kernel.radix; ++n) {
+                auto bin = block.first_bin + kernel.bins[n] * bin_step;
+                // This keeps every angle within a quarter turn, where shears are accurate.
+                if (shape_.set->shears && 2 * bin > period) bin -= period;
+                parts.push_back({bin, block.squared_gain * kernel.squared_gains[n]});
+            }
+        }
         return parts;
     }
 
@@ -120,17 +125,21 @@ private:
         const auto* untwiddled = find_kernel(*shape_.set, Role::middle_untwiddled, radix);
         const auto* adjacent = find_kernel(*shape_.set, Role::middle_adjacent, radix);
         const auto* general = find_kernel(*shape_.set, Role::middle, radix);
+        const Kernel& twiddled = adjacent && butterflies == 1 ? *adjacent : *general;
         std::vector<Block> parts;
-        if (untwiddled && blocks[0].first_bin == 0 &&
-            butterflies >= fewest_untwiddled_butterflies) {
-            parts = add_step(*untwiddled, blocks.first(1), rows, at);
-            blocks = blocks.subspan(1);
-            at += std::size_t{rows} * shape_.row_floats();
-            if (blocks.empty()) return parts;
+        const auto add = [&](const Kernel& kernel, std::size_t count) {
+            if (count == 0) return;
+            const auto some = add_step(kernel, blocks.first(count), rows, at);
+            parts.insert(parts.end(), some.begin(), some.end());
+            blocks = blocks.subspan(count);
+            at += count * rows * shape_.row_floats();
+        };
+        const auto zero = std::ranges::find(blocks, 0, &Block::first_bin);
+        if (untwiddled && zero != blocks.end() && butterflies >= fewest_untwiddled_butterflies) {
+            add(twiddled, zero - blocks.begin());
+            add(*untwiddled, 1);
         }
-        const auto rest =
-            add_step(adjacent && butterflies == 1 ? *adjacent : *general, blocks, rows, at);
-        parts.insert(parts.end(), rest.begin(), rest.end());
+        add(twiddled, blocks.size());
         return parts;
     }
 
@@ -148,8 +157,8 @@ private:
         to_.steps_.push_back({kernel.run, pass, at, at});
         for (const Block& block : blocks) {
             for (std::uint32_t n = 0; n < kernel.weighted_count; ++n, twiddles_used_ += 2) {
-                const auto power = block.first_bin * kernel.weighted[n];
-                set_twiddle(twiddles_used_, 1, power * leg_rows * shape_.last->radix);
+                const auto multiple = kernel.weighted[n] * leg_rows * shape_.last->radix;
+                set_twiddle(twiddles_used_, 1, block.first_bin * std::int64_t{multiple});
             }
             twiddles_used_ += kernel.weighted_count % 2 * 2;
         }
@@ -172,7 +181,7 @@ private:
         const auto bin_of = [&](std::uint32_t own) { return row.first_bin + own * shape_.rows(); };
         for (const auto& twiddle : layout.twiddles)
             set_twiddle(twiddles_used_ + twiddle.cosine_at, twiddle.sine_at - twiddle.cosine_at,
-                        bin_of(twiddle.bin) * twiddle.multiple);
+                        std::int64_t{bin_of(twiddle.bin)} * twiddle.multiple);
         twiddles_used_ += layout.table_floats;
         for (const auto& output : layout.outputs)
             bins_[bin_of(output.bin)] = {
@@ -187,9 +196,9 @@ private:
                 const Block& row = rows[first + lane];
                 for (std::uint32_t n = 0; n < last.weighted_count; ++n)
                     set_twiddle(twiddles_used_ + 2 * n * lanes + lane, lanes,
-                                row.first_bin * last.weighted[n]);
+                                std::int64_t{row.first_bin} * last.weighted[n]);
                 for (std::uint32_t n = 0; n < last.radix; ++n)
-                    bins_[row.first_bin + last.bins[n] * shape_.rows()] = {
+                    bins_[wrapped(row.first_bin + std::int64_t{last.bins[n]} * shape_.rows())] = {
                         places_used_ + n * lanes + lane,
                         static_cast<float>(row.squared_gain * last.squared_gains[n])};
             }
@@ -198,8 +207,13 @@ private:
         }
     }
 
-    void set_twiddle(std::uint32_t at, std::uint32_t sine_offset, std::uint32_t power) {
-        const auto root = roots_(power);
+    std::uint32_t wrapped(std::int64_t index) const {
+        return static_cast<std::uint32_t>(index < 0 ? index + shape_.size : index);
+    }
+
+    void set_twiddle(std::uint32_t at, std::uint32_t sine_offset, std::int64_t power) {
+        auto root = roots_(wrapped(power));
+        if (shape_.set->shears) root.real(root.imag() / (1 + root.real()));
         to_.twiddles_.at(at + sine_offset) = static_cast<float>(root.imag());
         to_.twiddles_[at] = static_cast<float>(root.real());
     }

@@ -122,7 +122,8 @@ TEST_CASE("every kernel matches the oracle, whether or not the planner would cho
         const Job& job = trial.job;
         CAPTURE(whole.name, kernel.role, kernel.radix, describe(job));
         watched_calls = 0;
-        const KernelSet set{whole.name, whole.lanes, whole.sample_units, trial.kernels};
+        const KernelSet set{whole.name, whole.lanes, whole.sample_units, trial.kernels,
+                            whole.shears};
         const auto samples = encode(seeded_signal(job.samples_in(3), job.size), job.format);
         const auto changes = seeded_changes(job, 3, job.size);
         const auto exact = exact_spectra(job, samples, changes).at(0);

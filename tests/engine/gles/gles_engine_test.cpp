@@ -106,6 +106,16 @@ TEST_CASE("each format matches the oracle, wherever its frames start") {
     check_job(job);
 }
 
+TEST_CASE("offsets and shifts match the oracle") {
+    const auto size = GENERATE(256U, 286U, 17U);
+    Job job = seeded_job(size, size);
+    job.format = size == 256  ? SampleFormat::cu8
+                 : size == 17 ? SampleFormat::cf32
+                              : SampleFormat::cs16;
+    job.with_offsets = job.with_shift = true;
+    check_job(job);
+}
+
 TEST_CASE("a running engine allocates nothing of its own, and its slots never move") {
     const auto engine = engine_for(small_job, with_calls([](gles::Library& gl) {
                                        // llvmpipe's are not the engine's.

@@ -16,7 +16,8 @@ namespace spectrad::test {
 namespace {
 
 constexpr auto usage =
-    "Usage: run_batch gles|opencl 'SIZE FORMAT HOP mean[,max][,min] FRAMES AVERAGE'...";
+    "Usage: run_batch gles|opencl 'SIZE FORMAT HOP mean[,max][,min] FRAMES AVERAGE "
+    "[offsets][,shift]'...";
 
 Job job_in(const std::string& words) {
     Job job{.slot_count = 1, .paced_rate_hz = 1};
@@ -29,6 +30,10 @@ Job job_in(const std::string& words) {
     job.format = named->value;
     job.with_max = traces.find("max") != std::string::npos;
     job.with_min = traces.find("min") != std::string::npos;
+    std::string changes;
+    fields >> changes;
+    job.with_offsets = changes.find("offsets") != std::string::npos;
+    job.with_shift = changes.find("shift") != std::string::npos;
     return job;
 }
 
@@ -45,10 +50,14 @@ std::string fault_in(const gpu::DeviceReport& device, const Job& job) {
     const auto samples =
         encode(seeded_signal(job.samples_in(job.slot_frames), job.size), job.format);
     std::memcpy(engine->slot(0).data(), samples.data(), samples.size());
-    engine->submit(0, {job.slot_frames, job.average, true});
+    const auto changes = seeded_changes(job, job.slot_frames, 1);
+    Batch batch{job.slot_frames, job.average, true};
+    batch.offsets = changes.offsets;
+    batch.shift_bins = changes.shift_bins;
+    engine->submit(0, batch);
     SpectraCollector collector{job};
     if (engine->collect(0, collector) != BatchOutcome::done) return "the batch was lost";
-    return spectra_fault(collector.spectra(), exact_spectra(job, decode(samples, job.format)));
+    return spectra_fault(collector.spectra(), exact_spectra(job, samples, changes));
 }
 
 int run(const std::vector<std::string>& arguments) {

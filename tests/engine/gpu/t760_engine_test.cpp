@@ -43,8 +43,9 @@ void check_clean_end() {
     CHECK(t760::counters().live_objects == 0);
 }
 
-void check_size(std::uint32_t size) {
+void check_size(std::uint32_t size, bool changes_frames = false) {
     Job job = seeded_job(size, size);
+    job.with_offsets = job.with_shift = changes_frames;
     job.paced_rate_hz = 1e6;
     CAPTURE(describe(job));
     t760::reset();
@@ -89,6 +90,10 @@ Outcome live(const std::filesystem::path& cache_folder, const std::string& later
 }
 
 }  // namespace
+
+TEST_CASE("offsets and shifts pass the self-test and the spot checks, and copy nothing") {
+    check_size(256, true);
+}
 
 TEST_CASE("the strict T760 matches the oracle, with no violation and no copy") {
     check_size(GENERATE(16U, 1000U, 2048U, 16384U));

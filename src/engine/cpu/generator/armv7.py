@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 
 from armv7_registers import Access, Body, load_line
-from armv7_schedule import scheduled
+from armv7_schedule import schedule
 from kernels import CACHE_LINE, OFFSET_AT, Kernel
 
 HEADER = [".syntax unified", ".arch armv7-a", ".fpu neon", ".arm",
@@ -17,6 +17,8 @@ HEADER = [".syntax unified", ".arch armv7-a", ".fpu neon", ".arm",
 SAMPLE_UNITS = {4: (256, 256, 1, 1)}  # For each number of lanes, as in kernels.h.
 PASS = {"table": 0, "count": 4, "blocks": 8, "in": 12, "out": 16, "skip": 20}  # struct Pass
 SAVED = {"count": 0, "blocks": 4, "skip": 8}  # At the bottom of the stack frame; moves follow.
+
+UNROLLED_RADICES, TURNS = (4, 8), 4  # One turn's loads then hide behind another's arithmetic.
 
 Move = tuple[str, int, int]  # Whose stride, how many of it, and bytes more.
 
@@ -65,11 +67,6 @@ class Function:
         self.on_stack = {move: 4 * (len(SAVED) + n) for n, move in enumerate(crowded_out)}
         self.spills_at = (4 * (len(SAVED) + len(self.on_stack)) + 15) // 16 * 16
         self.frame = self.spills_at + 32 * (body.spill_count + 1)
-        self.loop = [f"pld [{self.ahead}, #{at}]"
-                     for at in range(0, self.kernel.prefetch_bytes, CACHE_LINE)]
-        self.loop += add_constant(self.ahead, self.kernel.prefetch_bytes)
-        self.loop += [line for at in range(len(body.code)) for line in self.instruction(at)]
-        self.loop += ["subs r0, r0, #1", "bne 2b"]
 
     def move_between(self, at: int, after: int) -> Move:
         here, there = self.accesses[at], self.accesses[after]
@@ -91,6 +88,22 @@ class Function:
         if move in self.on_stack:
             return [f"ldr lr, [sp, #{self.on_stack[move]}]", f"{text}, lr"]
         return [text, *add_constant(pointer, move[2])]
+
+    def turns(self, count: int) -> list[str]:
+        """So many turns of the loop, scheduled as one."""
+        ahead, code = count * self.kernel.prefetch_bytes, self.body.code
+        lines = [line for at in schedule(code * count) for line in self.instruction(at % len(code))]
+        for at in reversed(range(0, ahead, CACHE_LINE)):
+            lines.insert(len(lines) * at // ahead, f"pld [{self.ahead}, #{at}]")
+        return lines + add_constant(self.ahead, ahead)
+
+    def loops(self) -> list[str]:
+        single = ["3:", *self.turns(1), "subs r0, r0, #1", "bne 3b"]
+        if self.kernel.radix not in UNROLLED_RADICES:
+            return single
+        return [f"subs r0, r0, #{TURNS}", "blt 4f", "2:", *self.turns(TURNS),
+                f"subs r0, r0, #{TURNS}", "bge 2b", "4:", f"adds r0, r0, #{TURNS}", "beq 5f",
+                *single, "5:"]
 
     def resident_loads(self, stream: str, pointer: str) -> list[str]:
         return [f"{load_line(line, register).text}, [{pointer}:128]!"
@@ -135,7 +148,7 @@ class Function:
             f'.section .text.{symbol}, "ax", %progbits', ".balign 16", "0:",
             *(f".word {word:#x}" for word in self.body.pool), ".balign 16",
             f".global {symbol}", f".hidden {symbol}", f".type {symbol}, %function", f"{symbol}:",
-            *self.prologue(), "1:", *self.resident_loads("table", "r3"), "2:", *self.loop,
+            *self.prologue(), "1:", *self.resident_loads("table", "r3"), *self.loops(),
             *(self.end_of_block() if self.kernel.has_blocks else []),
             f"add sp, sp, #{self.frame}", "vpop {d8-d15}", "pop {r4-r11, pc}",
             f".size {symbol}, . - {symbol}", ""]
@@ -144,6 +157,5 @@ class Function:
 def function(kernel: Kernel, symbol: str) -> tuple[list[str], int]:
     """The lines of the function, and the instructions in one turn of its loop."""
     body = min((Body(kernel, scalar_slots) for scalar_slots in (1, 2)), key=lambda x: len(x.code))
-    body.code = scheduled(body.code)
     best = Function(body)
-    return best.lines(symbol), len(best.loop)
+    return best.lines(symbol), len(best.turns(1)) + 2

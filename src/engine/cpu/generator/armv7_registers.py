@@ -132,7 +132,7 @@ class Body:
             self.move("vst1", self.slots[op.operands[0]], op.places[0])
         else:
             special = {"samples": self.samples, "columns": self.columns, "norms": self.norms,
-                       "parts": self.parts, "scale": self.scale}
+                       "parts": self.parts, "scale": self.scale, "shear": self.shear}
             special.get(op.name, self.combine)(op)
         for node in op.reads() + op.results:
             if self.next_use(node) is None:
@@ -144,6 +144,12 @@ class Body:
         a, factor = self.slots[op.operands[0]], self.factor(op)
         to = self.define(op.results[0], op.operands[0])
         self.code += [f"vmul.f32 {q(to, half)}, {q(a, half)}, {factor}" for half in (0, 1)]
+
+    def shear(self, op: Op) -> None:
+        factor = self.factor(op)
+        to = self.slots[op.results[0]] = self.slots.pop(op.operands[0])
+        verb = "vmls" if op.turn else "vmla"
+        self.code.append(f"{verb}.f32 {q(to, op.bit)}, {q(to, 1 - op.bit)}, {factor}")
 
     def combine(self, op: Op) -> None:
         a, b = (self.slots[node] for node in op.operands)

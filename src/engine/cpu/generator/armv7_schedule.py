@@ -10,16 +10,18 @@ from dataclasses import dataclass
 
 from armv7_registers import Access
 
-# The pipe, which each instruction holds for two cycles, and the latency.
+# The pipe and the latency.
 TIMINGS = {"vadd": ("float", 6), "vsub": ("float", 6), "vmax": ("float", 6), "vmin": ("float", 6),
            "vmul": ("float", 5), "vmla": ("float", 9), "vmls": ("float", 9), "vcvt": ("float", 6),
            "vld1": ("memory", 6), "vld2": ("memory", 7), "vst1": ("memory", 1)}
+ISSUE_CYCLES = 2
+# A core that takes a vector each cycle has twice as many to fill a latency with.
+MARGIN = 2
 OTHER_TIMING = "integer", 4
 
 
 @dataclass
 class Instruction:
-    code: str | Access
     pipe: str
     latency: int
     reads: set[str]
@@ -41,22 +43,31 @@ def parse(code: str | Access) -> Instruction:
     writes = set().union(*operands[:written])
     if isinstance(code, Access):
         writes.add(code.stream)  # Keeps each stream in order, and so its steps few.
-    return Instruction(code, *TIMINGS.get(verb, OTHER_TIMING), reads, writes)
+    return Instruction(*TIMINGS.get(verb, OTHER_TIMING), reads, writes)
 
 
-def delay(first: Instruction, second: Instruction) -> int | None:
-    """The cycles by which the second must follow the first, or None if they may change places."""
-    if first.writes & second.reads:
-        return first.latency
-    return 0 if second.writes & (first.reads | first.writes) else None
+def followers_of(instructions: list[Instruction]) -> list[dict[int, int]]:
+    """For each instruction, the later ones that must follow it, and by how many cycles."""
+    followers: list[dict[int, int]] = [{} for _ in instructions]
+    writer: dict[str, int] = {}
+    users: dict[str, list[int]] = {}  # Since each register was last written, that one included.
+    for at, instruction in enumerate(instructions):
+        for name in instruction.writes:
+            for earlier in users.pop(name, ()):
+                followers[earlier].setdefault(at, 0)
+        for name in instruction.reads & writer.keys():
+            followers[writer[name]][at] = MARGIN * instructions[writer[name]].latency
+        for name in instruction.reads | instruction.writes:
+            users.setdefault(name, []).append(at)
+        writer |= dict.fromkeys(instruction.writes, at)
+    return followers
 
 
-def scheduled(code: list[str | Access]) -> list[str | Access]:
-    """Takes whatever can start first; among equals, the head of the longest chain."""
+def schedule(code: list[str | Access]) -> list[int]:
+    """The new order. Takes whatever can start first; among equals, the head of the longest
+    chain."""
     instructions = [parse(line) for line in code]
-    followers = [{later: cycles for later in range(at + 1, len(code))
-                  if (cycles := delay(instruction, instructions[later])) is not None}
-                 for at, instruction in enumerate(instructions)]
+    followers = followers_of(instructions)
     chain, waits_for, ready = [0] * len(code), [0] * len(code), [0] * len(code)
     for at in reversed(range(len(code))):
         for later, cycles in followers[at].items():
@@ -69,8 +80,8 @@ def scheduled(code: list[str | Access]) -> list[str | Access]:
         now, _, at = min((max(now, ready[at], pipe_free[instructions[at].pipe]), -chain[at], at)
                          for at in candidates)
         candidates.remove(at)
-        order.append(code[at])
-        pipe_free[instructions[at].pipe] = now + 2
+        order.append(at)
+        pipe_free[instructions[at].pipe] = now + ISSUE_CYCLES
         for later, cycles in followers[at].items():
             ready[later] = max(ready[later], now + cycles)
             waits_for[later] -= 1

@@ -8,7 +8,7 @@ from kernels import CACHE_LINE, OFFSET_AT, Kernel
 from program import Constant, Op, Place, Scalar, turned
 
 # Roughly the instructions for each result or store, so that the planner can rank radices.
-COSTS = {"samples": 6, "columns": 8, "norms": 4, "load": 3, "store": 3}
+COSTS = {"shear": 1, "samples": 6, "columns": 8, "norms": 4, "load": 3, "store": 3}
 
 
 def vector(node: int, half: int) -> str:
@@ -42,6 +42,9 @@ def expression(kernel: Kernel, op: Op, result: int, half: int) -> str:
     a = vector(op.operands[0], half)
     if op.name == "scale":
         return f"mul({a}, {factor_of(op)})"
+    if op.name == "shear":
+        verb, across = "msub" if op.turn else "madd", vector(op.operands[0], 1 - half)
+        return f"{verb}({a}, {across}, {factor_of(op)})" if half == op.bit else a
     other, negated = turned(half, op.turn)
     b = vector(op.operands[1], other)
     if op.name == "madd":
@@ -50,7 +53,8 @@ def expression(kernel: Kernel, op: Op, result: int, half: int) -> str:
 
 
 def statements(kernel: Kernel, op: Op) -> Iterator[str]:
-    if isinstance(op.factor, Scalar):
+    if isinstance(op.factor, Scalar) and op is next(x for x in kernel.program.ops
+                                                    if x.factor == op.factor):
         yield f"const Vector {factor_of(op)} = broadcast(table + {4 * op.factor.index});"
     if op.name == "store":
         for half in (0, 1):

@@ -13,7 +13,7 @@ import armv7
 import cpp
 import x86
 from catalogue import all_kernels
-from kernels import Kernel, twin_less_offset
+from kernels import Kernel, twin_less_offset, uses_shears
 
 # The name of each target's KernelSet, its lanes, and what writes its assembly, if it has any.
 TARGETS = {"plain": ("plain", 1, None), "avx2": ("avx2", 8, x86), "avx512": ("avx512", 16, x86),
@@ -67,11 +67,12 @@ def main(target: str, folder: Path) -> None:
         table.append(description(kernel, symbol, write(twin)[0] if twin else "nullptr", cost))
     header = "kernels.h" if assembler else f"lanes_{target}.h"
     units = braced(assembler.SAMPLE_UNITS[lanes]) if assembler else f"{target}::sample_units"
+    shears = str(uses_shears(lanes)).lower()
     source = [
         NOTICE, f'#include "engine/cpu/{header}"', f"namespace spectrad::cpu::{target} {{",
         *functions, *rows.values(), "constexpr Kernel kernels[] = {", *table, "};", "}",
         f"constinit const spectrad::cpu::KernelSet spectrad::cpu::{name}_kernels{{",
-        f'    "{name}", {lanes}, {units}, {target}::kernels}};', ""]
+        f'    "{name}", {lanes}, {units}, {target}::kernels, {shears}}};', ""]
     (folder / f"kernels_{target}.cpp").write_text("\n".join(source))
     if assembler:
         text = "\n".join([NOTICE, *assembler.HEADER, *assembly])

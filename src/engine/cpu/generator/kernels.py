@@ -15,6 +15,11 @@ SAMPLE_BYTES = {"cu8": 2, "cs8": 2, "cs16": 4, "cf32": 8}
 TOTALS = {"sum": ["add"], "sum_max": ["add", "max"], "sum_max_min": ["add", "max", "min"]}
 
 
+def uses_shears(lanes: int) -> bool:
+    """NEON's multiply-add overwrites what it adds to, so any other twiddle needs a copy."""
+    return lanes == 4
+
+
 class RowTwiddle(NamedTuple):
     """As in kernels.h."""
 
@@ -59,7 +64,9 @@ class Kernel:
         return -(-self.radix // self.lanes)
 
     def outputs(self, legs: WindowedLegs | TwiddledLegs) -> Iterator[Node]:
-        for index, value in dft(self.program, legs, range(self.radix)):
+        start = self.radix // 2 if isinstance(legs, ShearedLegs) else 0
+        picks = [(start + n) % self.radix for n in range(self.radix)]
+        for index, value in dft(self.program, legs, picks):
             self.bins.append(index)
             self.squared_gains.append((value.pending ** 2).real)
             yield value.node
@@ -87,6 +94,9 @@ class WindowedLegs:
         program = self.kernel.program
         (a, b), weights = self.fetch(first, second)
         a = program.scale(a, Half(weights, 0))
+        if self.kernel.lanes == 4 and len(self.kernel.weighted) == 8:
+            # The last of four pairs finds armv7's registers full. This frees the weights' sooner.
+            return plus_and_minus(program, Value(a), Value(program.scale(b, Half(weights, 1))))
         return (Value(program.madd(a, b, Half(weights, 1))),
                 Value(program.madd(a, b, Half(weights, 1), turn=2)))
 
@@ -133,6 +143,42 @@ class TwiddledLegs:
         return Value(total), Value(program.madd(a.node, total, Constant(0.5), turn=2), 2)
 
 
+@dataclass
+class ShearedLegs(TwiddledLegs):
+    """Turns each leg by three shears, in place. Power does not depend on phase, so the middle leg
+    can be the one that stays as it is. Those on either side of it then share their factors."""
+
+    factors: dict[int, tuple[Factor, Factor]] = field(default_factory=dict)
+    ready: dict[int, Value] = field(default_factory=dict)
+
+    def one(self, leg: int) -> Value:
+        if leg not in self.ready:
+            # Each shear waits for the one before, so four legs at a time keep the pipe full.
+            others = (leg ^ 4, leg ^ 2, leg ^ 6) if self.kernel.radix == 8 else ()
+            self.ready = {n: self.turned(n) for n in (leg, *others)}
+        return self.ready[leg]
+
+    def turned(self, leg: int) -> Value:
+        program, a = self.kernel.program, self.fetch(leg)
+        distance = leg - self.kernel.radix // 2
+        if distance == 0:
+            return Value(a)
+        if abs(distance) not in self.factors:
+            self.factors[abs(distance)] = self.twiddle(abs(distance))
+        tangent, sine = self.factors[abs(distance)]
+        for half, factor in ((0, tangent), (1, sine), (0, tangent)):
+            a = program.shear(a, half, factor, negated=(half == 0) == (distance > 0))
+        return Value(a)
+
+    def sum_and_difference(self, first: int, second: int) -> tuple[Value, Value]:
+        return plus_and_minus(self.kernel.program, self.one(first), self.one(second))
+
+
+def twiddled_legs(kernel: Kernel) -> TwiddledLegs:
+    shears = uses_shears(kernel.lanes) and kernel.role != "middle_untwiddled"
+    return ShearedLegs(kernel) if shears else TwiddledLegs(kernel)
+
+
 def leg_place(kernel: Kernel, stream: str, leg: int) -> Place:
     return Place(stream, pairs=leg) if kernel.role == "middle_adjacent" else Place(stream, leg)
 
@@ -157,7 +203,7 @@ def twin_less_offset(kernel: Kernel) -> Kernel | None:
 
 def middle_pass(role: str, radix: int, lanes: int) -> Kernel:
     kernel = Kernel(role, radix, lanes, has_blocks=role != "middle_adjacent")
-    for leg, node in enumerate(kernel.outputs(TwiddledLegs(kernel))):
+    for leg, node in enumerate(kernel.outputs(twiddled_legs(kernel))):
         kernel.program.store(node, leg_place(kernel, "out", leg))
     table_bytes = -(-len(kernel.weighted) // 2) * 16
     if kernel.has_blocks:
@@ -194,7 +240,7 @@ def store_bins(program: Program, output: str, nodes: Iterator[Node]) -> int:
 
 def last_pass(output: str, radix: int, lanes: int) -> Kernel:
     kernel = Kernel(f"last_{output}", radix, lanes)
-    stored = store_bins(kernel.program, output, kernel.outputs(TwiddledLegs(kernel)))
+    stored = store_bins(kernel.program, output, kernel.outputs(twiddled_legs(kernel)))
     pairs = {"in": lanes * kernel.row_pairs, "out": stored, "table": len(kernel.weighted)}
     kernel.advance = {stream: count * kernel.pair_bytes for stream, count in pairs.items()}
     return kernel

@@ -56,6 +56,7 @@ class Op:
     add       a + i^turn b
     madd      a + i^turn b factor
     scale     a factor
+    shear     a, with i^turn times the factor times its other vector added to its vector `bit`
     max, min  of a and b, in each vector
     norms     (|a|^2, |b|^2), added to the third operand if there is one
     parts     (re a, re b) and (im a, im b)
@@ -99,6 +100,9 @@ class Program:
 
     def scale(self, a: Node, factor: Factor) -> Node:
         return self.emit("scale", 1, a, factor=factor)[0]
+
+    def shear(self, a: Node, half: int, factor: Factor, negated: bool) -> Node:
+        return self.emit("shear", 1, a, factor=factor, turn=2 * negated, bit=half)[0]
 
     def unzip(self, a: Node, b: Node, bit: int) -> tuple[Node, ...]:
         return self.emit("unzip", 2, a, b, bit=bit)
