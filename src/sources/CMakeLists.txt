@@ -3,3 +3,6 @@ spectrad_library(sources USES core formats LINKS cppzmq ${CMAKE_DL_LIBS})
 # SoapySDR is loaded at run time, so only its headers are needed.
 find_path(SOAPYSDR_INCLUDE_DIR SoapySDR/Device.h REQUIRED)
 target_include_directories(spectrad_sources SYSTEM PUBLIC ${SOAPYSDR_INCLUDE_DIR})
+
+spectrad_vectorise_loops(simulated_band.cpp)
+set_source_files_properties(convert.cpp PROPERTIES COMPILE_OPTIONS -O3)

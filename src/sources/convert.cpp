@@ -28,9 +28,16 @@ Word load_high(const std::byte* from) noexcept {
 
 template <std::size_t bytes, class Decode>
 void convert_with(Decode decode, bool real, const std::byte* from, std::size_t stride,
-                  std::size_t count, std::byte* to) noexcept {
+                  std::size_t count, std::byte* __restrict to) noexcept {
     using Stored = decltype(decode(from));
-    if (real) {
+    if (real && stride == bytes) {
+        // With a stride that it knows, the compiler makes vectors of this.
+        for (std::size_t at = 0; at < count; ++at) {
+            const Stored i = decode(from + at * bytes), q = 0;
+            std::memcpy(to + 2 * at * sizeof i, &i, sizeof i);
+            std::memcpy(to + (2 * at + 1) * sizeof q, &q, sizeof q);
+        }
+    } else if (real) {
         for (std::size_t at = 0; at < count; ++at, from += stride)
             store_sample<Stored>(to, at, {decode(from), 0});
     } else {
