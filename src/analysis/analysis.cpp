@@ -175,7 +175,7 @@ void Analysis::start_stage() {
     auto engine = make_engine_(plan.job, stop_.get_token());
     reporter_.engine_ready(engine->status());
     stage_ = std::make_unique<Stage>(plan, std::move(engine), reporter_, progress_);
-    intake_.attach(plan, stage_->capture_job(), stage_->ring());
+    intake_.attach(plan, stage_->engine().job(), stage_->ring());
 }
 
 void Analysis::end_stage() {

@@ -35,9 +35,8 @@ ComputeStage::ComputeStage(const Plan& plan, Engine& engine, SlotRing& ring, Rep
     if (plan.calibration)
         corrector_.emplace(*plan.calibration, plan.axis_at_zero.bins,
                            plan.whole_rate_hz.value_or(plan.sample_rate_hz()));
-    if (plan.sweep)
-        sweeping_.emplace(
-            Sweeping{{plan.raw_format, plan.sweep->remove_dc}, Stitcher{*plan.sweep}});
+    if (plan.job.with_offsets) dc_remover_.emplace(engine.job(), plan.sweep.has_value());
+    if (plan.sweep) sweeping_.emplace(Sweeping{Stitcher{*plan.sweep}});
 }
 
 bool ComputeStage::step(bool wait) {
@@ -51,7 +50,7 @@ bool ComputeStage::step(bool wait) {
     ahead_ = ring_.take(false);
     if (ahead_) submit(*ahead_);
     collect(*slot);
-    ring_.give_back(sweeping_ ? slot->memory : engine_.slot(slot->index));
+    ring_.give_back(engine_.slot(slot->index));
     counters_.computing_since_ns = 0;
 
     counters_.compute_ns += steady_now_ns() - start_ns - std::exchange(publishing_ns_, 0);
@@ -61,29 +60,26 @@ bool ComputeStage::step(bool wait) {
 }
 
 void ComputeStage::submit(FilledSlot& slot) {
-    if (sweeping_) condition(slot);
+    if (sweeping_) slot.batch.shift_bins = shift_bins(slot.stamp);
+    if (dc_remover_) {
+        slot.batch.offsets =
+            dc_remover_->find(slot.memory.data(), slot.batch.frames, slot.stamp.stream);
+        counters_.slot_bytes_read += slot.fresh_samples * bytes_per_sample(plan_.job.format);
+    }
     if (plan_.follows_clock && 2 * ring_.backlog() > ring_.size())
         slot.batch.behind_rate_hz = plan_.sample_rate_hz();
     if (reporter_.wants_verdict()) engine_.check_soon();
     engine_.submit(slot.index, slot.batch);
 }
 
-/// Moves the samples into the engine's next slot, whose index `slot` then has.
-void ComputeStage::condition(FilledSlot& slot) {
-    if (std::exchange(sweeping_->hop_begins, slot.batch.closes)) {
-        // It costs a tone at a bin's centre under 0.006 dB, with any window.
-        constexpr double negligible_bins = 0.02;
-        const auto& sweep = *plan_.sweep;
-        const auto mistuning = sweep.mistuning(sweep.hops[slot.stamp.hop], slot.stamp.center_hz);
-        double shift = mistuning ? mistuning->rest_hz / plan_.sample_rate_hz() : 0;
-        if (std::abs(shift) * plan_.job.size < negligible_bins) shift = 0;
-        sweeping_->conditioner.begin_hop(plan_.averaging.order == BinOrder::mirrored ? -shift
-                                                                                     : shift);
-    }
-    slot.index = sweeping_->next_slot;
-    sweeping_->next_slot = (slot.index + 1) % plan_.job.slot_count;
-    sweeping_->conditioner.condition(slot.memory.data(), plan_.job.samples_in(slot.batch.frames),
-                                     engine_.slot(slot.index).data());
+/// What moves a hop onto its range's grid, if the radio could not tune to that.
+float ComputeStage::shift_bins(const SlotStamp& stamp) const {
+    // It costs a tone at a bin's centre under 0.006 dB, with any window.
+    constexpr double negligible_bins = 0.02;
+    const auto mistuning = plan_.sweep->mistuning(plan_.sweep->hops[stamp.hop], stamp.center_hz);
+    const double bins = mistuning ? mistuning->rest_hz / plan_.axis_at_zero.step_hz : 0;
+    if (std::abs(bins) < negligible_bins) return 0;
+    return static_cast<float>(plan_.averaging.order == BinOrder::mirrored ? -bins : bins);
 }
 
 void ComputeStage::collect(const FilledSlot& slot) {
@@ -236,7 +232,7 @@ void ComputeStage::spot_check_passed() {
 }
 
 void ComputeStage::read_from_gpu(std::uint64_t bytes) {
-    counters_.gpu_bytes_read += bytes + (sweeping_ ? 0 : slot_bytes_read_);
+    counters_.gpu_bytes_read += bytes + slot_bytes_read_;
 }
 
 void ComputeStage::engine_changed(const EngineChange& change) {

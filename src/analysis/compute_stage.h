@@ -1,11 +1,11 @@
 #pragma once
 
 #include "analysis/corrector.h"
+#include "analysis/dc_remover.h"
 #include "analysis/plan.h"
 #include "analysis/reporter.h"
 #include "analysis/slot_ring.h"
 #include "analysis/spectra_pool.h"
-#include "analysis/sweep/hop_conditioner.h"
 #include "analysis/sweep/stitcher.h"
 
 namespace spectrad {
@@ -36,7 +36,7 @@ private:
     void engine_changed(const EngineChange& change) override;
 
     void submit(FilledSlot& slot);
-    void condition(FilledSlot& slot);
+    float shift_bins(const SlotStamp& stamp) const;
     void collect(const FilledSlot& slot);
     void account_for(const FilledSlot& slot, BatchOutcome outcome);
     void open_spectrum(std::uint64_t first_frame, std::uint64_t frames);
@@ -57,15 +57,13 @@ private:
     RunProgress& progress_;
     Averager averager_;
     std::optional<Corrector> corrector_;
+    std::optional<DcRemover> dc_remover_;
     SpectraPool results_;
 
     struct Sweeping {
-        HopConditioner conditioner;
         Stitcher stitcher;
-        bool hop_begins = true;       ///< With the next slot to be submitted.
-        bool hop_spoiled = false;     ///< That of the slot being collected.
-        std::uint32_t next_slot = 0;  ///< Of the engine's.
-        std::int64_t start_ns = 0;    ///< Of the sweep under way, as its slots have it.
+        bool hop_spoiled = false;   ///< That of the slot being collected.
+        std::int64_t start_ns = 0;  ///< Of the sweep under way, as its slots have it.
     };
     std::optional<Sweeping> sweeping_;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/dc_remover.h"
+
 namespace spectrad {
 namespace {
 
@@ -27,6 +29,7 @@ void Intake::attach(const Plan& plan, const Job& job, SlotRing& ring) {
     stream_ = feed_.info();
     ring_ = &ring;
     framer_.emplace(job, ring, counters_);
+    frames_awaited_ = frames_at_start_ = job.with_offsets ? DcRemover::frames_to_measure(job) : 0;
     if (live_) spill_.resize(job.slot_bytes());
     if (!plan.sweep) return;
     spill_.resize(std::max(spill_.size(), least_sweep_spill_bytes));
@@ -84,6 +87,7 @@ void Intake::take_for_hop(std::uint64_t samples) {
     framer_->accept(samples);
     if (!framer_->completes_spectrum()) return;
     close_run();
+    ++streams_;
     hopper_->advance(counters_.position);
     framer_->begin_hop(hopper_->frames());
 }
@@ -114,8 +118,7 @@ bool Intake::make_room() {
     if (left_to_drop_ > 0) return false;
     if (framer_->full()) {
         if (live_ && ring_->backlog() + 1 == ring_->size()) return false;
-        framer_->submit(stamp());
-        submitted_ns_ = now_ns_;
+        submit();
     }
     return framer_->hold_slot(!live_);
 }
@@ -140,6 +143,8 @@ Intake::Step Intake::handle(const Arrival& arrival, bool spilled) {
     if (kind != Kind::opened && kind != Kind::changed) return Step::going;
     const bool outdated = !same_plan(stream_, feed_.info(), hopper_.has_value());
     stream_ = feed_.info();
+    ++streams_;
+    frames_awaited_ = frames_at_start_;
     return outdated ? Step::plan_outdated : Step::going;
 }
 
@@ -159,6 +164,7 @@ void Intake::take(std::uint64_t samples) {
         patience_ns_ =
             std::min(patience_ns_ + duration_ns(samples, stream_.sample_rate_hz), most_patience_ns);
     if (hopper_) return take_for_hop(samples);
+    sampled_ns_ = now_ns_;
     framer_->accept(samples);
     submit_if_due(false);
 }
@@ -182,8 +188,16 @@ void Intake::submit_if_due(bool idle) {
         return;
     if (std::chrono::nanoseconds{now_ns_ - submitted_ns_} < shortest_batch) return;
     if (ring_->backlog() + 1 >= std::min<std::size_t>(ring_->size(), 3)) return;
+    // The DC offset is measured on a stream's first frames. But a source that has paused could be
+    // closed as stalled, and they would never be counted.
+    if (framer_->frames() < frames_awaited_ && now_ns_ - sampled_ns_ < most_patience_ns) return;
+    submit();
+}
+
+void Intake::submit() {
     framer_->submit(stamp());
     submitted_ns_ = now_ns_;
+    frames_awaited_ = 0;
 }
 
 void Intake::trust_time() {
@@ -212,7 +226,8 @@ SlotStamp Intake::stamp() const {
             stream_.gain,
             timing_.tuning,
             timing_.rate_trusted,
-            stream_.whole ? std::optional{stream_.whole->center_hz} : std::nullopt};
+            stream_.whole ? std::optional{stream_.whole->center_hz} : std::nullopt,
+            streams_};
 }
 
 }  // namespace spectrad

@@ -43,6 +43,7 @@ private:
     void take(std::uint64_t samples);
     void drop(std::uint64_t samples);
     void submit_if_due(bool idle);
+    void submit();
     void trust_time();
     void close_run();
     void break_run();
@@ -61,6 +62,11 @@ private:
     bool source_open_ = false, just_opened_ = false;
     bool holding_back_ = false;  ///< The slots that are submitted, until their time is sure.
     std::int64_t now_ns_ = 0, submitted_ns_ = 0;
+
+    std::uint32_t streams_ = 0;
+    /// The frames that the first batch of each stream should have, and those that the next should.
+    std::uint32_t frames_at_start_ = 0, frames_awaited_ = 0;
+    std::int64_t sampled_ns_ = 0;
 
     std::optional<Hopper> hopper_;
     std::atomic<bool> last_sweep_ = false;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "analysis/corrector.h"
+#include "analysis/dc_remover.h"
 #include "analysis/zoom.h"
 #include "analysis/zoom_plan.h"
 #include "core/errors.h"
@@ -36,8 +36,7 @@ void size_ring(Job& job, Pace pace, double rate_hz) {
         job.paced_rate_hz = rate_hz;
         frames = std::min(frames, std::ceil(longest_paced_slot_s * rate_hz / hop));
     }
-    // Two slots of two frames can keep a board's four cores at work.
-    job.slot_frames = static_cast<std::uint32_t>(std::max(frames, 2.0));
+    job.slot_frames = std::max(static_cast<std::uint32_t>(frames), job.fewest_slot_frames);
     job.slot_count = busy_slots;
     if (pace == Pace::live) {
         const double wanted = std::ceil(live_ring_s * rate_hz / (job.slot_frames * hop));
@@ -51,8 +50,12 @@ Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pac
         return std::ranges::count(settings.spectrum.traces, trace) > 0;
     };
     Job job;
-    const bool converted = settings.conditioning.remove_dc || settings.sweep;
-    job.format = converted ? SampleFormat::cf32 : stream.format;
+    job.format = stream.format;
+    job.real = stream.real;
+    // A zoom has a notch of its own, since its DC is not the radio's.
+    job.with_offsets = settings.sweep ? settings.sweep->remove_dc
+                                      : settings.conditioning.remove_dc && !settings.zoom;
+    job.with_shift = settings.sweep.has_value();
     job.size = fft_size_for(settings, stream.sample_rate_hz);
     job.hop = job.size - static_cast<std::uint32_t>(std::floor(job.size * settings.fft.overlap));
     job.window = settings.fft.window;
@@ -62,6 +65,9 @@ Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pac
     job.average = settings.spectrum.average.value_or(
         static_cast<std::uint64_t>(std::clamp(std::floor(frames + 0.5), 1.0, 1e18)));
     job.read_in_turn = pace == Pace::unpaced && stream.stored;
+    if (job.with_offsets && !settings.sweep)
+        job.fewest_slot_frames =
+            std::max(job.fewest_slot_frames, DcRemover::frames_to_measure(job));
     size_ring(job, pace, stream.sample_rate_hz);
     return job;
 }
@@ -93,13 +99,6 @@ std::string_view unit_of(const PipelineSettings& settings) {
 }
 
 }  // namespace
-
-Job Plan::capture_job(Job engines) const {
-    if (!sweep) return engines;
-    engines.format = raw_format;
-    engines.slot_count = raw_slots;
-    return engines;
-}
 
 Axis Plan::axis_at(double center_hz) const {
     auto axis = axis_at_zero;
@@ -135,10 +134,9 @@ std::uint64_t Plan::frames_per_hop(double overhead_s) const {
 std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
     const std::uint64_t tail = job.samples_in(1) * bytes_per_sample(job.format);
     const std::uint64_t spill = pace == Pace::live ? job.slot_bytes() : 0;
-    const std::uint64_t raw = std::uint64_t{raw_slots} * capture_job(job).slot_bytes();
     const std::uint64_t levels =
         std::uint64_t{sweep ? sweep->total_bins() : job.size} * traces.size();
-    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill + raw +
+    return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill +
            levels * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0) +
            (whole_rate_hz ? Zoom::memory_bytes : 0);
 }
@@ -181,7 +179,6 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
                                .rbw_hz = rbw_hz,
                                .unit = unit_of(settings)},
               .pace = pace,
-              .raw_format = stream.format,
               .calibration = settings.calibration,
               .conditioning = settings.conditioning,
               .follows_clock = pace == Pace::live || stream.live_pipe};
@@ -192,7 +189,6 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
         plan.whole_rate_hz = stream.whole.value().sample_rate_hz;
     }
     if (!settings.sweep) return plan;
-    plan.raw_slots = std::exchange(plan.job.slot_count, busy_slots);
     const auto& sweep = plan.sweep.emplace(
         plan_sweep(*settings.sweep, settings.conditioning, plan.axis_at_zero, stream.bandwidth_hz));
     if (sweep.interval_s)

@@ -16,10 +16,6 @@ struct Plan {
     std::vector<Trace> traces;
     Axis axis_at_zero;  ///< For a radio tuned to 0 Hz.
     Pace pace;
-    /// A sweep has a ring of its own, in the source's format. Each slot is converted into one of
-    /// the engine's when that is due to have it.
-    SampleFormat raw_format;
-    std::uint32_t raw_slots = 0;
     std::optional<SweepPlan> sweep;  ///< With it, the members above describe one hop.
     std::optional<Calibration> calibration;
     Conditioning conditioning;
@@ -27,8 +23,6 @@ struct Plan {
     std::optional<double> whole_rate_hz;  ///< For a zoom: that of the stream it is cut from.
     std::uint32_t first_bin = 0;          ///< The lowest of the FFT's that is published.
 
-    /// The slots that the source fills, for an engine with that job.
-    Job capture_job(Job engines) const;
     /// At the antenna, for a radio that is tuned to `center_hz`.
     Axis axis_at(double center_hz) const;
     /// For a zoom that is at `center_hz`, of a radio that is at `radio_hz`.
@@ -51,8 +45,8 @@ std::uint32_t fft_size_for(const FftSettings& fft, double sample_rate_hz);
 /// Likewise, but a zoom's bins are at most `bin_width` apart, and its size is a fast one.
 std::uint32_t fft_size_for(const PipelineSettings& settings, double sample_rate_hz);
 
-/// `stream` is analysed_stream(); DC removal is allowed for here. Throws as fft_size_for() and
-/// plan_sweep() do, and for `swap_iq` on real samples.
+/// `stream` is analysed_stream(). Throws as fft_size_for() and plan_sweep() do, and for
+/// `swap_iq` on real samples.
 Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace pace);
 
 /// Throws InputError if the settings have a calibration that does not cover this tuning of the

@@ -27,6 +27,7 @@ struct SlotStamp {
     std::uint64_t tuning = 0;
     bool rate_trusted = true;  ///< False if the samples come at another rate than the axis has.
     std::optional<double> radio_hz;  ///< Where that is not `center_hz`, as for a zoom.
+    std::uint32_t stream = 0;  ///< Another after each hop, and opening or change of the source.
 };
 
 struct FilledSlot {

@@ -7,8 +7,7 @@ namespace spectrad {
 Stage::Stage(const Plan& plan, std::unique_ptr<Engine> engine, Reporter& reporter,
              RunProgress& progress)
     : engine_{std::move(engine)},
-      capture_job_{plan.capture_job(engine_->job())},
-      ring_{ring_memory(plan),
+      ring_{engine_->slots(),
             plan.job.read_in_turn ? [this] { step(false); } : std::function<void()>{}},
       compute_{plan, *engine_, ring_, reporter, progress} {
     if (plan.job.read_in_turn) return;
@@ -16,14 +15,6 @@ Stage::Stage(const Plan& plan, std::unique_ptr<Engine> engine, Reporter& reporte
         pthread_setname_np(pthread_self(), "compute");
         compute_all();
     }};
-}
-
-std::vector<std::span<std::byte>> Stage::ring_memory(const Plan& plan) {
-    std::vector<std::span<std::byte>> memory;
-    for (std::uint32_t index = 0; index < capture_job_.slot_count; ++index)
-        memory.push_back(plan.sweep ? raw_slots_.emplace_back(capture_job_.slot_bytes())
-                                    : engine_->slot(index));
-    return memory;
 }
 
 void Stage::drain() {

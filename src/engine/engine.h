@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/job.h"
 
@@ -71,6 +72,12 @@ public:
     /// collect(): the address may change. It may be write-combined, so that every read goes to
     /// DRAM: read little of it, and in runs.
     virtual std::span<std::byte> slot(std::uint32_t index) noexcept = 0;
+
+    std::vector<std::span<std::byte>> slots() {
+        std::vector<std::span<std::byte>> all;
+        for (std::uint32_t index = 0; index < job().slot_count; ++index) all.push_back(slot(index));
+        return all;
+    }
 
     /// Starts the batch, or only notes it. A failure is reported by collect().
     virtual void submit(std::uint32_t index, const Batch& batch) = 0;

@@ -28,6 +28,8 @@ struct Job {
 
     std::uint32_t slot_count = 3;
     std::uint32_t slot_frames = 64;  ///< The most frames in one batch.
+    /// No slot may be shorter. Two slots of two frames can keep a board's four cores at work.
+    std::uint32_t fewest_slot_frames = 2;
     /// The pace at which samples arrive, or 0 where they come as fast as they are taken.
     double paced_rate_hz = 0;
     /// The thread that collects batches also fills the slots, between one batch and the next.

@@ -60,11 +60,8 @@ private:
 
 class ClipMeter final : public SourceFilter {
 public:
-    ClipMeter(std::unique_ptr<Source> inner, SourceCounters& counters, bool fills_slots)
-        : SourceFilter{std::move(inner)},
-          counters_{counters},
-          fills_slots_{fills_slots},
-          is_radio_{inner_->tunable()} {}
+    ClipMeter(std::unique_ptr<Source> inner, SourceCounters& counters)
+        : SourceFilter{std::move(inner)}, counters_{counters}, is_radio_{inner_->tunable()} {}
 
     ReadResult read(std::span<std::byte> into, std::chrono::milliseconds timeout) override {
         const auto result = inner_->read(into, timeout);
@@ -123,11 +120,10 @@ private:
         }
         counters_.clip_checked += checked;
         counters_.clipped += clipped;
-        if (fills_slots_) counters_.bytes_read_back += checked * 2 * sizeof(Stored);
+        counters_.bytes_read_back += checked * 2 * sizeof(Stored);
     }
 
     SourceCounters& counters_;
-    bool fills_slots_;
     bool is_radio_;  ///< Its driver has said what full scale is, for floats too.
     RailFinder rail_;
     std::size_t phase_ = 0;  ///< Of the next sample, within the period.
@@ -135,9 +131,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> metered(std::unique_ptr<Source> source, SourceCounters& counters,
-                                bool fills_slots) {
-    return std::make_unique<ClipMeter>(std::move(source), counters, fills_slots);
+std::unique_ptr<Source> metered(std::unique_ptr<Source> source, SourceCounters& counters) {
+    return std::make_unique<ClipMeter>(std::move(source), counters);
 }
 
 }  // namespace spectrad

@@ -4,7 +4,6 @@
 #include <condition_variable>
 
 #include "receiver/clip_meter.h"
-#include "sources/dc_remover.h"
 #include "sources/source.h"
 
 namespace spectrad {
@@ -15,19 +14,12 @@ using Kind = Arrival::Kind;
 
 constexpr auto first_retry_pause = 250ms, longest_retry_pause = 4000ms;
 
-std::unique_ptr<Source> conditioned(std::unique_ptr<Source> source,
-                                    std::optional<std::uint32_t> dc_frame,
-                                    SourceCounters& counters) {
-    source = metered(std::move(source), counters, !dc_frame);
-    return dc_frame ? without_dc(std::move(source), *dc_frame) : std::move(source);
-}
-
 }  // namespace
 
 Receiver::Receiver(Settings settings, std::unique_ptr<Source> source, const SystemClocks& clocks)
     : name_{std::move(settings.name)},
       monitor_{*source},
-      source_{conditioned(std::move(source), settings.dc_frame, monitor_.counters())},
+      source_{metered(std::move(source), monitor_.counters())},
       source_name_{source_->name()},
       time_{name_, *source_, monitor_, clocks},
       center_hz_{info().center_hz},

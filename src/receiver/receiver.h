@@ -19,9 +19,7 @@ class Receiver final : public Feed {
 public:
     struct Settings {
         std::string name;  ///< For the log.
-        /// If set, the DC offset is removed, as suits frames of this size.
-        std::optional<std::uint32_t> dc_frame;
-        Retune retuned;  ///< What the source was made with, beyond the config.
+        Retune retuned;    ///< What the source was made with, beyond the config.
     };
 
     Receiver(Settings settings, std::unique_ptr<Source> source,

@@ -4,24 +4,11 @@
 #include "engine/choice/select_engine.h"
 
 namespace spectrad {
-namespace {
-
-Receiver::Settings receiver_settings(const PipelineSettings& owner, const Source& source,
-                                     const Retune& retuned) {
-    Receiver::Settings settings{.name = owner.name, .retuned = retuned};
-    if (owner.conditioning.remove_dc && !owner.zoom)
-        settings.dc_frame = fft_size_for(owner.fft, source.info().sample_rate_hz);
-    return settings;
-}
-
-}  // namespace
 
 Station::Station(const PipelineSettings& owner, std::unique_ptr<Source> source,
                  const Retune& retuned)
-    : receiver_{[&] {
-          auto settings = receiver_settings(owner, *source, retuned);
-          return std::make_shared<Receiver>(std::move(settings), std::move(source));
-      }()} {}
+    : receiver_{
+          std::make_shared<Receiver>(Receiver::Settings{owner.name, retuned}, std::move(source))} {}
 
 std::shared_ptr<Analysis> Station::make(PipelineSettings settings, EngineMaker make_engine,
                                         Sinks sinks) {

@@ -2,7 +2,6 @@
 #include <random>
 
 #include "analysis/stepped.h"
-#include "sources/dc_remover.h"
 #include "sources/stored_sample.h"
 #include "support/catch.h"
 
@@ -300,10 +299,7 @@ TEST_CASE("whatever a source does, its samples add up and later spectra are righ
                               .spectrum = {.average = 1 + seed % 9}};
     if (seed % 4 == 2) settings.sweep = {.ranges = {{0, 3750}}, .crop = 0, .remove_dc = false};
     std::unique_ptr<Source> source = std::move(owned);
-    if (settings.conditioning.remove_dc) {
-        radio.dc = 0.1F;
-        source = without_dc(std::move(source), 16);
-    }
+    if (settings.conditioning.remove_dc) radio.dc = 0.1F;
     Record record;
     record.on_spectra = [](const Spectra&) {};
     SteppedPipeline pipeline{*source, clocks, record, settings};
@@ -356,7 +352,5 @@ TEST_CASE("whatever a source does, its samples add up and later spectra are righ
     pipeline.finish();
     CHECK(counters.lost == lost);
     CHECK(counters.used + counters.lost + counters.discarded == counters.position);
-    // The filter may still hold the end of its last read.
-    const auto held = radio.given - (counters.used + counters.discarded);
-    CHECK(held <= (settings.conditioning.remove_dc ? radio.burst : 0));
+    CHECK(radio.given == counters.used + counters.discarded);
 }

@@ -40,10 +40,10 @@ struct SteppedPipeline final : SourceListener {
           reporter{settings, record.as_sinks(), receiver},
           plan{make_plan(settings, source.info(), source.pace())},
           engine{make_cpu_engine({.threads = 1}, plan.job)},
-          ring{ring_memory(), [this] { compute.step(false); }},
+          ring{engine->slots(), [this] { compute.step(false); }},
           compute{plan, *engine, ring, reporter, progress},
           intake{"test", receiver, receiver, reporter.counters()} {
-        intake.attach(plan, plan.capture_job(engine->job()), ring);
+        intake.attach(plan, engine->job(), ring);
         receiver.monitor().add(*this);
         intake.step();  // Opens the source.
     }
@@ -65,20 +65,10 @@ struct SteppedPipeline final : SourceListener {
         while (compute.step(false)) continue;
     }
 
-    std::vector<std::span<std::byte>> ring_memory() {
-        const auto job = plan.capture_job(engine->job());
-        std::vector<std::span<std::byte>> memory;
-        for (std::uint32_t index = 0; index < job.slot_count; ++index)
-            memory.push_back(plan.sweep ? raw_slots.emplace_back(job.slot_bytes())
-                                        : engine->slot(index));
-        return memory;
-    }
-
     Receiver receiver;
     Reporter reporter;
     Plan plan;
     std::unique_ptr<Engine> engine;
-    std::vector<Bytes> raw_slots;
     SlotRing ring;
     RunProgress progress;
     ComputeStage compute;

@@ -40,7 +40,8 @@ std::unique_ptr<Engine> cpu_engine_alone(const CpuSettings& settings, Job job) {
     if (job.read_in_turn && cpu_engine_threads(settings) == 1) {
         const auto frames = cached_slot_bytes / (job.hop * bytes_per_sample(job.format));
         job.slot_frames =
-            std::min(job.slot_frames, std::max(static_cast<std::uint32_t>(frames), 2U));
+            std::clamp(static_cast<std::uint32_t>(frames),
+                       std::min(job.fewest_slot_frames, job.slot_frames), job.slot_frames);
     }
     return make_cpu_engine(settings, job);
 }
