@@ -43,7 +43,8 @@ INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * vec4(1.0f, -1.0f, 1
 // the last pass on different banks.
 #define IN_WORK(index) ((index) + (index) / 16 * PADDED)
 
-#define PASS_PARAMETERS Input frame, float4 change, Target target, Tables tables, Work work, uint origin, uint item
+#define PASS_PARAMETERS \
+    Input frame, float4 change, Target target, Tables tables, Work work, uint origin, uint item
 
 // A work-item takes butterflies item + trip * ITEMS. Where the loop is to stay a loop, its end
 // depends on the work-item: Mesa unrolls any short loop with a known count, whatever it is told.
@@ -60,9 +61,10 @@ INLINE float4 pair_times_minus_i(float4 a) { return a.yxwz * vec4(1.0f, -1.0f, 1
 // stay in place in local memory.
 #define LEG_IN_WORK(leg) WORK_POINT(IN_WORK(base), IN_WORK((leg)*STRIDE))
 
-#define GET_POINT(leg)                                                                       \
-    (FIRST == 1 ? read_point(frame, change, tables, origin + IN_FRAME(base), IN_FRAME((leg)*STRIDE)) \
-                : LEG_IN_WORK(leg))
+#define GET_POINT(leg)                                                                        \
+    (FIRST == 1                                                                               \
+         ? read_point(frame, change, tables, origin + IN_FRAME(base), IN_FRAME((leg)*STRIDE)) \
+         : LEG_IN_WORK(leg))
 
 #define PUT_POINT(leg, value)                                                        \
     if (LAST == 1)                                                                   \

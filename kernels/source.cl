@@ -95,7 +95,8 @@ INLINE float4 read_pair(Input frame, float4 change, Tables tables, uint at, uint
 #if SOURCE == WINDOWED
     // One load serves two legs.
     const float4 weights = TABLE_FLOAT4(WEIGHTS, at, offset + leg / 2 * LEG_PAIRS);
-    return changed_pair(pair, change, 2 * (at + ahead)) * (leg % 2 == 0 ? weights.xxyy : weights.zzww);
+    return changed_pair(pair, change, 2 * (at + ahead)) *
+           (leg % 2 == 0 ? weights.xxyy : weights.zzww);
 #else
     return pair;
 #endif

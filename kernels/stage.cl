@@ -25,16 +25,17 @@
 // frame's offset.
 #if WITH_OFFSETS || WITH_SHIFT
 #define FROM_HEADERS_END(words) as_float(header[input_offset * SAMPLE_BYTES / 4 - (words)])
-#define CHANGE \
-    vec4(FROM_HEADERS_END(2 + 2 * frame), FROM_HEADERS_END(3 + 2 * frame), FROM_HEADERS_END(1), 0.0f)
+#define CHANGE                                                                                  \
+    vec4(FROM_HEADERS_END(2 + 2 * frame), FROM_HEADERS_END(3 + 2 * frame), FROM_HEADERS_END(1), \
+         0.0f)
 #else
 #define CHANGE vec4(0.0f, 0.0f, 0.0f, 0.0f)
 #endif
 
 #define RUN_PASS(number, pass)                                                                 \
     if (HAS_FRAME(number))                                                                     \
-        pass(source + (input_offset + frame * input_step), CHANGE, FRAME_TARGET, tables, work, origin, \
-             item);                                                                            \
+        pass(source + (input_offset + frame * input_step), CHANGE, FRAME_TARGET, tables, work, \
+             origin, item);                                                                    \
     END_PASS
 
 KERNEL(first_group, first_piece, end_piece, longest_piece, input_offset, input_step, output_offset,

@@ -9,19 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Debian ships no qemu-plugin.h, so the entry points in use are declared here.
-typedef uint64_t u64;
-void qemu_plugin_register_vcpu_tb_trans_cb(u64, void (*)(u64, void*));
-void qemu_plugin_register_vcpu_tb_exec_cb(void*, void (*)(unsigned, void*), int, void*);
-void qemu_plugin_register_vcpu_syscall_cb(u64, void (*)(u64, unsigned, int64_t, u64, u64, u64, u64,
-                                                        u64, u64, u64, u64));
-void qemu_plugin_register_atexit_cb(u64, void (*)(u64, void*), void*);
-size_t qemu_plugin_tb_n_insns(void*);
-void* qemu_plugin_tb_get_insn(void*, size_t);
-char* qemu_plugin_insn_disas(void*);
-char* qemu_plugin_insn_haddr(void*);
-const char* qemu_plugin_insn_symbol(void*);
-u64 qemu_plugin_insn_vaddr(void*);
+#include "../qemu_plugin.h"
+
 int qemu_plugin_version = 1;
 
 enum { guest_write = 4, clock_request = -1003 };

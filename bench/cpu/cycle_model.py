@@ -26,6 +26,15 @@ def stand_in(line: str) -> str:
     return f"add {registers[0]}, {registers[-1]}, #1"
 
 
+def in_halves(line: str) -> list[str]:
+    """LLVM takes a list of four registers to be its first alone. The other three would then depend
+    on whatever they held before the load, which chains each turn of a loop to the last."""
+    match = re.match(r"(v(?:ld|st)[12]\.\d+) \{(d\d+, d\d+), (d\d+, d\d+)\}, \[(\w+)", line)
+    if not match:
+        return [line]
+    return [f"{match[1]} {{{half}}}, [{match[4]}:128]" for half in (match[2], match[3])]
+
+
 def rewritten(instruction: str) -> list[str]:
     """An executed ARM or Thumb instruction, as ARM code that llvm-mca models sanely."""
     op, _, operands = instruction.partition(" ")
@@ -46,8 +55,8 @@ def rewritten(instruction: str) -> list[str]:
     # The models hold a written-back pointer for the whole latency of the load.
     match = re.fullmatch(r"(.*\[(\w+)(?::0x\w+|:\d+)?\])(?:!|, (\w+))", operands)
     if match and op.startswith(("vld", "vst")):
-        return [f"{op} {match[1]}", f"add {match[2]}, {match[2]}, {match[3] or '#16'}"]
-    return [f"{op} {operands}"]
+        return [*in_halves(f"{op} {match[1]}"), f"add {match[2]}, {match[2]}, {match[3] or '#16'}"]
+    return in_halves(f"{op} {operands}")
 
 
 def thumb_only(lines: list[str]) -> set[str]:

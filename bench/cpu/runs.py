@@ -17,6 +17,8 @@ from armcount import Emulator
 from ports import free_endpoint
 
 PATIENCE_S = 600
+RATE_HZ = 2_400_000
+SWEPT_RANGE, HOPS = {"start": "100M", "stop": "102.6M"}, 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Chain:
     instruction_set: str = "auto"
     frames_in_mean: int = 0  # 0: 64 frames, or 131,072 samples if that is more.
     backend: str = "cpu"
+    remove_dc: bool = False
+    source: str = "file"  # Or the simulated band, as "band" or "sweep", for as long as the file.
 
     @property
     def average(self) -> int:
@@ -39,6 +43,8 @@ class Chain:
         return self.size - int(self.size * self.overlap)
 
     def spectra_in(self, samples: int) -> int:
+        if self.source == "sweep":
+            return samples // (HOPS * (self.size + (self.average - 1) * self.hop))
         return -(-((samples - self.size) // self.hop + 1) // self.average)
 
 
@@ -64,8 +70,9 @@ def record(folder: Path, sample_format: str, samples: int) -> Recording:
         phase = 2 * numpy.pi * 32_001 / block * numpy.arange(block)
         signal = noise + 0.4 * numpy.stack([numpy.cos(phase), numpy.sin(phase)], axis=1)
         dtype, scale, zero = {"cu8": ("u1", 128, 128), "cs8": ("i1", 128, 0),
-                              "cs16": ("<i2", 32768, 0), "cf32": ("<f4", 1, 0)}[sample_format]
-        stored = (signal * scale + zero).astype(dtype)
+                              "cs16": ("<i2", 32768, 0), "cf32": ("<f4", 1, 0)
+                              }["c" + sample_format[1:]]
+        stored = (signal * scale + zero).astype(dtype)[:, :1 if sample_format[0] == "r" else 2]
         with path.open("wb") as file:
             for done in range(0, samples, block):
                 file.write(stored[:samples - done].tobytes())
@@ -74,13 +81,18 @@ def record(folder: Path, sample_format: str, samples: int) -> Recording:
 
 def write_config(chain: Chain, recording: Recording, endpoint: str) -> Path:
     config = recording.path.with_name("bench.yaml")
+    source: dict[str, object] = {"type": "file", "path": str(recording.path)}
+    if chain.source != "file":
+        source = {"type": "simulated", "realtime": False, "duration": recording.samples / RATE_HZ}
+    if chain.remove_dc:
+        source["remove_dc"] = True
     config.write_text(json.dumps({
         "compute": {"backend": chain.backend, "threads": chain.threads,
                     "instruction_set": chain.instruction_set},
         "pipelines": [{
             "name": "bench",
-            "source": {"type": "file", "path": str(recording.path), "format": chain.format,
-                       "sample_rate": 2_400_000},
+            "source": source | {"format": chain.format, "sample_rate": RATE_HZ},
+            **({"sweep": {"ranges": [SWEPT_RANGE]}} if chain.source == "sweep" else {}),
             "fft": {"size": chain.size, "window": "hann", "overlap": chain.overlap},
             "spectrum": {"average": chain.average, "traces": chain.traces},
             "outputs": [{"type": "zmq", "bind": endpoint, "lossless": True}],
@@ -154,5 +166,6 @@ def counts_per_sample(emulator: Emulator, program: Path, chain: Chain,
         recording = record(folder, chain.format, length)
         return emulator.profile(lambda prefix: run([*prefix, program], chain, recording)).totals()
 
-    short, long = totals(chain.size), totals(chain.size + samples)
+    start = chain.size + (0 if chain.source == "file" else HOPS * spectrum)
+    short, long = totals(start), totals(start + samples)
     return {name: (count - short[name]) / samples for name, count in long.items()}

@@ -37,6 +37,15 @@ VARIANTS = {
     "cu8, mean, max and min": Chain(2048, traces=("mean", "max", "min")),
     "cu8, N=2053 (prime)": Chain(2053),
 }
+# A chain, the one whose count is taken off it, and the most that may be left.
+WORK = {
+    "What `remove_dc` adds": (Chain(2048, remove_dc=True), Chain(2048), 3),
+    "Real input (`rs16`), whole chain": (Chain(2048, "rs16"), None, 12),
+    "What a sweep adds": (Chain(2048, "cs16", source="sweep"),
+                          Chain(2048, "cs16", source="band"), 3),
+    "The demo's source": (Chain(2048, "cs16", source="band"), Chain(2048, "cs16"), 40),
+    "The default job: 50% overlap": (Chain(2048, overlap=0.5), None, 28),
+}
 THREADED = {
     "N=2048": Chain(2048),
     "N=2048, 87.5% overlap, mean of 4096": Chain(2048, overlap=0.875, frames_in_mean=4096),
@@ -90,6 +99,14 @@ class Bench:
             yield name, ours[name], peer[name], self.verdict(f"under {limit}", ours[name] < limit)
         for job in JOBS:
             yield f"instructions: {job}", ours.get(job, 0.0), "", ""
+
+    def work(self) -> Rows:
+        """armv7, N=2048, instructions per input sample"""
+        yield "Work", "Instructions", "Target"
+        for name, (chain, without, limit) in WORK.items():
+            count = self.counts(ARMV7[0], chain)["instructions"]
+            count -= self.counts(ARMV7[0], without)["instructions"] if without else 0
+            yield name, count, self.verdict(f"at most {limit}", count <= limit)
 
     def cycles(self) -> Rows:
         """armv7, N=2048, cycles per sample in llvm-mca's models"""
@@ -187,7 +204,7 @@ def print_table(table: Callable[[], Rows]) -> None:
 def main() -> int:
     tables = ["host", "threads", "memory"]
     if platform.machine() == "x86_64":
-        tables += ["jobs", "armv7", "variants", "cycles", "zoom"]
+        tables += ["jobs", "work", "armv7", "variants", "cycles", "zoom"]
     parser = argparse.ArgumentParser(prog="bench/cpu/run", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     parser.add_argument("--sizes", nargs="+", type=int, help="for the tables host and armv7")

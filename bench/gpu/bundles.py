@@ -29,6 +29,7 @@ class Batch:
     traces: str = "mean"
     overlap: float = 0
     points: int = 1 << 19
+    changes: str = ""  # "offsets", as for remove_dc, or "offsets,shift", as for a sweep.
 
     @classmethod
     def parse(cls, text: str) -> "Batch":
@@ -45,7 +46,8 @@ class Batch:
         return max(2, self.points // self.size)
 
     def __str__(self) -> str:
-        return f"{self.size} {self.sample_format} {self.hop} {self.traces} {self.frames} 64"
+        job = f"{self.size} {self.sample_format} {self.hop} {self.traces} {self.frames} 64"
+        return f"{job} {self.changes}".rstrip()
 
 
 def execute(driver: str, *batches: Batch) -> list[Job]:

@@ -45,6 +45,18 @@ def test_so_do_the_other_kinds_of_pass_and_odd_hops(driver):
 
 
 @each_driver
+@pytest.mark.parametrize("changes", ["offsets", "offsets,shift"])
+def test_so_do_frames_less_an_offset_and_shifted(driver, changes):
+    jobs = execute(
+        driver,
+        Batch(2048, "cu8", "mean", 0.5, FEW, changes),
+        Batch(1000, "cs16", "mean,max", 0, FEW, changes),
+        Batch(67, "cf32", "mean", 0, FEW, changes),
+    )
+    assert all(job.spill_accesses < 0.1 * job.bundles for job in jobs)
+
+
+@each_driver
 @pytest.mark.parametrize("size, most", [(2048, 18), (1000, 30), (2400, 30)])
 def test_bundles_per_sample(driver, size, most):
     jobs = execute(driver, Batch(size))
