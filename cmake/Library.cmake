@@ -5,7 +5,7 @@ function(spectrad_unite target)
         return()
     endif()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    # One file's private names are now in sight of the next. The host's build checks each alone.
+    # One file's private names are now in sight of the next. The preset `apart` has each alone.
     target_compile_options(${target} PRIVATE -Wno-shadow -Wno-subobject-linkage)
     foreach(file IN LISTS ARGN)
         get_filename_component(folder ${file} ABSOLUTE)

@@ -13,6 +13,7 @@ import hashlib
 import json
 import math
 import platform
+import re
 import shlex
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from pathlib import Path
 BUILDS = [Path("build/host"), Path("build/armv7")]
 PASSED = Path("build/tidy-passed")
 
-LARGEST_GROUP = 8
+LARGEST_GROUP = 32
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ def inputs_by_object(build: Path) -> dict[str, list[Path]]:
     return inputs
 
 
+def parts_of(source: Path) -> list[Path]:
+    """The files that CMake has united in this one, or else itself."""
+    if source.parent.name != "Unity":
+        return [source]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', source.read_text())]
+
+
 def units_in(build: Path) -> dict[Path, Unit]:
     inputs = inputs_by_object(build)
     units = {}
@@ -53,7 +61,8 @@ def units_in(build: Path) -> dict[Path, Unit]:
         cross = [f"--target={Path(words[0]).name.rpartition('-')[0]}"] * (build != BUILDS[0])
         # The flags are GCC's, and clang has other warnings.
         flags = (*cross, *words[1:end], "-Wno-everything")
-        units[source] = Unit(source, build, flags, inputs.get(words[end + 1], []))
+        for part in parts_of(source):
+            units[part] = Unit(part, build, flags, inputs.get(words[end + 1], []))
     return units
 
 

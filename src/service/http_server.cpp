@@ -24,7 +24,7 @@ namespace http = boost::beast::http;
 using Error = boost::system::error_code;
 using Protocol = asio::generic::stream_protocol;
 
-constexpr std::size_t most_connections = 32;
+constexpr std::size_t most_http_connections = 32;
 constexpr std::size_t longest_header = 8192;
 constexpr std::chrono::seconds longest_life{5};
 
@@ -120,7 +120,7 @@ HttpServer::~HttpServer() = default;
 
 /// A newcomer takes the place of the oldest, so that idlers cannot lock a scraper out.
 void HttpServer::accept(const FileDescriptor& client) {
-    if (connections_.size() == most_connections) connections_.front()->close();
+    if (connections_.size() == most_http_connections) connections_.front()->close();
     connections_.emplace_back(std::make_shared<Connection>(*this, client))->start();
 }
 

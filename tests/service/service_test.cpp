@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "service/metrics.h"
-#include "sinks/zmq/zmq_dialer.h"
 #include "sources/live/stale_samples.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
@@ -69,16 +68,4 @@ TEST_CASE("after a retune, a backlog at the far end of a link is never taken for
     CHECK(discarded >= backlog + 2 * burst);
     const double catch_up_s = backlog / rate_hz / (link_speed - 1);
     CHECK(now_s < catch_up_s + (found_empty ? 0.3 : 0.9));
-}
-
-TEST_CASE("tries to connect grow rarer only where each needs a look-up") {
-    const auto longest_pause_ms = [](const std::string& address) {
-        zmq::context_t context;
-        zmq::socket_t socket{context, zmq::socket_type::pub};
-        spare_the_resolver(socket, address);
-        return socket.get(zmq::sockopt::reconnect_ivl_max);
-    };
-    CHECK(longest_pause_ms("tcp://localhost:5555") == 30'000);
-    for (const auto* address : {"tcp://127.0.0.1:5555", "tcp://[::1]:5555", "ipc://spectra"})
-        CHECK(longest_pause_ms(address) == 0);
 }

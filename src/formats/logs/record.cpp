@@ -8,7 +8,7 @@
 namespace spectrad::logs {
 namespace {
 
-constexpr std::size_t piece_bytes = 128 << 10;
+constexpr std::size_t record_piece_bytes = 128 << 10;
 
 /// rtl_power's two decimals would put the millionth value up to 5 kHz from its place.
 std::string step_text(double step_hz) {
@@ -74,7 +74,7 @@ void Record::print(const TextSink& sink) const {
                             step_text(row.axis.step_hz), sweep.frames);
         for (std::size_t i = edges.first; i < edges.first + edges.count; ++i) {
             append_level(text, db[i]);
-            if (text.size() < piece_bytes) continue;
+            if (text.size() < record_piece_bytes) continue;
             sink(text);
             text.clear();
         }

@@ -11,16 +11,13 @@ namespace spectrad {
 namespace {
 
 using Fields = std::vector<std::string_view>;
-constexpr auto npos = std::string_view::npos;
-constexpr std::string_view digits = "0123456789";
-
 bool all_digits(std::string_view text) {
-    return !text.empty() && text.find_first_not_of(digits) == npos;
+    return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
 }
 
 Fields split(std::string_view text, std::string_view separators) {
     Fields fields;
-    for (auto end = text.find_first_of(separators); end != npos;
+    for (auto end = text.find_first_of(separators); end != std::string::npos;
          end = text.find_first_of(separators)) {
         fields.push_back(text.substr(0, end));
         text.remove_prefix(end + 1);
@@ -162,7 +159,7 @@ std::optional<NameFacts> as_osmocom(std::string_view stem) {
     const std::string origin = "file name (osmocom_fft)";
     NameFacts found;
     for (const auto field : split(stem, "-_ ")) {
-        if (field.find("e+") == npos) continue;
+        if (field.find("e+") == std::string::npos) continue;
         if (field[0] == 'f') found.facts.center_hz = hertz(field.substr(1), is_frequency, origin);
         if (field[0] == 's')
             found.facts.sample_rate_hz = hertz(field.substr(1), is_sample_rate, origin);
@@ -176,8 +173,8 @@ std::optional<NameFacts> as_osmocom(std::string_view stem) {
 std::optional<NameFacts> as_sigdigger(std::string_view stem) {
     const auto fields = split(stem, "_ ");
     const auto type = std::ranges::find(fields, "float32");
-    if (stem.find("sigdigger_") == npos || type == fields.end() || type - fields.begin() < 3 ||
-        !all_digits(type[-2]) || !all_digits(type[-1]))
+    if (stem.find("sigdigger_") == std::string::npos || type == fields.end() ||
+        type - fields.begin() < 3 || !all_digits(type[-2]) || !all_digits(type[-1]))
         return std::nullopt;
     const std::string origin = "file name (SigDigger)";
     return NameFacts{.facts = {.format = {{parse_sample_type("cf32"), origin}},

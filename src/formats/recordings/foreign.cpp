@@ -13,7 +13,6 @@ namespace spectrad {
 namespace {
 
 using namespace std::string_view_literals;
-constexpr auto npos = std::string_view::npos;
 
 struct Signature {
     std::string_view bytes;
@@ -82,7 +81,8 @@ std::string leading_text(std::string_view start) {
 }
 
 std::size_t count_of(std::string_view text, std::string_view marks) {
-    return std::ranges::count_if(text, [marks](char c) { return marks.find(c) != npos; });
+    return std::ranges::count_if(text,
+                                 [marks](char c) { return marks.find(c) != std::string::npos; });
 }
 
 /// Whether I and Q, if that is what these bytes are, move this far on average from each sample to
@@ -97,7 +97,7 @@ bool leaps_by(std::string_view text, std::size_t mean_step) {
 
 /// As in "rate=2400000" or "RATE: 2400000", with a word of those `letters`.
 bool states_a_number(std::string_view text, std::string_view letters) {
-    for (auto at = text.find_first_of(" =:", 4); at != npos;
+    for (auto at = text.find_first_of(" =:", 4); at != std::string::npos;
          at = text.find_first_of(" =:", at + 1)) {
         const auto value = text.substr(std::min(text.find_first_not_of(" =:", at), text.size()), 4);
         if (count_of(text.substr(at - 4, 4), letters) == 4 && count_of(value, "0123456789") == 4)
@@ -111,7 +111,7 @@ bool is_markup(std::string_view text) {
     return lower.starts_with("<?xml") || lower.starts_with("<!doctype") ||
            lower.starts_with("<html") ||
            (lower.starts_with('<') && lower.size() >= 32 && leaps_by(text, 16) &&
-            (lower.find("</") != npos || lower.find("=\"") != npos));
+            (lower.find("</") != std::string::npos || lower.find("=\"") != std::string::npos));
 }
 
 /// Being printable proves nothing: 8-bit samples of a carrier near the centre are, for as long as
@@ -121,8 +121,9 @@ bool is_text(std::string_view text) {
     if (const auto content = trimmed(text); content.empty() || !leaps_by(content, 2)) return false;
     const auto lines = std::max(count_of(text, "\n"), count_of(text, "\r"));
     if ((lines >= 3 && text.size() >= 32) || (lines >= 1 && text.size() >= 256)) return true;
-    const bool row_of_numbers = text.find_first_not_of("0123456789+-.,;eEij() \t") == npos &&
-                                count_of(text, ",; \t") >= 8 && count_of(text, "56789") >= 8;
+    const bool row_of_numbers =
+        text.find_first_not_of("0123456789+-.,;eEij() \t") == std::string::npos &&
+        count_of(text, ",; \t") >= 8 && count_of(text, "56789") >= 8;
     if (row_of_numbers && text.size() >= 256) return true;
     constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ";
     const auto small_letters = letters.substr(0, 27);

@@ -19,7 +19,7 @@ constexpr std::int64_t longest_message = 16 << 20;
 /// About half a second of GNU Radio's usual 32 KiB messages at 2 MS/s.
 constexpr int queued_messages = 256;
 /// A longer jump in the offset is another stream, or nonsense, but not loss.
-constexpr double longest_loss_s = 3600;
+constexpr double longest_skip_s = 3600;
 
 class ZmqSource final : public LiveSource {
 public:
@@ -136,7 +136,7 @@ private:
         if (next_offset_ && offset != *next_offset_) {
             const auto skipped = offset - *next_offset_;
             const bool plausible = static_cast<double>(skipped) * settings_.vector_length <=
-                                   longest_loss_s * info_.sample_rate_hz;
+                                   longest_skip_s * info_.sample_rate_hz;
             break_ = plausible ? skipped * settings_.vector_length : 0;
             if (!plausible)
                 warn(

@@ -49,7 +49,7 @@ std::string content_of(const std::filesystem::path& path) {
     return text.str();
 }
 
-struct Log {
+struct TornLog {
     test::TemporaryFolder folder;
     LogSettings settings{.path = folder.path() / "log"};
 
@@ -157,7 +157,7 @@ TEST_CASE("a stamp is used once, whatever the tuning and the clock do") {
 }
 
 TEST_CASE("a restart leaves the whole sweeps of a file that was cut at any byte") {
-    const Log log;
+    const TornLog log;
     log.append(sweep_at(noon));
     const auto one = text_of(sweep_at(noon)), two = one + text_of(sweep_at(noon + 1));
     const auto zeros = GENERATE(as<std::size_t>{}, 0, 5000);
@@ -180,7 +180,7 @@ TEST_CASE("a restart leaves the whole sweeps of a file that was cut at any byte"
 }
 
 TEST_CASE("a file that only starts like a log that never reached the disk loses nothing") {
-    const Log log;
+    const TornLog log;
     log.append(sweep_at(noon));
     const auto other = std::string(500, '\0') + "a recording";
     CHECK(log.mended(other).empty());
@@ -188,7 +188,7 @@ TEST_CASE("a file that only starts like a log that never reached the disk loses 
 }
 
 TEST_CASE("a sweep of fewer ranges than the one before is whole") {
-    const Log log;
+    const TornLog log;
     log.append(sweep_at(noon, 3));
     log.append(sweep_at(noon + 1, 2));
     const auto both = content_of(log.settings.path);
@@ -197,7 +197,7 @@ TEST_CASE("a sweep of fewer ranges than the one before is whole") {
 }
 
 TEST_CASE("a torn event is cut off") {
-    Log log;
+    TornLog log;
     log.settings.format = LogFormat::jsonl;
     const std::string line = "{\"version\":1}\n";
     log.append({.stamp = noon, .line = line});
@@ -207,7 +207,7 @@ TEST_CASE("a torn event is cut off") {
 }
 
 TEST_CASE("another program's file loses nothing") {
-    const Log log;
+    const TornLog log;
     const auto whole = text_of(sweep_at(noon));
     const auto unfinished = text_of(sweep_at(noon + 1, 2)) + "2026-03";
     CHECK(log.mended(whole + unfinished) == whole);

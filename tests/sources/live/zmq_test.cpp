@@ -19,8 +19,8 @@ std::optional<stream_tags::Message> parse(const std::string& text) {
 }
 
 /// A publisher, and an open source of cu8 at 1000 S/s and 5 Hz that has subscribed to it.
-struct Rig {
-    explicit Rig(ZmqSourceSettings settings = {}) {
+struct ZmqRig {
+    explicit ZmqRig(ZmqSourceSettings settings = {}) {
         publisher.set(zmq::sockopt::linger, 0);
         publisher.set(zmq::sockopt::rcvtimeo, 60000);
         publisher.bind("tcp://127.0.0.1:*");
@@ -87,7 +87,7 @@ TEST_CASE("messages are read with or without a key and tags") {
     const std::string key = GENERATE("", "iq");
     const bool tags = GENERATE(false, true);
     const bool told = GENERATE(false, true);
-    Rig rig{told ? ZmqSourceSettings{.key = key, .pass_tags = tags} : ZmqSourceSettings{}};
+    ZmqRig rig{told ? ZmqSourceSettings{.key = key, .pass_tags = tags} : ZmqSourceSettings{}};
     CHECK(status_of_one_read(*rig.source) == ReadStatus::timeout);
     if (told && !key.empty()) rig.send("XxXx", "other");
     rig.send(tags ? message(70, {}, "AaBbCc") : "AaBbCc", key);
@@ -99,7 +99,7 @@ TEST_CASE("messages are read with or without a key and tags") {
 
 TEST_CASE("a jump in the offset is exact loss, and a restart is a gap of unknown length") {
     const std::uint32_t length = GENERATE(1, 2);
-    Rig rig{{.vector_length = length}};
+    ZmqRig rig{{.vector_length = length}};
     constexpr auto start = (1ULL << 32) - 1;
     const std::string item(2 * std::size_t{length}, 'x');
     for (const auto offset : {start, start + 1, start + 9, 0ULL, 1ULL << 63})
@@ -111,7 +111,7 @@ TEST_CASE("a jump in the offset is exact loss, and a restart is a gap of unknown
 
 TEST_CASE("rx_freq and rx_rate take effect at their own sample") {
     const std::size_t room = GENERATE(1, 100);
-    Rig rig;
+    ZmqRig rig;
     rig.send(message(
         10,
         {tag(10, "rx_freq", real(5)), tag(11, "other", real(1)), tag(12, "rx_freq", real(5.8e9)),
@@ -125,7 +125,7 @@ TEST_CASE("rx_freq and rx_rate take effect at their own sample") {
 }
 
 TEST_CASE("tags with no usable number or place change nothing") {
-    Rig rig;
+    ZmqRig rig;
     rig.send(message(10,
                      {tag(9, "rx_freq", real(1)), tag(10, "rx_freq", real(NAN)),
                       tag(10, "rx_freq", symbol("high")), tag(10, "rx_rate", real(0)),
@@ -135,7 +135,7 @@ TEST_CASE("tags with no usable number or place change nothing") {
 }
 
 TEST_CASE("a malformed message is accounted for, and never taken for samples") {
-    Rig rig;
+    ZmqRig rig;
     SECTION("with tags") {
         for (const auto& bytes : {header(0, 5) + "x", message(0, {}, "Aa"), header(1, 1) + "Xx",
                                   std::string{"Yy"}, message(3, {}, "Zzz"), message(4, {}, "Bb")})
@@ -153,7 +153,7 @@ TEST_CASE("a malformed message is accounted for, and never taken for samples") {
 }
 
 TEST_CASE("a message that is too long is named as the cause, and a sender that leaves is not") {
-    Rig rig;
+    ZmqRig rig;
     SECTION("too long") {
         rig.send(std::string((16 << 20) + 2, 'x'));
         CHECK_THAT(transcribe(*rig.source, 1, 1).events, contains_text("limit of 16 MiB"));
