@@ -9,7 +9,7 @@
 
 namespace spectrad::config {
 
-const KeyGroup shared_source_keys{"under 'source', in place of 'type'",
+const KeyGroup shared_source_keys{"to a source that has 'from'",
                                   {"from", "center_frequency", "span"}};
 
 namespace {

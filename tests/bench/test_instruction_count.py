@@ -15,7 +15,6 @@ from runs import Chain, counts_per_sample  # noqa: E402
 INSTRUCTIONS_PER_SAMPLE = 14.0
 
 
-@pytest.mark.full
 @pytest.mark.armv7
 def test_armv7_instruction_count_holds(tmp_path):
     emulator = Emulator(ROOT / "build/sysroot-armv7", tmp_path)

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -373,13 +374,24 @@ def test_a_reader_that_pauses_loses_no_sweep(start):
     assert sum(1 for _ in power.stdout) == 30 and power.wait(PATIENCE_S) == 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGQUIT])
 def test_the_first_signal_finishes_the_pass(start, host, number):
     path = host.folder / "survey.csv"
     path.write_text(EARLIER)
     power = start("-d", "simulated", "-r", "100k", "-f", "100M:100.05M:1k", "-i", "15m", path)
     wait_until(lambda: path.stat().st_size == 0, "the start")
     power.send_signal(number)
+    assert power.wait(PATIENCE_S) == 0
+    assert len(read_sweeps(path.read_text())) == 1
+
+
+def test_sigterm_writes_the_passes_that_are_whole(start, host):
+    path = host.folder / "survey.csv"
+    path.write_text(EARLIER)
+    power = start("-d", "simulated", "-r", "100k", "-f", "100M:100.05M:1k", "-i", "15m", path)
+    wait_until(lambda: path.stat().st_size == 0, "the start")
+    time.sleep(4)  # Two passes.
+    power.terminate()
     assert power.wait(PATIENCE_S) == 0
     assert len(read_sweeps(path.read_text())) == 1
 

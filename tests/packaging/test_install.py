@@ -115,7 +115,7 @@ def test_bash_completes_every_command_and_flag(prefix, flags):
     assert complete(prefix, "") == flags.keys()
     for command in flags:
         assert complete(prefix, command, "-") == flags[command]
-    assert complete(prefix, "ctl", "") == {"status", "tune", "reload"}
+    assert complete(prefix, "ctl", "") == {"status", "tune", "capture", "reload"}
 
 
 def test_bash_offers_files_only_where_one_is_taken(prefix, tmp_path):

@@ -140,10 +140,11 @@ void FileIndex::save(const std::string& line) {
         rewrite(line);
 }
 
-void FileIndex::rewrite(const std::string& last_line) {
+void FileIndex::rewrite(const std::string& new_line) {
     forget_missing();
     auto text = fmt::format("{}\n", heading);
-    if (current_ && !last_line.starts_with("current")) text += line_of(*current_);
+    const bool is_current = new_line.starts_with("current");
+    text += is_current ? new_line : current_ ? line_of(*current_) : "";
     listed_.clear();
     for (const auto& old : old_) {
         text += line_for(old, levels_of(old.tag));
@@ -151,7 +152,7 @@ void FileIndex::rewrite(const std::string& last_line) {
     }
     for (const auto& [tag, levels] : levels_)
         if (!levels.empty() && listed_.insert(tag).second) text += kept_line(tag, levels);
-    text += last_line;
+    if (!is_current) text += new_line;
     replace_file(index_path_, text);
     bytes_ = rewritten_bytes_ = text.size();
 }

@@ -57,7 +57,7 @@ private:
     static std::string line_for(const Old& old, const std::string& levels);
     void parse(const std::string& text);
     void save(const std::string& line);
-    void rewrite(const std::string& last_line);
+    void rewrite(const std::string& new_line);
     void forget_missing();
     void delete_if_unchanged(const Old& old) const;
 

@@ -12,7 +12,7 @@ namespace spectrad::detection {
 class Band;
 
 /// Turns the least noisy trace of a pipeline's spectra into signals. One thread at a time.
-/// It allocates only fa retune or a new axis or for more or wider signals than it has yet met.
+/// It allocates only for a retune, a new axis, or more or wider signals than it has yet met.
 class Detector {
 public:
     explicit Detector(DetectSettings settings);

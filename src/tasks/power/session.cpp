@@ -4,7 +4,6 @@
 #include <thread>
 #include <tuple>
 
-#include "core/background.h"
 #include "service/process_exit.h"
 #include "tasks/power/interval_output.h"
 #include "tasks/power/survey_file.h"
@@ -89,8 +88,7 @@ private:
         analysis_->stop_after_sweep();
         if (began_ ? now.state == State::waiting_for_source : now.opens == 0) stop();
         if (!std::exchange(told_, true) && !stopped_)
-            in_background("log",
-                          [] { log::info("finishing this pass; another signal aborts it"); });
+            log::info("finishing this pass; another signal aborts it");
     }
 
     void abort() {
