@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "core/frequency_range.h"
 #include "core/gain.h"
 
 // docs/clients.md gives the meaning of each field.
@@ -18,6 +19,25 @@ struct SignalEvent {
     std::int64_t time_ns = 0;
     double duration_s = 0, center_hz = 0, bandwidth_hz = 0, peak_db = 0;
     std::uint64_t first_sample = 0;  ///< That of its first spectrum. It is not published.
+    std::string_view unit;           ///< Of `peak_db`.
+    bool intermittent = false;       ///< It was off for most of the time that it was listened to.
+};
+
+struct AlarmEvent {
+    std::string name;
+    bool raised = false;
+    std::int64_t time_ns = 0;  ///< When the condition began, or ceased.
+    double level_db = 0;
+    std::string_view unit;
+    // These are not published.
+    std::uint64_t first_sample = 0;  ///< At `time_ns`.
+    FrequencyRange span;
+};
+
+/// The noise floor has jumped over much of the band.
+struct FloorChange {
+    std::int64_t time_ns = 0;
+    double change_db = 0;
 };
 
 struct Retuned {
@@ -50,7 +70,8 @@ struct ClipEvent {
     double duration_s = 0, center_hz = 0, sample_rate_hz = 0;
 };
 
-using Event = std::variant<SignalEvent, Retuned, ClockStep, EngineSwitch, ClipEvent>;
+using Event =
+    std::variant<SignalEvent, Retuned, ClockStep, EngineSwitch, ClipEvent, AlarmEvent, FloorChange>;
 
 inline std::int64_t time_ns_of(const Event& event) {
     return std::visit([](const auto& what) { return what.time_ns; }, event);

@@ -36,6 +36,7 @@ struct ChannelStatus {
     std::string name;
     std::optional<double> power_db;
     std::optional<double> occupancy;
+    std::optional<double> duty_cycle;
 };
 
 struct DetectionStatus {
@@ -44,11 +45,22 @@ struct DetectionStatus {
     std::uint64_t signals_dropped = 0;  ///< For want of room among the open ones.
     std::string_view power_unit;        ///< Of the channels.
     std::vector<ChannelStatus> channels;
+    std::optional<double> noise_floor_db;
+    std::string_view floor_unit;  ///< The spectra's.
+};
+
+/// Both are none while they cannot be known.
+struct AlarmStatus {
+    std::string name;
+    std::optional<bool> raised;
+    std::optional<double> level_db;
+    std::string_view unit;  ///< "dBFS" or "dBm"; "dB" over a reference.
 };
 
 /// What a pipeline's observers have found.
 struct Findings {
     std::optional<DetectionStatus> detection;
+    std::vector<AlarmStatus> alarms;
 };
 
 /// What an output says of itself. Status, metrics and health are all made from it: one of the kind

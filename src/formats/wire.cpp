@@ -25,7 +25,12 @@ Json opening(const Identity& identity) {
             {"run", identity.run}};
 }
 
-Json number_or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
+double rounded(double value, double per_unit) { return std::round(value * per_unit) / per_unit; }
+
+/// Rounded, since a status may have thousands, and seventeen digits take long to write.
+Json number_or_null(std::optional<double> number, double per_unit) {
+    return number ? Json(rounded(*number, per_unit)) : Json();
+}
 
 void append(std::string& json, std::string_view key, std::integral auto number) {
     const fmt::format_int digits{number};
@@ -38,13 +43,21 @@ void append(std::string& json, std::string_view key, std::string_view word) {
 }
 
 void add_findings(Json& json, const Findings& findings) {
+    for (const auto& alarm : findings.alarms)
+        json["alarms"].push_back({{"name", alarm.name},
+                                  {"raised", alarm.raised ? Json(*alarm.raised) : Json()},
+                                  {"level_db", number_or_null(alarm.level_db, 1e3)},
+                                  {"unit", alarm.unit}});
     if (!findings.detection) return;
+    json["noise_floor_db"] = number_or_null(findings.detection->noise_floor_db, 1e2);
+    json["noise_floor_unit"] = findings.detection->floor_unit;
     json["channel_unit"] = findings.detection->power_unit;
     auto& channels = json["channels"] = Json::array();
     for (const auto& channel : findings.detection->channels)
         channels.push_back({{"name", channel.name},
-                            {"power_db", number_or_null(channel.power_db)},
-                            {"occupancy", number_or_null(channel.occupancy)}});
+                            {"power_db", number_or_null(channel.power_db, 1e3)},
+                            {"occupancy", number_or_null(channel.occupancy, 1e6)},
+                            {"duty_cycle", number_or_null(channel.duty_cycle, 1e6)}});
 }
 
 void add_output(Json& json, const OutputStatus& output) {
@@ -55,15 +68,26 @@ void add_output(Json& json, const OutputStatus& output) {
 }
 
 Json fields_of(const SignalEvent& signal) {
-    const auto rounded = [](double value, double per_unit) {
-        return std::round(value * per_unit) / per_unit;
-    };
     return {{"kind", signal.ended ? "signal" : "signal_started"},
             {"id", signal.id},
             {"duration_s", rounded(signal.duration_s, 1e7)},
             {"center_hz", rounded(signal.center_hz, 1e3)},
             {"bandwidth_hz", rounded(signal.bandwidth_hz, 1e3)},
-            {"peak_db", rounded(signal.peak_db, 1e3)}};
+            {"peak_db", rounded(signal.peak_db, 1e3)},
+            {"unit", signal.unit},
+            {"intermittent", signal.intermittent}};
+}
+
+Json fields_of(const AlarmEvent& alarm) {
+    return {{"kind", "alarm"},
+            {"name", alarm.name},
+            {"state", alarm.raised ? "raised" : "cleared"},
+            {"level_db", rounded(alarm.level_db, 1e3)},
+            {"unit", alarm.unit}};
+}
+
+Json fields_of(const FloorChange& change) {
+    return {{"kind", "floor_changed"}, {"change_db", rounded(change.change_db, 1e2)}};
 }
 
 Json fields_of(const Retuned& retuned) {
