@@ -15,7 +15,7 @@ constexpr std::string_view gzip_mark = "\x1f\x8b\x08", utf8_mark = "\xef\xbb\xbf
 bool ends_line(char letter) { return letter == '\n' || letter == '\r' || letter == '\0'; }
 
 /// Commas come last, since a spreadsheet that parts its fields otherwise has them in its numbers.
-char separator_of(std::string_view line) {
+char separator_of(std::string_view line, int enough_beside_commas) {
     int semicolons = 0, bars = 0, tabs = 0, commas = 0;
     char last = 0;
     for (const char letter : line.substr(0, 128)) {
@@ -26,7 +26,7 @@ char separator_of(std::string_view line) {
         commas += letter == ',';
         last = letter;
     }
-    const int enough = commas > 0 ? 4 : 1;
+    const int enough = commas > 0 ? enough_beside_commas : 1;
     if (semicolons >= enough) return ';';
     if (bars >= enough) return '|';
     if (tabs >= enough) return '\t';
@@ -59,8 +59,8 @@ std::string_view bare(std::string_view text) {
 
 }  // namespace
 
-FieldReader::FieldReader(const std::filesystem::path& path, std::string name)
-    : name_{std::move(name)} {
+FieldReader::FieldReader(const std::filesystem::path& path, std::string name, int enough)
+    : name_{std::move(name)}, enough_{enough} {
     auto& input = input_.emplace(path);
     if (input.peek(gzip_mark.size()) == gzip_mark) inflater_.emplace();
     take_first(fetch(input));
@@ -77,7 +77,7 @@ FieldReader::FieldReader(std::string_view start) {
 
 FieldReader::Field FieldReader::next() {
     auto rest = ahead();
-    if (separator_ == 0) separator_ = separator_of(rest);
+    if (separator_ == 0) separator_ = separator_of(rest, enough_);
     for (; separator_ == ' ' && rest.starts_with(' '); rest = ahead()) ++begin_;
 
     const auto stop = end_of_field(rest.substr(0, longest_field), separator_);

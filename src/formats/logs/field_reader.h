@@ -17,8 +17,8 @@ public:
         End end;
     };
 
-    /// `name` is for messages.
-    FieldReader(const std::filesystem::path& path, std::string name);
+    /// `name` is for messages. A line with commas is parted by another mark if it has `enough`.
+    FieldReader(const std::filesystem::path& path, std::string name, int enough = 4);
     /// Only the text that a file starts with, up to the first zero.
     explicit FieldReader(std::string_view start);
 
@@ -37,6 +37,7 @@ private:
 
     std::optional<Input> input_;
     std::string name_;
+    int enough_ = 4;
     std::optional<Inflater> inflater_;
     TextDecoder decoder_{""};
     std::string text_;

@@ -1,0 +1,149 @@
+#include "formats/number_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <utility>
+
+#include "core/text.h"
+#include "core/units.h"
+
+namespace spectrad {
+namespace {
+
+constexpr std::size_t most_columns = 64, most_title_lines = 100;
+
+/// With a point for a decimal comma, and a hyphen for a typographer's minus.
+std::string respelled(std::string_view cell) {
+    constexpr std::string_view minus = "\u2212";
+    std::string text{cell};
+    if (text.starts_with(minus)) text.replace(0, minus.size(), "-");
+    if (std::ranges::count(text, ',') == 1 && text.find('.') == text.npos)
+        text[text.find(',')] = '.';
+    return text;
+}
+
+double level_in(std::string_view cell) {
+    const auto text = lower_case(respelled(cell));
+    if (text.empty() || text == "nan" || text == "-nan") return NAN;
+    if (text == "inf" || text == "-inf") return text == "inf" ? HUGE_VAL : -HUGE_VAL;
+    return parse_quantity(text, Quantity::decibels);
+}
+
+bool looks_numeric(const std::string& cell) {
+    const auto text = lower_case(respelled(cell));
+    const auto digit = text.find_first_not_of("+-.");
+    return text == "nan" || text == "-inf" ||
+           (digit != text.npos && std::isdigit(static_cast<unsigned char>(text[digit])) &&
+            text.find_first_of(":/") == text.npos);
+}
+
+bool is_remark(const std::vector<std::string>& cells) { return cells.front().starts_with('#'); }
+
+}  // namespace
+
+std::string plain_name(std::string_view name) {
+    auto plain = lower_case(name);
+    std::erase_if(plain, [](unsigned char letter) { return !std::isalnum(letter); });
+    return plain;
+}
+
+std::optional<std::size_t> column_named(const std::vector<std::string>& names,
+                                        std::initializer_list<std::string_view> starts) {
+    for (std::size_t column = 0; column < names.size(); ++column)
+        for (const auto start : starts)
+            if (names[column].starts_with(start)) return column;
+    return std::nullopt;
+}
+
+NumberTable::NumberTable(const std::filesystem::path& path)
+    : name_{fmt::format("'{}'", printable(path.native()))}, fields_{path, name_, 1} {
+    std::optional<InputError> torn_row;
+    while (line_ < most_title_lines && read_line()) {
+        const auto numbers = std::ranges::count_if(cells_, looks_numeric);
+        const auto filled = std::ssize(cells_) - std::ranges::count(cells_, "");
+        if (!is_remark(cells_) && numbers > 0) {
+            // Under a line of names, what holds a number is a row, however damaged.
+            if (!names_.empty() && names_.size() <= cells_.size() && numbers * 2 >= filled) return;
+            if (numbers > 1 && numbers * 2 > filled) {
+                if (torn_row) throw InputError{*torn_row};
+                return;
+            }
+            if (filled == 2) torn_row = refusal("it is neither two numbers nor their names");
+            continue;
+        }
+        if (cells_.front() == "#") cells_.erase(cells_.begin());
+        for (auto& cell : cells_) cell = plain_name(cell);
+        const bool has_frequency =
+            column_named(cells_, {"freq", "offset"}) ||
+            std::ranges::any_of(cells_, [](const auto& name) { return name.ends_with("hz"); });
+        if (has_frequency && filled > 1 && numbers == 0) names_ = cells_;
+    }
+    throw InputError{name_ + " is not a table: it has no row of numbers"};
+}
+
+bool NumberTable::next() {
+    if (std::exchange(before_first_, false)) return true;
+    while (read_line())
+        if (!is_remark(cells_)) return true;
+    if (fields_.truncated()) throw InputError{name_ + " is cut short"};
+    return false;
+}
+
+/// The next that is not empty.
+bool NumberTable::read_line() {
+    while (!ended_) {
+        ++line_;
+        split();
+        if (std::ranges::count(cells_, "") < std::ssize(cells_)) return true;
+    }
+    return false;
+}
+
+void NumberTable::split() {
+    using End = logs::FieldReader::End;
+    cells_.clear();
+    for (auto end = End::separator; end == End::separator;) {
+        const auto field = fields_.next();
+        if (cells_.size() == most_columns)
+            throw refusal(fmt::format("it has over {} columns", most_columns));
+        cells_.emplace_back(field.text);
+        end = field.end;
+        ended_ = end == End::file;
+    }
+}
+
+std::string_view NumberTable::text(std::size_t column) const {
+    if (column >= cells_.size()) throw refusal(fmt::format("it has no column {}", column + 1));
+    return cells_[column];
+}
+
+double NumberTable::hz(std::size_t column) const {
+    auto cell = respelled(text(column));
+    if (column < names_.size() && !cell.empty() &&
+        std::isdigit(static_cast<unsigned char>(cell.back())))
+        for (const auto* const unit : {"khz", "mhz", "ghz"})
+            if (names_[column].ends_with(unit)) cell += unit;
+    try {
+        return parse_quantity(cell, Quantity::frequency);
+    } catch (const InputError& cause) {
+        throw refusal(cause.what());
+    }
+}
+
+double NumberTable::db(std::size_t column) const {
+    const auto cell = text(column);
+    try {
+        return level_in(cell);
+    } catch (const InputError& cause) {
+        throw refusal(cause.what());
+    }
+}
+
+InputError NumberTable::refusal(std::string_view what) const {
+    return InputError{fmt::format("{}, line {}: {}", name_, line_, what)};
+}
+
+}  // namespace spectrad
