@@ -1,4 +1,4 @@
-# Keep the samples of each signal, for rtl_433, inspectrum or GNU Radio; see docs/signals.md.
+# Keep the samples of each signal, for rtl_433, inspectrum or GNU Radio; see docs/recordings.md.
 # It runs as it is, on the simulated band. For a radio, take the source of soapy.yaml.
 #   spectrad ctl capture --last 2s --endpoint ipc:///tmp/spectrad-clips
 pipelines:

@@ -9,7 +9,7 @@ Spectra blank_result(const Plan& plan) {
     Spectra spectra{{}, plan.traces, {}};
     for (const auto& axis : plan.axes_at(0)) {
         auto& range = spectra.ranges.emplace_back(Spectrum{axis});
-        for (const auto trace : plan.traces) range.levels(trace).resize(axis.bins);
+        for (const auto trace : plan.made_traces) range.levels(trace).resize(axis.bins);
     }
     return spectra;
 }
@@ -190,7 +190,7 @@ void ComputeStage::publish_spectrum() {
     auto& spectrum = spectra.ranges.front();
     spectrum.axis = plan_.axis_at(open_stamp_.center_hz, open_stamp_.radio_hz);
     spectrum.first_sample = first_sample_;
-    for (const auto trace : plan_.traces)
+    for (const auto trace : plan_.made_traces)
         std::ranges::copy(levels(trace), spectrum.levels(trace).begin());
     publish(spectra);
 }
@@ -201,7 +201,7 @@ void ComputeStage::stitch_hop() {
     auto& sweep = results_.draft();
     if (!stitcher.begin_hop(open_stamp_.hop, open_, first_sample_, open_stamp_.center_hz, sweep))
         return;
-    for (const auto trace : plan_.traces) stitcher.add(trace, levels(trace), sweep);
+    for (const auto trace : plan_.made_traces) stitcher.add(trace, levels(trace), sweep);
     if (open_stamp_.hop == 0) sweeping_->start_ns = open_stamp_.time_ns;
     if (!stitcher.whole()) return;
     stitcher.restart();

@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "observers/alarms/alarms.h"
 #include "observers/signals.h"
 
 namespace spectrad {
@@ -10,6 +11,10 @@ namespace {
 std::vector<std::unique_ptr<Observer>> observers_for(const PipelineSettings& settings) {
     std::vector<std::unique_ptr<Observer>> observers;
     if (settings.detect) observers.push_back(make_signal_observer(*settings.detect, settings.name));
+    const bool in_dbm = settings.calibration && settings.calibration->gives_dbm();
+    if (!settings.alarms.empty())
+        observers.push_back(
+            make_alarm_observer(settings.alarms, settings.name, in_dbm ? "dBm" : "dBFS"));
     return observers;
 }
 
@@ -18,7 +23,7 @@ std::vector<std::unique_ptr<Observer>> observers_for(const PipelineSettings& set
 Observation::Observation(const PipelineSettings& settings, std::function<void(const Event&)> send,
                          std::function<void()> flush)
     : send_{std::move(send)}, flush_{std::move(flush)}, observers_{observers_for(settings)} {
-    update_findings(false);
+    update_findings();
 }
 
 void Observation::observe(const Spectra& spectra) {
@@ -31,14 +36,17 @@ void Observation::observe(const Spectra& spectra) {
         if (stepped) observer->distrust_clock();
         observer->observe(spectra, news_);
     }
-    update_findings(false);
+    blind_ = false;
+    outdated_ = true;
+    if (missed_) update_findings();
 }
 
-void Observation::end() {
+void Observation::end(bool failed) {
     std::unique_lock lock{mutex_};
     ended_ = true;
     for (const auto& observer : observers_) observer->interrupt(news_);
-    update_findings(false);
+    blind_ = blind_ || failed;
+    update_findings();
     lock.unlock();
     stop_courier();
 }
@@ -48,7 +56,8 @@ void Observation::source_absent() {
     if (!lock || ended_) return;
     for (const auto& observer : observers_) observer->interrupt(news_);
     if (!news_.empty()) start_courier();
-    update_findings(true);
+    blind_ = true;
+    update_findings();
 }
 
 bool Observation::send_some() {
@@ -84,12 +93,18 @@ void Observation::stop_courier() {
     if (courier.valid()) courier.wait();
 }
 
-void Observation::update_findings(bool blind) {
+void Observation::update_findings() const {
+    outdated_ = missed_ = false;
     const std::lock_guard lock{findings_mutex_};
-    for (const auto& observer : observers_) observer->describe(findings_, blind);
+    for (const auto& observer : observers_) observer->describe(findings_, blind_);
 }
 
+/// They are worked out only when asked for, which is far less often than spectra come.
 Findings Observation::findings() const {
+    if (const std::unique_lock observing{mutex_, std::try_to_lock}; !observing)
+        missed_ = true;
+    else if (outdated_)
+        update_findings();
     const std::lock_guard lock{findings_mutex_};
     return findings_;
 }

@@ -20,7 +20,7 @@ public:
 
     void observe(const Spectra& spectra);
     /// Closes what is open. Later spectra are not looked at.
-    void end();
+    void end(bool failed);
     /// Sends as many events as a sink can hold. False if there were none.
     bool send_some();
 
@@ -33,19 +33,22 @@ public:
 private:
     void start_courier();
     void stop_courier();
-    void update_findings(bool blind);
+    void update_findings() const;
 
     const std::function<void(const Event&)> send_;
     const std::function<void()> flush_;
     std::atomic<bool> clock_stepped_ = false;
 
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     const std::vector<std::unique_ptr<Observer>> observers_;
     Observer::News news_;
-    bool ended_ = false;
+    bool ended_ = false, blind_ = false;
+    mutable bool outdated_ = false;
+    /// The findings were asked for during a spectrum, so they are to be updated after one.
+    mutable std::atomic<bool> missed_ = false;
 
     mutable std::mutex findings_mutex_;
-    Findings findings_;
+    mutable Findings findings_;
 
     std::atomic<bool> courier_wanted_ = false;
     /// Sends events while no spectra come to do it. Under `mutex_`; last, so that it ends first.

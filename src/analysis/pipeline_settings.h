@@ -8,6 +8,7 @@
 #include "core/spectra.h"
 #include "core/window.h"
 #include "formats/calibration.h"
+#include "observers/alarms/settings.h"
 #include "observers/detection/settings.h"
 
 namespace spectrad {
@@ -84,6 +85,7 @@ struct PipelineSettings {
     std::optional<SweepSettings> sweep;
     std::optional<Calibration> calibration;
     std::optional<ZoomSettings> zoom;
+    std::vector<AlarmSettings> alarms;
 
     bool operator==(const PipelineSettings&) const = default;
 };

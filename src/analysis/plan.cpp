@@ -45,9 +45,17 @@ void size_ring(Job& job, Pace pace, double rate_hz) {
     }
 }
 
+/// A sweep's long dwell would make a weak carrier of strong bursts, but for their peaks.
+std::vector<Trace> traces_to_make(const PipelineSettings& settings) {
+    auto traces = settings.spectrum.traces;
+    if (settings.sweep && settings.detect && std::ranges::count(traces, Trace::max) == 0)
+        traces.push_back(Trace::max);
+    return traces;
+}
+
 Job job_for(const PipelineSettings& settings, const StreamInfo& stream, Pace pace) {
     const auto wants = [&](Trace trace) {
-        return std::ranges::count(settings.spectrum.traces, trace) > 0;
+        return std::ranges::count(traces_to_make(settings), trace) > 0;
     };
     Job job;
     job.format = stream.format;
@@ -135,7 +143,7 @@ std::uint64_t Plan::memory_bytes(const CpuSettings& cpu) const {
     const std::uint64_t tail = job.samples_in(1) * bytes_per_sample(job.format);
     const std::uint64_t spill = pace == Pace::live ? job.slot_bytes() : 0;
     const std::uint64_t levels =
-        std::uint64_t{sweep ? sweep->total_bins() : job.size} * traces.size();
+        std::uint64_t{sweep ? sweep->total_bins() : job.size} * made_traces.size();
     return cpu_engine_bytes(cpu, job) + Averager::memory_bytes(averaging) + tail + spill +
            levels * sizeof(float) + (calibration ? Corrector::memory_bytes(job.size) : 0) +
            (whole_rate_hz ? Zoom::memory_bytes : 0);
@@ -170,6 +178,7 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
     Plan plan{.job = job,
               .averaging = {job.size, job.with_max, job.with_min, order, offset_db},
               .traces = settings.spectrum.traces,
+              .made_traces = traces_to_make(settings),
               .axis_at_zero = {.center_hz = settings.conditioning.frequency_offset_hz,
                                .sample_rate_hz = stream.sample_rate_hz,
                                .step_hz = step_hz,

@@ -14,7 +14,8 @@ struct Plan {
     Job job;
     Averager::Settings averaging;
     std::vector<Trace> traces;
-    Axis axis_at_zero;  ///< For a radio tuned to 0 Hz.
+    std::vector<Trace> made_traces;  ///< Those, and any that only observers look at.
+    Axis axis_at_zero;               ///< For a radio tuned to 0 Hz.
     Pace pace;
     std::optional<SweepPlan> sweep;  ///< With it, the members above describe one hop.
     std::optional<Calibration> calibration;

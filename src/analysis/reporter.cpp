@@ -210,7 +210,7 @@ void Reporter::flush() {
 }
 
 void Reporter::conclude(const std::optional<std::string>& failure) {
-    observation_.end();
+    observation_.end(failure.has_value());
     while (observation_.send_some())
         if (!abandoned_) flush();
     if (!abandoned_ && !concluded_) wind_up_sinks();
@@ -301,6 +301,9 @@ Status Reporter::present_status() const {
                   .center_hz = source.stream.center_hz,
                   .sample_rate_hz = source.stream.sample_rate_hz,
                   .data_problem = problem};
+    // At once, though the source's last spectra may still be on their way to the observers.
+    if (status.state == State::waiting_for_source)
+        for (auto& alarm : status.findings.alarms) alarm = {.name = alarm.name, .unit = alarm.unit};
     if (abandoned_)
         status.samples_discarded =
             status.position - std::min(status.position, status.samples_used + status.samples_lost);

@@ -21,6 +21,7 @@ struct PipelineConfig {
     SourceSettings source;
     std::vector<std::shared_ptr<const Output>> outputs;
     Origin source_origin, size_origin, sweep_origin, calibration_origin;
+    std::vector<Origin> alarm_origins;
     std::filesystem::path calibration_file;  ///< Empty if it names none.
     /// Why its `calibration` will not do. Only `calibrate`, which may mend that, goes on
     /// regardless.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "config/readers.h"
 #include "core/text.h"
@@ -10,34 +11,62 @@ namespace spectrad::config {
 const KeyGroup detect_keys{"under 'detect'",
                            {"threshold", "hysteresis", "min_duration", "max_pause", "join",
                             "floor_width", "max_open", "ignore", "channels", "occupancy_window"}};
-const KeyGroup channel_keys{"to one of the 'channels' under 'detect'",
-                            {"name", "start", "stop", "center_frequency", "bandwidth"}};
+const KeyGroup channel_keys{
+    "to one of the 'channels' under 'detect'",
+    {"name", "start", "stop", "center_frequency", "bandwidth", "first", "last", "step"}};
 
 namespace {
 
 constexpr double highest_hz = 1e12, week_s = 7 * 86'400;
-constexpr std::size_t most_channels = 256, most_ignored = 1024, longest_name = 128;
+constexpr std::size_t most_items = 256, most_channels = 4096, most_ignored = 1024;
 
-std::vector<Value> items_of(const Value& list, std::size_t most) {
-    if (list.node().kind == Node::Kind::list && list.node().children.empty()) return {};
-    auto items = list.items();
-    if (items.size() > most)
-        throw list.error(fmt::format("has {} items, and the limit is {}", items.size(), most));
-    return items;
+void require_room(const Section& section, double channels) {
+    if (channels > most_channels)
+        throw section.origin().error(fmt::format("this makes {:.0f} channels, and the limit is {}",
+                                                 channels, most_channels));
+}
+
+void read_raster(const Section& section, std::set<std::string>& names,
+                 std::vector<ChannelSettings>& channels) {
+    for (const auto key : {"start", "stop", "center_frequency"})
+        if (const auto value = section.find(key))
+            throw value->error("is for one channel; a raster has 'first', 'last' and 'step'");
+    const auto frequency = [&](std::string_view key, double least) {
+        return section.require(key).quantity(Quantity::frequency, least, highest_hz);
+    };
+    const double first_hz = frequency("first", -highest_hz),
+                 last_hz = frequency("last", -highest_hz);
+    const double step_hz = frequency("step", 1e-3);
+    const double width_hz = section.find("bandwidth") ? frequency("bandwidth", 1e-3) : step_hz;
+    if (last_hz < first_hz) throw section.require("last").error("is below 'first'");
+    const double steps = std::round((last_hz - first_hz) / step_hz);
+    require_room(section, static_cast<double>(channels.size()) + steps + 1);
+    // A step such as a third of 25 kHz cannot be typed exactly.
+    if (std::abs(first_hz + steps * step_hz - last_hz) > step_hz / 8)
+        throw section.require("last").error(
+            fmt::format("is no whole number of steps from 'first'; the nearest centre is {}",
+                        format_si(first_hz + steps * step_hz, "Hz")));
+    const auto name = section.require("name");
+    for (int step = 0; step <= static_cast<int>(steps); ++step) {
+        const double hz = first_hz + (last_hz - first_hz) * step / std::max(steps, 1.0);
+        const double shown_hz = step_hz < 10 ? hz : std::round(hz);
+        channels.push_back({unique_name(name, name.text() + ' ' + format_si(shown_hz, "Hz"), names),
+                            {hz - width_hz / 2, hz + width_hz / 2}});
+    }
 }
 
 std::vector<ChannelSettings> read_channels(const Value& list) {
     std::vector<ChannelSettings> channels;
-    for (const auto& item : items_of(list, most_channels)) {
+    std::set<std::string> names;
+    for (const auto& item : items_of(list, most_items)) {
         const Section section{item, channel_keys};
-        const auto value = section.require("name");
-        const auto& name = value.text();
-        if (name.size() > longest_name || printable(name) != name)
-            throw value.error(fmt::format("must be printable text of at most {} bytes, unlike {}",
-                                          longest_name, in_quotes(name)));
-        if (std::ranges::count(channels, name, &ChannelSettings::name) > 0)
-            throw value.error(fmt::format("is {}, as another channel's is", in_quotes(name)));
-        channels.push_back({name, read_range(section)});
+        if (section.find("first") || section.find("last") || section.find("step")) {
+            read_raster(section, names, channels);
+            continue;
+        }
+        const auto name = section.require("name");
+        require_room(section, static_cast<double>(channels.size()) + 1);
+        channels.push_back({unique_name(name, name.text(), names), read_range(section)});
     }
     return channels;
 }
@@ -62,6 +91,24 @@ void read_numbers(const Section& section, DetectSettings& detect) {
 }
 
 }  // namespace
+
+std::vector<Value> items_of(const Value& list, std::size_t most) {
+    if (list.node().kind == Node::Kind::list && list.node().children.empty()) return {};
+    auto items = list.items();
+    if (items.size() > most)
+        throw list.error(fmt::format("has {} items, and the limit is {}", items.size(), most));
+    return items;
+}
+
+std::string unique_name(const Value& value, std::string name, std::set<std::string>& taken) {
+    constexpr std::size_t longest_name = 128;
+    if (const auto& text = value.text(); text.size() > longest_name || printable(text) != text)
+        throw value.error(fmt::format("must be printable text of at most {} bytes, unlike {}",
+                                      longest_name, in_quotes(text)));
+    if (!taken.insert(name).second)
+        throw value.error(fmt::format("is {}, as another in this list is", in_quotes(name)));
+    return name;
+}
 
 void read_detect(const Section& section, PipelineConfig& pipeline) {
     const auto given = section.find("detect");

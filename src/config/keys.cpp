@@ -33,7 +33,7 @@ std::vector<KeyGroup> key_groups() {
                        level_keys,         http_keys};
     for (const auto& kind : source_kinds()) groups.push_back(kind.keys);
     for (const auto& kind : output_kinds()) groups.push_back(kind.keys);
-    groups.insert(groups.end(), {detect_keys, channel_keys, output_keys});
+    groups.insert(groups.end(), {detect_keys, channel_keys, alarm_keys, output_keys});
     return groups;
 }
 

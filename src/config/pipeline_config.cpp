@@ -11,7 +11,7 @@ namespace spectrad::config {
 
 const KeyGroup pipeline_keys{
     "in a pipeline",
-    {"name", "source", "fft", "spectrum", "sweep", "calibration", "outputs", "detect"}};
+    {"name", "source", "fft", "spectrum", "sweep", "calibration", "outputs", "detect", "alarms"}};
 const KeyGroup fft_keys{"under 'fft'", {"size", "bin_width", "window", "beta", "overlap"}};
 const KeyGroup spectrum_keys{"under 'spectrum'", {"average", "interval", "traces", "scale"}};
 
@@ -83,8 +83,8 @@ SpectrumSettings read_spectrum(const Section& section) {
 /// so that turning `detect` on does not open the source again.
 bool wants_steady_gain(const Section& section, const PipelineConfig& pipeline) {
     const auto& settings = pipeline.settings;
-    return (settings.sweep || settings.detect) && pipeline.source.options->is_radio() &&
-           !section.require("source").node().find("gain");
+    return (settings.sweep || settings.detect || !settings.alarms.empty()) &&
+           pipeline.source.options->is_radio() && !section.require("source").node().find("gain");
 }
 
 PipelineConfig read_pipeline(const Value& item, const std::filesystem::path& folder,
@@ -104,6 +104,7 @@ PipelineConfig read_pipeline(const Value& item, const std::filesystem::path& fol
     read_sweep(section, pipeline);
     read_calibration(section, folder, pipeline);
     read_detect(section, pipeline);
+    read_alarms(section, folder, pipeline);
     if (!pipeline.from)
         pipeline.source.tuning.wants_steady_gain = wants_steady_gain(section, pipeline);
     // The page needs none.

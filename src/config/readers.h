@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "config/config.h"
 #include "core/frequency_range.h"
 #include "core/settings/section.h"
@@ -12,7 +14,7 @@ namespace spectrad::config {
 /// Each is defined beside its reader.
 extern const KeyGroup top_keys, compute_keys, control_keys, http_keys, pipeline_keys, source_keys,
     shared_source_keys, output_keys, fft_keys, spectrum_keys, sweep_keys, range_keys,
-    calibration_keys, level_keys, detect_keys, channel_keys;
+    calibration_keys, level_keys, detect_keys, channel_keys, alarm_keys;
 
 /// Every key there is, with those of each kind of source and output.
 std::vector<KeyGroup> key_groups();
@@ -37,6 +39,15 @@ LevelSettings level_settings(const PipelineConfig& pipeline);
 
 /// Reads `detect` from a pipeline's section, of which all else but the outputs has been read.
 void read_detect(const Section& section, PipelineConfig& pipeline);
+
+/// Likewise, `alarms`.
+void read_alarms(const Section& section, const std::filesystem::path& folder,
+                 PipelineConfig& pipeline);
+
+/// The items of a list that may be empty.
+std::vector<Value> items_of(const Value& list, std::size_t most);
+/// The name of a channel or an alarm, which is added to those `taken`.
+std::string unique_name(const Value& value, std::string name, std::set<std::string>& taken);
 
 /// From `start` and `stop`, or from `center_frequency` and `bandwidth`.
 FrequencyRange read_range(const Section& section);

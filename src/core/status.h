@@ -47,6 +47,11 @@ struct DetectionStatus {
     std::vector<ChannelStatus> channels;
     std::optional<double> noise_floor_db;
     std::string_view floor_unit;  ///< The spectra's.
+
+    void forget_figures() {
+        noise_floor_db.reset();
+        for (auto& each : channels) each.power_db = each.occupancy = each.duty_cycle = std::nullopt;
+    }
 };
 
 /// Both are none while they cannot be known.

@@ -109,6 +109,14 @@ HeardStatus status_in(const WireMessage& message) {
         if (state.name == status.state_name) status.state = state.value;
     if (const auto open = message.count("signals_open"))
         status.findings.detection = DetectionStatus{.signals_open = *open};
+    for (const auto& entry : message.header.value("alarms", nlohmann::ordered_json{})) {
+        const WireMessage alarm{.header = entry};
+        auto& heard = status.findings.alarms.emplace_back(
+            AlarmStatus{.name = alarm.text("name"), .unit = lasting(alarm.text("unit"))});
+        if (alarm.text("raised").empty()) continue;
+        heard.raised = alarm.text("raised") == "true";
+        heard.level_db = alarm.number("level_db");
+    }
     for (const auto& log : message.header.value("logs", nlohmann::ordered_json{}))
         status.outputs.push_back(
             {.kind = "log", .problem = if_any(WireMessage{.header = log}.text("problem"))});
@@ -125,7 +133,12 @@ decltype(Update::content) event_in(const WireMessage& message) {
                            .duration_s = message.number("duration_s"),
                            .center_hz = message.number("center_hz"),
                            .bandwidth_hz = message.number("bandwidth_hz"),
-                           .peak_db = message.number("peak_db")};
+                           .peak_db = message.number("peak_db"),
+                           .intermittent = message.text("intermittent") == "true"};
+    if (kind == "alarm")
+        return AlarmEvent{message.text("name"), message.text("state") == "raised", time_ns,
+                          message.number("level_db"), lasting(message.text("unit"))};
+    if (kind == "floor_changed") return FloorChange{time_ns, message.number("change_db")};
     if (kind == "tuned") return Retuned{time_ns, message.number("center_hz")};
     if (kind == "clock_step") return ClockStep{time_ns, message.number("step_s")};
     return OtherEvent{kind, message.text("reason")};

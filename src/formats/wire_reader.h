@@ -46,7 +46,7 @@ struct OtherEvent {
 struct Update {
     Identity identity;
     std::variant<std::monostate, SpectraPart, HeardStatus, SignalEvent, Retuned, ClockStep,
-                 OtherEvent>
+                 AlarmEvent, FloorChange, OtherEvent>
         content;
 
     /// None unless it is spectrad's, and a spectrum's axis makes sense.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/log.h"
+#include "core/units.h"
 #include "observers/detection/detector.h"
 
 namespace spectrad {
@@ -21,6 +22,13 @@ public:
         detector_.add(spectra);
         pass_on(news);
         advise(detector_.threshold_db(), detector_.noise_reach_db(), detector_.dropped());
+        if (const auto* const channel = told_of_bursts_ ? nullptr : detector_.too_brief()) {
+            told_of_bursts_ = true;
+            log::info(
+                "{}: most bursts in channel '{}' are under three spectra of {} long, so it has no "
+                "duty cycle; to get one, shorten 'spectrum.interval'",
+                name_, channel->name, format_duration(spectra.duration_s));
+        }
     }
 
     void interrupt(News& news) override {
@@ -34,14 +42,15 @@ public:
     void describe(Findings& findings, bool blind) const override {
         auto& status = findings.detection ? *findings.detection : findings.detection.emplace();
         detector_.describe(status);
-        if (!blind) return;
-        for (auto& channel : status.channels) channel.power_db = channel.occupancy = std::nullopt;
+        if (blind) status.forget_figures();
     }
 
 private:
     void pass_on(News& news) {
         news.insert(news.end(), detector_.news().begin(), detector_.news().end());
         detector_.news().clear();
+        news.insert(news.end(), detector_.floor_changes().begin(), detector_.floor_changes().end());
+        detector_.floor_changes().clear();
     }
 
     void advise(double threshold_db, double noise_reach_db, std::uint64_t dropped) {
@@ -69,7 +78,7 @@ private:
     const std::uint32_t max_open_;
     const bool threshold_given_;
     detection::Detector detector_;
-    bool advised_ = false;
+    bool advised_ = false, told_of_bursts_ = false;
     std::uint64_t dropped_when_warned_ = 0;
     log::RateLimit overflow_warning_;
 };

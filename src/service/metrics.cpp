@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
+#include <cmath>
 #include <map>
+#include <utility>
 
 #include "core/text.h"
 #include "formats/status_figures.h"
@@ -34,7 +34,8 @@ public:
             }
             text += '"';
         }
-        text += fmt::format("{} {}\n", labels.size() > 0 ? "}" : "", number);
+        text += labels.size() > 0 ? "} " : " ";
+        text += std::isnan(number) ? "NaN\n" : fmt::format("{}\n", number);
     }
 
     std::string text;
@@ -105,6 +106,32 @@ void add_channels(Exposition& out, const std::vector<PipelineReport>& pipelines)
         if (channel.occupancy)
             out.value({{"pipeline", pipeline}, {"channel", channel.name}}, *channel.occupancy);
     });
+    out.metric("channel_duty_cycle_ratio",
+               "The share of recent time that a channel was on the air.");
+    for_each_channel([&](auto& pipeline, auto, const ChannelStatus& channel) {
+        if (channel.duty_cycle)
+            out.value({{"pipeline", pipeline}, {"channel", channel.name}}, *channel.duty_cycle);
+    });
+    out.metric("noise_floor_decibels", "The noise floor in a bin, as the median over the band.");
+    for (const auto& [identity, status] : pipelines)
+        if (const auto& found = status.findings.detection; found && found->noise_floor_db)
+            out.value({{"pipeline", identity.pipeline}, {"unit", found->floor_unit}},
+                      *found->noise_floor_db);
+}
+
+void add_alarms(Exposition& out, const std::vector<PipelineReport>& pipelines) {
+    out.metric("alarm_raised", "1 while an alarm is raised, 0 while it is not, NaN while unknown.");
+    for (const auto& [identity, status] : pipelines)
+        for (const auto& alarm : status.findings.alarms)
+            out.value({{"pipeline", identity.pipeline}, {"alarm", alarm.name}},
+                      alarm.raised ? *alarm.raised : NAN);
+    out.metric("alarm_level_decibels", "The level that an alarm compares, in the last spectrum.");
+    for (const auto& [identity, status] : pipelines)
+        for (const auto& alarm : status.findings.alarms)
+            if (alarm.level_db)
+                out.value(
+                    {{"pipeline", identity.pipeline}, {"alarm", alarm.name}, {"unit", alarm.unit}},
+                    *alarm.level_db);
 }
 
 /// A metric's values must stand together, so each is gathered from all outputs before any is
@@ -154,6 +181,7 @@ std::string metrics_text(const DaemonReport& report, const Sensors& sensors) {
     add_figures(out, report.pipelines);
     add_names(out, report.pipelines);
     add_channels(out, report.pipelines);
+    add_alarms(out, report.pipelines);
     add_outputs(out, report.pipelines);
     add_sensors(out, sensors);
     return out.text;

@@ -26,6 +26,7 @@ struct RunOutline {
     std::uint64_t samples_in_flight = 0;
     /// How long a signal can take to be reported, from its start. None without `detect`.
     std::optional<double> signal_delay_s;
+    bool has_alarms = false;
 
     /// Of all the levels of one result, as floats.
     std::uint64_t result_bytes() const {

@@ -5,11 +5,12 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/zoom_plan.h"
 #include "analysis/sample_tap.h"
+#include "analysis/zoom_plan.h"
 #include "core/memory_limit.h"
 #include "core/units.h"
 #include "engine/cpu/cpu_engine.h"
+#include "observers/alarms/gauges.h"
 #include "observers/detection/tracker.h"
 
 namespace spectrad {
@@ -64,7 +65,8 @@ RunOutline outline_of(const PipelineSettings& settings, const Plan& plan,
             .signal_delay_s = settings.detect
                                   ? std::optional{detection::longest_report_delay_s(
                                         *settings.detect, 1 / plan.spectra_per_second())}
-                                  : std::nullopt};
+                                  : std::nullopt,
+            .has_alarms = !settings.alarms.empty()};
 }
 
 void check_calibration(const config::PipelineConfig& config, const SourceFacts& source) {
@@ -80,24 +82,45 @@ void check_calibration(const config::PipelineConfig& config, const SourceFacts& 
     });
 }
 
-/// Refuses a zoom that the config itself puts outside the band. Where the source has been retuned,
-/// or its sender may yet tell a frequency, that gives only a warning.
+/// Whether the source has been retuned, or its sender may yet tell a frequency. What lies outside
+/// its band then gives a warning, and otherwise an error.
+bool is_tuned_elsewhere(const config::PipelineConfig& config, const SourceFacts& source) {
+    return !config.settings.sweep &&
+           (source.retuned.center_hz ||
+            (source.pace == Pace::live && !config.source.tuning.center_hz));
+}
+
+void check_alarms(PreparedPipeline& pipeline) {
+    const auto& config = *pipeline.config;
+    const auto& alarms = config.settings.alarms;
+    if (alarms.empty() || pipeline.facts.stream.rate_pending) return;
+    const AlarmGauges gauges{alarms, pipeline.outline.axes};
+    for (std::size_t index = 0; index < alarms.size(); ++index) {
+        if (!gauges.problem(index)) continue;
+        auto error = config.alarm_origins[index].error(fmt::format(
+            "alarm '{}' cannot be measured, since {}", alarms[index].name, *gauges.problem(index)));
+        if (!is_tuned_elsewhere(config, pipeline.facts)) throw error;
+        pipeline.warnings.emplace_back(error.what());
+    }
+}
+
 std::optional<std::string> check_zoom(const config::PipelineConfig& config,
                                       const SourceFacts& source) {
     const auto& zoom = config.settings.zoom;
     if (!zoom || source.stream.rate_pending) return std::nullopt;
     auto problem = zoom_problem(config.settings, source.stream, zoom->center_hz);
-    const bool may_move =
-        source.retuned.center_hz || (source.pace == Pace::live && !config.source.tuning.center_hz);
-    if (problem && !may_move) throw config.source_origin.error(*problem);
+    if (problem && !is_tuned_elsewhere(config, source)) throw config.source_origin.error(*problem);
     return problem;
 }
 
 std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
                         const RunOutline& outline, const CpuSettings& cpu) {
     auto bytes = plan.memory_bytes(cpu);
-    // Detection keeps about two bytes a bin.
-    if (plan.sweep && config.settings.detect) bytes += std::uint64_t{2} * plan.sweep->total_bins();
+    // Detection keeps about two bytes a bin, channels up to eight, and alarms up to twelve.
+    const auto& detect = config.settings.detect;
+    const std::uint64_t for_a_bin = (detect ? detect->channels.empty() ? 2 : 10 : 0) +
+                                    (config.settings.alarms.empty() ? 0 : 12);
+    bytes += for_a_bin * (plan.sweep ? plan.sweep->total_bins() : plan.job.size);
     for (const auto& output : config.outputs) bytes += output->memory_bytes(outline);
     return bytes;
 }
@@ -171,6 +194,7 @@ PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineCon
     for (const auto& output : config.outputs)
         for (const auto& warning : output->check(outline))
             prepared.warnings.push_back(output->origin().text() + ": " + warning);
+    check_alarms(prepared);
     if (zoom_warning)
         prepared.warnings.push_back(config.source_origin.text() + ": " + *zoom_warning);
     if (!is_fast_size(plan.job.size))

@@ -9,10 +9,11 @@ from .averaging import average
 from .control import Clip, Control, DaemonStatus, Reloaded, Tuning
 from .errors import ControlError, Error, PipelineFailed, ProtocolError, Timeout
 from .link import Curve
-from .messages import Event, Message, Signal, Spectrum, Status, Sweep
+from .messages import Alarm, Event, Message, Signal, Spectrum, Status, Sweep
 from .subscriber import Subscriber
 
 __all__ = [
+    "Alarm",
     "Clip",
     "Control",
     "ControlError",

@@ -116,6 +116,9 @@ class Status(Message):
     signals_dropped: int | None = None
     channel_unit: str | None = None
     channels: list[dict[str, Any]] = field(default_factory=list)
+    noise_floor_db: float | None = None
+    noise_floor_unit: str | None = None
+    alarms: list[dict[str, Any]] = field(default_factory=list)
     logs: list[dict[str, Any]] = field(default_factory=list)
     endpoints: list[dict[str, Any]] = field(default_factory=list)
     clips: list[dict[str, Any]] = field(default_factory=list)
@@ -137,6 +140,18 @@ class Signal(Event):
     center_hz: float
     bandwidth_hz: float
     peak_db: float
+    unit: str | None = None
+    intermittent: bool = False
+
+
+@dataclass(kw_only=True, eq=False)
+class Alarm(Event):
+    """`state` is "raised" or "cleared", and `time` is when the condition for that began."""
+
+    name: str
+    state: str
+    level_db: float
+    unit: str
 
 
 @dataclass
@@ -165,6 +180,6 @@ def decode(parts: list[bytes]) -> Message:
     if topic.startswith("status/"):
         return build(Status, header, **given)
     if topic.startswith("event/"):
-        is_signal = header.get("kind") in ("signal", "signal_started")
-        return build(Signal if is_signal else Event, header, **given)
+        kinds = {"signal": Signal, "signal_started": Signal, "alarm": Alarm}
+        return build(kinds.get(str(header.get("kind")), Event), header, **given)
     return build(Message, header, **given)

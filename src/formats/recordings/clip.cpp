@@ -54,10 +54,15 @@ Json annotation_of(const ClipFacts::Signal& signal) {
     Json annotation{{"core:sample_start", signal.first},
                     {"core:sample_count", signal.samples},
                     {"core:freq_lower_edge", rounded(signal.low_hz)},
-                    {"core:freq_upper_edge", rounded(signal.high_hz)},
-                    {"core:label", fmt::format("signal {}", signal.id)},
-                    {"spectrad:id", signal.id},
-                    {"spectrad:peak_db", rounded(signal.peak_db)}};
+                    {"core:freq_upper_edge", rounded(signal.high_hz)}};
+    if (signal.alarm.empty())
+        annotation.update({{"core:label", fmt::format("signal {}", signal.id)},
+                           {"spectrad:id", signal.id},
+                           {"spectrad:peak_db", rounded(signal.peak_db)}});
+    else
+        annotation.update({{"core:label", "alarm"},
+                           {"spectrad:alarm", signal.alarm},
+                           {"spectrad:level_db", rounded(signal.peak_db)}});
     if (signal.goes_on) annotation["core:comment"] = "It goes on after the clip's end.";
     return annotation;
 }

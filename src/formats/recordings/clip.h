@@ -27,6 +27,7 @@ struct ClipFacts {
         std::uint64_t id = 0, first = 0, samples = 0;
         double low_hz = 0, high_hz = 0, peak_db = 0;
         bool goes_on = false;  ///< Beyond the clip's end.
+        std::string alarm;     ///< The name of the alarm that it stands for, if it does.
     };
 
     std::string node, pipeline;

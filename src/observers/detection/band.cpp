@@ -20,35 +20,57 @@ int floor_width_for(const DetectSettings& settings, const Axis& axis) {
                    axis);
 }
 
-}  // namespace
-
-Band::Band(const DetectSettings& settings, const Axis& axis, bool swept, Ledger& ledger)
-    : axis_{axis},
-      bins_{static_cast<int>(axis_.bins)},
-      gap_{bins_in(settings.join_hz.value_or(2.5 * axis.rbw_hz), axis)},
-      circular_{!swept && axis_.bins == axis_.fft_size},
-      floor_{bins_, floor_width_for(settings, axis_)},
-      masks_{settings.ignored, axis_, !swept},
-      finder_{gap_},
-      tracker_{settings, axis, swept, gap_, ledger} {
-    for (std::size_t index = 0; index < settings.channels.size(); ++index)
-        if (const auto& span = settings.channels[index].span; ChannelMeter::fits(span, axis_))
-            channels_.push_back({index, {span, axis_, settings.occupancy_window_s}});
+/// Frames overlap, so a burst's edge can fall in those of several spectra.
+std::size_t spectra_in_edge(const Spectra& spectra) {
+    if (spectra.sweep) return 0;
+    const double overlap = spectra.ranges.front().axis.fft_size - spectra.frame_step;
+    const double more = overlap / static_cast<double>(spectra.frames * spectra.frame_step);
+    return std::min(1 + static_cast<std::size_t>(more + 0.9), Burst::longest_edge);
 }
 
-void Band::add(std::span<const float> db, const Moment& moment, const Noise& noise,
-               Thresholds thresholds, bool cut_short) {
+}  // namespace
+
+Band::Band(const DetectSettings& settings, const Spectra& first, std::size_t range, Ledger& ledger)
+    : axis_{first.ranges[range].axis},
+      bins_{static_cast<int>(axis_.bins)},
+      gap_{bins_in(settings.join_hz.value_or(2.5 * axis_.rbw_hz), axis_)},
+      circular_{!first.sweep && axis_.bins == axis_.fft_size},
+      floor_{bins_, floor_width_for(settings, axis_)},
+      masks_{settings.ignored, axis_, !first.sweep},
+      finder_{gap_},
+      tracker_{settings, axis_, first.sweep.has_value(), gap_, ledger},
+      channels_{settings, axis_, spectra_in_edge(first)},
+      ledger_{ledger} {}
+
+void Band::add(std::span<const float> db, const Peaks& peaks, const Moment& moment,
+               const Noise& noise, Thresholds thresholds, bool cut_short) {
     const float jump_db = floor_.compare(db, noise, thresholds.keep);
     masks_.watch_spike(db, jump_db, thresholds.keep);
-    tracker_.begin(moment);
+    tracker_.begin(moment, peaks);
     search(db, thresholds);
     tracker_.finish();
-    for (auto& channel : channels_) channel.meter.add(db, moment.length_s);
+    channels_.add(db, moment.length_s);
+    if (!cut_short && (moment.start_s >= next_lesson_s_ || floor_.young()))
+        learn(db, moment, noise);
+}
 
-    if (cut_short || (moment.start_s < next_lesson_s_ && !floor_.young())) return;
+void Band::learn(std::span<const float> db, const Moment& moment, const Noise& noise) {
+    // Before a signal would be announced.
+    constexpr double longest_wide_burst_s = 0.75;
     next_lesson_s_ = moment.start_s + lesson_period_s;
     floor_.learn(db, noise);
     masks_.learn();
+    if (rise_.holds(floor_.is_widely_exceeded(noise), moment, 3, longest_wide_burst_s)) {
+        tracker_.retract(floor_.adopt_rise(db, noise), rise_.since);
+        rise_ = {};
+    }
+    if (const auto change = floor_watch_.look(floor_, noise, moment))
+        ledger_.floor_changes.push_back(*change);
+}
+
+void Band::interrupt() {
+    tracker_.close_all();
+    channels_.interrupt();
 }
 
 void Band::search(std::span<const float> db, Thresholds thresholds) {
@@ -84,14 +106,7 @@ void Band::take(Blob blob, Excerpt excerpt, bool beside_stronger) {
         blob.peak_bin -= bins_;
     }
     if (masks_.explain(blob.core) || !tracker_.take(blob, excerpt, beside_stronger)) return;
-    for (auto& channel : channels_) channel.meter.note_signal(blob.core);
-}
-
-void Band::describe(std::span<ChannelStatus> channels) const {
-    for (const auto& [index, meter] : channels_) {
-        channels[index].power_db = meter.power_db();
-        channels[index].occupancy = meter.occupancy();
-    }
+    channels_.note_signal(blob.core);
 }
 
 }  // namespace spectrad::detection

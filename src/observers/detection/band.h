@@ -1,6 +1,7 @@
 #pragma once
 
-#include "observers/detection/channel_meter.h"
+#include "observers/detection/channel_bank.h"
+#include "observers/detection/floor_watch.h"
 #include "observers/detection/masks.h"
 #include "observers/detection/tracker.h"
 
@@ -10,25 +11,21 @@ namespace spectrad::detection {
 class Band {
 public:
     /// `settings` and `ledger` must outlive it.
-    Band(const DetectSettings& settings, const Axis& axis, bool swept, Ledger& ledger);
+    Band(const DetectSettings& settings, const Spectra& first, std::size_t range, Ledger& ledger);
 
     const Axis& axis() const { return axis_; }
-    Tracker& tracker() { return tracker_; }
     const Tracker& tracker() const { return tracker_; }
+    const ChannelBank& channels() const { return channels_; }
+    std::optional<double> floor_db() const { return floor_watch_.level_db(); }
 
     /// The floor does not learn from a spectrum that was `cut_short`.
-    void add(std::span<const float> db, const Moment& moment, const Noise& noise,
-             Thresholds thresholds, bool cut_short);
-
-    /// Fills in those of the settings' channels that lie in this band.
-    void describe(std::span<ChannelStatus> channels) const;
+    void add(std::span<const float> db, const Peaks& peaks, const Moment& moment,
+             const Noise& noise, Thresholds thresholds, bool cut_short);
+    /// Ends the open signals where they were last seen.
+    void interrupt();
 
 private:
-    struct Channel {
-        std::size_t index;
-        ChannelMeter meter;
-    };
-
+    void learn(std::span<const float> db, const Moment& moment, const Noise& noise);
     void search(std::span<const float> db, Thresholds thresholds);
     void search(std::span<const float> db, Bins loud, Bins beyond_end, Thresholds thresholds);
     void take(Blob blob, Excerpt excerpt, bool beside_stronger);
@@ -41,7 +38,10 @@ private:
     Masks masks_;
     BlobFinder finder_;
     Tracker tracker_;
-    std::vector<Channel> channels_;
+    ChannelBank channels_;
+    FloorWatch floor_watch_;
+    Lasting rise_;
+    Ledger& ledger_;
     std::vector<float> copy_;
     double next_lesson_s_ = 0;
 };

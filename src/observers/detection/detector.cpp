@@ -30,10 +30,19 @@ void Detector::add(const Spectra& spectra) {
     if (!spectra.cut_short) usual_reach_db_ = noise.reach;
     const double open_db = std::max<double>(threshold_db(), spectra.cut_short ? noise.reach : 0);
     const double keep_db = std::max(open_db - settings_.hysteresis_db, open_db / 2);
-    for (std::size_t index = 0; const auto& range : spectra.ranges)
-        band_for(index++, range.axis, spectra.sweep.has_value())
-            .add(range.levels(trace), moment_, noise,
-                 {static_cast<float>(open_db), static_cast<float>(keep_db)}, spectra.cut_short);
+    unit_ = first.axis.unit;
+    power_unit_ = power_unit_of(first.axis);
+    for (std::size_t index = 0; index < spectra.ranges.size(); ++index) {
+        if (index == bands_.size())
+            bands_.push_back(std::make_unique<Band>(settings_, spectra, index, ledger_));
+        const auto& range = spectra.ranges[index];
+        const Peaks peaks{range.levels(Trace::mean), range.levels(Trace::max),
+                          static_cast<double>(spectra.frames),
+                          range.axis.rbw_hz / range.axis.step_hz};
+        bands_[index]->add(range.levels(trace), peaks, moment_, noise,
+                           {static_cast<float>(open_db), static_cast<float>(keep_db)},
+                           spectra.cut_short);
+    }
 }
 
 /// A sweep is taken to last as long as the one before it did.
@@ -51,16 +60,14 @@ void Detector::advance_clock(const Spectra& spectra, bool follows) {
     clock_trusted_ = true;
 }
 
-Band& Detector::band_for(std::size_t range, const Axis& axis, bool swept) {
-    if (range == bands_.size()) {
-        bands_.push_back(std::make_unique<Band>(settings_, axis, swept, ledger_));
-        power_unit_ = axis.unit.starts_with("dBm") ? "dBm" : "dBFS";
-    }
-    return *bands_[range];
+const ChannelSettings* Detector::too_brief() const {
+    for (const auto& band : bands_)
+        if (const auto index = band->channels().too_brief()) return &settings_.channels[*index];
+    return nullptr;
 }
 
 void Detector::close_all() {
-    for (const auto& band : bands_) band->tracker().close_all();
+    for (const auto& band : bands_) band->interrupt();
 }
 
 void Detector::reset() {
@@ -76,11 +83,18 @@ void Detector::describe(DetectionStatus& status) const {
     status.power_unit = power_unit_;
     if (status.channels.empty())
         for (const auto& channel : settings_.channels) status.channels.push_back({channel.name});
-    for (auto& channel : status.channels) channel.power_db = channel.occupancy = std::nullopt;
+    status.forget_figures();
+    status.floor_unit = unit_;
+    double floor_sum = 0, bins = 0;
     for (const auto& band : bands_) {
         status.signals_open += band->tracker().open_signals();
-        band->describe(status.channels);
+        band->channels().describe(status.channels);
+        if (const auto floor_db = band->floor_db()) {
+            floor_sum += *floor_db * band->axis().bins;
+            bins += band->axis().bins;
+        }
     }
+    if (bins > 0) status.noise_floor_db = floor_sum / bins;
 }
 
 }  // namespace spectrad::detection

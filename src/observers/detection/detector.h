@@ -31,6 +31,10 @@ public:
 
     /// The signals that have been announced or have ended, in order. The caller removes them.
     std::vector<SignalEvent>& news() { return ledger_.news; }
+    /// Likewise.
+    std::vector<FloorChange>& floor_changes() { return ledger_.floor_changes; }
+    /// A channel whose bursts have been too short for a duty cycle, if there is one.
+    const ChannelSettings* too_brief() const;
     std::uint64_t dropped() const { return ledger_.dropped; }
     /// Does not allocate when given the same object again.
     void describe(DetectionStatus& status) const;
@@ -42,12 +46,11 @@ public:
 
 private:
     void advance_clock(const Spectra& spectra, bool follows);
-    Band& band_for(std::size_t range, const Axis& axis, bool swept);
 
     const DetectSettings settings_;
     Ledger ledger_;
     std::vector<std::unique_ptr<Band>> bands_;
-    std::string_view power_unit_ = "dBFS";
+    std::string_view unit_ = "dBFS", power_unit_ = "dBFS";
     std::uint64_t next_sample_ = 0, tuning_ = 0;
     double usual_reach_db_ = 0;
     Moment moment_;

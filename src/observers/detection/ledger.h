@@ -22,6 +22,7 @@ struct Ledger {
     std::uint64_t last_id = 0, ended = 0, dropped = 0;
     std::size_t tracks = 0;
     std::vector<SignalEvent> news;
+    std::vector<FloorChange> floor_changes;
 };
 
 }  // namespace spectrad::detection

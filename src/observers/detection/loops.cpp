@@ -136,6 +136,33 @@ Power power_of(std::span<const float> db, float peak_db) noexcept {
     return {sum * std::exp2(double{peak_db} * octaves_per_db), moment / sum};
 }
 
+void to_shares(std::span<const float> db, float peak_db, float* shares) noexcept {
+    std::size_t at = 0;
+    for (; at + lanes <= db.size(); at += lanes)
+        store(linear(load(&db[at]) - peak_db), shares + at);
+    for (; at < db.size(); ++at) shares[at] = linear(Floats{} + (db[at] - peak_db))[0];
+}
+
+void sum_pairs(std::span<const float> values, float* sums) noexcept {
+    std::size_t at = 0;
+    for (; at + 2 * lanes <= values.size(); at += 2 * lanes) {
+        const Floats a = load(&values[at]), b = load(&values[at + lanes]);
+        store(__builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7),
+              sums + at / 2);
+    }
+    for (; at < values.size(); at += 2) sums[at / 2] = values[at] + values[at + 1];
+}
+
+float greatest_excess(std::span<const float> values, const float* others) noexcept {
+    Floats tops = Floats{} + lowest;
+    std::size_t at = 0;
+    for (; at + lanes <= values.size(); at += lanes)
+        tops = greater(tops, load(&values[at]) - load(others + at));
+    float top = fold(tops, greater);
+    for (; at < values.size(); ++at) top = greater(top, values[at] - others[at]);
+    return top;
+}
+
 void slide_least(std::span<float> values, std::size_t width) noexcept {
     slide(values, width, lesser);
 }

@@ -76,6 +76,7 @@ NoiseFloor::NoiseFloor(int bins, int width_bins)
       mean_(cells()),
       mean_before_(cells()),
       greatest_(cells()),
+      quartiles_(cells()),
       scratch_(cells() + 2 * (width_ - 1)),
       loud_(cells()),
       holds_(cells()) {}
@@ -131,13 +132,45 @@ bool NoiseFloor::has_jumped(const Noise& noise, float loud_db) const {
     return static_cast<float>(risen) > 0.85F * count || static_cast<float>(fallen) > 0.4F * count;
 }
 
-void NoiseFloor::find_anew(std::span<const float> db, const Noise& noise) {
+float NoiseFloor::rise_db(const Noise& noise) const { return ripple_db + 1 + cell_spread(noise); }
+
+bool NoiseFloor::is_widely_exceeded(const Noise& noise) const {
+    const float rise = rise_db(noise);
+    std::size_t risen = 0;
+    for (std::size_t cell = 0; cell < cells(); ++cell) risen += mean_[cell] > floor_[cell] + rise;
+    return risen >= widely();
+}
+
+Bins NoiseFloor::adopt_rise(std::span<const float> db, const Noise& noise) {
+    take_quartiles(db, noise, quartiles_);
+    const auto base = without_humps(quartiles_);
+    const float rise = rise_db(noise) - dip_of_least(1.25F * cell_spread(noise));
+    Bins risen;
+    std::size_t count = 0;
+    for (int cell = 0; cell < std::ssize(base); ++cell) {
+        if (base[cell] <= floor_[cell] + std::max(rise, ripple_db)) continue;
+        risen = risen.joined({cell << shift_, (cell + 1) << shift_});
+        ++count;
+    }
+    if (count < widely()) return {};
+    // They would put the floor back where it was.
+    for (int cell = risen.begin >> shift_; cell < risen.end >> shift_; ++cell) holds_[cell] = {};
+    find_anew(db, noise);
+    return risen;
+}
+
+void NoiseFloor::take_quartiles(std::span<const float> db, const Noise& noise,
+                                std::span<float> into) const {
     const std::size_t width = std::size_t{1} << shift_;
     const float quartile_to_mean = shift_ == 0 ? 0 : 0.5F * noise.spread;
     for (std::size_t cell = 0; cell < cells(); ++cell) {
         const auto part = db.subspan(cell * width, std::min(width, db.size() - cell * width));
-        floor_[cell] = lower_quartile(part) + quartile_to_mean;
+        into[cell] = lower_quartile(part) + quartile_to_mean;
     }
+}
+
+void NoiseFloor::find_anew(std::span<const float> db, const Noise& noise) {
+    take_quartiles(db, noise, floor_);
     const float spread = 1.25F * cell_spread(noise), dip = dip_of_least(spread);
     const auto base = without_humps(floor_);
     for (std::size_t cell = 0; cell < cells(); ++cell)

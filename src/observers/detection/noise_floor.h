@@ -35,6 +35,17 @@ public:
     /// Lets the floor follow the spectrum last compared.
     void learn(std::span<const float> db, const Noise& noise);
 
+    /// Whether the spectrum last compared is over the floor in a third of the band, and more than
+    /// `width_bins`. If that lasts, adopt_rise() should be tried.
+    bool is_widely_exceeded(const Noise& noise) const;
+    /// Finds the floor anew if that would raise so much of it, as no crowd of carriers does.
+    /// Returns the bins that have risen, with those between them.
+    Bins adopt_rise(std::span<const float> db, const Noise& noise);
+
+    /// For each cell: the floor, and the spectrum last compared. Both are means of decibels.
+    std::span<const float> cell_floors() const { return floor_; }
+    std::span<const float> cell_means() const { return mean_; }
+
     /// Whether it rests on so few spectra that it should learn from every one.
     bool young() const { return lessons_ < memory / 2; }
 
@@ -66,6 +77,9 @@ private:
     float cell_spread(const Noise& noise) const;
     float dip_of_least(float spread) const;
     bool has_jumped(const Noise& noise, float loud_db) const;
+    float rise_db(const Noise& noise) const;
+    std::size_t widely() const { return std::max(width_, cells() / 3); }
+    void take_quartiles(std::span<const float> db, const Noise& noise, std::span<float> into) const;
     void find_anew(std::span<const float> db, const Noise& noise);
     bool hold_loud_cells();
     void follow_quiet_cells();
@@ -77,7 +91,7 @@ private:
     const std::size_t width_;   ///< In cells.
     std::vector<float> level_;  ///< What bins are compared with.
     float least_level_ = 0;
-    std::vector<float> mean_, mean_before_, greatest_, scratch_;
+    std::vector<float> mean_, mean_before_, greatest_, quartiles_, scratch_;
     std::vector<std::uint8_t> loud_;
     std::vector<Hold> holds_;
     int lessons_ = 0;

@@ -7,13 +7,17 @@
 
 namespace spectrad::detection {
 
-Tally::Tally(const Excerpt& db, Bins bins, float peak_db) : bins_{bins}, peak_db_{peak_db} {
+Tally::Tally(const Excerpt& db, Bins bins, float peak_db, const Peaks& peaks)
+    : bins_{bins}, peak_db_{peak_db} {
     const auto power = power_of(db.part(bins), peak_db);
     const double centre = bins.begin + power.centre;
     energy_ = power.sum;
     centres_ = energy_ * centre;
     squared_centres_ = centres_ * centre;
     widths_ = energy_ * bins.size();
+    const auto top = peaks.of(db, bins, peak_db, energy_);
+    top_db_ = top.db;
+    gappy_ = top.gappy;
 }
 
 void Tally::add(const Tally& other) {
@@ -22,6 +26,8 @@ void Tally::add(const Tally& other) {
     if (peak_db_ < other.peak_db_ - core_depth_db) *this = {};
     bins_ = bins_.joined(other.bins_);
     peak_db_ = std::max(peak_db_, other.peak_db_);
+    if (other.top_db_ > top_db_) gappy_ = other.gappy_;
+    top_db_ = std::max(top_db_, other.top_db_);
     energy_ += other.energy_;
     centres_ += other.centres_;
     squared_centres_ += other.squared_centres_;

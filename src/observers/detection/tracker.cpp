@@ -43,18 +43,20 @@ Tracker::Tracker(const DetectSettings& settings, const Axis& axis, bool swept, i
     : settings_{settings},
       start_hz_{axis.start_hz},
       step_hz_{axis.step_hz},
+      unit_{axis.unit},
       bins_{static_cast<int>(axis.bins)},
       gap_{gap},
       swept_{swept},
       ledger_{ledger} {}
 
-void Tracker::begin(const Moment& moment) {
+void Tracker::begin(const Moment& moment, const Peaks& peaks) {
     for (auto& track : tracks_) {
         // How long a sweep took is known only when the next one starts.
         if (track.seen == spectrum_) track.end_s = moment.start_s;
         track.now = {};
     }
     moment_ = moment;
+    peaks_ = peaks;
     ++spectrum_;
     hosts_.clear();
     homes_.clear();
@@ -149,7 +151,7 @@ void Tracker::give(std::size_t index, const Blob& blob, const Excerpt& db) {
         homes_.add(track.home, index);
         track.now.tally = {};
     }
-    track.now.tally.add({db, blob.core, blob.peak_db});
+    track.now.tally.add({db, blob.core, blob.peak_db, peaks_});
 }
 
 /// Each track measures its own bins only, so that none takes on another's level or frequency.
@@ -159,7 +161,7 @@ void Tracker::share(const Blob& blob, const Excerpt& db) {
         auto& track = tracks_[index];
         const auto own = track.home.within(blob.core);
         if (own.empty()) continue;
-        track.now.tally.add({db, own, greatest_of(db.part(own))});
+        track.now.tally.add({db, own, greatest_of(db.part(own)), peaks_});
         track.now.shares = true;
         track.now.outshone = !own.has(blob.peak_bin);
         if (track.serial != oldest) track.now.shares_with = oldest;
@@ -231,6 +233,8 @@ void Tracker::update(Track& track) {
         track.free_s += moment_.length_s;
     }
     track.life.add(now);
+    ++track.spectra;
+    track.gappy_spectra += now.gappy();
     track.seen = spectrum_;
     track.end_s = moment_.end_s();
     track.last_peak_db = now.peak_db();
@@ -334,8 +338,22 @@ void Tracker::report(Track& track, bool ended) {
                             .duration_s = duration_s,
                             .center_hz = start_hz_ + step_hz_ * whole.centre_bin(),
                             .bandwidth_hz = step_hz_ * whole.width_bins(),
-                            .peak_db = whole.peak_db(),
-                            .first_sample = track.first.first_sample});
+                            .peak_db = whole.top_db(),
+                            .first_sample = track.first.first_sample,
+                            .unit = unit_,
+                            // One brief burst can lie in two spectra, but only in one sweep.
+                            .intermittent = track.gappy_spectra >= (swept_ ? 2 : 3) &&
+                                            2 * track.gappy_spectra > track.spectra});
+}
+
+void Tracker::retract(Bins risen, const Moment& since) {
+    if (risen.empty()) return;
+    ledger_.tracks -= std::erase_if(tracks_, [&](const Track& track) {
+        const bool began_with_it = track.first.start_s <= since.end_s();
+        const auto bins = track.life.bins().within(risen);
+        return track.id == 0 && (8 * bins.size() > risen.size() ||
+                                 (began_with_it && !bins.empty() && !track.independent()));
+    });
 }
 
 void Tracker::close_all() {

@@ -22,11 +22,14 @@ public:
     /// `settings` and `ledger` must outlive it.
     Tracker(const DetectSettings& settings, const Axis& axis, bool swept, int gap, Ledger& ledger);
 
-    void begin(const Moment& moment);
+    void begin(const Moment& moment, const Peaks& peaks);
     /// True if the blob is a signal's. `beside_stronger` if it is not the first of its group.
     bool take(const Blob& blob, const Excerpt& db, bool beside_stronger);
     void finish();
 
+    /// Those bins have turned out to be a floor that rose at that moment. What was taken for a
+    /// signal that fills them is forgotten, unless it has been announced.
+    void retract(Bins risen, const Moment& since);
     void close_all();
     std::size_t open_signals() const;
 
@@ -43,6 +46,7 @@ private:
         float last_peak_db = 0, glimpsed_db = 0;
         int doubts = 0;  ///< Glimpses running that proved nothing.
         Tally life;
+        std::uint64_t spectra = 0, gappy_spectra = 0;
         std::uint64_t host = 0;  ///< The serial of the last track that it was joined to.
         double free_energy = 0, free_s = 0;
         int shared_spectra = 0;  ///< Running, in which an older track had the same blob.
@@ -80,6 +84,7 @@ private:
 
     const DetectSettings& settings_;
     const double start_hz_, step_hz_;
+    const std::string_view unit_;
     const int bins_, gap_;
     const bool swept_;
     Ledger& ledger_;
@@ -92,6 +97,7 @@ private:
     /// For every few bins, the last spectrum in which a signal there found no room.
     std::vector<std::uint32_t> dropped_in_;
     Moment moment_;
+    Peaks peaks_;
     std::uint64_t spectrum_ = 0, last_serial_ = 0;
 };
 

@@ -34,21 +34,22 @@ Window window_in(const Json& json) {
     return window;
 }
 
-void add_spans(Json& status, const std::vector<ChannelSettings>& channels) {
-    if (!status.contains("channels")) return;
-    for (auto& entry : status["channels"]) {
-        const auto channel =
-            std::ranges::find(channels, entry["name"].get<std::string>(), &ChannelSettings::name);
-        if (channel == channels.end()) continue;
-        entry["low_hz"] = channel->span.start_hz;
-        entry["high_hz"] = channel->span.stop_hz;
+/// A status lists them in the order of the settings.
+void add_spans(Json& entries, const auto& settings) {
+    for (std::size_t index = 0; index < std::min(entries.size(), settings.size()); ++index) {
+        const std::optional<FrequencyRange> span = settings[index].span;
+        if (!span) continue;
+        entries[index]["low_hz"] = span->start_hz;
+        entries[index]["high_hz"] = span->stop_hz;
     }
 }
 
 Json pipeline_entry(const PipelineReport& report, const Feed& feed) {
     auto entry = json_of(report.identity, report.status, true);
     entry["swept"] = feed.settings.sweep.has_value();
-    if (feed.settings.detect) add_spans(entry, feed.settings.detect->channels);
+    if (entry.contains("channels") && feed.settings.detect)
+        add_spans(entry["channels"], feed.settings.detect->channels);
+    if (entry.contains("alarms")) add_spans(entry["alarms"], feed.settings.alarms);
     for (const auto trace : feed.settings.spectrum.traces)
         entry["traces"].push_back(name_of(trace));
     return entry;
@@ -111,7 +112,7 @@ std::string signals_message(const Feed& feed) {
     for (const auto& signal : feed.signals.signals())
         signals.push_back(
             Json::array({signal.id, seconds_of(signal.time_ns), signal.duration_s, signal.center_hz,
-                         signal.bandwidth_hz, signal.peak_db, !signal.ended}));
+                         signal.bandwidth_hz, signal.peak_db, !signal.ended, signal.intermittent}));
     return text_of({{"type", "signals"},
                     {"pipeline", feed.identity.pipeline},
                     {"run", feed.identity.run},

@@ -33,9 +33,33 @@ void ClipPlanner::note(const Spectra& spectra) {
 
 void ClipPlanner::note(const Event& event) {
     if (const auto* const signal = std::get_if<SignalEvent>(&event)) note_signal(*signal);
+    const auto* const alarm = std::get_if<AlarmEvent>(&event);
+    if (alarm && settings_.trigger == Trigger::alarm) note_alarm(*alarm);
 }
 
-void ClipPlanner::note_signal(const SignalEvent& signal) {
+/// An alarm is a signal that fills its range. One that was long in rising begins where a clip still
+/// reaches to its rise.
+void ClipPlanner::note_alarm(const AlarmEvent& alarm) {
+    if (auto signal = raised_.extract(alarm.name)) {
+        auto& event = signal.mapped();
+        event.ended = true;
+        event.duration_s =
+            static_cast<double>(back_from(alarm.first_sample, event.first_sample)) / rate_hz_;
+        if (open_.contains(event.id)) note_signal(event, alarm.name);
+    }
+    if (!alarm.raised) return;
+    const auto lead =
+        samples_in(sizes_.longest_s - settings_.before_s - settings_.after_s, rate_hz_);
+    const SignalEvent signal{
+        .id = ++last_alarm_id_,
+        .center_hz = (alarm.span.start_hz + alarm.span.stop_hz) / 2,
+        .bandwidth_hz = alarm.span.span_hz(),
+        .peak_db = alarm.level_db,
+        .first_sample = std::max(alarm.first_sample, back_from(analysed_, lead))};
+    note_signal(raised_[alarm.name] = signal, alarm.name);
+}
+
+void ClipPlanner::note_signal(const SignalEvent& signal, const std::string& alarm) {
     const auto tuning = history_.tuning_at(signal.first_sample);
     if (!tuning) return;
     const auto samples = [&](double seconds) {
@@ -48,9 +72,9 @@ void ClipPlanner::note_signal(const SignalEvent& signal) {
         place = entries_.find(open.mapped());
         if (place == entries_.end()) return;
     } else {
-        const bool triggers = settings_.trigger == Trigger::signal;
+        const bool triggers = settings_.trigger == Trigger::signal || !alarm.empty();
         if (is_suspect(signal) || (!lossless_ && entries_.size() >= most_signals)) {
-            dropped_ += triggers && signal.ended;
+            dropped_ += triggers && (signal.ended || !alarm.empty());
             return;
         }
         // One that was long taken for another's sideband is reported late, and has what is left.
@@ -59,6 +83,7 @@ void ClipPlanner::note_signal(const SignalEvent& signal) {
         place = entries_.try_emplace({from, signal.id}).first;
         place->second.reach = samples(sizes_.reach_s);
         place->second.limit = from + samples(sizes_.longest_s);
+        place->second.alarm = alarm;
         place->second.wants_clip = triggers;
         if (triggers) last_signal_ = std::max(last_signal_, signal.first_sample + 1);
     }
@@ -174,7 +199,7 @@ Cut ClipPlanner::cut(const SampleHistory::Tuning& tuning, std::uint64_t from,
     for (const auto& [key, entry] : entries_) {
         if (key.first >= found.to) break;
         if (entry.event.first_sample < found.to && entry.end > found.from)
-            found.signals.push_back({entry.event, entry.end});
+            found.signals.push_back(entry);
     }
     return found;
 }

@@ -12,6 +12,7 @@ namespace spectrad::iq {
 struct PlacedSignal {
     SignalEvent event;
     std::uint64_t end = UINT64_MAX;  ///< That while it is open.
+    std::string alarm;               ///< Its name, if it stands for one.
 };
 
 /// What one clip is to be made of. It has one tuning.
@@ -72,7 +73,8 @@ private:
         std::uint64_t to = 0;
     };
 
-    void note_signal(const SignalEvent& signal);
+    void note_alarm(const AlarmEvent& alarm);
+    void note_signal(const SignalEvent& signal, const std::string& alarm = {});
     bool is_suspect(const SignalEvent& signal) const;
     std::uint64_t horizon() const;
     Due joined_with(Entries::iterator first);
@@ -86,6 +88,8 @@ private:
 
     Entries entries_;
     std::map<std::uint64_t, Key> open_;  ///< By id.
+    std::map<std::string, SignalEvent> raised_;
+    std::uint64_t last_alarm_id_ = UINT64_MAX / 2;  ///< Far above any signal's.
     std::uint64_t analysed_ = 0, confirmed_ = 0, last_signal_ = 0;
     std::uint64_t suspect_from_ = 0, suspect_to_ = 0;
     double rate_hz_ = 0;

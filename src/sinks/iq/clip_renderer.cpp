@@ -230,14 +230,14 @@ void ClipRenderer::annotate(const Cut& cut, ClipFacts& clip) const {
     const double ratio = outputs_per_input(cut);
     const double band_low_hz = clip.center_hz - (clip.type.real ? 0 : clip.sample_rate_hz / 2);
     const double band_high_hz = clip.center_hz + clip.sample_rate_hz / 2;
-    for (const auto& [event, end] : cut.signals) {
+    for (const auto& [event, end, alarm] : cut.signals) {
         const double low_hz = std::max(event.center_hz - event.bandwidth_hz / 2, band_low_hz);
         const double high_hz = std::min(event.center_hz + event.bandwidth_hz / 2, band_high_hz);
         const auto first = place_of(first_output_from(event.first_sample, ratio), clip);
         const auto last = place_of(first_output_from(std::min(end, cut.to), ratio), clip);
         if (low_hz >= high_hz || first >= last) continue;
         clip.signals.push_back(
-            {event.id, first, last - first, low_hz, high_hz, event.peak_db, end > cut.to});
+            {event.id, first, last - first, low_hz, high_hz, event.peak_db, end > cut.to, alarm});
     }
     if (clip.signals.size() <= most_annotations) return;
     std::ranges::stable_sort(clip.signals, std::greater{}, &ClipFacts::Signal::peak_db);

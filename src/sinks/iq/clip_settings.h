@@ -10,7 +10,7 @@
 namespace spectrad::iq {
 
 /// What makes a clip, besides `ctl capture`. ClipPlanner::note() turns its events into entries.
-enum class Trigger { signal, manual };
+enum class Trigger { signal, alarm, manual };
 
 struct ClipSettings {
     std::string folder;

@@ -11,8 +11,9 @@ namespace {
 
 using config::Section;
 
-constexpr std::array<Named<Trigger>, 2> trigger_names{{
+constexpr std::array<Named<Trigger>, 3> trigger_names{{
     {"signal", Trigger::signal},
+    {"alarm", Trigger::alarm},
     {"manual", Trigger::manual},
 }};
 
@@ -104,6 +105,8 @@ std::vector<std::string> ClipOutput::check(const RunOutline& run) const {
         throw origin().error(
             "clips of signals need 'detect' in their pipeline; for 'ctl capture' alone, set "
             "'trigger: manual'");
+    if (settings_.trigger == Trigger::alarm && !run.has_alarms)
+        throw origin().error("'trigger: alarm' needs 'alarms' in its pipeline");
     if (settings_.sample_rate_hz > most_upsampling * run.samples.sample_rate_hz)
         throw origin().error(
             fmt::format("the clips' 'sample_rate' is over 100 times the pipeline's {}",
@@ -117,7 +120,8 @@ std::vector<std::string> ClipOutput::check(const RunOutline& run) const {
 void ClipOutput::check_sizes(const RunOutline& run) const {
     const ClipSizes sizes{settings_, run};
     const bool by_signal = settings_.trigger == Trigger::signal;
-    if (by_signal && settings_.before_s + settings_.after_s >= sizes.longest_s)
+    if (settings_.trigger != Trigger::manual &&
+        settings_.before_s + settings_.after_s >= sizes.longest_s)
         throw origin().error(fmt::format(
             "'before' and 'after' leave no room for a signal in a clip of at most {:.3g} s; "
             "raise '{}'",
@@ -136,8 +140,10 @@ void ClipOutput::check_sizes(const RunOutline& run) const {
 std::string ClipOutput::description(const RunOutline& run, const Uses&) const {
     return fmt::format(
         "IQ clips {} in {}: {} at {}, up to {:.3g} s each and {} in all",
-        settings_.trigger == Trigger::signal ? "of signals" : "on demand", printable(place()),
-        name_of(settings_.type_for(run.samples)),
+        settings_.trigger == Trigger::signal  ? "of signals"
+        : settings_.trigger == Trigger::alarm ? "of alarms"
+                                              : "on demand",
+        printable(place()), name_of(settings_.type_for(run.samples)),
         format_si(settings_.sample_rate_hz.value_or(run.samples.sample_rate_hz), "S/s"),
         ClipSizes{settings_, run}.longest_s,
         format_si(static_cast<double>(settings_.most_bytes), "B"));

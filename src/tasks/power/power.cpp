@@ -47,11 +47,12 @@ void require_own_outputs(const config::Config& config, const Request& request) {
                                 : nullptr;
     if (config.pipelines.size() == 1 && !config.control && !config.http_address && log &&
         log->settings() == LogSettings{.path = "-", .trace = request.trace} &&
-        !pipeline.settings.detect && sweep && sweep->ranges.size() == request.bands.size())
+        !pipeline.settings.detect && pipeline.settings.alarms.empty() && sweep &&
+        sweep->ranges.size() == request.bands.size())
         return;
     throw InputError{
         "--set cannot change the outputs, traces or number of ranges, nor add pipelines, 'detect', "
-        "'http' or 'control'; those are for spectrad run"};
+        "'alarms', 'http' or 'control'; those are for spectrad run"};
 }
 
 }  // namespace

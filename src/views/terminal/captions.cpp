@@ -38,6 +38,20 @@ Phrase state_phrase(const HeardStatus& status) {
     return {text, status.state_name == "running" ? Style::plain : Style::alarm};
 }
 
+void add_alarms(std::vector<Phrase>& phrases, const std::vector<AlarmStatus>& alarms) {
+    if (alarms.empty()) return;
+    std::string raised;
+    for (const auto& alarm : alarms)
+        if (alarm.raised == true) raised += (raised.empty() ? "" : ", ") + alarm.name;
+    const auto unknown = std::ranges::count(alarms, std::optional<bool>{}, &AlarmStatus::raised);
+    if (!raised.empty()) phrases.push_back({"ALARM " + raised, Style::alarm});
+    if (unknown > 0)
+        phrases.push_back(
+            {fmt::format("{} alarm{} unknown", unknown, unknown == 1 ? "" : "s"), Style::bold});
+    else if (raised.empty())
+        phrases.push_back({"no alarm"});
+}
+
 void add_troubles(std::vector<Phrase>& phrases, const Status& status) {
     if (status.samples_lost > 0)
         phrases.push_back({fmt::format("lost {} samples", status.samples_lost), Style::alarm});
@@ -80,6 +94,7 @@ std::vector<Phrase> status_phrases(const Heard& heard, const Stream* stream,
     std::vector<Phrase> phrases;
     const auto& status = heard.status;
     if (status) phrases.push_back(state_phrase(*status));
+    if (status) add_alarms(phrases, status->findings.alarms);
     if (const auto missed = stream ? stream->assembler.missed() : 0; missed > 0)
         phrases.push_back(
             {fmt::format("missed {} spectr{}", missed, missed == 1 ? "um" : "a"), Style::alarm});
@@ -120,7 +135,8 @@ void draw_signals(Canvas& canvas, Strip strip, const std::deque<SeenSignal>& sig
                        style},
                       {fmt::format("{:6.1f} {}", signal.peak_db, stream.axis.unit), style},
                       {fmt::format("{:>8} wide", width_text(signal.bandwidth_hz)), style},
-                      {length, style}});
+                      {length, style},
+                      {signal.intermittent ? "in bursts" : "", style}});
     }
 }
 

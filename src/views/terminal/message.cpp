@@ -37,6 +37,9 @@ std::string summary_line(const WireMessage& message) {
         return fmt::format("{} {} on {}, load {:.1f}%, {} samples lost\n", message.topic,
                            field("state"), field("backend"), 100 * message.number("load"),
                            field("samples_lost"));
+    if (message.text("kind") == "alarm")
+        return fmt::format("{} alarm {} {} at {:.1f} {}\n", message.topic, field("name"),
+                           field("state"), message.number("level_db"), field("unit"));
     return fmt::format("{} {}\n", message.topic, field("kind"));
 }
 

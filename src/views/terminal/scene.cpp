@@ -43,6 +43,11 @@ std::string event_words(const Update& update) {
         return "tuned to " + format_si(retuned->center_hz, "Hz");
     if (const auto* step = std::get_if<ClockStep>(&update.content))
         return fmt::format("the daemon's clock moved by {:+.3f} s", step->step_s);
+    if (const auto* alarm = std::get_if<AlarmEvent>(&update.content))
+        return fmt::format("alarm {} {} at {:.1f} {}", alarm->name,
+                           alarm->raised ? "raised" : "cleared", alarm->level_db, alarm->unit);
+    if (const auto* change = std::get_if<FloorChange>(&update.content))
+        return fmt::format("the noise floor moved by {:+.1f} dB", change->change_db);
     const auto& [kind, reason] = std::get<OtherEvent>(update.content);
     return reason.empty() ? kind : kind + ": " + reason;
 }

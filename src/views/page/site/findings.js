@@ -1,4 +1,4 @@
-// The lists of named channels and detected signals.
+// The lists of alarms, named channels and detected signals.
 
 import { element, setText, typed } from "./dom.js";
 import { durationText, fixed, frequencyText, momentText, percentText } from "./format.js";
@@ -7,7 +7,7 @@ import { durationText, fixed, frequencyText, momentText, percentText } from "./f
 
 /**
  * A line of a table. Its first cell is a button that zooms to the frequencies.
- * @typedef {{key: string, cells: string[], low: number, high: number, open?: boolean}} Entry
+ * @typedef {{key: string, cells: string[], low: number, high: number, tone?: string}} Entry
  */
 
 const MOST_LISTED = 150;
@@ -25,26 +25,69 @@ function worthListing(signals, axis) {
   });
 }
 
+/**
+ * @param {Session} session
+ * @param {import("./protocol.js").Alarm[]} alarms
+ */
+function showAlarms(session, alarms) {
+  element("alarms-part").hidden = !alarms.length;
+  const raisedFirst = [true, null, false].flatMap((state) => alarms.filter(
+    ({ raised }) => raised === state));
+  fill("alarms", session, raisedFirst.map((alarm) => ({
+    key: alarm.name,
+    cells: [
+      alarm.name,
+      alarm.level_db === null ? "–" : `${fixed(alarm.level_db, 1)} ${alarm.unit}`,
+      alarm.raised === null ? "unknown" : alarm.raised ? "raised" : "clear",
+    ],
+    low: alarm.low_hz === undefined ? NaN : alarm.low_hz,
+    high: alarm.high_hz === undefined ? NaN : alarm.high_hz,
+    tone: alarm.raised === null ? "unknown" : alarm.raised ? "raised" : "",
+  })));
+}
+
+/**
+ * Of a long raster, the busiest of those in view.
+ * @param {Session} session
+ * @param {import("./protocol.js").Channel[]} all
+ */
+function showChannels(session, all) {
+  const { axis } = session;
+  const inView = all.length <= MOST_LISTED || !axis ? all : all.filter(
+    (channel) => axis.extentOf(channel.low_hz, channel.high_hz));
+  const busiest = new Set([...inView]
+    .sort((a, b) => (b.occupancy || 0) - (a.occupancy || 0)).slice(0, MOST_LISTED));
+  const share = (/** @type {number | null} */ part) => (part === null ? "–" : percentText(part));
+  element("channels-part").hidden = !all.length;
+  setText(element("channel-count"), busiest.size === all.length ? "" :
+    `${busiest.size} of ${all.length}: the busiest in view`);
+  fill("channels", session, inView.filter((channel) => busiest.has(channel)).map((channel) => ({
+    key: channel.name,
+    cells: [
+      channel.name,
+      channel.power_db === null ? "–" : fixed(channel.power_db, 1),
+      share(channel.occupancy),
+      share(channel.duty_cycle),
+    ],
+    low: channel.low_hz,
+    high: channel.high_hz,
+  })));
+}
+
 /** @param {Session} session */
 export function showFindings(session) {
   const { status, shown: { latest, signalsOfRun: signals, signalsRun } } = session;
-  element("findings").hidden = !status || status.signals === undefined;
-  if (!status || status.signals === undefined) return;
-
-  const channels = status.channels || [];
-  element("channels-part").hidden = !channels.length;
+  element("findings").hidden = !status || (status.signals === undefined && !status.alarms);
+  if (!status) return;
+  showAlarms(session, status.alarms || []);
+  showChannels(session, status.channels || []);
   setText(element("channel-unit"), status.channel_unit || "");
-  fill("channels", session, channels.map(({ name, power_db: db, occupancy, low_hz, high_hz }) => ({
-    key: name,
-    cells: [
-      name,
-      db === null ? "–" : fixed(db, 1),
-      occupancy === null ? "–" : percentText(occupancy),
-    ],
-    low: low_hz,
-    high: high_hz,
-  })));
+  element("signals-part").hidden = status.signals === undefined;
+  if (status.signals === undefined) return;
 
+  const floor = status.noise_floor_db;
+  setText(element("floor"), typeof floor === "number" ?
+    `Noise floor ${fixed(floor, 1)} ${status.noise_floor_unit}` : "");
   setText(element("signal-count"), `${status.signals_open} on the air, ${status.signals} ended`);
   setText(element("signal-unit"), latest ? latest.unit : "");
   const binWidth = latest ? latest.bands[0].step : 1;
@@ -55,11 +98,12 @@ export function showFindings(session) {
       frequencyText(signal.width, signal.width / 10),
       fixed(signal.db, 1),
       momentText(signal.start, latest ? latest.time_s : signal.start),
-      signal.open ? "on air" : durationText(signal.duration),
+      (signal.open ? "on air" : durationText(signal.duration)) +
+        (signal.intermittent ? ", bursts" : ""),
     ],
     low: signal.hz - signal.width / 2,
     high: signal.hz + signal.width / 2,
-    open: signal.open,
+    tone: signal.open ? "open" : "",
   })));
 }
 
@@ -79,11 +123,12 @@ function fill(id, session, entries) {
     const line = lines.get(entry.key) || newLine(entry);
     if (line === next) next = line.nextElementSibling;
     else body.insertBefore(line, next);
-    line.classList.toggle("open", Boolean(entry.open));
+    line.className = entry.tone || "";
     [...line.cells].forEach((cell, i) => setText(cell.firstElementChild || cell, entry.cells[i]));
     line.onclick = () => {
       const axis = session.axis;
-      if (axis) session.choose({ window: axis.around(entry.low, entry.high) });
+      if (!axis) return;
+      session.choose({ window: isNaN(entry.low) ? null : axis.around(entry.low, entry.high) });
     };
   }
 }

@@ -35,8 +35,19 @@
  * @property {string} name
  * @property {number | null} power_db
  * @property {number | null} occupancy
+ * @property {number | null} duty_cycle
  * @property {number} low_hz
  * @property {number} high_hz
+ */
+
+/**
+ * @typedef {object} Alarm
+ * @property {string} name
+ * @property {boolean | null} raised
+ * @property {number | null} level_db
+ * @property {string} unit
+ * @property {number} [low_hz] Unless it watches the whole band.
+ * @property {number} [high_hz]
  */
 
 /**
@@ -61,6 +72,9 @@
  * @property {number} [signals_open]
  * @property {string} [channel_unit]
  * @property {Channel[]} [channels]
+ * @property {Alarm[]} [alarms]
+ * @property {number | null} [noise_floor_db]
+ * @property {string} [noise_floor_unit]
  * @property {{path: string, problem: string | null}[]} [logs]
  */
 
@@ -73,6 +87,7 @@
  * @property {number} width
  * @property {number} db
  * @property {boolean} open
+ * @property {boolean} intermittent
  */
 
 /**
@@ -113,8 +128,8 @@ export function decodeSignals({ pipeline, run, signals }) {
   return {
     pipeline,
     run,
-    signals: signals.map(([id, start, duration, hz, width, db, open]) => (
-      { id, start, duration, hz, width, db, open: Boolean(open) }
+    signals: signals.map(([id, start, duration, hz, width, db, open, gaps]) => (
+      { id, start, duration, hz, width, db, open: Boolean(open), intermittent: Boolean(gaps) }
     )),
   };
 }

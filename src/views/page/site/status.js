@@ -76,6 +76,19 @@ function notesOn(status, wanted) {
   ].filter(Boolean);
 }
 
+/**
+ * The alarms of every pipeline, since the one in view may not be the one that matters.
+ * @param {import("./protocol.js").Report} report
+ * @param {Status} shown
+ */
+function raisedIn(report, shown) {
+  const most = 5;
+  const names = report.pipelines.flatMap((status) => (status.alarms || [])
+    .filter((alarm) => alarm.raised)
+    .map(({ name }) => (status === shown ? name : `${name} (${status.pipeline})`)));
+  return names.length <= most ? names : [...names.slice(0, most), `${names.length - most} more`];
+}
+
 /** @param {Session} session */
 export function showStatus(session) {
   const { report, status, settings, frozen } = session;
@@ -84,8 +97,10 @@ export function showStatus(session) {
   showText(element("banner"), frozen ? "" : banner);
   if (!report || !status) return;
   setText(element("node"), report.node);
-  const title = `${status.pipeline} on ${report.node} – spectrad`;
+  const raised = raisedIn(report, status);
+  const title = `${raised.length ? "Alarm – " : ""}${status.pipeline} on ${report.node} – spectrad`;
   if (document.title !== title) document.title = title;
   showFigures(status);
+  showText(element("raised"), raised.length ? `Alarm: ${raised.join("; ")}` : "");
   showText(element("notes"), notesOn(status, settings.pipeline).join("\n"));
 }
