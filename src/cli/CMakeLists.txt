@@ -8,4 +8,5 @@ target_compile_definitions(spectrad_cli PRIVATE SPECTRAD_VERSION="${PROJECT_VERS
 
 # The parser is large, slow to compile, and runs once.
 set_source_files_properties(command_line.cpp ctl.cpp PROPERTIES COMPILE_OPTIONS -O1)
-set_source_files_properties(analyze.cpp PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(analyze.cpp measure.cpp recording_flags.cpp
+    PROPERTIES COMPILE_OPTIONS -Os)

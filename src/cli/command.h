@@ -34,6 +34,7 @@ Command run_command();
 Command check_command();
 Command watch_command();
 Command analyze_command();
+Command measure_command();
 Command power_command();
 Command calibrate_command();
 Command ctl_command();

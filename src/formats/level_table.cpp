@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/names.h"
 #include "formats/number_table.h"
 
 namespace spectrad {
@@ -28,7 +27,11 @@ public:
                 "is not a spectrum from 'spectrad analyze -o', which has columns such as "
                 "frequency_hz and mean_dbfs");
         frequency_ = *frequency;
-        table_.unit = unit_in(mean_ ? names[*mean_].substr(4) : names[max_.value()].substr(3));
+        const auto& name = names[mean_ ? *mean_ : max_.value()];
+        if (name.ends_with("reference"))
+            throw input.refusal("is itself in dB over a reference; make it without '--reference'");
+        table_.unit = unit_in(name);
+        if (table_.unit.empty()) table_.unit = "dB";
     }
 
     template <class Hz, class Db>
@@ -52,23 +55,6 @@ public:
     }
 
 private:
-    std::string unit_in(std::string name) const {
-        constexpr auto units = std::to_array<Named<std::string_view>>({
-            {"", "dB"},
-            {"db", "dB"},
-            {"dbfs", "dBFS"},
-            {"dbm", "dBm"},
-            {"dbfshz", "dBFS/Hz"},
-            {"dbmhz", "dBm/Hz"},
-        });
-        if (name.ends_with("reference"))
-            throw input_.refusal("is itself in dB over a reference; make it without '--reference'");
-        if (name.ends_with("perhz")) name.erase(name.size() - 5, 3);
-        for (const auto& unit : units)
-            if (unit.name == name) return std::string{unit.value};
-        throw input_.refusal(fmt::format("has levels in '{}', which is no known unit", name));
-    }
-
     float checked(double db) const {
         constexpr float silence_db = -200, wildest_db = 999;
         if (db == -HUGE_VAL) return silence_db;

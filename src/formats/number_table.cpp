@@ -42,7 +42,33 @@ bool looks_numeric(const std::string& cell) {
 
 bool is_remark(const std::vector<std::string>& cells) { return cells.front().starts_with('#'); }
 
+/// Empty unless they are several, and one of them tells of a frequency or a level.
+std::vector<std::string> names_in(const std::vector<std::string>& cells) {
+    std::vector<std::string> names;
+    for (const auto& cell : cells) {
+        if (cell == "#" && names.empty()) continue;
+        // Blanks have parted a unit from its name.
+        if (names.empty() || cell.find_first_of("([") != 0) names.emplace_back();
+        names.back() += plain_name(cell);
+    }
+    const bool has_unit = std::ranges::any_of(
+        names, [](const auto& name) { return name.ends_with("hz") || !unit_in(name).empty(); });
+    if (std::ssize(names) - std::ranges::count(names, "") < 2) return {};
+    if (!has_unit && !column_named(names, {"freq", "offset"})) return {};
+    return names;
+}
+
 }  // namespace
+
+std::string_view unit_in(std::string_view name) {
+    for (const std::string_view unit : {"dB", "dBc", "dBr", "dBFS", "dBm", "dBFS/Hz", "dBm/Hz"}) {
+        auto plain = plain_name(unit);
+        if (name.ends_with(plain)) return unit;
+        if (plain.ends_with("hz") && name.ends_with(plain.insert(plain.size() - 2, "per")))
+            return unit;
+    }
+    return {};
+}
 
 std::string plain_name(std::string_view name) {
     auto plain = lower_case(name);
@@ -66,30 +92,42 @@ NumberTable::NumberTable(const std::filesystem::path& path)
         const auto filled = std::ssize(cells_) - std::ranges::count(cells_, "");
         if (!is_remark(cells_) && numbers > 0) {
             // Under a line of names, what holds a number is a row, however damaged.
-            if (!names_.empty() && names_.size() <= cells_.size() && numbers * 2 >= filled) return;
-            if (numbers > 1 && numbers * 2 > filled) {
+            const bool named = !names_.empty() && names_.size() <= cells_.size();
+            if (named ? numbers * 2 >= filled || looks_numeric(cells_.front())
+                      : numbers > 1 && numbers * 2 > filled) {
                 if (torn_row) throw InputError{*torn_row};
+                if (!named) names_.clear();
+                columns_ = named ? names_.size() : used_cells();
                 return;
             }
             if (filled == 2) torn_row = refusal("it is neither two numbers nor their names");
             continue;
         }
-        if (cells_.front() == "#") cells_.erase(cells_.begin());
-        for (auto& cell : cells_) cell = plain_name(cell);
-        const bool has_frequency =
-            column_named(cells_, {"freq", "offset"}) ||
-            std::ranges::any_of(cells_, [](const auto& name) { return name.ends_with("hz"); });
-        if (has_frequency && filled > 1 && numbers == 0) names_ = cells_;
+        cells_.resize(used_cells());
+        if (auto names = names_in(cells_); !names.empty() && numbers == 0) {
+            names_ = std::move(names);
+            torn_row.reset();
+        }
     }
     throw InputError{name_ + " is not a table: it has no row of numbers"};
 }
 
 bool NumberTable::next() {
-    if (std::exchange(before_first_, false)) return true;
-    while (read_line())
-        if (!is_remark(cells_)) return true;
+    while (std::exchange(before_first_, false) || read_line()) {
+        if (is_remark(cells_)) continue;
+        // As when a comma both parts the cells and stands in a number.
+        if (used_cells() > columns_)
+            throw refusal(fmt::format("it has {} cells, and not {}", used_cells(), columns_));
+        return true;
+    }
     if (fields_.truncated()) throw InputError{name_ + " is cut short"};
     return false;
+}
+
+std::size_t NumberTable::used_cells() const {
+    auto count = cells_.size();
+    while (count > 0 && cells_[count - 1].empty()) --count;
+    return count;
 }
 
 /// The next that is not empty.
@@ -97,7 +135,7 @@ bool NumberTable::read_line() {
     while (!ended_) {
         ++line_;
         split();
-        if (std::ranges::count(cells_, "") < std::ssize(cells_)) return true;
+        if (used_cells() > 0) return true;
     }
     return false;
 }

@@ -9,6 +9,9 @@ namespace spectrad {
 /// A name of a column by its letters and digits, in lower case: "Offset (kHz)" is "offsetkhz".
 std::string plain_name(std::string_view name);
 
+/// The unit of level that a plain name ends in, as spectra spell it. Empty if there is none.
+std::string_view unit_in(std::string_view name);
+
 /// Rows of numbers, one of them a frequency, as people type them and spreadsheets save them. Titles
 /// above, remarks after a '#' and empty rows are passed over. Every refusal names the file.
 class NumberTable {
@@ -18,8 +21,7 @@ public:
 
     /// As plain_name() spells them. Empty if the table has no line of names.
     const std::vector<std::string>& names() const noexcept { return names_; }
-    /// The cells of this row, or of the first.
-    std::size_t columns() const noexcept { return cells_.size(); }
+    std::size_t columns() const noexcept { return columns_; }
 
     /// False at the end.
     bool next();
@@ -36,10 +38,12 @@ public:
 private:
     bool read_line();
     void split();
+    std::size_t used_cells() const;
 
     std::string name_;
     logs::FieldReader fields_;
     std::vector<std::string> names_, cells_;
+    std::size_t columns_ = 0;
     std::uint64_t line_ = 0;
     bool ended_ = false, before_first_ = true;
 };

@@ -5,5 +5,8 @@ spectrad_library(tasks
 # Setting up is most of the code, and takes none of the time.
 set_source_files_properties(
     analyze/analyze.cpp analyze/log_analysis.cpp
-    analyze/log_set.cpp analyze/recording_analysis.cpp analyze/results.cpp
+    analyze/log_set.cpp analyze/recording_analysis.cpp analyze/recording_run.cpp
+    analyze/reference.cpp analyze/results.cpp
+    measure/answer.cpp measure/band_average.cpp measure/figures.cpp
+    measure/live.cpp measure/measure.cpp
     PROPERTIES COMPILE_OPTIONS -Os)

@@ -1,21 +1,18 @@
 #pragma once
 
-#include "analysis/plan.h"
-#include "sinks/sink.h"
-#include "tasks/analyze/results.h"
+#include "tasks/analyze/recording_run.h"
+#include "tasks/analyze/reference.h"
 
 namespace spectrad::analyze {
 
 /// Gathers a recording's spectra into the overall spectrum, the waterfall and its tables.
-class Collector final : public Sink {
+class Collector {
 public:
-    /// The waterfall's top is `top_s` after the recording's start, which is at `origin_ns`.
-    Collector(const Plan& plan, Trace trace, std::int64_t origin_ns, double top_s,
-              std::optional<report::Waterfall> waterfall, Results& results);
+    /// `run` has been prepared.
+    Collector(const RecordingRun& run, Trace trace, std::optional<report::Waterfall> waterfall,
+              Reference& reference, Results& results);
 
-    Delivery publish(const SharedSpectra& spectra) override;
-    void spectra_suspect() override { suspect_ = true; }
-
+    void add(const Spectra& spectra);
     void finish();
 
     const report::Overall& overall() const noexcept { return overall_; }
@@ -26,9 +23,6 @@ public:
     double end_s() const noexcept { return end_s_; }
 
 private:
-    /// Throws if the GPU's results were found to be wrong after they had been gathered.
-    void require_trust() const;
-
     Job job_;
     Trace trace_;
     std::int64_t origin_ns_;
@@ -39,7 +33,8 @@ private:
     report::Overall overall_;
     std::uint64_t frames_ = 0;
     double end_s_ = 0;
-    bool suspect_ = false;
+    Reference& reference_;
+    std::vector<float> mean_over_, max_over_;
 };
 
 }  // namespace spectrad::analyze

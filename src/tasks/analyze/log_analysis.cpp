@@ -156,9 +156,10 @@ struct Survey {
     std::uint64_t sweeps = 0;
     bool utc = true;
 
-    void add(const logs::LogRow& row, double time_s) {
+    /// `levels` stand for the row's own.
+    void add(const logs::LogRow& row, std::span<const float> levels, double time_s) {
         kind.add(*row.origin);
-        overall.add(row.band, 0, row.levels, row.levels, row.weight);
+        overall.add(row.band, 0, levels, levels, row.weight);
         auto& band = visits[row.band];
         if (time_s > band.last_s) period.add(time_s - band.last_s);
         band.last_s = time_s;
@@ -230,7 +231,7 @@ report::Figure figure_of(const Request& request, const LogSet& logs, const Surve
 }
 
 void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const Survey& survey,
-          Results& results) {
+          Reference& reference, Results& results) {
     std::vector<FrequencyRange> covered;
     for (const auto& [band, total] : survey.overall.bands()) covered.push_back(band.edges());
     const double period_s = survey.period.seconds().value_or(1);
@@ -238,10 +239,12 @@ void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const
     const int lines = results.layout().waterfall.height;
     report::Waterfall waterfall{results.frequency_scale(std::move(covered)), lines,
                                 seconds.size() / lines};
+    std::vector<float> over;
     excerpt.read_again([&](const auto& row, double time_s) {
         // Rounding must not put the last row beyond the last line.
         const double last_line_s = seconds.size() - waterfall.row_s() / 2;
-        waterfall.add(std::min(time_s - seconds.low, last_line_s), row.band, row.levels);
+        waterfall.add(std::min(time_s - seconds.low, last_line_s), row.band,
+                      reference.over(row.band, row.levels, over));
     });
     waterfall.hold(period_s);
     warn_of_hole(survey);
@@ -250,13 +253,27 @@ void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const
 
 }  // namespace
 
-void analyze_logs(const Request& request, Input& input, Results& results) {
+int analyze_logs(const Request& request, Input& input, Reference& reference, Results& results) {
     LogSet logs{request, input, results};
+    if (const int status = reference.read(request, results)) return status;
     LogExcerpt excerpt{logs, request.time};
     Survey survey;
-    excerpt.read([&](const auto& row, double time_s) { survey.add(row, time_s); });
+    std::vector<float> over;
+    excerpt.read([&](const auto& row, double time_s) {
+        survey.add(row, reference.over(row.band, row.levels, over), time_s);
+    });
+    reference.require_unit(survey.kind.unit());
+    reference.require_all_matched();
     results.write_spectrum(survey.overall, "dB", false);
-    if (results.wants_picture()) draw(request, logs, excerpt, survey, results);
+    if (results.wants_picture()) draw(request, logs, excerpt, survey, reference, results);
+    return 0;
+}
+
+LevelTable mean_of_log(const Request& request, Input& input, const Results& results) {
+    Survey survey;
+    LogSet logs{request, input, results};
+    logs.read([&](const auto& row, double time_s) { survey.add(row, row.levels, time_s); });
+    return means_in(survey.overall, survey.kind.unit());
 }
 
 }  // namespace spectrad::analyze

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/pipeline_settings.h"
+#include "core/settings/section.h"
 #include "engine/compute_settings.h"
 #include "formats/logs/stamp_reader.h"
 #include "formats/recordings/recording.h"
@@ -16,6 +17,14 @@ struct Moment {
     bool undated = false;   ///< It is a time of day, and `ns` counts from a midnight.
 };
 
+inline constexpr double longest_s = 1e9;
+
+// These two throw InputError, which names the flag.
+
+Moment moment_in(const config::Value& value);
+/// In nanoseconds.
+std::int64_t duration_in(const config::Value& value, double least_s);
+
 /// --start, and --end or --duration.
 struct TimeRange {
     Moment start;
@@ -28,25 +37,30 @@ struct TimeRange {
     TimeRange dated(std::int64_t first_ns, std::int64_t zone_ns, bool on_first_day = false) const;
 };
 
-/// What the command line asks for.
-struct Request {
-    std::vector<std::string> files, outputs, waterfalls;
+/// What a command line says on how to turn a recording into spectra.
+struct RecordingRequest {
     TimeRange time;
-    std::optional<logs::DateOrder> date_order;
-
     RecordingOverrides overrides;
     std::optional<std::uint32_t> channel;
     PipelineSettings pipeline;
+    bool size_given = false;
+    ComputeSettings compute;
+    std::string_view recording_flag;  ///< One of the given flags that only a recording has use for.
+};
+
+/// What analyze's command line asks for.
+struct Request : RecordingRequest {
+    std::vector<std::string> files, outputs, waterfalls;
+    std::optional<std::string> reference;
+    std::optional<logs::DateOrder> date_order;
+
     bool rows_given = false;   ///< Else the input's length sets `pipeline.spectrum`'s average.
     Trace trace = Trace::max;  ///< Of the waterfall.
-    ComputeSettings compute;
 
     std::optional<std::string> title;
     std::optional<report::Extent> levels, span;
     int width = 1600, height = 1200;
-
-    /// One of the given flags that only a recording has use for, and one that only a picture has.
-    std::string_view recording_flag, picture_flag;
+    std::string_view picture_flag;  ///< One of the given flags that only a picture has use for.
 };
 
 }  // namespace spectrad::analyze

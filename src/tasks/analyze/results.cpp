@@ -47,6 +47,7 @@ Results::Results(const Request& request)
     : request_{request}, layout_{request.width, request.height}, paths_{request.outputs} {
     paths_.insert(paths_.end(), request.waterfalls.begin(), request.waterfalls.end());
     for (const auto& file : request.files) protect(file);
+    if (request.reference) protect(*request.reference);
     for (const auto& path : request.outputs) {
         if (extension_of(path) == ".png")
             pictures_.push_back(&open(path));
@@ -104,7 +105,13 @@ fs::path Results::folder() const {
     return fs::temp_directory_path();
 }
 
-std::vector<report::Table> Results::waterfall_tables(const std::vector<report::Column>& columns) {
+std::vector<report::Table> Results::waterfall_tables(Trace trace, const Axis& axis) {
+    const std::vector<report::Column> columns{
+        {"time_s"},
+        {"frames"},
+        {"start_hz"},
+        {"step_hz"},
+        {column_name(trace, axis.unit), report::Column::Kind::level, axis.bins}};
     std::vector<report::Table> tables;
     tables.reserve(waterfalls_.size());
     for (const auto& [file, format] : waterfalls_) tables.emplace_back(*file, format, columns);
@@ -134,6 +141,11 @@ void Results::write_spectrum(const report::Overall& overall, std::string_view un
 
 void Results::write_picture(report::Figure figure, const report::Overall& overall,
                             const report::Waterfall& waterfall) {
+    if (const auto& reference = request_.reference) {
+        figure.title += " over " + fs::path{*reference}.filename().native();
+        figure.unit = "dB over reference";
+        figure.relative = true;
+    }
     if (request_.title) figure.title = *request_.title;
     figure.levels = request_.levels;
     const auto png = report::as_png(report::draw(figure, layout_, overall, waterfall));
@@ -145,7 +157,8 @@ void Results::commit() {
     for (auto& file : files_) file.commit();
 }
 
-std::string column_name(Trace trace, std::string_view unit) {
+std::string Results::column_name(Trace trace, std::string_view unit) const {
+    if (request_.reference) unit = "db_over_reference";
     auto name = fmt::format("{}_{}", name_of(trace), lower_case(unit));
     if (const auto at = name.find('/'); at != std::string::npos) name.replace(at, 1, "_per_");
     return name;

@@ -28,9 +28,9 @@ public:
     std::filesystem::path folder() const;
 
     /// A table for each --waterfall, for the caller to fill and finish.
-    std::vector<report::Table> waterfall_tables(const std::vector<report::Column>& columns);
+    std::vector<report::Table> waterfall_tables(Trace trace, const Axis& axis);
     void write_spectrum(const report::Overall& overall, std::string_view unit, bool with_centers);
-    /// The request's title and levels take the place of the figure's.
+    /// The request's title, levels and reference are put into the figure.
     void write_picture(report::Figure figure, const report::Overall& overall,
                        const report::Waterfall& waterfall);
     void commit();
@@ -41,6 +41,8 @@ private:
         report::TableFormat format;
     };
 
+    /// "mean_dbfs", "max_dbfs_per_hz", "mean_db_over_reference".
+    std::string column_name(Trace trace, std::string_view unit) const;
     report::OutputFile& open(const std::string& path);
     TableFile open_table(const std::string& path, std::string_view refusal);
 
@@ -51,9 +53,6 @@ private:
     std::vector<report::OutputFile*> pictures_;
     std::vector<TableFile> spectra_, waterfalls_;
 };
-
-/// "mean_dbfs", "max_dbfs_per_hz".
-std::string column_name(Trace trace, std::string_view unit);
 
 /// To four digits: "122.1 Hz".
 std::string rounded_hz(double hz);

@@ -1,6 +1,7 @@
-#include "tasks/analyze/request.h"
-
+#include "core/settings/parsed.h"
+#include "core/text.h"
 #include "formats/recordings/calendar.h"
+#include "tasks/analyze/request.h"
 
 namespace spectrad::analyze {
 
@@ -22,6 +23,24 @@ TimeRange TimeRange::dated(std::int64_t first_ns, std::int64_t zone_ns, bool on_
     if (range.end) date(*range.end, start_ns + 1);
     if (duration_ns) range.end.emplace(range.start).ns += *duration_ns;
     return range;
+}
+
+std::int64_t duration_in(const config::Value& value, double least_s) {
+    return std::llround(value.quantity(Quantity::duration, least_s, longest_s) * 1e9);
+}
+
+Moment moment_in(const config::Value& value) {
+    constexpr std::string_view date = "YYYY-MM-DD";
+    const auto& text = value.text();
+    if (const auto day = match_time(text, date)) {
+        if (const auto midnight_ns = from_utc(*day)) return {*midnight_ns, true};
+        throw value.error("is not a date that exists in the years 1970 to 2149");
+    }
+    if (text.find(':') == std::string::npos) return {duration_in(value, 0)};
+    if (const auto time = logs::time_of_day_in(trimmed(text)))
+        return {.ns = time->ns, .by_clock = true, .has_zone = time->has_zone, .undated = true};
+    return {parsed(value, parse_time).ns, true,
+            text.find_first_not_of("0123456789:., ", text.find(':')) != std::string::npos};
 }
 
 }  // namespace spectrad::analyze

@@ -48,7 +48,8 @@ public:
           tick_{layout.scaled(6)} {}
 
     Canvas paint(const Overall& overall) && {
-        const auto colours = figure_.levels.value_or(colour_range(waterfall_.cells()));
+        const auto colours =
+            figure_.levels.value_or(colour_range(waterfall_.cells(), figure_.relative ? 1 : 20));
         captions();
         frequency_axis();
         spectrum(overall);
@@ -152,7 +153,9 @@ private:
         const auto& box = layout_.spectrum;
         const Trace mean{overall, waterfall_.scale(), &BinTotal::mean_db};
         const Trace max{overall, waterfall_.scale(), &BinTotal::max_db};
-        const auto range = figure_.levels.value_or(trace_range(mean.levels, max.levels));
+        const auto range =
+            figure_.levels.value_or(figure_.relative ? difference_range(mean.levels)
+                                                     : trace_range(mean.levels, max.levels));
         for (const auto& mark :
              plain_ticks(range.low, range.high, ticks_in(box.height, 28)).marks) {
             const int y = y_in(box, 1 - share_of(range, mark.value));
@@ -161,7 +164,7 @@ private:
             left_tick(box, y, mark.label);
         }
 
-        curve(max, range, max_colour, "max", box.top + px(14));
+        if (!figure_.relative) curve(max, range, max_colour, "max", box.top + px(14));
         curve(mean, range, mean_colour, "mean", box.top + px(40));
         for (const auto& panel : panels_) canvas_.frame(part_of(box, panel), line_, ink);
     }

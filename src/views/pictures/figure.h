@@ -42,6 +42,9 @@ struct Figure {
     std::string waterfall_title;
     TimeAxis time;
     std::optional<Extent> levels;  ///< Automatic if unset.
+    /// The levels are over a reference's. Noise's maximum would dwarf a small difference, so the
+    /// spectrum is the mean alone.
+    bool relative = false;
 };
 
 /// The overall spectrum above the waterfall, on one frequency axis.

@@ -29,13 +29,19 @@ Extent range_of(std::optional<double> low, std::optional<double> high, double na
 
 }  // namespace
 
-Extent colour_range(std::span<const float> cells) {
-    return range_of(quantile(cells, 0.05), quantile(cells, 1), 20);
+Extent colour_range(std::span<const float> cells, double narrowest_db) {
+    return range_of(quantile(cells, 0.05), quantile(cells, 1), narrowest_db);
 }
 
 Extent trace_range(std::span<const float> mean, std::span<const float> max) {
     const auto range = range_of(quantile(mean, 0.005), quantile(max, 1), 10);
     const double margin = range.size() * 0.06;
+    return {range.low - margin, range.high + margin};
+}
+
+Extent difference_range(std::span<const float> mean) {
+    const Extent range{quantile(mean, 0).value_or(0), quantile(mean, 1).value_or(0)};
+    const double margin = std::max(range.size() * 0.06, 0.01);
     return {range.low - margin, range.high + margin};
 }
 
