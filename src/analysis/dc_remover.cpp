@@ -16,8 +16,21 @@ namespace {
 constexpr double frames_to_follow = 32;
 /// How many times the usual distance from the offset is still sane.
 constexpr double wild_leeway = 16;
-/// So many bytes add up within 16 bits.
+/// So many bytes add up within 16 bits, and so do the running sums of half as many.
 constexpr std::uint32_t longest_dc_piece = 256;
+
+template <class Stored>
+using SumOf = std::conditional_t<
+    std::is_floating_point_v<Stored>, float,
+    std::conditional_t<(sizeof(Stored) > 1), std::int32_t,
+                       std::conditional_t<std::is_signed_v<Stored>, std::int16_t, std::uint16_t>>>;
+
+template <class Stored>
+Stored number_at(const std::byte* from, std::size_t index) {
+    Stored value;
+    std::memcpy(&value, from + index * sizeof value, sizeof value);
+    return value;
+}
 
 double size_of(std::complex<double> value) {
     return std::abs(value.real()) + std::abs(value.imag());
@@ -53,7 +66,8 @@ Spread spread_of(std::size_t count, std::size_t most_picks, auto value_at) {
 
 DcRemover::DcRemover(const Job& job, bool rough)
     : job_{job},
-      piece_{std::min(job.size / 16, longest_dc_piece)},
+      rough_{rough},
+      piece_{std::min(job.size / 16, longest_dc_piece / (rough ? 1 : 2))},
       measured_piece_{rough ? piece_ : std::clamp(job.size / 4096, 1U, longest_dc_piece)},
       block_pieces_{std::max(job.size, 256U) / piece_},
       zero_{zero_level(job.format)},
@@ -93,20 +107,50 @@ std::span<const Offset> DcRemover::find(const std::byte* samples, std::uint32_t 
 template <class Stored>
 DcRemover::Complex DcRemover::sum_of(const std::byte* samples, std::size_t first,
                                      std::size_t count) const noexcept {
-    using Short = std::conditional_t<std::is_signed_v<Stored>, std::int16_t, std::uint16_t>;
-    using Whole = std::conditional_t<sizeof(Stored) == 1, Short, std::int32_t>;
-    using Sum = std::conditional_t<std::is_integral_v<Stored>, Whole, float>;
-    const auto number = [from = samples + first * 2 * sizeof(Stored)](std::size_t index) {
-        Stored value;
-        std::memcpy(&value, from + index * sizeof value, sizeof value);
-        return value;
-    };
+    using Sum = SumOf<Stored>;
+    const auto* const from = samples + first * 2 * sizeof(Stored);
     Sum i = 0, q = 0;
     for (std::size_t n = 0; n < count; ++n) {
-        i = static_cast<Sum>(i + number(2 * n));
-        q = static_cast<Sum>(q + number(2 * n + 1));
+        i = static_cast<Sum>(i + number_at<Stored>(from, 2 * n));
+        q = static_cast<Sum>(q + number_at<Stored>(from, 2 * n + 1));
     }
     return Complex(i, q);
+}
+
+/// The moment comes from sums of running sums, in which a sample counts once for each later step.
+template <class Stored>
+void DcRemover::add_to_piece(const std::byte* samples, std::size_t first,
+                             std::uint32_t count) noexcept {
+    using Sum = SumOf<Stored>;
+    using Wide = std::conditional_t<std::is_integral_v<Stored>, std::int32_t, float>;
+    constexpr int lanes = 8;
+    const auto* from = samples + first * 2 * sizeof(Stored);
+    const int steps = static_cast<int>(count) / lanes;
+    std::array<Sum, lanes> sums_i{}, sums_q{}, running_i{}, running_q{};
+    for (int step = 0; step < steps; ++step, from += std::size_t{2} * lanes * sizeof(Stored)) {
+#pragma GCC unroll 1
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            running_i[lane] += sums_i[lane] += number_at<Stored>(from, 2 * lane);
+            running_q[lane] += sums_q[lane] += number_at<Stored>(from, 2 * lane + 1);
+        }
+    }
+    Wide i = 0, q = 0, moment_i = 0, moment_q = 0;
+#pragma GCC unroll 1
+    for (int lane = 0; lane < lanes; ++lane) {
+        i += sums_i[lane];
+        q += sums_q[lane];
+        moment_i += (steps * lanes + lane) * Wide{sums_i[lane]} - lanes * Wide{running_i[lane]};
+        moment_q += (steps * lanes + lane) * Wide{sums_q[lane]} - lanes * Wide{running_q[lane]};
+    }
+    for (int n = steps * lanes; n < static_cast<int>(count); ++n, from += 2 * sizeof(Stored)) {
+        i += number_at<Stored>(from, 0);
+        q += number_at<Stored>(from, 1);
+        moment_i += n * number_at<Stored>(from, 0);
+        moment_q += n * number_at<Stored>(from, 1);
+    }
+    open_moment_ +=
+        Complex(moment_i, moment_q) + Complex(i, q) * static_cast<double>(open_samples_);
+    open_sum_ += Complex(i, q);
 }
 
 /// A tapered mean, which a strong tone a few bins away does not pull.
@@ -133,7 +177,8 @@ void DcRemover::measure(const std::byte* samples, std::size_t count) noexcept {
         total += weight;
     }
     smoothed_ = offset_ = total > 0 ? sum / total : middle;
-    open_sum_ = {};
+    open_sum_ = open_moment_ = {};
+    last_moment_ = rough_ ? 0 : NAN;  // So the first piece, which has no rising half, is left out.
     open_samples_ = 0;
 }
 
@@ -141,11 +186,23 @@ template <class Stored>
 void DcRemover::take_in(const std::byte* samples, std::size_t first, std::size_t end) noexcept {
     while (first < end) {
         const auto count = std::min<std::size_t>(piece_ - open_samples_, end - first);
-        open_sum_ += sum_of<Stored>(samples, first, count);
+        if (rough_)
+            open_sum_ += sum_of<Stored>(samples, first, count);
+        else
+            add_to_piece<Stored>(samples, first, static_cast<std::uint32_t>(count));
         first += count;
         open_samples_ += static_cast<std::uint32_t>(count);
         if (open_samples_ < piece_) return;
-        follow(std::exchange(open_sum_, {}) * per_sample_ - Complex{zero_, zero_});
+        const auto mean = open_sum_ * per_sample_ - Complex{zero_, zero_};
+        // Beside a huge float the others are rounded away, though it may itself have no weight.
+        if (std::is_floating_point_v<Stored> && size_of(mean - offset_) > 1000 * sane_) {
+            follow(mean);
+            last_moment_ = NAN;
+        } else {
+            follow(mean + (last_moment_ - open_moment_) * (per_sample_ * per_sample_));
+            last_moment_ = open_moment_;
+        }
+        open_sum_ = open_moment_ = {};
         open_samples_ = 0;
     }
 }

@@ -53,8 +53,8 @@ TEST_CASE("an offset is found to the ends of each format, from the first frame",
 
 TEST_CASE("a strong tone leaves no spike at DC", "[dc]") {
     const Job job{.format = SampleFormat::cf32, .size = 512, .hop = 256};
-    const auto [bins, most_dbc] =
-        GENERATE(table<double, double>({{3, -70}, {10.01, -88}, {100.3, -100}}));
+    const auto [bins, most_dbc] = GENERATE(table<double, double>(
+        {{3, -70}, {10.01, -88}, {15.9, -100}, {16.05, -100}, {32.05, -100}, {100.3, -100}}));
     const auto found = offsets_found(job, plus(tone(job.samples_in(600), bins / job.size, 1), 0.1));
     CAPTURE(bins);
     CHECK(20 * std::log10(std::abs(found[8] - 0.1)) < -40 - 20 * std::log10(bins));

@@ -169,6 +169,17 @@ def test_remove_dc_takes_out_the_radios_centre_and_not_the_zooms(host, swap_iq):
     assert len(close.spectra()) > 10
 
 
+@pytest.mark.parametrize("wild", [1e3, 1e5, 1e20])
+def test_a_wild_sample_spoils_only_its_own_frames_of_a_zoom(host, wild):
+    band = 0.02 + tone(150_000, 0.005, -10) + noise(150_000, -70)
+    band[50_000] = wild
+    source = recorded(host, band, remove_dc=True)
+    keys = {"fft": {"size": 64}, "spectrum": {"average": 4}}
+    spectra = run_both(host, source, zoom_of("100M", "2k"), **keys)[1].spectra()
+    later = [level_at(each, 100e6) for each in spectra if each["first_sample"] > 0.6 * 2560]
+    assert len(later) > 10 and max(later) < -80
+
+
 def test_a_calibration_holds_by_the_place_in_the_radios_band(host):
     levels = shutil.copy(Path(__file__).with_name("calibration_version_1.json"), host.folder)
     source = recorded(host, tone(100_000, -0.45, -20), rate=1_000_000)
