@@ -65,6 +65,7 @@ SampleStream samples_of(const StreamInfo& stream, const Conditioning& conditioni
             .full_scale = stream.full_scale,
             .real = stream.real,
             .mirrored = conditioning.swap_iq != conditioning.inverted,
+            .unwanted_dc = conditioning.remove_dc && !stream.whole,
             .sample_rate_hz = stream.sample_rate_hz,
             .center_hz = conditioning.antenna_hz(stream.center_hz),
             .gain = stream.gain};

@@ -18,6 +18,7 @@ struct SampleStream {
     bool real = false;  ///< The signal is in I, and Q is zero.
     /// What is above the centre in them is below it at the antenna: `swap_iq` or `inverted`.
     bool mirrored = false;
+    bool unwanted_dc = false;  ///< They have the offset that `remove_dc` keeps from the spectra.
     double sample_rate_hz = 0;
     double center_hz = 0;      ///< The antenna's frequency that is at 0 Hz in them.
     std::optional<Gain> gain;  ///< None where it is not known.

@@ -187,6 +187,25 @@ def test_rtl_433_decodes_clips_of_a_real_sensor(host, recordings):
         assert strongest_in(host, clip.path)[0] == pytest.approx(clip.center, abs=15e3)
 
 
+def test_remove_dc_holds_for_resampled_clips(host, folder):
+    pulses = [[1] * (400 if bit == "1" else 800) + [0] * 600 for bit in f"{0xC0FFEE:024b}"]
+    sent = np.pad(np.concatenate(pulses), 300_000)
+    samples = oracle.noise(len(sent), -75) + sent * oracle.tone(len(sent), 0.05, -45) + 0.03
+    shape = {"fft": {"size": 1024}, "spectrum": {"interval": "50ms"}, "detect": {"threshold": 10}}
+    play(host, recording(host, samples, rate=1e6, remove_dc=True), shape, sample_rate="250k")
+    (clip,) = clips_in(folder)
+    flex = ["-R", "0", "-X", "name=test,modulation=OOK_PWM,short=400,long=800,reset=2000"]
+    assert ["{24}c0ffee"] in [each["codes"] for each in decoded(clip.path, *flex)]
+
+
+def test_a_clip_at_the_bands_edge_does_not_show_the_other_edge(host, folder):
+    samples = band_with(1.2, (0.5, 0.2, 470e3, -30), (0, 1.2, -470e3, -10), rate=1_000_000)
+    ignored = {"ignore": [{"start": CENTER - 500e3, "stop": CENTER - 400e3}], "threshold": 12}
+    play(host, recording(host, samples, rate=1e6), {**SHAPE, "detect": ignored}, sample_rate="250k")
+    clip = max(clips_in(folder), key=lambda clip: clip.center)
+    assert strongest_in(host, clip.path)[0] == pytest.approx(CENTER + 470e3, abs=500)
+
+
 BAND = {"type": "simulated", "sample_rate": "2.4M", "center_frequency": "100M"}
 SWEEP = {"sweep": {"ranges": [{"start": "90M", "stop": "99M"}]}}
 

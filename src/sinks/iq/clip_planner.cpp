@@ -22,6 +22,19 @@ double rounded_center(double hz, double rate_hz) {
     return std::round(hz / step_hz) * step_hz;
 }
 
+/// Beyond the stream's band, a clip would show its other edge at frequencies that nobody heard. So
+/// it keeps inside, as far as that leaves the signal in its flat part.
+double center_for(const SignalEvent& signal, const SampleStream& stream, double rate_hz) {
+    const double half_hz = stream.sample_rate_hz / 2;
+    const double low_hz = stream.center_hz - (stream.real && !stream.mirrored ? 0 : half_hz);
+    const double high_hz = stream.center_hz + (stream.real && stream.mirrored ? 0 : half_hz);
+    if (rate_hz >= high_hz - low_hz) return signal.center_hz;
+    const double inside_hz =
+        std::clamp(signal.center_hz, low_hz + rate_hz / 2, high_hz - rate_hz / 2);
+    const double leeway_hz = std::max(0.4 * rate_hz - signal.bandwidth_hz / 2, 0.0);
+    return std::clamp(inside_hz, signal.center_hz - leeway_hz, signal.center_hz + leeway_hz);
+}
+
 }  // namespace
 
 void ClipPlanner::note(const Spectra& spectra) {
@@ -177,7 +190,7 @@ std::optional<Cut> ClipPlanner::take_due() {
     for (const auto& member : due->members) member->second.wants_clip = false;
     auto found = cut(*tuning, key.first, due->to);
     if (const auto rate_hz = settings_.sample_rate_hz)
-        found.center_hz = rounded_center(first.event.center_hz, *rate_hz);
+        found.center_hz = rounded_center(center_for(first.event, found.stream, *rate_hz), *rate_hz);
     return found;
 }
 

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <limits>
 
+#include "dsp/notch.h"
+
 namespace spectrad::iq {
 namespace {
 
@@ -204,7 +206,12 @@ void ClipRenderer::resample(const Cut& cut, ClipFacts& clip, const Take& take) {
     const auto wanted_from = first_output_from(cut.from, ratio);
     const auto wanted_to = first_output_from(cut.to, ratio);
     for (const auto& piece : cut.pieces) {
-        converter.start(piece.position, cut.center_hz - cut.stream.center_hz);
+        const double shift_hz = cut.center_hz - cut.stream.center_hz;
+        converter.start(piece.position, shift_hz);
+        // The spike would drown a weak signal for a decoder that looks at the envelope.
+        std::optional<dsp::Notch> notch;
+        if (cut.stream.unwanted_dc && std::abs(shift_hz) < 0.6 * clip.sample_rate_hz)
+            notch.emplace(-shift_hz / clip.sample_rate_hz, std::max(clip.sample_rate_hz, 1000.0));
         const auto first = std::max(converter.next_output(), wanted_from);
         const double late_s =
             (static_cast<double>(first) / ratio - static_cast<double>(piece.position)) /
@@ -218,8 +225,10 @@ void ClipRenderer::resample(const Cut& cut, ClipFacts& clip, const Take& take) {
             const auto from = std::max(start, first);
             const auto to = std::min(start + converter.convert(bytes, samples_), wanted_to);
             if (from >= to) return;
-            take(std::span{samples_}.subspan(static_cast<std::size_t>(from - start),
-                                             static_cast<std::size_t>(to - from)));
+            const auto made = std::span{samples_}.subspan(static_cast<std::size_t>(from - start),
+                                                          static_cast<std::size_t>(to - from));
+            if (notch) notch->apply(made);
+            take(made);
             clip.samples += to - from;
         });
         if (clip.samples > capture.first) clip.captures.push_back(capture);
