@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/copy.h"
 #include "core/decibels.h"
 
 namespace spectrad {
@@ -28,8 +29,8 @@ std::uint64_t Averager::memory_bytes(const Settings& settings) {
 void Averager::add(const PowerSums& part) noexcept {
     if (frames_ == 0) {
         std::ranges::copy(part.sum, sum_.begin());
-        std::ranges::copy(part.max, max_.begin());
-        std::ranges::copy(part.min, min_.begin());
+        copy_all(part.max, max_.data());
+        copy_all(part.min, min_.data());
     } else {
         for (std::size_t k = 0; k < sum_.size(); ++k) sum_[k] += part.sum[k];
         for (std::size_t k = 0; k < max_.size(); ++k) max_[k] = std::max(max_[k], part.max[k]);

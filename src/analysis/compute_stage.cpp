@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/copy.h"
+
 namespace spectrad {
 namespace {
 
@@ -191,7 +193,7 @@ void ComputeStage::publish_spectrum() {
     spectrum.axis = plan_.axis_at(open_stamp_.center_hz, open_stamp_.radio_hz);
     spectrum.first_sample = first_sample_;
     for (const auto trace : plan_.made_traces)
-        std::ranges::copy(levels(trace), spectrum.levels(trace).begin());
+        copy_all(levels(trace), spectrum.levels(trace).data());
     publish(spectra);
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/copy.h"
+
 namespace spectrad::dsp {
 namespace {
 
@@ -117,7 +119,7 @@ std::size_t Mixer::take(std::span<const std::byte>& input, Complex* output) noex
         return run(cut(count * block_bytes).data(), count, output);
     }
     const auto part = cut(block_bytes - part_bytes_);
-    std::ranges::copy(part, part_block_.data() + part_bytes_);
+    copy_all(part, part_block_.data() + part_bytes_);
     part_bytes_ = (part_bytes_ + part.size()) % block_bytes;
     return part_bytes_ == 0 && !part.empty() ? run(part_block_.data(), 1, output) : 0;
 }

@@ -1,7 +1,10 @@
 #include "receiver/clip_meter.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstring>
+#include <limits>
 
 #include "core/clock.h"
 #include "sources/source_filter.h"
@@ -58,6 +61,28 @@ private:
     bool held_ = false;
 };
 
+/// Most runs have no such value, and vectors show that in a tenth of the time. It errs towards
+/// true.
+template <class Stored, std::size_t count>
+bool may_reach(const std::array<Stored, count>& values, auto low, auto high) noexcept {
+    using Vector [[gnu::vector_size(16)]] = Stored;
+    const auto spread = [](auto limit) {
+        using Limits = std::numeric_limits<Stored>;
+        return Vector{} + static_cast<Stored>(
+                              std::clamp<decltype(limit)>(limit, Limits::lowest(), Limits::max()));
+    };
+    const Vector lows = spread(low), highs = spread(high);
+    decltype(lows < highs) beyond{};
+#pragma GCC unroll 16
+    for (std::size_t at = 0; at < count; at += sizeof(Vector) / sizeof(Stored)) {
+        Vector some;
+        std::memcpy(&some, &values[at], sizeof some);
+        beyond |= (some <= lows) | (some >= highs);
+    }
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(beyond);
+    return (halves[0] | halves[1]) != 0;
+}
+
 class ClipMeter final : public SourceFilter {
 public:
     ClipMeter(std::unique_ptr<Source> inner, SourceCounters& counters)
@@ -86,7 +111,7 @@ private:
         const double reach =
             near_enough * full_scale(stream.format) * stream.full_scale * stream.clip_level;
         const double zero = zero_level(stream.format);
-        const bool whole = std::is_integral_v<Stored>;
+        constexpr bool whole = std::is_integral_v<Stored>;
         auto low = static_cast<Level>(whole ? std::floor(zero - reach) : -reach);
         auto high = static_cast<Level>(whole ? std::ceil(zero + reach) : reach);
 
@@ -98,11 +123,11 @@ private:
                 return value <= low || value >= high;
         };
 
+        std::array<Stored, 2 * run> values{};
         std::size_t checked = 0, clipped = 0;
         for (std::size_t at = 0; at < count;) {
             const auto length = std::min((phase_ < run ? run : period) - phase_, count - at);
             if (phase_ < run) {
-                std::array<Stored, 2 * run> values;
                 std::memcpy(values.data(), samples + at * 2 * sizeof(Stored),
                             length * 2 * sizeof(Stored));
                 if constexpr (!std::is_integral_v<Stored>) {
@@ -110,9 +135,9 @@ private:
                         high = rail_.look(std::span{values}.first(2 * length), stream.real);
                     low = -high;
                 }
-                for (std::size_t n = 0; n < 2 * length; n += 2)
-                    if (is_clipped(values[n]) || is_clipped(values[n + 1])) [[unlikely]]
-                        ++clipped;
+                if (!whole || may_reach(values, low, high))
+                    for (std::size_t n = 0; n < 2 * length; n += 2)
+                        clipped += is_clipped(values[n]) || is_clipped(values[n + 1]);
                 checked += length;
             }
             at += length;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/background.h"
+#include "core/copy.h"
 
 namespace spectrad {
 namespace {
@@ -129,7 +130,7 @@ private:
         arrival.lost = taken_ == 0 ? entry.arrival.lost : 0;
         const auto part =
             entry.bytes.subspan(taken_, std::min(entry.bytes.size() - taken_, into.size()));
-        std::ranges::copy(part, into.begin());
+        copy_all(part, into.data());
         arrival.samples =
             part.empty() ? entry.arrival.samples : part.size() / bytes_per_sample(info_.format);
         taken_ += part.size();

@@ -1,5 +1,7 @@
 #include "analysis/sweep/stitcher.h"
 
+#include "core/copy.h"
+
 namespace spectrad {
 
 bool Stitcher::begin_hop(std::uint32_t index, const Heading& heading, std::uint64_t first_sample,
@@ -30,8 +32,8 @@ void Stitcher::add(Trace trace, std::span<const float> values, Spectra& sweep) c
             static_cast<std::size_t>((size / 2 + from_center - shift_ + size) % size);
         const auto before_edge = std::min<std::size_t>(part.count, values.size() - first);
         float* const into = sweep.ranges[hop.range].levels(trace).data() + part.first;
-        std::ranges::copy(values.subspan(first, before_edge), into);
-        std::ranges::copy(values.first(part.count - before_edge), into + before_edge);
+        copy_all(values.subspan(first, before_edge), into);
+        copy_all(values.first(part.count - before_edge), into + before_edge);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/clock.h"
+#include "core/copy.h"
 #include "engine/gpu/checker.h"
 #include "engine/gpu/stored_partials.h"
 
@@ -38,7 +39,7 @@ public:
         // spread the checks evenly over batches of any length.
         frame_ = static_cast<std::uint32_t>(std::uint64_t{place_} * batch.frames >> 32);
         place_ += 0x9e3779b9;
-        std::ranges::copy(samples.subspan(frame_ * hop_bytes_, samples_.size()), samples_.begin());
+        copy_all(samples.subspan(frame_ * hop_bytes_, samples_.size()), samples_.data());
         offset_ = batch.offset_of(frame_);
         shift_bins_ = batch.shift_bins;
         return frame_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/copy.h"
+
 namespace spectrad::soapy {
 namespace {
 
@@ -79,7 +81,7 @@ Block DriverBuffers::read_fragile(std::span<std::byte> into, long timeout_us) no
     std::copy_n(from.begin(), bytes, into.begin());
     left_ = from.subspan(bytes);
     if (fresh) {
-        std::ranges::copy(left_, copy_.begin());
+        copy_all(left_, copy_.data());
         left_ = std::span{copy_}.first(left_.size());
         std::memcpy(from.data(), mark.data(), marked);
     }
