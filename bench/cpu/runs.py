@@ -32,6 +32,7 @@ class Chain:
     frames_in_mean: int = 0  # 0: 64 frames, or 131,072 samples if that is more.
     backend: str = "cpu"
     remove_dc: bool = False
+    watchful: bool = False  # With detection, a raster of 1,000 channels, and 256 alarms.
     source: str = "file"  # Or the simulated band, as "band" or "sweep", for as long as the file.
 
     @property
@@ -79,6 +80,14 @@ def record(folder: Path, sample_format: str, samples: int) -> Recording:
     return Recording(path, samples)
 
 
+def watching() -> dict[str, object]:
+    """The alarms' ranges run from a few bins to nearly the whole band."""
+    raster = {"name": "ch", "first": "-999k", "last": "999k", "step": "2k"}
+    alarms = [{"name": f"alarm {n}", "center_frequency": (255 - n) * 4000 * (-1) ** n,
+               "bandwidth": 5000 + n * 8000, "above": -20, "for": "1s"} for n in range(256)]
+    return {"detect": {"channels": [raster]}, "alarms": alarms}
+
+
 def write_config(chain: Chain, recording: Recording, endpoint: str) -> Path:
     config = recording.path.with_name("bench.yaml")
     source: dict[str, object] = {"type": "file", "path": str(recording.path)}
@@ -93,6 +102,7 @@ def write_config(chain: Chain, recording: Recording, endpoint: str) -> Path:
             "name": "bench",
             "source": source | {"format": chain.format, "sample_rate": RATE_HZ},
             **({"sweep": {"ranges": [SWEPT_RANGE]}} if chain.source == "sweep" else {}),
+            **(watching() if chain.watchful else {}),
             "fft": {"size": chain.size, "window": "hann", "overlap": chain.overlap},
             "spectrum": {"average": chain.average, "traces": chain.traces},
             "outputs": [{"type": "zmq", "bind": endpoint, "lossless": True}],

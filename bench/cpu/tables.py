@@ -19,6 +19,7 @@ from statistics import median
 from armcount import JOBS, Emulator
 from cycle_model import cycles_per_instruction
 from down_conversion import down_conversion_rows
+from real_time import count_in_real_time
 from runs import Chain, counts_per_sample, record, require_agreement, run_daemon, run_fftw
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
@@ -107,6 +108,16 @@ class Bench:
             count = self.counts(ARMV7[0], chain)["instructions"]
             count -= self.counts(ARMV7[0], without)["instructions"] if without else 0
             yield name, count, self.verdict(f"at most {limit}", count <= limit)
+
+    def alarms(self) -> Rows:
+        """armv7, the default job at 2.4 MS/s, instructions per input sample"""
+        yield "Job", "Instructions", "Added", "Target"
+        plain = Chain(2048, overlap=0.5, frames_in_mean=234)
+        before, after = (count_in_real_time(self.emulator, ARMV7[0], chain, self.folder)
+                         for chain in (plain, replace(plain, watchful=True)))
+        yield "Spectra alone", before, "", ""
+        yield ("With detection, 1,000 channels and 256 alarms", after, f"{after / before - 1:.1%}",
+               self.verdict("under 5%", after < 1.05 * before))
 
     def cycles(self) -> Rows:
         """armv7, N=2048, cycles per sample in llvm-mca's models"""
@@ -204,7 +215,7 @@ def print_table(table: Callable[[], Rows]) -> None:
 def main() -> int:
     tables = ["host", "threads", "memory"]
     if platform.machine() == "x86_64":
-        tables += ["jobs", "work", "armv7", "variants", "cycles", "zoom"]
+        tables += ["jobs", "work", "alarms", "armv7", "variants", "cycles", "zoom"]
     parser = argparse.ArgumentParser(prog="bench/cpu/run", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     parser.add_argument("--sizes", nargs="+", type=int, help="for the tables host and armv7")

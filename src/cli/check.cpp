@@ -84,6 +84,10 @@ std::string describe(const PreparedPipeline& pipeline, const std::vector<Prepare
     if (const auto& calibration = plan.calibration)
         row("levels", fmt::format("{}, {} a baseline", axis.unit,
                                   calibration->baselines.empty() ? "without" : "with"));
+    const auto& settings = pipeline.config->settings;
+    if (settings.detect && !settings.detect->channels.empty())
+        row("channels", std::to_string(settings.detect->channels.size()));
+    if (!settings.alarms.empty()) row("alarms", std::to_string(settings.alarms.size()));
     row("memory", format_bytes(pipeline.memory_bytes) + " of buffers");
     for (const auto& output : pipeline.config->outputs)
         row("output",

@@ -317,6 +317,24 @@ def test_a_signal_that_began_days_ago_is_listed_with_its_date(host, page):
 
 
 @pytest.mark.full
+def test_alarms_and_a_long_raster_are_listed(host, page):
+    name = "<b>carrier"
+    alarms = [
+        {"name": "calm", "above": 0},
+        {"name": name, "center_frequency": TONE, "bandwidth": "20k", "above": -30},
+    ]
+    raster = {"name": "c", "first": "99.6M", "last": "100.399M", "step": "1k"}
+    page.open(Served(host, tone(host, alarms=alarms, detect={"channels": [raster]})).url)
+    page.await_text("alarms", f"{name} −20.0 dBFS raised\ncalm −20.0 dBFS clear")
+    page.await_text("raised", f"Alarm: {name}")
+    page.await_text("channel-count", "150 of 800")
+    page.await_text("floor", "Noise floor −78.")
+    assert "c 100.2 MHz" in page["channels"].text and page.driver.title.startswith("Alarm")
+    page.script("document.querySelector('#alarms button').click()")
+    await_window(page, lambda low, high: low < TONE < high and high - low < RATE / 4)
+
+
+@pytest.mark.full
 def test_signals_and_channels_are_marked_and_listed(host, page):
     signals = samples(RATE, (200_000, -20), noise_db=-40)
     signals[RATE // 2 : RATE * 4 // 5] += samples(RATE * 3 // 10, (-300_000, -40), noise_db=-200)

@@ -177,6 +177,15 @@ def test_bytes_are_printed_as_levels(staged):
     assert json.loads(terminal.output)["values"] == [-100, -36.25, -68]
 
 
+def test_it_names_the_alarms_that_are_raised(host, watch):
+    endpoint = free_endpoint()
+    alarms = [{"name": "loud", "above": -40}, {"name": "calm", "above": 0}]
+    Service(host, band("a", endpoint, alarms=alarms))
+    terminal = watch(endpoint)
+    terminal.shows("ALARM loud")
+    assert "calm" not in terminal.text
+
+
 def test_it_says_when_nothing_is_publishing_and_why(host, watch, staged):
     node, stranger, guarded = Keys(host, "node"), Keys(host, "stranger"), free_endpoint()
     config = band("a", guarded)

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/copy.h"
+
 namespace spectrad::detection {
 namespace {
 
@@ -48,6 +50,7 @@ void Band::add(std::span<const float> db, const Peaks& peaks, const Moment& mome
     masks_.watch_spike(db, jump_db, thresholds.keep);
     tracker_.begin(moment, peaks);
     search(db, thresholds);
+    tracker_.follow_submerged(floor_, [this](Bins bins) { channels_.note_signal(bins); });
     tracker_.finish();
     channels_.add(db, moment.length_s);
     if (!cut_short && (moment.start_s >= next_lesson_s_ || floor_.young()))
@@ -55,13 +58,14 @@ void Band::add(std::span<const float> db, const Peaks& peaks, const Moment& mome
 }
 
 void Band::learn(std::span<const float> db, const Moment& moment, const Noise& noise) {
-    // Before a signal would be announced.
-    constexpr double longest_wide_burst_s = 0.75;
+    constexpr double longest_wide_burst_s = 0.5;
     next_lesson_s_ = moment.start_s + lesson_period_s;
     floor_.learn(db, noise);
     masks_.learn();
     if (rise_.holds(floor_.is_widely_exceeded(noise), moment, 3, longest_wide_burst_s)) {
-        tracker_.retract(floor_.adopt_rise(db, noise), rise_.since);
+        if (const auto rise = floor_.adopt_rise(db, noise))
+            tracker_.submerge(rise->bins,
+                              (rise->contrast_was_db + floor_.contrast_db(rise->bins)) / 2);
         rise_ = {};
     }
     if (const auto change = floor_watch_.look(floor_, noise, moment))
@@ -89,7 +93,7 @@ void Band::search(std::span<const float> db, Bins loud, Bins beyond_end, Thresho
     float* into = copy_.data();
     for (const auto part : {loud, beyond_end}) {
         const Excerpt copy{part, into};
-        into = std::ranges::copy(db.subspan(part.begin, part.size()), into).out;
+        into = copy_all(db.subspan(part.begin, part.size()), into);
         masks_.apply(db, copy);
     }
     const Excerpt excerpt{all, copy_.data()};

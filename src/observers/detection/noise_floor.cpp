@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "observers/detection/loops.h"
 
@@ -141,7 +142,18 @@ bool NoiseFloor::is_widely_exceeded(const Noise& noise) const {
     return risen >= widely();
 }
 
-Bins NoiseFloor::adopt_rise(std::span<const float> db, const Noise& noise) {
+float NoiseFloor::contrast_of(std::span<const float> inside, Bins bins) const {
+    const int first = bins.begin >> shift_, end = bins.end >> shift_;
+    const auto sum = [](const float* from, const float* to) { return std::reduce(from, to, 0.0); };
+    const auto others = static_cast<int>(cells()) - (end - first);
+    const double outside = sum(floor_.data(), floor_.data() + first) +
+                           sum(floor_.data() + end, floor_.data() + cells());
+    return static_cast<float>(sum(inside.data() + first, inside.data() + end) / (end - first) -
+                              outside / std::max(others, 1));
+}
+
+std::optional<NoiseFloor::Rise> NoiseFloor::adopt_rise(std::span<const float> db,
+                                                       const Noise& noise) {
     take_quartiles(db, noise, quartiles_);
     const auto base = without_humps(quartiles_);
     const float rise = rise_db(noise) - dip_of_least(1.25F * cell_spread(noise));
@@ -152,11 +164,12 @@ Bins NoiseFloor::adopt_rise(std::span<const float> db, const Noise& noise) {
         risen = risen.joined({cell << shift_, (cell + 1) << shift_});
         ++count;
     }
-    if (count < widely()) return {};
+    if (count < widely()) return std::nullopt;
+    const Rise found{risen, contrast_of(floor_, risen)};
     // They would put the floor back where it was.
     for (int cell = risen.begin >> shift_; cell < risen.end >> shift_; ++cell) holds_[cell] = {};
     find_anew(db, noise);
-    return risen;
+    return found;
 }
 
 void NoiseFloor::take_quartiles(std::span<const float> db, const Noise& noise,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/spectra.h"
@@ -38,9 +39,15 @@ public:
     /// Whether the spectrum last compared is over the floor in a third of the band, and more than
     /// `width_bins`. If that lasts, adopt_rise() should be tried.
     bool is_widely_exceeded(const Noise& noise) const;
+    struct Rise {
+        Bins bins;  ///< Those that have risen, with those between them.
+        float contrast_was_db;
+    };
     /// Finds the floor anew if that would raise so much of it, as no crowd of carriers does.
-    /// Returns the bins that have risen, with those between them.
-    Bins adopt_rise(std::span<const float> db, const Noise& noise);
+    std::optional<Rise> adopt_rise(std::span<const float> db, const Noise& noise);
+    /// How far the spectrum last compared is, in those bins, over the floor of all the others.
+    /// Drift does not change that.
+    float contrast_db(Bins bins) const { return contrast_of(mean_, bins); }
 
     /// For each cell: the floor, and the spectrum last compared. Both are means of decibels.
     std::span<const float> cell_floors() const { return floor_; }
@@ -77,6 +84,7 @@ private:
     float cell_spread(const Noise& noise) const;
     float dip_of_least(float spread) const;
     bool has_jumped(const Noise& noise, float loud_db) const;
+    float contrast_of(std::span<const float> inside, Bins bins) const;
     float rise_db(const Noise& noise) const;
     std::size_t widely() const { return std::max(width_, cells() / 3); }
     void take_quartiles(std::span<const float> db, const Noise& noise, std::span<float> into) const;

@@ -61,7 +61,7 @@ void Tracker::begin(const Moment& moment, const Peaks& peaks) {
     hosts_.clear();
     homes_.clear();
     for (std::size_t index = 0; index < tracks_.size(); ++index)
-        homes_.add(tracks_[index].home, index);
+        if (!tracks_[index].submerged) homes_.add(tracks_[index].home, index);
 }
 
 bool Tracker::take(const Blob& blob, const Excerpt& db, bool beside_stronger) {
@@ -346,14 +346,25 @@ void Tracker::report(Track& track, bool ended) {
                                             2 * track.gappy_spectra > track.spectra});
 }
 
-void Tracker::retract(Bins risen, const Moment& since) {
-    if (risen.empty()) return;
-    ledger_.tracks -= std::erase_if(tracks_, [&](const Track& track) {
-        const bool began_with_it = track.first.start_s <= since.end_s();
-        const auto bins = track.life.bins().within(risen);
-        return track.id == 0 && (8 * bins.size() > risen.size() ||
-                                 (began_with_it && !bins.empty() && !track.independent()));
-    });
+void Tracker::submerge(Bins risen, float least_contrast_db) {
+    for (auto& track : tracks_)
+        if (!track.submerged && track.seen == spectrum_ &&
+            8 * track.home.within(risen).size() > risen.size())
+            track.submerged = {risen, least_contrast_db};
+}
+
+void Tracker::follow_submerged(const NoiseFloor& floor, const std::function<void(Bins)>& still_on) {
+    for (auto& track : tracks_) {
+        if (!track.submerged) continue;
+        if (floor.contrast_db(track.submerged->risen) < track.submerged->least_contrast_db) {
+            track.submerged.reset();
+            continue;
+        }
+        track.seen = track.glimpsed = spectrum_;
+        track.end_s = moment_.end_s();
+        track.free_s += moment_.length_s;
+        still_on(track.home);
+    }
 }
 
 void Tracker::close_all() {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "core/spectra.h"
 #include "observers/detection/bin_index.h"
 #include "observers/detection/blobs.h"
@@ -27,9 +30,11 @@ public:
     bool take(const Blob& blob, const Excerpt& db, bool beside_stronger);
     void finish();
 
-    /// Those bins have turned out to be a floor that rose at that moment. What was taken for a
-    /// signal that fills them is forgotten, unless it has been announced.
-    void retract(Bins risen, const Moment& since);
+    /// The floor has risen over those bins, and hides the signals that fill them. They stay open
+    /// for as long as it keeps `least_contrast_db`, and what is on top of them is another signal.
+    void submerge(Bins risen, float least_contrast_db);
+    /// Call before finish(). Calls `still_on(bins)` for each of those that is.
+    void follow_submerged(const NoiseFloor& floor, const std::function<void(Bins)>& still_on);
     void close_all();
     std::size_t open_signals() const;
 
@@ -51,6 +56,11 @@ private:
         double free_energy = 0, free_s = 0;
         int shared_spectra = 0;  ///< Running, in which an older track had the same blob.
         bool over = false;
+        struct Submerged {
+            Bins risen;
+            float least_contrast_db;
+        };
+        std::optional<Submerged> submerged;
 
         struct {
             Tally tally;
