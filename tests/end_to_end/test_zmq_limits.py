@@ -1,6 +1,7 @@
 """What too many subscribers, stalled ones, absent proxies and slow names can do to the daemon."""
 
 import contextlib
+import json
 import os
 import signal
 import socket
@@ -13,6 +14,7 @@ import zmq
 
 from harness import PATIENCE_S, ROOT, build_folder, file_source, free_endpoint, free_port
 from harness import pipeline, wait_until
+from log_rigs import csv, log_files
 from operator_rigs import BAND, RELOADED, Controller, Keys, Service, band, fetch, metrics, port_of
 
 NARROW = {"rcvhwm": 1, "rcvbuf": 4096}
@@ -78,7 +80,9 @@ def test_more_connections_than_descriptors_are_turned_away(each_build, transport
     control, port = free_endpoint(), free_port()
     top = {"control": {"bind": control}, "http": {"listen": f"127.0.0.1:{port}"}}
     program.command = ["prlimit", "--nofile=96", *program.command]
-    service = Service(program, band("a", endpoint), **top)
+    config, log = band("a", endpoint, 1024), program.folder / "a.csv"
+    config["outputs"].append(csv(log, rotate_size="4 kB"))
+    service = Service(program, config, **top)
     early = program.subscribe(endpoint)
     early.spectrum()
     with contextlib.ExitStack() as crowd:
@@ -88,11 +92,52 @@ def test_more_connections_than_descriptors_are_turned_away(each_build, transport
             one.connect(("127.0.0.1", port_of(endpoint)) if tcp else endpoint[len("ipc://") :])
         early.until(lambda m: m.kind == "status" and m["endpoints"][0]["turned_away"] >= 128)
         service.daemon.await_log("since too many are open")
+        files = len(log_files(log))
+        wait_until(lambda: len(log_files(log)) >= files + 2, "the log to rotate")
         assert fetch(port, "/healthz").status == 200
         assert Controller(program, control).ask("status")["ok"]
         assert RELOADED in service.hang_up()  # Which takes a descriptor for a file.
     program.subscribe(endpoint).spectrum()
     service.daemon.stop()
+
+
+def test_statuses_do_not_pile_up_behind_a_stalled_subscriber(host):
+    endpoint, names = free_endpoint(), ["a", "b"]
+    (host.folder / "a.cs8").write_bytes(bytes(1 << 16))
+    source = file_source("a.cs8", "cs8", loop=True)
+    output = {"type": "zmq", "bind": endpoint, "dtype": "u8", "queue": 4}
+    shape = {"fft": {"size": 4096}, "spectrum": {"average": 1}, "outputs": [output]}
+    stalled = host.subscribe(endpoint, **NARROW)
+    daemon = Service(host, *({"name": name, "source": source, **shape} for name in names)).daemon
+    daemon.await_log("held up by a subscriber")
+    time.sleep(3)
+    woken_ns = time.time_ns()
+    stalled.until(lambda m: m.kind == "status" and m["time_ns"] > woken_ns)
+    for name in names:
+        # Of its six or so: the first of the run, and the first and the last of the wait.
+        own = [m for m in stalled.seen if m.kind == "status" and m["pipeline"] == name]
+        assert 0 < sum(m["time_ns"] < woken_ns for m in own) <= 4
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "role, lossless, most_mib", [("bind", True, 25), ("bind", False, 45), ("connect", False, 30)]
+)
+def test_large_statuses_for_one_who_stalls_are_bounded_in_bytes(host, role, lossless, most_mib):
+    endpoint, count = f"ipc://{host.folder}/s", 1 if lossless else 4
+    raster = {"name": "r" * 40, "first": "99.96M", "last": "100.04M", "step": 20}
+    # With so small a spectrum, a queue has room for hundreds of messages.
+    output = {"type": "zmq", role: endpoint, "lossless": lossless, "bins": 16}
+    shape = {"fft": {"size": 8192}, "spectrum": {"interval": "1h"}, "outputs": [output]}
+    shape.update(source=BAND, detect={"channels": [raster]})
+    daemon = Service(host, *({"name": f"p{n}", **shape} for n in range(count))).daemon
+    stalled = host.subscribe(endpoint, bind=role == "connect", **NARROW)
+    size = len(json.dumps(stalled.status("running").header, separators=(",", ":")))
+    assert size > 400_000
+    before_mib = daemon.proc_status("VmRSS") / 1024
+    time.sleep(1.4 * (most_mib << 20) / (count * size))  # Each sends one a second.
+    assert daemon.proc_status("VmRSS") / 1024 - before_mib < most_mib
 
 
 def connecting(name, address, **keys):

@@ -1,6 +1,7 @@
 """`interval`, `bins`, `dtype` and `queue`, held against scipy and a plain output beside them."""
 
 import subprocess
+import threading
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import zmq
 
 import oracle
 from harness import PATIENCE_S, file_source, free_endpoint, pipeline
-from operator_rigs import BAND, Controller, Service, band
+from operator_rigs import BAND, Controller, Service, assert_unbroken, band, next_spectrum
 from t760 import T760
 from test_live_streams import RATE, TUNING, await_fresh_subscription, tagged
 
@@ -204,6 +205,49 @@ def test_a_reload_changes_the_shape_and_the_queue(host):
     subscriber.until(lambda m: m.header.get("bins") == 32)
     assert service.reload(shaped(bins=32, queue=8)).endswith("kept a")
     assert service.daemon.log.count("anew") == 1
+
+
+def test_a_neighbours_new_size_leaves_a_short_queues_subscribers_connected(host):
+    def both(size):
+        pipelines = band("a", endpoint), band("b", endpoint, size)
+        for one in pipelines:
+            one["outputs"][0]["queue"] = 64
+        return pipelines
+
+    endpoint = free_endpoint()
+    service, subscriber = Service(host, *both(1024)), host.subscribe(endpoint)
+    next_spectrum(subscriber, "a")
+    for size in 2048, 256, 4096:
+        assert service.reload(*both(size)).endswith("kept a; restarted b")
+    assert "anew" not in service.daemon.log
+    assert_unbroken(subscriber, "a")
+    service.reload(*both(8192))  # Twice the last, but eight times what the socket was made for.
+    assert service.daemon.log.count("anew") == 1
+
+
+def test_with_a_short_queue_a_slow_subscriber_costs_a_fast_one_nothing(host):
+    endpoint, done = free_endpoint(), threading.Event()
+    config = band("a", endpoint, 4096, spectrum={"interval": "100ms", "traces": list(RULES)})
+    config["outputs"][0]["queue"] = 4
+    Service(host, config)
+    fast, slow = host.subscribe(endpoint), host.subscribe(endpoint, rcvhwm=1, rcvbuf=4096)
+
+    def dawdle():
+        while not done.wait(0.2):
+            slow.receive()
+
+    dawdler = threading.Thread(target=dawdle)
+    dawdler.start()
+    try:
+        first = fast.spectrum()["sequence"] + 1
+        fast.until(lambda m: m.header.get("sequence", 0) > first + 50)
+    finally:
+        done.set()
+        dawdler.join()
+    for trace in RULES:
+        assert {m["sequence"] for m in fast.spectra(trace)} >= set(range(first, first + 50))
+    heard = [m["sequence"] for m in slow.seen if m.kind == "spectrum"]
+    assert len(heard) < len(RULES) * (heard[-1] - heard[0])  # It was slow enough to lose some.
 
 
 @pytest.mark.parametrize("queue", [1, 8])

@@ -40,8 +40,10 @@ public:
 
     void publish(const Status& status) override {
         if (raw_) return endpoint_->tend();
-        endpoint_->post({endpoint_->make_message(wire_.status_topic(), wire_.header(status)), false,
-                         status.state});
+        const bool is_news = last_state_.exchange(status.state) != status.state;
+        const bool has_ended = status.state == State::finished || status.state == State::failed;
+        endpoint_->post_status(wire_.status_topic(), wire_.header(status), status.state,
+                               is_news && has_ended);
     }
     void publish(const Event& event) override {
         if (raw_) return;
@@ -54,6 +56,7 @@ protected:
 
 private:
     const bool raw_;
+    std::atomic<State> last_state_ = State::running;
     std::size_t sent_ = 0;  ///< Messages of a result that is tried again.
 };
 

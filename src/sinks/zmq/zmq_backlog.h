@@ -17,7 +17,11 @@ class ZmqBacklog {
 public:
     /// A subscriber that makes no room for this long is waited for no more.
     static constexpr std::chrono::milliseconds patience{500};
-    static constexpr std::size_t most_notice_bytes = 8 << 20;
+    /// Once too many spectra wait, it has only this long. That lets those who keep up empty their
+    /// own queues, or what is forced would pass them by too.
+    static constexpr std::chrono::milliseconds grace{50}, least_grace{3};
+    /// Of notices, and of spectra. Beyond it there is no grace.
+    static constexpr std::int64_t most_bytes = 8 << 20;
 
     bool empty() const { return messages_.empty(); }
     std::size_t bytes() const { return static_cast<std::size_t>(bytes_); }
@@ -25,9 +29,9 @@ public:
     bool in_use(SteadyClock::time_point now) const { return !empty() || now < in_use_until_; }
 
     /// `must_arrive` is false for a message that is here only to keep its place.
-    void add(ZmqMessage message, bool must_arrive) {
+    void add(ZmqMessage message, bool must_arrive, SteadyClock::time_point now) {
         count(message, 1);
-        messages_.push_back({std::move(message), must_arrive});
+        messages_.push_back({std::move(message), must_arrive, now});
     }
 
     /// Passes each in turn to `send(message, force)`, until that returns false. Without `force` it
@@ -36,10 +40,8 @@ public:
     template <class Send>
     void send_with(Send send, int most_spectra, SteadyClock::time_point now) {
         for (; !empty(); messages_.pop_front()) {
-            auto& [message, must_arrive] = messages_.front();
-            const bool force = spectra_ > most_spectra ||
-                               std::cmp_greater(notice_bytes_, most_notice_bytes) ||
-                               (blocked_since_ && now - *blocked_since_ >= patience);
+            auto& [message, must_arrive, added] = messages_.front();
+            const bool force = must_force(most_spectra, now - added, now);
             count(message, -1);  // Sending empties it.
             if (!send(message, force)) {
                 count(message, 1);
@@ -55,7 +57,21 @@ private:
     struct Entry {
         ZmqMessage message;
         bool must_arrive;
+        SteadyClock::time_point added;
     };
+
+    bool must_force(int most_spectra, SteadyClock::duration age,
+                    SteadyClock::time_point now) const {
+        if (notice_bytes_ > most_bytes) return true;
+        if (spectra_ > 2 * most_spectra && bytes_ - notice_bytes_ > most_bytes) return true;
+        if (!blocked_since_) return false;
+        // A subscriber that always makes room just in time must not put the others ever further
+        // back.
+        const auto limit = spectra_ <= most_spectra ? patience
+                           : age < patience         ? grace
+                                                    : least_grace;
+        return now - *blocked_since_ >= limit;
+    }
 
     void count(const ZmqMessage& message, int sign) {
         const auto bytes = sign * static_cast<std::int64_t>(message.bytes);

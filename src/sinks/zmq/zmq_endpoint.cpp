@@ -12,7 +12,6 @@ namespace spectrad {
 namespace {
 
 constexpr int wait_ms = 100, linger_ms = 1000;
-constexpr std::size_t most_held_notices = 1024;
 constexpr std::chrono::milliseconds backlog_step{1};
 
 /// A socket that was just closed lets go of its port a moment later, on ZeroMQ's own thread.
@@ -106,6 +105,7 @@ void ZmqEndpoint::open(bool port_was_ours) {
     socket_ = std::move(socket);
     dialer_ = std::move(dialer);
     opened_at_ = SteadyClock::now();
+    opened_for_bytes_ = need_.largest_message();
     refuses_when_full_ = waits_;
     was_subscribed_to_ = false;
 }
@@ -140,8 +140,11 @@ void ZmqEndpoint::adapt(const EndpointNeed& need) {
     const bool too_long = queue_length_ > most_factor * wanted ||
                           (queue_length_ > wanted && need.largest_payload > large_payload);
     const bool too_short = queue_length_ < std::min(wanted / most_factor, enough_for_bursts);
-    const bool as_asked = before.settings.queue == settings.queue &&
-                          (!settings.queue || before.largest_payload == need.largest_payload);
+    // With a `queue`, the kernel's buffer was sized for its share of the messages.
+    const bool buffer_fits = need.largest_message() <= most_factor * opened_for_bytes_ &&
+                             opened_for_bytes_ <= most_factor * need.largest_message();
+    const bool as_asked =
+        before.settings.queue == settings.queue && (!settings.queue || buffer_fits);
     if (socket_ && keeps_links(before.settings.curve, settings.curve) && !too_long && !too_short &&
         as_asked && waits == waits_)
         return admit(settings.curve);
@@ -237,19 +240,20 @@ Delivery ZmqEndpoint::send(std::string_view topic, std::string_view header,
     return Delivery::done;
 }
 
-void ZmqEndpoint::post(Notice notice) {
+void ZmqEndpoint::post(ZmqNotice notice) {
     {
         const std::lock_guard lock{notices_mutex_};
-        const bool repeats = notice.state && !notices_.empty() &&
-                             notices_.back().state == notice.state &&
-                             notices_.back().message.topic == notice.message.topic;
-        if (repeats) notices_.pop_back();
-        // Spectra do not pile up here, since their sender goes on only after a flush().
-        if (notices_.size() >= most_held_notices && notices_.front().message.values.empty())
-            notices_.pop_front();
-        notices_.push_back(std::move(notice));
+        notices_.add(std::move(notice));
     }
     tend();
+}
+
+/// Queues count messages, and a status with many channels is hundreds of times a small spectrum.
+void ZmqEndpoint::post_status(std::string_view topic, std::string_view header, State state,
+                              bool ends_run) {
+    const bool gate_keeps_budget = binds_ && !waits_;
+    if (!gate_keeps_budget && !ends_run && *held_in_statuses_ > usual_queue_bytes) return tend();
+    post({{topic, header, {}, gate_keeps_budget ? held_ : held_in_statuses_}, false, state});
 }
 
 void ZmqEndpoint::tend() {
@@ -322,9 +326,9 @@ bool ZmqEndpoint::send_held(zmq::send_flags wait) {
         [&](ZmqMessage& message) { return pass_on(message, wait, must_arrive); })) {
         const std::lock_guard lock{notices_mutex_};
         if (notices_.empty()) return true;
-        must_arrive = notices_.front().must_arrive;
-        burst_.add(std::move(notices_.front().message));
-        notices_.pop_front();
+        auto notice = notices_.take();
+        must_arrive = notice.must_arrive;
+        burst_.add(std::move(notice.message));
     }
     return false;
 }
@@ -335,8 +339,8 @@ bool ZmqEndpoint::pass_on(ZmqMessage& message, zmq::send_flags wait, bool must_a
     count_sent(message.bytes);
     // Even a subscriber that keeps up has no room for a whole result at once in so short a queue.
     const bool is_tight = std::cmp_less(queue_length_, 4 * need_.messages_at_once);
-    if (must_arrive || is_tight || backlog_.in_use(SteadyClock::now())) {
-        backlog_.add(std::move(message), must_arrive);
+    if (const auto now = SteadyClock::now(); must_arrive || is_tight || backlog_.in_use(now)) {
+        backlog_.add(std::move(message), must_arrive, now);
         send_backlog();
         if (!backlog_.empty()) start_courier();
     } else {
@@ -353,9 +357,9 @@ void ZmqEndpoint::count_sent(std::size_t bytes) {
     if (!binds_ || sent_since_budget_ < one_queue / 32) return;
     gate_.keep_to_budget(
         std::exchange(sent_since_budget_, 0),
-        {.held = *held_ - backlog_.bytes(),  // The backlog has its own bounds.
-                                             // CURVE encrypts the message that is under way for
-                                             // each subscriber apart.
+        // The backlog has its own bounds.
+        {.held = *held_ + *held_in_statuses_ - backlog_.bytes(),
+         // CURVE encrypts the message that is under way for each subscriber apart.
          .each_copies = need_.settings.curve ? largest : 0,
          .one_queue = one_queue,
          // Enough that a lone subscriber, with what is on its way in and out, is never cut off.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -12,6 +11,7 @@
 #include "sinks/zmq/zmq_backlog.h"
 #include "sinks/zmq/zmq_burst.h"
 #include "sinks/zmq/zmq_context.h"
+#include "sinks/zmq/zmq_notices.h"
 #include "sinks/zmq/zmq_settings.h"
 
 namespace spectrad {
@@ -20,14 +20,6 @@ namespace spectrad {
 /// wake-up that a sending thread would cost.
 class ZmqEndpoint {
 public:
-    /// A message whose sender cannot wait: a status, an event, or a spectrum that one of those
-    /// ends.
-    struct Notice {
-        ZmqMessage message;
-        bool must_arrive = false;
-        std::optional<State> state;  ///< Of a status.
-    };
-
     ZmqEndpoint(ZmqContext& context, const EndpointNeed& need, bool port_was_ours);
 
     // One thread at a time calls these four, which may wait for the port to be released.
@@ -56,7 +48,9 @@ public:
         return {topic, header, values, held_};
     }
     /// Never waits: a notice that cannot go now goes with a later send(), tend() or flush().
-    void post(Notice notice);
+    void post(ZmqNotice notice);
+    /// Likewise. It is left out while too many wait for a subscriber, unless it `ends_run`.
+    void post_status(std::string_view topic, std::string_view header, State state, bool ends_run);
     /// Sends what is held, if it can, and looks after a connection that it dials. Never waits.
     void tend();
     Delivery flush(bool can_wait = false);
@@ -96,7 +90,8 @@ private:
 
     std::mutex socket_mutex_;
     EndpointNeed need_;
-    int queue_length_;  ///< In ZeroMQ.
+    int queue_length_;                  ///< In ZeroMQ.
+    std::size_t opened_for_bytes_ = 0;  ///< The largest message when the socket was opened.
     zmq::socket_t socket_;
     std::unique_ptr<ZmqDialer> dialer_;  ///< Unless it binds.
     std::vector<std::string> topics_;
@@ -108,12 +103,14 @@ private:
     std::uint64_t subscriptions_ = 0;
     SubscriberLinks links_;
     const HeldBytes held_ = std::make_shared<std::atomic<std::size_t>>();
+    /// Statuses count here instead where the gate keeps no budget.
+    const HeldBytes held_in_statuses_ = std::make_shared<std::atomic<std::size_t>>();
     std::size_t sent_since_budget_ = 0;
     ZmqGate gate_;  ///< If it binds.
     LinkReport report_;
 
     std::mutex notices_mutex_;
-    std::deque<Notice> notices_;
+    ZmqNotices notices_;
 
     std::jthread courier_;  ///< Runs only while there is a backlog. Last, since it uses the rest.
 };
