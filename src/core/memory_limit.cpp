@@ -31,21 +31,24 @@ std::uint64_t stack_bytes() {
 
 }  // namespace
 
-MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root) {
-    constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
-    MemoryLimit tightest{unlimited, "", unlimited};
-    const auto consider = [&](std::uint64_t bytes, std::string_view what, std::uint64_t taken = 0) {
+std::optional<MemoryShortage> memory_shortage(MemoryNeed all, MemoryNeed more,
+                                              const std::filesystem::path& root) {
+    std::optional<MemoryShortage> tightest;
+    const auto consider = [&](MemoryNeed need, std::uint64_t bytes, std::string_view what,
+                              std::uint64_t taken = 0) {
         bytes -= std::min(bytes, taken);
-        if (bytes < tightest.bytes) tightest = {bytes, what, bytes};
+        if (need.bytes > bytes && (!tightest || bytes < tightest->available))
+            tightest = {need.bytes, bytes, what};
     };
 
-    const auto stacks = threads * stack_bytes();
     // Of a 32-bit process's 3 GiB, libraries and a GPU driver take a good part.
     if (sizeof(void*) == 4)
-        consider(2ULL << 30, "fits beside the threads' stacks in a 32-bit address space", stacks);
+        consider(all, 2ULL << 30, "fits beside the threads' stacks in a 32-bit address space",
+                 all.threads * stack_bytes());
     if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        consider(limit.rlim_cur, "fits beside the threads' stacks in the address-space limit",
-                 stacks + bytes_listed(root / "proc/self/status", "VmSize:").value_or(0));
+        consider(more, limit.rlim_cur, "fits beside the threads' stacks in the address-space limit",
+                 more.threads * stack_bytes() +
+                     bytes_listed(root / "proc/self/status", "VmSize:").value_or(0));
 
     std::uint64_t number = 0;
     std::ifstream groups{root / "proc/self/cgroup"};
@@ -53,13 +56,16 @@ MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root) {
         if (!line.starts_with("0::/")) continue;
         for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
             if (std::ifstream{root / "sys/fs/cgroup" / group / "memory.max"} >> number)
-                consider(number, "is allowed by this service's or container's memory limit");
+                consider(all, number, "is allowed by this service's or container's memory limit");
             if (!group.has_relative_path()) break;
         }
     }
+    constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
     const auto total = bytes_listed(root / "proc/meminfo", "MemTotal:").value_or(unlimited);
     const auto free = bytes_listed(root / "proc/meminfo", "MemAvailable:").value_or(unlimited);
-    if (free < tightest.bytes) return {free, "of memory is free", std::min(total, tightest.bytes)};
+    const bool could_fit = !tightest && all.bytes <= total;
+    consider(more, free, "of memory is free");
+    if (tightest) tightest->may_pass = could_fit;
     return tightest;
 }
 

@@ -2,21 +2,27 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 namespace spectrad {
 
-struct MemoryLimit {
-    std::uint64_t bytes;
-    std::string_view what;  ///< Completes "but only N ...".
-    /// The same if no other program held any memory. A need below this is no wrong config, and a
-    /// later start may meet it.
-    std::uint64_t at_best_bytes;
+struct MemoryNeed {
+    std::uint64_t bytes = 0;
+    unsigned threads = 0;  ///< Their stacks take address space, though little memory.
 };
 
-/// The tightest of the free memory, the control group's limit, `ulimit -v` and the address space.
-/// The stacks of `threads` more threads take address space, though little memory.
-/// `root` is where /proc and /sys are found.
-MemoryLimit memory_limit(unsigned threads, const std::filesystem::path& root = "/");
+struct MemoryShortage {
+    std::uint64_t needed, available;
+    std::string_view what;  ///< Completes "but only N ...".
+    /// Other programs hold what is missing. So it is no wrong config, and a later try may succeed.
+    bool may_pass = false;
+};
+
+/// The tightest limit that is broken, if any. `all` that the process is to hold must fit the
+/// control group's limit and the address space. What that is `more` than it holds now must fit the
+/// free memory, and what is left of `ulimit -v`. `root` is where /proc and /sys are found.
+std::optional<MemoryShortage> memory_shortage(MemoryNeed all, MemoryNeed more,
+                                              const std::filesystem::path& root = "/");
 
 }  // namespace spectrad

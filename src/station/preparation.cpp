@@ -125,28 +125,49 @@ std::uint64_t memory_of(const config::PipelineConfig& config, const Plan& plan,
     return bytes;
 }
 
-void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu) {
+/// What those `present` hold is missing from the free memory already, and those that stop give
+/// theirs back. But the new pipelines' engines are made before that.
+void check_memory(const std::vector<PreparedPipeline>& pipelines, const CpuSettings& cpu,
+                  const Running& kept, std::span<const std::shared_ptr<const Runner>> present) {
     // Each pipeline has a capture thread too, a shared source another, and ZeroMQ and the service
     // have a few.
-    const auto threads =
-        static_cast<unsigned>(pipelines.size()) * (cpu_engine_threads(cpu) + 1) + 4 +
-        static_cast<unsigned>(std::ranges::count_if(
-            pipelines, [](const auto& one) { return one.config->from.has_value(); }));
-    std::uint64_t total = 0;
-    const auto* largest = &pipelines.front();
+    MemoryNeed all{.threads = 4}, more{.threads = present.empty() ? all.threads : 0};
+    std::uint64_t engines = 0, held = 0;
+    const PreparedPipeline* largest = nullptr;  // Of the new ones.
     for (const auto& pipeline : pipelines) {
-        total += pipeline.memory_bytes;
-        if (pipeline.memory_bytes > largest->memory_bytes) largest = &pipeline;
+        const auto threads = cpu_engine_threads(cpu) + (pipeline.config->from ? 2U : 1U);
+        all = {all.bytes + pipeline.memory_bytes, all.threads + threads};
+        if (kept.contains(pipeline.config->settings.name)) {
+            held += pipeline.memory_bytes;
+            continue;
+        }
+        more.threads += threads;
+        engines += cpu_engine_bytes(cpu, pipeline.plan.job);
+        if (!largest || pipeline.memory_bytes > largest->memory_bytes) largest = &pipeline;
     }
-    const auto limit = memory_limit(threads);
-    if (total <= limit.bytes) return;
+    std::set<std::string> shared;
+    for (const auto& run : present) {
+        if (kept.contains(run->identity.pipeline) || run->analysis->ending()) continue;
+        held += memory_of(run->config, run->plan, run->outline, run->whole->compute.cpu);
+        const auto& from = run->config.from;
+        const auto follows_too = [&](const auto& one) { return one.second->config.from == from; };
+        if (from && std::ranges::none_of(kept, follows_too) && shared.insert(*from).second)
+            held += SampleRing::bytes_for(facts_of(*run->station).stream, run->plan.pace);
+    }
+    more.bytes = std::max(engines, all.bytes - std::min(all.bytes, held));
+    const auto shortage = memory_shortage(all, more);
+    if (!shortage || !largest) return;
     const auto& sweep = largest->plan.sweep;
     const auto cause = sweep ? fmt::format("sweep of {} bins", sweep->total_bins())
                              : fmt::format("FFT size of {}", largest->plan.job.size);
-    auto refusal = largest->config->size_origin.error(fmt::format(
-        "the buffers would need {}, of which {} for this {}, but only {} {}", format_bytes(total),
-        format_bytes(largest->memory_bytes), cause, format_bytes(limit.bytes), limit.what));
-    if (total <= limit.at_best_bytes) throw std::runtime_error{refusal.what()};
+    const auto newly = shortage->needed < all.bytes
+                           ? fmt::format("; that is {} more than now", format_bytes(more.bytes))
+                           : "";
+    auto refusal = largest->config->size_origin.error(
+        fmt::format("the buffers would need {}, of which {} for this {}{}, but only {} {}",
+                    format_bytes(all.bytes), format_bytes(largest->memory_bytes), cause, newly,
+                    format_bytes(shortage->available), shortage->what));
+    if (shortage->may_pass) throw std::runtime_error{refusal.what()};
     throw refusal;
 }
 
@@ -202,7 +223,8 @@ PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineCon
     return prepared;
 }
 
-std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running) {
+std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running,
+                                      std::span<const std::shared_ptr<const Runner>> present) {
     std::map<std::string, SourceFacts> sources;  // By the names of their pipelines.
     for (const auto& [name, run] : running)
         sources.emplace(run->config.owner(), facts_of(*run->station));
@@ -231,7 +253,7 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
         if (pipeline.from && shared.insert(*pipeline.from).second)
             pipelines.back().memory_bytes += SampleRing::bytes_for(source.stream, source.pace);
     }
-    if (pipelines.size() > running.size()) check_memory(pipelines, cpu);
+    check_memory(pipelines, cpu, running, present);
     return pipelines;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "station/runner.h"
 
@@ -32,7 +33,9 @@ using Running = std::map<std::string, std::shared_ptr<const Runner>>;
 
 /// Makes every check that needs no hardware and no socket. Throws InputError. The source of a
 /// running pipeline is left alone: its file may be gone by now, and a pipe has one reader.
-std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running = {});
+/// `present` are all the runs that there are now, also those that will stop.
+std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running = {},
+                                      std::span<const std::shared_ptr<const Runner>> present = {});
 
 /// Likewise for one pipeline, but not for memory. Its radio will start with `retuned` applied.
 PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,

@@ -224,7 +224,7 @@ std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfi
 Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
     Draft draft{.config = config, .leaving = runners()};
     const auto kept = runs_to_keep(draft.leaving, *config);
-    auto pipelines = prepare(*config, kept);
+    auto pipelines = prepare(*config, kept, draft.leaving);
     draft.uses = uses_of(pipelines);
     for (const auto& runner : draft.leaving)
         draft.changes.stopped.push_back(runner->identity.pipeline);

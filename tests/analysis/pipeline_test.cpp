@@ -241,7 +241,13 @@ TEST_CASE("the memory limit is the tightest of those that apply") {
     root.write("proc/meminfo", "MemTotal: 999999 kB\nMemAvailable: 500000 kB\n");
     root.write("proc/self/cgroup", "0::/system.slice/spectrad.service\n");
     root.write("sys/fs/cgroup/system.slice/spectrad.service/memory.max", "max\n");
-    CHECK(memory_limit(1, root.path()).bytes == 512'000'000);
+    const auto shortage = [&](std::uint64_t all, std::uint64_t more) {
+        return memory_shortage({all, 1}, {more, 1}, root.path());
+    };
+    CHECK(shortage(600'000'000, 600'000'000).value().available == 512'000'000);
+    CHECK(shortage(600'000'000, 600'000'000).value().may_pass);
+    CHECK_FALSE(shortage(600'000'000, 512'000'000));
     root.write("sys/fs/cgroup/system.slice/memory.max", "1000000\n");
-    CHECK(memory_limit(1, root.path()).bytes == 1'000'000);
+    CHECK(shortage(600'000'000, 600'000'000).value().available == 1'000'000);
+    CHECK_FALSE(shortage(1'000'001, 1).value().may_pass);
 }

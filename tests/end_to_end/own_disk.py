@@ -14,11 +14,12 @@ def mount_own_disk(program, size, filled):
 
 
 def replace_system_file(program, path, text):
-    """Only the program finds `text` at `path`."""
+    """Only the program finds `text` at `path`. Returns the file that holds it."""
     own = program.folder / f"own-{Path(path).name}"
     own.write_text(text)
     script = f'mount --bind {own} {path} && exec "$@"'
     program.command = ["unshare", "-rm", "sh", "-c", script, "sh", *program.command]
+    return own
 
 
 def as_seen_by(daemon, path):

@@ -20,9 +20,12 @@ def as_the_unit(program):
     return lambda: program.call(*shlex.split(command))
 
 
+def meminfo_text(total_kib, free_kib):
+    return f"MemTotal: {total_kib} kB\nMemAvailable: {free_kib} kB\n"
+
+
 def set_memory(program, total_kib, free_kib):
-    text = f"MemTotal: {total_kib} kB\nMemAvailable: {free_kib} kB\n"
-    replace_system_file(program, "/proc/meminfo", text)
+    return replace_system_file(program, "/proc/meminfo", meminfo_text(total_kib, free_kib))
 
 
 def test_reload_fails_exactly_when_the_daemon_refuses(host):
@@ -40,13 +43,34 @@ def test_reload_fails_exactly_when_the_daemon_refuses(host):
         refused = reload()
     assert refused.returncode == 1 and "in use" in refused.stderr
 
-    # A second copy of the buffers would not fit, but a pipeline that is kept needs none.
-    service.write(band("b", endpoint))
-    set_memory(host, 2_000_000, 1)
-    assert host.call("check", service.path).returncode == 1
-    assert reload().stdout == "kept b\n"
     service.daemon.stop()
     assert not (host.folder / "reload").exists()
+
+
+def test_a_reload_needs_free_memory_only_for_what_it_adds(host):
+    def big(**keys):
+        return band("big", ends[0], 1 << 20, spectrum={"traces": ["mean", "max", "min"]}, **keys)
+
+    reload, ends = as_the_unit(host), [free_endpoint() for _ in range(2)]
+    meminfo = set_memory(host, 2_000_000, 1_000_000)
+    service = Service(host, big(), band("small", ends[1]))
+
+    def outcome(free_kib, *pipelines):
+        meminfo.write_text(meminfo_text(2_000_000, free_kib))  # The daemon sees this too.
+        service.write(*pipelines)
+        return reload()
+
+    assert outcome(1, big(), band("small", ends[1])).stdout == "kept big\nkept small\n"
+    assert outcome(20_000, big(), band("small", ends[1], 512)).returncode == 0
+    assert host.call("check", service.path).returncode == 1  # A second copy would not fit.
+    refused = outcome(20_000, big(), band("small", ends[1], 1 << 20))
+    assert refused.returncode == 1 and "more than now, but only 19.5 MiB" in refused.stderr
+
+    # One that restarts gives its own buffers back, though not before its next engine is made.
+    service.write(big(detect=True))
+    needed = re.search(r"would need ([\d.]+) MiB", host.call("check", service.path).stderr)
+    done = outcome(int(float(needed[1]) * 1024) - 5_000, big(detect=True))
+    assert done.stdout == "restarted big\nstopped small\n", done.stderr
 
 
 def test_the_reload_socket_is_no_control_socket(host):
