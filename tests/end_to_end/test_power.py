@@ -24,6 +24,8 @@ TONE_DB = 20 * np.log10(AMPLITUDE / 128)
 SIMULATED = ["-d", "simulated", "-r", "100k", "-f", "100M:100.2M:1k"]
 UNPACED = ["--set", "pipelines.0.source.realtime=false"]
 EARLIER = "2026-03-01, 12:00:00, 88000000, 88002000, 1000.00, 16, -60.00, -61.00\n"
+# The promise is 2 s. This leaves a loaded machine room, but none for a pass of a minute.
+SIGTERM_LIMIT_S = 15
 
 preloads = pytest.mark.unsanitized
 
@@ -392,7 +394,7 @@ def test_sigterm_writes_the_passes_that_are_whole(start, host):
     wait_until(lambda: path.stat().st_size == 0, "the start")
     time.sleep(4)  # Two passes.
     power.terminate()
-    assert power.wait(PATIENCE_S) == 0
+    assert power.wait(SIGTERM_LIMIT_S) == 0
     assert len(read_sweeps(path.read_text())) == 1
 
 
@@ -402,14 +404,14 @@ def test_sigterm_does_not_wait_for_a_long_pass(start, host):
     power = start("-d", "simulated", "-r", "100k", "-f", "100M:200M:10k", "-i", "1h", path)
     wait_until(lambda: path.stat().st_size == 0, "the start")
     power.terminate()
-    assert (power.wait(PATIENCE_S), path.read_text()) == (0, "")
+    assert (power.wait(SIGTERM_LIMIT_S), path.read_text()) == (0, "")
 
 
 def test_sigterm_does_not_wait_for_a_reader(start):
     power = start("-d", "simulated", "-r", "100k", "-f", "100M:100.05M:4", "-i", "1")
     assert power.stdout.read(1)  # A row is longer than the pipe holds.
     power.terminate()
-    assert power.wait(PATIENCE_S) == 1 and "were not written" in power.stderr.read()
+    assert power.wait(SIGTERM_LIMIT_S) == 1 and "were not written" in power.stderr.read()
 
 
 def test_the_second_signal_aborts(start):
