@@ -18,7 +18,8 @@ Analysis::Analysis(PipelineSettings settings, std::shared_ptr<Receiver> receiver
       feed_{tapped_for(sinks, zoomed(std::move(feed)))},
       make_engine_{std::move(make_engine)},
       reporter_{settings_, std::move(sinks), *receiver_, zoom_},
-      intake_{settings_.name, *feed_, *receiver_, reporter_.counters()} {
+      intake_{settings_.name, *feed_, *receiver_, reporter_.counters(),
+              reporter_.earlier_tunings()} {
     receiver_->monitor().add(*this);
 }
 
@@ -100,6 +101,7 @@ RetuneOutcome Analysis::retune(Retune change) {
         zoom_->move_to(*zoom_hz);
         retuned(tuned);
     }
+    tuned.tuning -= reporter_.earlier_tunings();
     if (zoom_) tuned.tuning += zoom_->moves();
     tuned.center_hz = center_hz(tuned.center_hz);
     const auto gain = !tuned.gain             ? ""
@@ -188,8 +190,8 @@ void Analysis::stream() {
         if (stop_.stop_requested()) return;
         if (step == Intake::Step::plan_outdated) adapt_to_source();
     }
-    // A pipe's length is known only now.
-    if (!stop_.stop_requested() && !stage_->ring().closed())
+    // A pipe's length is known only now. One that joined too late for a frame is no short input.
+    if (!joins_ && !stop_.stop_requested() && !stage_->ring().closed())
         require_one_frame(analysed_name(settings_, receiver_->source_name()),
                           reporter_.counters().position, stage_->engine().job().size);
 }

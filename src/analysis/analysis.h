@@ -72,6 +72,7 @@ private:
 
     const PipelineSettings settings_;
     const std::shared_ptr<Receiver> receiver_;
+    const bool joins_ = receiver_->monitor().state().opens > 0;  ///< A source that runs already.
     Zoom* zoom_ = nullptr;  ///< Within `feed_`, if there is one.
     const std::unique_ptr<Feed> feed_;
     const EngineMaker make_engine_;

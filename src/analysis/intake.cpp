@@ -17,12 +17,14 @@ constexpr std::int64_t most_patience_ns = 1'000'000'000;
 
 }  // namespace
 
-Intake::Intake(std::string pipeline, Feed& feed, Receiver& receiver, Counters& counters)
+Intake::Intake(std::string pipeline, Feed& feed, Receiver& receiver, Counters& counters,
+               std::uint64_t earlier_tunings)
     : pipeline_{std::move(pipeline)},
       feed_{feed},
       receiver_{receiver},
       counters_{counters},
-      live_{receiver.pace() == Pace::live} {}
+      live_{receiver.pace() == Pace::live},
+      earlier_tunings_{earlier_tunings} {}
 
 void Intake::attach(const Plan& plan, const Job& job, SlotRing& ring) {
     constexpr std::size_t least_sweep_spill_bytes = 64 << 10;
@@ -224,7 +226,7 @@ SlotStamp Intake::stamp() const {
             hopper_ ? hopper_->hop() : 0,
             timing_.retuned_gain,
             stream_.gain,
-            timing_.tuning,
+            timing_.tuning - earlier_tunings_,
             timing_.rate_trusted,
             stream_.whole ? std::optional{stream_.whole->center_hz} : std::nullopt,
             streams_};

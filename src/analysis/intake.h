@@ -16,7 +16,8 @@ public:
     };
 
     /// A sweep takes `receiver` through its hops, and `feed` must then be that alone.
-    Intake(std::string pipeline, Feed& feed, Receiver& receiver, Counters& counters);
+    Intake(std::string pipeline, Feed& feed, Receiver& receiver, Counters& counters,
+           std::uint64_t earlier_tunings = 0);
 
     /// The ring to fill from now on. The plan and the job suit the feed's present format and rate.
     void attach(const Plan& plan, const Job& job, SlotRing& ring);
@@ -54,6 +55,7 @@ private:
     Receiver& receiver_;
     Counters& counters_;
     const bool live_;
+    const std::uint64_t earlier_tunings_;  ///< Those of the feed that came before this run.
 
     SlotRing* ring_ = nullptr;
     std::optional<Framer> framer_;

@@ -25,6 +25,8 @@ Reporter::Reporter(const PipelineSettings& settings, Sinks sinks, Receiver& rece
       source_{receiver.monitor()},
       zoom_{zoom},
       live_{receiver.pace() == Pace::live},
+      paced_{receiver.pace() == Pace::paced},
+      earlier_tunings_{source_.state().tuning_read},
       observation_{settings, [this](const Event& event) { send(event); }, [this] { flush(); }} {}
 
 void Reporter::engine_ready(const EngineStatus& engine) {
@@ -107,8 +109,16 @@ Status Reporter::status() {
     return present_status();
 }
 
+std::optional<std::string> Reporter::hold_up(const SourceState& source) const {
+    if (state(source) != State::running || source.held_up_by.value_or(name_) == name_)
+        return std::nullopt;
+    return fmt::format("held up by pipeline '{}', which shares its source", *source.held_up_by);
+}
+
 std::optional<std::string> Reporter::data_problem(const SourceState& source) const {
     if (state(source) != State::running) return std::nullopt;
+    // A recording that is read at its readers' pace misses nothing by waiting.
+    if (auto held = hold_up(source); held && (paced_ || source.stream.live_pipe)) return held;
     if (flow_ == FlowWatch::Flow::starved) return "next to no samples are coming through";
     if (source.rate_problem || flow_ == FlowWatch::Flow::sound) return source.rate_problem;
     return counters_.withheld_for_rate
@@ -274,7 +284,8 @@ Status Reporter::present_status() const {
                   .state = state(source),
                   .reason = final_state_     ? failure_
                             : source.absence ? source.absence
-                                             : problem,
+                            : problem        ? problem
+                                             : hold_up(source),
                   .backend = engine.backend,
                   .device = engine.device,
                   .fallback_reason = engine.fallback_reason,
@@ -288,7 +299,7 @@ Status Reporter::present_status() const {
                   .clipped_fraction = std::min(clipping_.value, 1.0),
                   .findings = observation_.findings(),
                   .gain = source.stream.gain,
-                  .tuning = source.tuning,
+                  .tuning = source.tuning - earlier_tunings_,
                   .has_engine = engine.backend != "none",
                   .stalled = stalled(source),
                   .driver_hung = source.driver_hung,

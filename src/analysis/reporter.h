@@ -23,6 +23,8 @@ public:
     Counters& counters() noexcept { return counters_; }
     const std::string& name() const noexcept { return name_; }
     const Sinks& sinks() const noexcept { return sinks_; }
+    /// A shared source's retunes before this run, which counts its own from 0.
+    std::uint64_t earlier_tunings() const noexcept { return earlier_tunings_; }
 
     /// Nothing is published before this is first called, since a status names its engine.
     void engine_ready(const EngineStatus& engine);
@@ -80,6 +82,7 @@ private:
     void update_ratios();
     SourceState source_state() const;
     State state(const SourceState& source) const;
+    std::optional<std::string> hold_up(const SourceState& source) const;
     std::optional<std::string> data_problem(const SourceState& source) const;
     bool stalled(const SourceState& source) const;
     Status present_status() const;
@@ -92,7 +95,8 @@ private:
     log::RateLimit held_up_warning_;
     SourceMonitor& source_;
     const Zoom* const zoom_;
-    const bool live_;
+    const bool live_, paced_;
+    const std::uint64_t earlier_tunings_;
     Observation observation_;
     Counters counters_;
     std::atomic<std::int64_t> patience_ends_ns_ = INT64_MAX;

@@ -122,7 +122,7 @@ void Receiver::adopt_stream() {
     retuned_gain_ = retuned().gain;
     monitor_.update([&](SourceState& state) {
         state.stream = stream;
-        state.tuning = tuning_;
+        state.tuning = state.tuning_read = tuning_;
     });
 }
 

@@ -18,6 +18,9 @@ struct SourceState {
     std::optional<std::string> rate_problem;  ///< What is wrong with the rate at which they come.
     StreamInfo stream;                        ///< This and `tuning` hold for the samples to come.
     std::uint64_t tuning = 0;
+    std::uint64_t tuning_read = 0;  ///< That of the samples that were read last.
+    /// The pipeline for which a shared source has now been waiting for some time.
+    std::optional<std::string> held_up_by;
     std::uint64_t opens = 0,
                   outages = 0;  ///< How often it was opened, and was lost or would not open.
     std::uint64_t refusals =

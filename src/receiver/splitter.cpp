@@ -4,6 +4,7 @@
 
 #include "core/background.h"
 #include "core/copy.h"
+#include "core/log.h"
 
 namespace spectrad {
 namespace {
@@ -18,8 +19,10 @@ bool renews_stream(Kind kind) { return kind == Kind::opened || kind == Kind::cha
 
 class Splitter::Branch final : public Feed {
 public:
-    explicit Branch(std::shared_ptr<Splitter> splitter)
-        : splitter_{std::move(splitter)}, info_{splitter_->receiver_->monitor().state().stream} {}
+    Branch(std::shared_ptr<Splitter> splitter, std::string name)
+        : pipeline{std::move(name)},
+          splitter_{std::move(splitter)},
+          info_{splitter_->receiver_->monitor().state().stream} {}
 
     ~Branch() override {
         const Lock lock{splitter_->mutex_};
@@ -35,6 +38,9 @@ public:
         if (!next_entry) {
             next_entry = shared.ring_ ? shared.ring_->end() : 0;
             position_ = origin_ = shared.position_;
+            if (origin_ > 0)
+                log::info("{}: joins {} where it is, {} samples from its start", pipeline,
+                          shared.receiver_->source_name(), origin_);
             shared.for_pump_.notify_one();
         }
         if (shared.readers_.size() > 1) shared.start_pump();
@@ -73,6 +79,8 @@ public:
         lock.unlock();
         shared.receiver_->close();
     }
+
+    const std::string pipeline;
 
     // Under the splitter's lock.
     std::optional<std::uint64_t> next_entry;  ///< Of the ring. None until it is first read.
@@ -160,8 +168,8 @@ private:
     Timing timing_;
 };
 
-std::unique_ptr<Feed> Splitter::branch() {
-    auto branch = std::make_unique<Branch>(shared_from_this());
+std::unique_ptr<Feed> Splitter::branch(std::string pipeline) {
+    auto branch = std::make_unique<Branch>(shared_from_this(), std::move(pipeline));
     const Lock lock{mutex_};
     ++unclosed_;
     readers_.push_back(branch.get());
@@ -176,6 +184,7 @@ bool Splitter::has_ended() const {
 void Splitter::leave(Branch& branch) {
     branch.stopped = true;
     std::erase(readers_, &branch);
+    if (blamed_ == &branch) blame(nullptr);
     if (readers_.empty()) {
         ended_ = true;
         receiver_->stop();
@@ -219,17 +228,25 @@ void Splitter::pump() {
     try {
         std::shared_ptr<const StreamInfo> stream;
         std::uint32_t doubt = 0;
+        auto last_read_ns = steady_now_ns();
         while (readers_.size() > 1 && !ended_) {
             const auto room = source_in_use_ ? std::span<std::byte>{} : room_for_read();
             if (room.empty()) {
-                // The source is not to blame, and no other reader should seem to have stalled.
-                if (!source_in_use_)
-                    receiver_->monitor().counters().last_heard_ns = steady_now_ns();
+                const auto now_ns = steady_now_ns();
+                if (source_in_use_) {
+                    last_read_ns = now_ns;
+                } else {
+                    // The source is not to blame, and no other reader should seem to have stalled.
+                    receiver_->monitor().counters().last_heard_ns = now_ns;
+                    if (now_ns - last_read_ns > stall_ns) blame(&slowest());
+                }
                 for_pump_.wait_for(lock, pump_period);
                 continue;
             }
+            blame(nullptr);
             const auto position = position_;
             const auto arrival = read_source(lock, room, pump_period);
+            last_read_ns = steady_now_ns();
             if (!stream || renews_stream(arrival.kind))
                 stream = std::make_shared<StreamInfo>(receiver_->info());
             const bool same_doubt =
@@ -244,19 +261,33 @@ void Splitter::pump() {
         failure_ = std::current_exception();
         ended_ = true;
     }
+    blame(nullptr);
     pumping_ = false;
     for_readers_.notify_all();
+}
+
+/// The one that the source must wait for, if it must. Only its start waits for one that has never
+/// read, which may itself wait for a subscriber for ever.
+const Splitter::Branch& Splitter::slowest() const {
+    const auto unread = begun_ ? std::optional{ring_->end()} : std::nullopt;
+    return *std::ranges::min(readers_, {}, [&](const Branch* reader) {
+        return reader->next_entry ? reader->next_entry : unread;
+    });
+}
+
+void Splitter::blame(const Branch* branch) {
+    if (std::exchange(blamed_, branch) == branch) return;
+    receiver_->monitor().update([&](SourceState& state) {
+        state.held_up_by = branch ? std::optional{branch->pipeline} : std::nullopt;
+    });
 }
 
 /// Empty if the source must wait for a reader.
 std::span<std::byte> Splitter::room_for_read() {
     const bool live = receiver_->pace() == Pace::live;
-    auto slowest = ring_->end();
-    for (const auto* reader : readers_) {
-        if (!reader->next_entry && !(live && begun_)) return {};
-        slowest = std::min(slowest, reader->next_entry.value_or(slowest));
-    }
-    ring_->forget_before(slowest);
+    const auto& oldest = slowest().next_entry;
+    if (!oldest && !begun_) return {};
+    ring_->forget_before(oldest.value_or(ring_->end()));
     while (live && ring_->room().empty()) ring_->forget_before(ring_->begin() + 1);
     return ring_->room();
 }

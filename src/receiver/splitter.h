@@ -11,14 +11,14 @@ namespace spectrad {
 ///
 /// A lone reader drives the receiver itself, straight into its own memory. For as long as there are
 /// several, a thread reads into a ring, and each copies from that. A radio then waits for none: one
-/// that the ring leaves behind has a gap. Any other source waits for all.
+/// that the ring leaves behind has a gap. Any other source waits for all who have begun to read.
 class Splitter : public std::enable_shared_from_this<Splitter> {
 public:
     explicit Splitter(std::shared_ptr<Receiver> receiver) : receiver_{std::move(receiver)} {}
 
     /// Any thread. Its positions count from its first read. The source is not opened until all the
     /// feeds that there are have been read, and is closed with the last.
-    std::unique_ptr<Feed> branch();
+    std::unique_ptr<Feed> branch(std::string pipeline);
 
     /// Whether a new feed would get nothing.
     bool has_ended() const;
@@ -31,6 +31,8 @@ private:
     void start_pump();
     void pump();
     std::span<std::byte> room_for_read();
+    const Branch& slowest() const;
+    void blame(const Branch* branch);
     void leave(Branch& branch);
 
     const std::shared_ptr<Receiver> receiver_;
@@ -42,6 +44,7 @@ private:
     std::optional<SampleRing> ring_;
     std::uint64_t position_ = 0;
     bool source_in_use_ = false, pumping_ = false, begun_ = false, ended_ = false;
+    const Branch* blamed_ = nullptr;  ///< For holding the source up.
     std::exception_ptr failure_;
 };
 

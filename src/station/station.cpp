@@ -12,7 +12,8 @@ Station::Station(const PipelineSettings& owner, std::unique_ptr<Source> source,
 
 std::shared_ptr<Analysis> Station::make(PipelineSettings settings, EngineMaker make_engine,
                                         Sinks sinks) {
-    return std::make_shared<Analysis>(std::move(settings), receiver_, splitter_->branch(),
+    auto feed = splitter_->branch(settings.name);
+    return std::make_shared<Analysis>(std::move(settings), receiver_, std::move(feed),
                                       std::move(make_engine), std::move(sinks));
 }
 

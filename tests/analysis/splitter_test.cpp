@@ -46,7 +46,7 @@ struct Counting {
 /// Checks each sample against the position and the centre that the feed has told of.
 struct Reader {
     Reader(Counting& source, std::size_t samples, std::uint32_t total)
-        : feed{source.splitter->branch()}, values(samples), half{total / 2} {}
+        : feed{source.splitter->branch("reader")}, values(samples), half{total / 2} {}
 
     bool step() {
         const auto arrival = feed->read(std::as_writable_bytes(std::span{values}), 10ms);
@@ -82,6 +82,7 @@ TEST_CASE("readers that come and go get every sample of a file, with its time", 
     first.read_until(5000);
     {
         Reader second{source, 30'001, total};
+        second.step();  // From here on the file waits for it.
         auto other = std::async(std::launch::async, [&] {
             second.read_until(700'000);
             second.feed->close();

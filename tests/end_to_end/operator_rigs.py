@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,9 +30,9 @@ def band(name, endpoint, size=256, **keys):
 class Service:
     """A daemon whose config the test rewrites."""
 
-    def __init__(self, program, *pipelines, arguments=(), **top):
+    def __init__(self, program, *pipelines, arguments=(), stdin=subprocess.DEVNULL, **top):
         self.path = program.write_config(*pipelines, **top)
-        self.daemon = program.start(self.path, *arguments)
+        self.daemon = program.start(self.path, *arguments, stdin=stdin)
         self.daemon.await_log("computing with")
 
     def write(self, *pipelines, **top):

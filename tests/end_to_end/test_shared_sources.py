@@ -1,5 +1,6 @@
 """Pipelines that take their samples from another."""
 
+import subprocess
 import time
 
 import pytest
@@ -19,6 +20,7 @@ from operator_rigs import (
     Service,
     assert_unbroken,
     band,
+    fetch,
     frozen_thread,
     metrics,
     next_spectrum,
@@ -198,6 +200,79 @@ def test_one_that_falls_behind_a_radio_loses_only_its_own_samples(host):
     slow, quick = (last_status(subscriber, name) for name in ("wide", "fine"))
     assert_accounted(slow)
     assert quick["samples_lost"] == 0 and slow["samples_lost"] > 500_000
+
+
+def test_a_newcomer_holds_the_others_up_only_once_it_has_begun_and_they_then_say_so(host):
+    endpoint, own, port = free_endpoint(), free_endpoint(), free_port()
+    wide, http = band("wide", endpoint), {"listen": f"127.0.0.1:{port}"}
+    wide["source"] = {**wide["source"], "sample_rate": "1M"}
+    service = Service(host, wide, follower("fine", endpoint, **FINE), http=http)
+    subscriber = host.subscribe(endpoint)
+    next_spectrum(subscriber, "wide")
+    late = follower("late", own, lossless=True, **FINE)
+    service.reload(wide, follower("fine", endpoint, **FINE), late, http=http)
+    service.daemon.await_log("late: waiting for a subscriber")
+
+    def reason_is(text):
+        subscriber.until(lambda m: m.topic.startswith("status/wide") and m["reason"] == text)
+
+    def goes_on():
+        """For longer than the memory between them lasts."""
+        goal = metrics(port)['spectra_total{pipeline="wide"}'] + 50
+        wait_until(lambda: metrics(port)['spectra_total{pipeline="wide"}'] > goal, "spectra")
+
+    goes_on()
+    leaver = host.subscribe(own)
+    assert leaver.spectrum()["first_sample"] == 0
+    leaver.socket.close()
+    reason_is("held up by pipeline 'late', which shares its source")
+    health = fetch(port, "/healthz")
+    assert health.status == 503 and "wide: held up by pipeline 'late'" in health.text
+    service.reload(wide, http=http)
+    reason_is(None)
+    goes_on()
+
+
+def test_a_newcomer_that_begins_after_the_end_of_a_pipe_just_finishes(host):
+    endpoint, own = free_endpoint(), free_endpoint()
+    wide = pipeline(file_source("-"), endpoint, name="wide", spectrum={"average": 1})
+    service = Service(host, wide, stdin=subprocess.PIPE)
+    pipe, subscriber = service.daemon.process.stdin, host.subscribe(endpoint)
+    subscriber.status()
+    pipe.write(bytes(1 << 17))
+    subscriber.spectrum()
+    service.reload(wide, follower("late", own, lossless=True))
+    pipe.close()
+    service.daemon.await_log("wide: finished")
+    last = host.subscribe(own).status("finished", "failed")
+    assert (last["state"], last["position"]) == ("finished", 0)
+
+
+def test_a_run_that_joins_a_retuned_source_counts_its_own_tunings(host):
+    endpoint, top = free_endpoint(), {"control": {"bind": free_endpoint()}}
+    fine = follower("fine", endpoint, **FINE)
+    service = Service(host, band("wide", endpoint), fine, **top)
+    subscriber, controller = host.subscribe(endpoint), Controller(host, top["control"]["bind"])
+    old = next_spectrum(subscriber, "wide")["run"]
+
+    def first(kind, name, condition=lambda m: True):
+        def is_it(m):
+            return (m.kind, m["pipeline"]) == (kind, name) and m["run"] != old and condition(m)
+
+        return next(filter(is_it, subscriber.seen), None) or subscriber.until(is_it)
+
+    assert controller.ask("tune", center_hz=101e6)["tuning"] == 1
+    first("spectrum", "fine", lambda m: m["tuning"] == 1)
+    service.reload(band("wide", endpoint, 512), fine, **top)
+    spectrum = first("spectrum", "wide")
+    assert (spectrum["center_hz"], spectrum["tuning"]) == (101e6, 0)
+    assert first("status", "wide")["tuning"] == 0
+    service.daemon.await_log("wide: joins ")
+
+    assert controller.ask("tune", center_hz=102e6)["tuning"] == 1
+    for name, tuning in ("wide", 1), ("fine", 2):
+        assert first("spectrum", name, lambda m: m["center_hz"] == 102e6)["tuning"] == tuning
+    assert first("status", "wide", lambda m: m["tuning"])["tuning"] == 1
 
 
 def test_a_pipeline_needs_no_outputs(host):
