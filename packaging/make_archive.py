@@ -20,6 +20,8 @@ FOR_DRIVERS = [
     "librt.so.1",
     "libutil.so.1",
 ]
+# Opened with dlopen. An old system's own is too old.
+FOR_OUTPUTS = ["libmosquitto.so.1"]
 
 
 def copy_program_and_data(tree: Path, folder: Path) -> None:
@@ -37,7 +39,7 @@ def copy_program_and_data(tree: Path, folder: Path) -> None:
 
 def bundle_libraries(folder: Path, system: System) -> str:
     """Returns the version of glibc."""
-    libraries = system.libraries(needed(folder / "libexec/spectrad") + FOR_DRIVERS)
+    libraries = system.libraries(needed(folder / "libexec/spectrad") + FOR_DRIVERS + FOR_OUTPUTS)
     (folder / "lib").mkdir()
     for soname, path in libraries.items():
         shutil.copy(path, folder / "lib" / soname)

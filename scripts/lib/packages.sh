@@ -33,10 +33,12 @@ need() {
     done
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}" >&2
-    # Debian would start this server at once and at every boot. The tests start their own.
-    if [[ " ${missing[*]} " == *" prometheus "* ]] && command -v systemctl >/dev/null; then
-        as_root systemctl mask prometheus.service >&2
-    fi
+    # Debian would start these servers at once and at every boot. The tests start their own.
+    for package in mosquitto prometheus; do
+        if [[ " ${missing[*]} " == *" $package "* ]] && command -v systemctl >/dev/null; then
+            as_root systemctl mask "$package.service" >&2
+        fi
+    done
     as_root apt-get update -qq >&2
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         -o DPkg::Lock::Timeout=300 "${missing[@]}" </dev/null >&2

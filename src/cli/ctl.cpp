@@ -80,23 +80,61 @@ std::string describe_channel(const Json& channel, const Json& unit) {
     const auto name = words(channel.at("name"));
     const auto &power = channel.at("power_db"), &occupancy = channel.at("occupancy");
     if (power.is_null() || occupancy.is_null()) return name + ": not observed";
-    return fmt::format("{}: {:.1f} {}, {:.1f}% occupied", name, power.get<double>(), words(unit),
-                       100 * occupancy.get<double>());
+    const auto duty = channel.value("duty_cycle", Json());
+    return fmt::format(
+        "{}: {:.1f} {}, {:.1f}% occupied{}", name, power.get<double>(), words(unit),
+        100 * occupancy.get<double>(),
+        duty.is_null() ? "" : fmt::format(", duty cycle {:.2f}%", 100 * duty.get<double>()));
+}
+
+std::string describe_level(const Json& level, const Json& unit) {
+    return level.is_null() ? "not observed"
+                           : fmt::format("{:.1f} {}", level.get<double>(), words(unit));
+}
+
+std::string describe_alarm(const Json& alarm) {
+    const auto& raised = alarm.at("raised");
+    return fmt::format("{}: {}, {}", words(alarm.at("name")),
+                       raised.is_null()     ? "unknown"
+                       : raised.get<bool>() ? "RAISED"
+                                            : "cleared",
+                       describe_level(alarm.at("level_db"), alarm.at("unit")));
+}
+
+std::string with_problem(const std::string& text, const Json& output) {
+    const auto& problem = output.at("problem");
+    return problem.is_null() ? text : text + "; " + words(problem);
+}
+
+std::string describe_broker(const Json& broker) {
+    return with_problem(
+        fmt::format("{}: {} event(s) sent, {} waiting, {} dropped", words(broker.at("url")),
+                    words(broker.at("events_sent")), words(broker.at("events_waiting")),
+                    words(broker.at("events_dropped"))),
+        broker);
+}
+
+std::string describe_command(const Json& command) {
+    return with_problem(
+        fmt::format("{}: {} succeeded, {} failed, {} waiting, {} dropped",
+                    words(command.at("program")), words(command.at("succeeded")),
+                    words(command.at("failed")), words(command.at("events_waiting")),
+                    words(command.at("events_dropped"))),
+        command);
 }
 
 std::string describe_log(const Json& log) {
-    const auto& problem = log.at("problem");
-    return fmt::format("{}: {} written, {} dropped{}", words(log.at("path")),
-                       words(log.at("records_written")), words(log.at("records_dropped")),
-                       problem.is_null() ? "" : "; " + words(problem));
+    return with_problem(
+        fmt::format("{}: {} written, {} dropped", words(log.at("path")),
+                    words(log.at("records_written")), words(log.at("records_dropped"))),
+        log);
 }
 
 std::string describe_clips(const Json& clips) {
-    const auto& problem = clips.at("problem");
-    return fmt::format("{}: {} written, {} dropped, {} kept{}", words(clips.at("path")),
-                       words(clips.at("written")), words(clips.at("dropped")),
-                       format_bytes(clips.at("bytes_kept").get<std::uint64_t>()),
-                       problem.is_null() ? "" : "; " + words(problem));
+    return with_problem(fmt::format("{}: {} written, {} dropped, {} kept", words(clips.at("path")),
+                                    words(clips.at("written")), words(clips.at("dropped")),
+                                    format_bytes(clips.at("bytes_kept").get<std::uint64_t>())),
+                        clips);
 }
 
 std::string describe_pipeline(const Json& pipeline) {
@@ -121,11 +159,20 @@ std::string describe_pipeline(const Json& pipeline) {
     if (pipeline.contains("signals"))
         row("signals", fmt::format("{} ended, {} open, {} dropped", field("signals"),
                                    field("signals_open"), field("signals_dropped")));
+    if (pipeline.contains("noise_floor_db"))
+        row("floor",
+            describe_level(pipeline.at("noise_floor_db"), pipeline.at("noise_floor_unit")));
+    for (const auto& alarm : pipeline.value("alarms", Json::array()))
+        row("alarm", describe_alarm(alarm));
     for (const auto& channel : pipeline.value("channels", Json::array()))
         row("channel", describe_channel(channel, pipeline.at("channel_unit")));
     for (const auto& log : pipeline.value("logs", Json::array())) row("log", describe_log(log));
     for (const auto& clips : pipeline.value("clips", Json::array()))
         row("clips", describe_clips(clips));
+    for (const auto& broker : pipeline.value("brokers", Json::array()))
+        row("broker", describe_broker(broker));
+    for (const auto& command : pipeline.value("commands", Json::array()))
+        row("command", describe_command(command));
     row("so far",
         fmt::format("{} reconnect(s), {} failover(s)", field("reconnects"), field("failovers")));
     return text;

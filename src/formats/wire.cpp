@@ -68,8 +68,7 @@ void add_output(Json& json, const OutputStatus& output) {
 }
 
 Json fields_of(const SignalEvent& signal) {
-    return {{"kind", signal.ended ? "signal" : "signal_started"},
-            {"id", signal.id},
+    return {{"id", signal.id},
             {"duration_s", rounded(signal.duration_s, 1e7)},
             {"center_hz", rounded(signal.center_hz, 1e3)},
             {"bandwidth_hz", rounded(signal.bandwidth_hz, 1e3)},
@@ -79,28 +78,26 @@ Json fields_of(const SignalEvent& signal) {
 }
 
 Json fields_of(const AlarmEvent& alarm) {
-    return {{"kind", "alarm"},
-            {"name", alarm.name},
+    return {{"name", alarm.name},
             {"state", alarm.raised ? "raised" : "cleared"},
             {"level_db", rounded(alarm.level_db, 1e3)},
             {"unit", alarm.unit}};
 }
 
 Json fields_of(const FloorChange& change) {
-    return {{"kind", "floor_changed"}, {"change_db", rounded(change.change_db, 1e2)}};
+    return {{"change_db", rounded(change.change_db, 1e2)}};
 }
 
 Json fields_of(const Retuned& retuned) {
-    Json json{{"kind", "tuned"}, {"center_hz", retuned.center_hz}};
+    Json json{{"center_hz", retuned.center_hz}};
     if (retuned.gain) json["gain"] = json_of(retuned.gain);
     return json;
 }
 
-Json fields_of(const ClockStep& step) { return {{"kind", "clock_step"}, {"step_s", step.step_s}}; }
+Json fields_of(const ClockStep& step) { return {{"step_s", step.step_s}}; }
 
 Json fields_of(const ClipEvent& clip) {
-    return {{"kind", "clip"},
-            {"path", printable(clip.path)},
+    return {{"path", printable(clip.path)},
             {"duration_s", clip.duration_s},
             {"center_hz", clip.center_hz},
             {"sample_rate_hz", clip.sample_rate_hz}};
@@ -108,9 +105,7 @@ Json fields_of(const ClipEvent& clip) {
 
 Json fields_of(const EngineSwitch& change) {
     const auto& failure = change.failure;
-    Json json{{"kind", failure ? "gpu_failed" : "gpu_recovered"},
-              {"backend", change.backend},
-              {"device", printable(change.device)}};
+    Json json{{"backend", change.backend}, {"device", printable(change.device)}};
     if (!failure) return json;
     json["cause"] = failure->cause;
     json["reason"] = printable(failure->reason);
@@ -150,9 +145,36 @@ Json json_of(const Identity& identity, const Status& status, bool for_operator) 
     return json;
 }
 
+std::string_view kind_of(const Event& event) {
+    struct Kind {
+        const char* operator()(const SignalEvent& signal) {
+            return signal.ended ? "signal" : "signal_started";
+        }
+        const char* operator()(const AlarmEvent&) { return "alarm"; }
+        const char* operator()(const FloorChange&) { return "floor_changed"; }
+        const char* operator()(const ClipEvent&) { return "clip"; }
+        const char* operator()(const Retuned&) { return "tuned"; }
+        const char* operator()(const ClockStep&) { return "clock_step"; }
+        const char* operator()(const EngineSwitch& change) {
+            return change.failure ? "gpu_failed" : "gpu_recovered";
+        }
+    };
+    return std::visit(Kind{}, event);
+}
+
+std::vector<Event> event_of_each_kind() {
+    return {
+        AlarmEvent{},  SignalEvent{.ended = true},
+        SignalEvent{}, FloorChange{},
+        ClipEvent{},   Retuned{.gain = Gain{}},
+        ClockStep{},   EngineSwitch{.failure = EngineSwitch::Failure{.first_suspect_sequence = 0}},
+        EngineSwitch{}};
+}
+
 Json json_of(const Identity& identity, const Event& event) {
     auto json = opening(identity);
     json["time_ns"] = time_ns_of(event);
+    json["kind"] = kind_of(event);
     json.update(std::visit([](const auto& what) { return fields_of(what); }, event));
     return json;
 }

@@ -16,6 +16,11 @@ nlohmann::ordered_json json_of(const std::optional<Gain>& gain);
 nlohmann::ordered_json json_of(const Identity& identity, const Status& status, bool for_operator);
 nlohmann::ordered_json json_of(const Identity& identity, const Event& event);
 
+/// The `kind` in its header.
+std::string_view kind_of(const Event& event);
+/// Each has all the fields that its kind can have.
+std::vector<Event> event_of_each_kind();
+
 /// A level is `offset_db + step_db * value`.
 struct ByteScale {
     double offset_db = 0, step_db = 0;

@@ -1,1 +1,8 @@
-spectrad_library(sinks USES core dsp formats LINKS cppzmq)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h *.cpp */*.h */*.cpp)
+list(FILTER files EXCLUDE REGEX "^(exec|mqtt)/")
+spectrad_library(sinks FILES ${files} USES core dsp formats
+    LINKS cppzmq spectrad_sinks_exec spectrad_sinks_mqtt)
+
+# No spectrum passes through these two, so they are built for size.
+add_subdirectory(exec)
+add_subdirectory(mqtt)

@@ -53,8 +53,9 @@ void Destinations::commit(const Uses& uses) {
 
 void Destinations::keep_only(const Uses& uses) {
     const std::lock_guard work{work_mutex_};
-    if (!closed_)
-        retire_if([&](const Open& one) { return uses_at(uses, one.opener->place()).empty(); });
+    if (closed_) return;
+    for (const auto& entry : open_) entry.second.destination->settle(uses);
+    retire_if([&](const Open& one) { return uses_at(uses, one.opener->place()).empty(); });
 }
 
 void Destinations::open(const Uses& uses, const Use& first, bool was_ours) {
@@ -97,6 +98,12 @@ void Destinations::close() {
     for (const auto& entry : open_) entry.second.destination->close();
     for (const auto& entry : open_) entry.second.destination->await_end();
     for (const auto& destination : ending_) destination->await_end();
+}
+
+void Destinations::hurry() {
+    const std::lock_guard lock{mutex_};
+    for (const auto& entry : open_) entry.second.destination->hurry();
+    for (const auto& destination : ending_) destination->hurry();
 }
 
 std::uint64_t Destinations::records_lost(bool at_exit) const {

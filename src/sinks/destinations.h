@@ -9,7 +9,7 @@
 namespace spectrad {
 
 /// All that the daemon's outputs have open. A reload reserves, commits, and then keeps only what
-/// it uses; to roll back is to commit and keep the old uses. All but the last call may wait.
+/// it uses; to roll back is to commit and keep the old uses. All but the last two calls may wait.
 class Destinations {
 public:
     ~Destinations() { keep_only({}); }
@@ -28,6 +28,8 @@ public:
     /// For good. Waits until readers, subscribers and disks have what is queued.
     void close();
 
+    /// See Destination.
+    void hurry();
     /// Of all that there have been: see Destination.
     std::uint64_t records_lost(bool at_exit) const;
 

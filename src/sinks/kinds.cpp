@@ -5,7 +5,9 @@
     KIND(zmq_output_kind)           \
     KIND(csv_output_kind)           \
     KIND(iq_output_kind)            \
-    KIND(jsonl_output_kind)
+    KIND(jsonl_output_kind)         \
+    KIND(mqtt_output_kind)          \
+    KIND(exec_output_kind)
 
 namespace spectrad {
 

@@ -40,6 +40,8 @@ struct RunOutline {
 struct Use {
     std::shared_ptr<const Output> output;
     RunOutline run;
+    std::string pipeline;
+    std::vector<std::shared_ptr<const Output>> earlier;  ///< In that pipeline's `outputs`.
 };
 using Uses = std::vector<Use>;
 
@@ -57,6 +59,8 @@ public:
     /// From now on these are all its uses. Runs that have a sink on it go on.
     virtual void adapt(const Uses&) {}
     virtual std::unique_ptr<Sink> tap(const Use& use, const Identity& identity) = 0;
+    /// A reload will not be taken back now. These are all the daemon's uses, at any place.
+    virtual void settle(const Uses&) {}
 
     /// Closes it while the daemon goes on, so it must not wait for long.
     virtual void retire() {}
@@ -64,7 +68,9 @@ public:
     virtual void close() { retire(); }
     virtual void await_end() {}
 
-    // Any thread may call these two, which never wait.
+    // Any thread may call these three, which never wait.
+    /// The daemon has been told to stop, and ends within a second whether this has or not.
+    virtual void hurry() {}
     virtual bool has_ended() const { return true; }
     /// Records that should have been kept and were not. `at_exit` adds what is still queued.
     virtual std::uint64_t records_lost(bool /*at_exit*/) const { return 0; }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/status.h"
+#include "formats/status_problems.h"
 
 namespace spectrad {
 
@@ -18,10 +18,6 @@ struct DaemonReport {
     std::uint64_t reloads = 0, reloads_refused = 0;
     std::optional<std::string> reload_error;  ///< Why the last reload was refused, if it was.
 };
-
-/// What is wrong with a pipeline that has failed, has stalled or is without its source, or whose
-/// spectra are wrong, missing or not being stored.
-std::optional<std::string> problem_of(const Status& status);
 
 /// One line, for `systemctl status`.
 std::string status_line(const DaemonReport& report);

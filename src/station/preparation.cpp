@@ -257,11 +257,21 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
     return pipelines;
 }
 
+Uses uses_of(const PreparedPipeline& pipeline) {
+    Uses uses;
+    Use use{.run = pipeline.outline, .pipeline = pipeline.config->settings.name};
+    for (const auto& output : pipeline.config->outputs) {
+        use.output = output;
+        uses.push_back(use);
+        use.earlier.push_back(output);
+    }
+    return uses;
+}
+
 Uses uses_of(const std::vector<PreparedPipeline>& pipelines) {
     Uses uses;
     for (const auto& pipeline : pipelines)
-        for (const auto& output : pipeline.config->outputs)
-            uses.push_back({output, pipeline.outline});
+        for (auto& use : uses_of(pipeline)) uses.push_back(std::move(use));
     return uses;
 }
 

@@ -46,6 +46,7 @@ PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineCon
                             const CpuSettings& cpu);
 
 /// Of all their outputs.
+Uses uses_of(const PreparedPipeline& pipeline);
 Uses uses_of(const std::vector<PreparedPipeline>& pipelines);
 
 }  // namespace spectrad

@@ -316,8 +316,7 @@ std::shared_ptr<const Runner> Supervisor::make_runner(const ConfigPointer& whole
     const Identity identity{whole->node, settings.name, random_id()};
     const auto& prepared = entry.prepared;
     Sinks sinks;
-    for (const auto& output : config.outputs)
-        sinks.push_back(destinations_.tap({output, prepared.outline}, identity));
+    for (const auto& use : uses_of(prepared)) sinks.push_back(destinations_.tap(use, identity));
     if (auto tap = hooks_.tap ? hooks_.tap(identity, settings) : nullptr)
         sinks.push_back(std::move(tap));
     for (const auto& warning : prepared.warnings) log::warning("{}", warning);
@@ -358,6 +357,7 @@ Supervisor::Runners Supervisor::runners() const {
 
 void Supervisor::stop() {
     stop_.request_stop();
+    destinations_.hurry();
     for (const auto& runner : runners()) runner->analysis->stop();
 }
 

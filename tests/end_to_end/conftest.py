@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "oracle")
+pytest.register_assert_rewrite("harness", "mqtt_rigs", "oracle")
 
 from harness import make_program  # noqa: E402
+from mqtt_rigs import Broker  # noqa: E402
 
 
 def serve(target, folder):
@@ -28,6 +29,14 @@ def armv7(tmp_path):
 @pytest.fixture(params=["host", pytest.param("armv7", marks=pytest.mark.armv7)])
 def each_build(request, tmp_path):
     yield from serve(request.param, tmp_path)
+
+
+@pytest.fixture
+def broker(tmp_path):
+    """A mosquitto that the test starts."""
+    broker = Broker(tmp_path)
+    yield broker
+    broker.stop()
 
 
 @pytest.fixture

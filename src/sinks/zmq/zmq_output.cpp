@@ -69,7 +69,9 @@ public:
 
     static EndpointNeed need_of(const Uses& uses) {
         EndpointNeed need{of(*uses.back().output).settings_, 0, 0, true};
-        for (const auto& [output, run] : uses) {
+        for (const auto& use : uses) {
+            const auto& output = use.output;
+            const auto& run = use.run;
             const auto& content = of(*output).settings_.content;
             need.largest_payload = std::max(need.largest_payload, largest_payload(content, run));
             need.messages_at_once += messages_at_once(content, run);

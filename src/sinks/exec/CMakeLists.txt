@@ -1,0 +1,1 @@
+spectrad_library(sinks_exec SMALL USES core formats sinks)
