@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "analysis/piece_sums.h"
 #include "sources/stored_sample.h"
 
 namespace spectrad {
@@ -16,7 +17,7 @@ namespace {
 constexpr double frames_to_follow = 32;
 /// How many times the usual distance from the offset is still sane.
 constexpr double wild_leeway = 16;
-/// So many bytes add up within 16 bits, and so do the running sums of half as many.
+/// So many bytes add up within 16 bits.
 constexpr std::uint32_t longest_dc_piece = 256;
 
 template <class Stored>
@@ -67,7 +68,7 @@ Spread spread_of(std::size_t count, std::size_t most_picks, auto value_at) {
 DcRemover::DcRemover(const Job& job, bool rough)
     : job_{job},
       rough_{rough},
-      piece_{std::min(job.size / 16, longest_dc_piece / (rough ? 1 : 2))},
+      piece_{std::min(job.size / 16, rough ? longest_dc_piece : PieceSums::most_samples)},
       measured_piece_{rough ? piece_ : std::clamp(job.size / 4096, 1U, longest_dc_piece)},
       block_pieces_{std::max(job.size, 256U) / piece_},
       zero_{zero_level(job.format)},
@@ -117,42 +118,6 @@ DcRemover::Complex DcRemover::sum_of(const std::byte* samples, std::size_t first
     return Complex(i, q);
 }
 
-/// The moment comes from sums of running sums, in which a sample counts once for each later step.
-template <class Stored>
-void DcRemover::add_to_piece(const std::byte* samples, std::size_t first,
-                             std::uint32_t count) noexcept {
-    using Sum = SumOf<Stored>;
-    using Wide = std::conditional_t<std::is_integral_v<Stored>, std::int32_t, float>;
-    constexpr int lanes = 8;
-    const auto* from = samples + first * 2 * sizeof(Stored);
-    const int steps = static_cast<int>(count) / lanes;
-    std::array<Sum, lanes> sums_i{}, sums_q{}, running_i{}, running_q{};
-    for (int step = 0; step < steps; ++step, from += std::size_t{2} * lanes * sizeof(Stored)) {
-#pragma GCC unroll 1
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            running_i[lane] += sums_i[lane] += number_at<Stored>(from, 2 * lane);
-            running_q[lane] += sums_q[lane] += number_at<Stored>(from, 2 * lane + 1);
-        }
-    }
-    Wide i = 0, q = 0, moment_i = 0, moment_q = 0;
-#pragma GCC unroll 1
-    for (int lane = 0; lane < lanes; ++lane) {
-        i += sums_i[lane];
-        q += sums_q[lane];
-        moment_i += (steps * lanes + lane) * Wide{sums_i[lane]} - lanes * Wide{running_i[lane]};
-        moment_q += (steps * lanes + lane) * Wide{sums_q[lane]} - lanes * Wide{running_q[lane]};
-    }
-    for (int n = steps * lanes; n < static_cast<int>(count); ++n, from += 2 * sizeof(Stored)) {
-        i += number_at<Stored>(from, 0);
-        q += number_at<Stored>(from, 1);
-        moment_i += n * number_at<Stored>(from, 0);
-        moment_q += n * number_at<Stored>(from, 1);
-    }
-    open_moment_ +=
-        Complex(moment_i, moment_q) + Complex(i, q) * static_cast<double>(open_samples_);
-    open_sum_ += Complex(i, q);
-}
-
 /// A tapered mean, which a strong tone a few bins away does not pull.
 template <class Stored>
 void DcRemover::measure(const std::byte* samples, std::size_t count) noexcept {
@@ -186,10 +151,14 @@ template <class Stored>
 void DcRemover::take_in(const std::byte* samples, std::size_t first, std::size_t end) noexcept {
     while (first < end) {
         const auto count = std::min<std::size_t>(piece_ - open_samples_, end - first);
-        if (rough_)
+        if (rough_) {
             open_sum_ += sum_of<Stored>(samples, first, count);
-        else
-            add_to_piece<Stored>(samples, first, static_cast<std::uint32_t>(count));
+        } else {
+            const auto [sum, moment] = PieceSums::of<Stored>(samples + first * 2 * sizeof(Stored),
+                                                             static_cast<std::uint32_t>(count));
+            open_sum_ += sum;
+            open_moment_ += moment + sum * static_cast<double>(open_samples_);
+        }
         first += count;
         open_samples_ += static_cast<std::uint32_t>(count);
         if (open_samples_ < piece_) return;

@@ -46,8 +46,6 @@ private:
     template <class Stored>
     Complex sum_of(const std::byte* samples, std::size_t first, std::size_t count) const noexcept;
     template <class Stored>
-    void add_to_piece(const std::byte* samples, std::size_t first, std::uint32_t count) noexcept;
-    template <class Stored>
     void measure(const std::byte* samples, std::size_t count) noexcept;
     template <class Stored>
     void take_in(const std::byte* samples, std::size_t first, std::size_t end) noexcept;

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "formats/findings_json.h"
 #include "formats/status_figures.h"
 
 namespace spectrad {
@@ -27,11 +28,6 @@ Json opening(const Identity& identity) {
 
 double rounded(double value, double per_unit) { return std::round(value * per_unit) / per_unit; }
 
-/// Rounded, since a status may have thousands, and seventeen digits take long to write.
-Json number_or_null(std::optional<double> number, double per_unit) {
-    return number ? Json(rounded(*number, per_unit)) : Json();
-}
-
 void append(std::string& json, std::string_view key, std::integral auto number) {
     const fmt::format_int digits{number};
     json.append(",\"").append(key).append("\":").append(digits.data(), digits.size());
@@ -40,24 +36,6 @@ void append(std::string& json, std::string_view key, std::integral auto number) 
 /// For our own words, which need no escaping.
 void append(std::string& json, std::string_view key, std::string_view word) {
     json.append(",\"").append(key).append("\":\"").append(word) += '"';
-}
-
-void add_findings(Json& json, const Findings& findings) {
-    for (const auto& alarm : findings.alarms)
-        json["alarms"].push_back({{"name", alarm.name},
-                                  {"raised", alarm.raised ? Json(*alarm.raised) : Json()},
-                                  {"level_db", number_or_null(alarm.level_db, 1e3)},
-                                  {"unit", alarm.unit}});
-    if (!findings.detection) return;
-    json["noise_floor_db"] = number_or_null(findings.detection->noise_floor_db, 1e2);
-    json["noise_floor_unit"] = findings.detection->floor_unit;
-    json["channel_unit"] = findings.detection->power_unit;
-    auto& channels = json["channels"] = Json::array();
-    for (const auto& channel : findings.detection->channels)
-        channels.push_back({{"name", channel.name},
-                            {"power_db", number_or_null(channel.power_db, 1e3)},
-                            {"occupancy", number_or_null(channel.occupancy, 1e6)},
-                            {"duty_cycle", number_or_null(channel.duty_cycle, 1e6)}});
 }
 
 void add_output(Json& json, const OutputStatus& output) {
@@ -113,18 +91,7 @@ Json fields_of(const EngineSwitch& change) {
     return json;
 }
 
-}  // namespace
-
-Json json_of(const std::optional<std::string>& text) {
-    return text ? Json(printable(*text)) : Json();
-}
-
-Json json_of(const std::optional<Gain>& gain) {
-    if (!gain) return {};
-    return gain->automatic ? Json("auto") : Json(gain->db);
-}
-
-Json json_of(const Identity& identity, const Status& status, bool for_operator) {
+std::string status_text(const Identity& identity, const Status& status, bool for_operator) {
     auto json = opening(identity);
     json["time_ns"] = status.time_ns;
     json["state"] = name_of(status.state);
@@ -140,9 +107,12 @@ Json json_of(const Identity& identity, const Status& status, bool for_operator) 
         if (!figure.key.empty() && (figure.published || for_operator))
             std::visit(add, figure.of(status));
     }
-    add_findings(json, status.findings);
     for (const auto& output : status.outputs) add_output(json, output);
-    return json;
+    auto text = json.dump();
+    text.pop_back();
+    append_findings(text, status.findings);
+    text += '}';
+    return text;
 }
 
 std::string_view kind_of(const Event& event) {
@@ -169,6 +139,21 @@ std::vector<Event> event_of_each_kind() {
         ClipEvent{},   Retuned{.gain = Gain{}},
         ClockStep{},   EngineSwitch{.failure = EngineSwitch::Failure{.first_suspect_sequence = 0}},
         EngineSwitch{}};
+}
+
+}  // namespace
+
+Json json_of(const std::optional<std::string>& text) {
+    return text ? Json(printable(*text)) : Json();
+}
+
+Json json_of(const std::optional<Gain>& gain) {
+    if (!gain) return {};
+    return gain->automatic ? Json("auto") : Json(gain->db);
+}
+
+Json json_of(const Identity& identity, const Status& status, bool for_operator) {
+    return Json::parse(status_text(identity, status, for_operator));
 }
 
 Json json_of(const Identity& identity, const Event& event) {
@@ -245,7 +230,7 @@ std::string_view WireEncoder::header(const Spectra& spectra, std::size_t range, 
 }
 
 std::string WireEncoder::header(const Status& status) const {
-    return json_of(identity_, status, false).dump();
+    return status_text(identity_, status, false);
 }
 
 std::string WireEncoder::header(const Event& event) const {

@@ -4,7 +4,9 @@
 #include <random>
 #include <thread>
 
+#include "analysis/piece_sums.h"
 #include "analysis/rig.h"
+#include "sources/stored_sample.h"
 #include "support/catch.h"
 
 using namespace spectrad;
@@ -96,4 +98,28 @@ TEST_CASE("DC removal gives the same spectra from a source that trickles", "[dc]
     run_pipeline(settings, {Pace::unpaced, stream, slowly}, cpu_engine(), trickled);
     REQUIRE(at_once.spectra.size() == 14);
     for (std::size_t n = 0; n < 14; ++n) CHECK(trickled.spectra.at(n).db == at_once.spectra[n].db);
+}
+
+TEST_CASE("a piece's sums are exact at any length, and at full scale", "[dc]") {
+    const auto format = GENERATE(from_range(sample_format_names)).value;
+    std::minstd_rand random{1};
+    with_stored_type(format, [&]<class Stored>(Stored) {
+        using Limits = std::numeric_limits<std::conditional_t<sizeof(Stored) == 4, char, Stored>>;
+        for (std::uint32_t count = 0; count < 3 * (PieceSums::most_samples + 1); ++count) {
+            std::vector<Stored> values(2 * (count / 3));
+            for (auto& value : values)
+                value = count % 3 == 0   ? Limits::max()
+                        : count % 3 == 1 ? Limits::min()
+                                         : static_cast<decltype(Limits::max())>(random());
+            PieceSums wanted;
+            for (std::size_t n = 0; n < count / 3; ++n) {
+                const std::complex<double> sample(values[2 * n], values[2 * n + 1]);
+                wanted = {wanted.sum + sample, wanted.moment + sample * static_cast<double>(n)};
+            }
+            const auto found =
+                PieceSums::of<Stored>(std::as_bytes(std::span{values}).data(), count / 3);
+            REQUIRE(found.sum == wanted.sum);
+            REQUIRE(found.moment == wanted.moment);
+        }
+    });
 }
