@@ -68,6 +68,8 @@ private:
             Pairs some;
             std::memcpy(&some, from, sizeof some);
             from += sizeof some;
+            // Else GCC works out each address anew, where the load could step it.
+            asm("" : "+r"(from));
             some ^= static_cast<Pair>(bias << bits | bias);
             running_both += both += some;
             running_q += q += some >> bits;
