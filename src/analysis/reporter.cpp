@@ -154,8 +154,8 @@ bool Reporter::persist(Attempt attempt) {
             constexpr int waits_in_3_s = 30;
             if (delivery == Delivery::subscriber_behind && waits >= waits_in_3_s &&
                 held_up_warning_.allow())
-                log::warning("{}: held up by a subscriber, or a log's reader, that is not reading",
-                             name_);
+                log::warning(
+                    "{}: held up by a subscriber, a log's reader or a command that is slow", name_);
         }
         delivered = delivered && !given_up_[i];
     }

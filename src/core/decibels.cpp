@@ -41,6 +41,7 @@ bool to_decibels(std::span<const float> powers, float offset_db, float* into) no
         std::memcpy(into + at, &db, count * sizeof(float));
     };
     const std::size_t whole = powers.size() / lanes * lanes;
+#pragma GCC unroll 4
     for (std::size_t at = 0; at < whole; at += lanes) convert(at, lanes);
     if (whole < powers.size()) convert(whole, powers.size() - whole);
     return (signs[0] | signs[1] | signs[2] | signs[3]) >> 31 == 0;

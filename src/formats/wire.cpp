@@ -115,6 +115,8 @@ std::string status_text(const Identity& identity, const Status& status, bool for
     return text;
 }
 
+}  // namespace
+
 std::string_view kind_of(const Event& event) {
     struct Kind {
         const char* operator()(const SignalEvent& signal) {
@@ -140,8 +142,6 @@ std::vector<Event> event_of_each_kind() {
         ClockStep{},   EngineSwitch{.failure = EngineSwitch::Failure{.first_suspect_sequence = 0}},
         EngineSwitch{}};
 }
-
-}  // namespace
 
 Json json_of(const std::optional<std::string>& text) {
     return text ? Json(printable(*text)) : Json();
