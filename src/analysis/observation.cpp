@@ -41,11 +41,11 @@ void Observation::observe(const Spectra& spectra) {
     if (missed_) update_findings();
 }
 
-void Observation::end(bool failed) {
+void Observation::end() {
     std::unique_lock lock{mutex_};
     ended_ = true;
     for (const auto& observer : observers_) observer->interrupt(news_);
-    blind_ = blind_ || failed;
+    blind_ = false;
     update_findings();
     lock.unlock();
     stop_courier();

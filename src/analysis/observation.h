@@ -20,7 +20,7 @@ public:
 
     void observe(const Spectra& spectra);
     /// Closes what is open. Later spectra are not looked at.
-    void end(bool failed);
+    void end();
     /// Sends as many events as a sink can hold. False if there were none.
     bool send_some();
 

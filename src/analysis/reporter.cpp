@@ -220,7 +220,7 @@ void Reporter::flush() {
 }
 
 void Reporter::conclude(const std::optional<std::string>& failure) {
-    observation_.end(failure.has_value());
+    observation_.end();
     while (observation_.send_some())
         if (!abandoned_) flush();
     if (!abandoned_ && !concluded_) wind_up_sinks();
@@ -312,8 +312,10 @@ Status Reporter::present_status() const {
                   .center_hz = source.stream.center_hz,
                   .sample_rate_hz = source.stream.sample_rate_hz,
                   .data_problem = problem};
-    // At once, though the source's last spectra may still be on their way to the observers.
-    if (status.state == State::waiting_for_source)
+    // At once, though the source's last spectra may still be on their way to the observers. Only a
+    // recording's last state stays true.
+    if (status.state == State::waiting_for_source || status.state == State::failed ||
+        (final_state_ && (live_ || source.stream.live_pipe)))
         for (auto& alarm : status.findings.alarms) alarm = {.name = alarm.name, .unit = alarm.unit};
     if (abandoned_)
         status.samples_discarded =

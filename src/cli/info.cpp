@@ -15,7 +15,7 @@
 namespace spectrad::cli {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 
 struct InfoArguments {
     std::string file;
@@ -45,19 +45,20 @@ struct Totals {
 std::string as_json(const Input& input, const Recording& recording) {
     const auto& facts = recording.facts;
     const Totals totals{recording};
-    Json json;
+    SortedJson json;
     const auto add = [&](const char* key, const auto& fact, auto shown) {
-        json[key] = fact ? Json(shown(fact->value)) : Json{};
-        json["origins"][key] = fact ? Json(fact->origin) : Json{};
+        json[key] = fact ? SortedJson(shown(fact->value)) : SortedJson{};
+        json["origins"][key] = fact ? SortedJson(fact->origin) : SortedJson{};
     };
     add("format", facts.format, [](const SampleType& type) { return name_of(type); });
     add("sample_rate_hz", facts.sample_rate_hz, std::identity{});
     add("center_hz", facts.center_hz, std::identity{});
     add("start_time", facts.start_time_ns, format_time);
     add("samples", recording.samples, std::identity{});
-    json["start_time_ns"] = facts.start_time_ns ? Json(facts.start_time_ns->value) : Json{};
-    json["real"] = facts.format ? Json(facts.format->value.real) : Json{};
-    json["duration_s"] = totals.duration_s ? Json(*totals.duration_s) : Json{};
+    json["start_time_ns"] =
+        facts.start_time_ns ? SortedJson(facts.start_time_ns->value) : SortedJson{};
+    json["real"] = facts.format ? SortedJson(facts.format->value.real) : SortedJson{};
+    json["duration_s"] = totals.duration_s ? SortedJson(*totals.duration_s) : SortedJson{};
     json["path"] = input.path().native();
     json["container"] = name_in(container_names, recording.container);
     json["channels"] = recording.channels;
@@ -65,10 +66,10 @@ std::string as_json(const Input& input, const Recording& recording) {
     json["retunes"] = totals.retunes;
     json["pauses"] = totals.pauses;
     json["recordings"] = recording.archived;
-    json["warnings"] = Json::array();
+    json["warnings"] = SortedJson::array();
     for (const auto& warning : recording.warnings)
         json["warnings"].push_back(input.name() + " " + warning);
-    return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+    return json.dump(2, ' ', true, SortedJson::error_handler_t::replace) + "\n";
 }
 
 std::string as_text(const Input& input, const Recording& recording) {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "formats/logs/row_reader.h"
 #include "formats/number_table.h"
 
 namespace spectrad {
@@ -143,6 +144,9 @@ LevelTable read_level_table(const std::filesystem::path& path) {
     Input input{path};
     // It is opened twice, and a daemon must not wait for a pipe's writer.
     if (!input.size()) throw input.refusal("is not a plain file");
+    if (logs::starts_like_log(input))
+        throw input.refusal(
+            "is a log; make a table of it with 'spectrad analyze LOG -o TABLE.csv'");
     return input.peek(npy_mark.size()) == npy_mark ? npy_levels(input) : csv_levels(input);
 }
 

@@ -1,8 +1,6 @@
-spectrad_library(service
+spectrad_library(service SMALL
     USES core analysis config engine/gpu formats sinks station views
     LINKS Boost::headers cppzmq nlohmann_json::nlohmann_json)
-# No sample passes through here, so size and build time count for more than speed.
-target_compile_options(spectrad_service PRIVATE -O1)
 target_compile_definitions(spectrad_service PRIVATE SPECTRAD_VERSION="${PROJECT_VERSION}")
 
 if(SPECTRAD_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -1,16 +1,17 @@
 """Alarms, from samples in to events, status, metrics and clips."""
 
 import math
+import subprocess
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from clip_rigs import CENTER, RATE, START_NS, band_with, clips_in, events_of, play, recording
-from harness import free_endpoint, free_port, pipeline
+from harness import file_source, free_endpoint, free_port, pipeline
 from live_rigs import SoapyRadio
 from operator_rigs import BAND, Controller, Service, band, metrics
-from oracle import noise
+from oracle import encode, noise
 
 SPECTRUM_S = 0.0512
 SHAPE = {"fft": {"size": 512}, "spectrum": {"average": 50}}
@@ -105,6 +106,7 @@ def test_a_newcomer_is_over_the_reference_and_an_old_station_is_not(host, quiet_
         ({}, {"spectrum": {"scale": "density"}}, "is in dBFS, and the spectra are in dBFS/Hz"),
         ({}, {"spectrum": {"traces": ["max"]}}, "needs 'mean'"),
         ({"reference": "gone.csv"}, {}, "gone.csv"),
+        ({"reference": "log.csv"}, {}, "is a log; make a table"),
         ({"above": -30}, {}, "just one of"),
         ({"hysteresis": 6}, {}, "would never clear"),
         ({"start": "434M", "stop": "435M"}, {}, "is not all within the band"),
@@ -114,6 +116,7 @@ def test_a_newcomer_is_over_the_reference_and_an_old_station_is_not(host, quiet_
 )
 def test_an_alarm_that_could_not_work_is_refused(host, quiet_table, alarm, shape, words):
     source = recording(host, band_with(0.1), "cf32")
+    (host.folder / "log.csv").write_text("2026-03-01, 12:00:00, 1000, 1020, 10.00, 1, -60, -61\n")
     keys = {**SHAPE, **shape, "alarms": [{**quiet_table, **alarm}]}
     done = host.call("check", host.write_config(pipeline(source, free_endpoint(), **keys)))
     assert done.returncode == 2 and words in done.stderr, done.stderr
@@ -144,6 +147,24 @@ def test_the_state_is_unknown_while_the_radio_is_away_or_tuned_elsewhere(host):
         assert Controller(host, control).ask("tune", center_hz=hz)["ok"]
         await_state(raised)
     assert events_of(subscriber, "alarm") == []
+
+
+def test_a_condition_that_holds_from_the_start_or_to_a_pipes_end_is_never_clear(host):
+    alarms = [{"name": "loud", "above": -30, "for": "1.5s"}, {"name": "calm", "above": 0}]
+    source = file_source("-", "cf32", RATE)
+    daemon, subscriber = host.launch(source, stdin=subprocess.PIPE, **SHAPE, alarms=alarms)
+
+    def play_until(seconds, wanted):
+        daemon.process.stdin.write(encode(noise(seconds * RATE, -15), "cf32"))
+        daemon.process.stdin.flush()
+        subscriber.until(lambda m: m.kind == "status" and states(m) == wanted)
+
+    subscriber.status()
+    play_until(1, [None, False])
+    play_until(2, [True, False])
+    daemon.process.stdin.close()
+    assert states(subscriber.status("finished")) == [None, None]
+    assert False not in [states(m)[0] for m in subscriber.seen if m.kind == "status"]
 
 
 def test_zooms_and_sweeps_have_alarms(host):

@@ -64,6 +64,17 @@ def test_bursts_of_under_three_spectra_have_no_duty_cycle(host):
     assert "shorten 'spectrum.interval'" in host.daemons[-1].log
 
 
+@pytest.mark.parametrize(
+    "length_s, period_s, traces",
+    [(0.02, 0.13, ["mean"]), (0.05, 0.17, ["mean"]), (0.004, 0.09, ["mean", "max"])],
+)
+def test_short_bursts_in_neighbouring_spectra_are_no_long_one(host, length_s, period_s, traces):
+    bursts = [(start, length_s, 40e3, -25) for start in np.arange(0.5, 5.9, period_s)]
+    subscriber = run(host, band_with(6, *bursts), "100ms", {"channels": [CHANNEL]}, traces)
+    assert subscriber.seen[-1]["channels"][0]["duty_cycle"] is None
+    assert "shorten 'spectrum.interval'" in host.daemons[-1].log
+
+
 def test_a_raster_names_each_channel_by_its_centre(host):
     raster = {"name": "pmr", "first": CENTER - 100e3, "last": CENTER + 100e3, "step": "12.5k"}
     wide = {**raster, "name": "wide", "first": CENTER, "last": CENTER, "bandwidth": "100k"}
@@ -114,13 +125,14 @@ class BurstyServer(BackloggedServer):
         return encode(samples, "cu8")
 
 
-def test_a_sweep_tells_bursts_from_a_weak_carrier(host):
+@pytest.mark.parametrize("interval", ["400ms", "1.2s"])
+def test_a_sweep_tells_bursts_from_a_weak_carrier(host, interval):
     source = {**BurstyServer(100.5e6).source(), "tunes": True, "gain": 20, "remove_dc": False}
     daemon, subscriber = host.launch(
         source,
         sweep=ranges(("100M", "101.5M")),
         fft={"size": 1024, "window": "flat-top"},
-        spectrum={"interval": "400ms"},
+        spectrum={"interval": interval},
         detect={},
     )
     found = subscriber.until(lambda message: message.header.get("kind") == "signal_started")
@@ -146,7 +158,10 @@ def test_bursts_are_found_on_a_floor_that_has_risen(host):
     bursts = [(3 + 0.5 * at, 0.2, hz, -51) for at, hz in enumerate(places)]
     samples = band_with(16, *bursts)
     samples[2 * RATE : 14 * RATE] += band_limited(12 * RATE, -38.3, 0.7)
-    subscriber = run(host, samples, "100ms", size=1024)
+    empty = {"name": "empty", "center_frequency": CENTER + 46e3, "bandwidth": "3k"}
+    subscriber = run(host, samples, "100ms", {"channels": [empty]}, size=1024)
+    (channel,) = subscriber.seen[-1]["channels"]
+    assert channel["occupancy"] == approx(0.75, abs=0.02) and channel["duty_cycle"] < 0.05
     signals = events_of(subscriber, "signal")
     narrow = [signal["center_hz"] - CENTER for signal in signals if signal["bandwidth_hz"] < 5e3]
     assert narrow == approx(places, abs=300)

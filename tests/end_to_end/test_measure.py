@@ -127,6 +127,15 @@ def test_a_strong_neighbour_gives_no_bandwidth(host):
     assert found["power_db"] == approx(-20, abs=0.1)
 
 
+def test_a_keyed_signals_own_skirts_are_not_taken_for_noise(host):
+    keyed = np.repeat(np.random.default_rng(1).integers(2, size=COUNT // 128), 128) * carrier(0, -20)
+    near = np.argsort(OFFSETS)[abs(np.sort(OFFSETS)) < 25e3]
+    below = np.cumsum(abs(np.fft.fft(keyed)[near]) ** 2)
+    low, high = OFFSETS[near][np.searchsorted(below / below[-1], [0.005, 0.995])]
+    found = measure(host, *record(host, keyed), *BAND)
+    assert found["occupied_bandwidth_hz"] == approx(high - low, rel=0.03)
+
+
 @pytest.mark.parametrize("offset", [0, 5, 7_012])
 def test_a_carrier_reads_true_between_bins_and_in_noise(host, offset):
     found = measure(host, *record(host, carrier(offset, -30) + noise(COUNT, -35)), *BAND)

@@ -33,6 +33,8 @@ public:
             !std::ranges::equal(gauges_->axes(), spectra.ranges, {}, {}, &Spectrum::axis))
             place_gauges(spectra, news);
         gauges_->take(spectra);
+        if (std::exchange(interrupted_, false))
+            for (auto& alarm : alarms_) alarm.decided = alarm.raised;
         const double doubt = doubt_about(spectra), since_last_s = advance_clock(spectra);
         for (std::size_t index = 0; index < alarms_.size(); ++index) {
             if (gauges_->problem(index)) continue;
@@ -43,6 +45,7 @@ public:
             if (!is_over && !is_under && doubt > 1) continue;
             if (!(alarm.raised == settings_[index].below ? is_over : is_under)) {
                 alarm.pending.reset();
+                alarm.decided = true;
                 continue;
             }
             // A sweep hears a frequency for a moment, so only the time between sweeps counts.
@@ -59,6 +62,7 @@ public:
     void interrupt(News&) override {
         for (auto& alarm : alarms_) alarm.pending.reset();
         last_sweep_ns_.reset();
+        interrupted_ = true;
     }
 
     void distrust_clock() override { last_sweep_ns_.reset(); }
@@ -68,7 +72,7 @@ public:
             findings.alarms.push_back({.name = settings_[index].name, .unit = alarms_[index].unit});
         for (auto status = findings.alarms.begin(); const auto& alarm : alarms_) {
             const bool known = alarm.level && !blind;
-            status->raised = known ? std::optional{alarm.raised} : std::nullopt;
+            status->raised = known && alarm.decided ? std::optional{alarm.raised} : std::nullopt;
             status->level_db = known ? std::optional{decibels_of(*alarm.level)} : std::nullopt;
             ++status;
         }
@@ -85,6 +89,8 @@ private:
         double rises_at, clears_at;
         std::string_view unit;
         bool raised = false;
+        /// False while a condition that was found already holding has yet to hold for long enough.
+        bool decided = false;
         std::optional<double> level;
         std::optional<Pending> pending;
     };
@@ -126,6 +132,7 @@ private:
         auto& alarm = alarms_[index];
         const auto since = *std::exchange(alarm.pending, std::nullopt);
         alarm.raised = !alarm.raised;
+        alarm.decided = true;
         const AlarmEvent event{settings_[index].name,     alarm.raised, since.time_ns,
                                decibels_of(*alarm.level), alarm.unit,   since.first_sample,
                                gauges_->span(index)};
@@ -137,6 +144,7 @@ private:
     std::vector<Alarm> alarms_;
     std::optional<AlarmGauges> gauges_;
     std::uint64_t tuning_ = 0;
+    bool interrupted_ = false;
     double usual_reach_db_ = 0;
     std::optional<std::int64_t> last_sweep_ns_;
     log::RateLimit unknown_warning_;

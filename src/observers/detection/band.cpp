@@ -50,7 +50,7 @@ void Band::add(std::span<const float> db, const Peaks& peaks, const Moment& mome
     masks_.watch_spike(db, jump_db, thresholds.keep);
     tracker_.begin(moment, peaks);
     search(db, thresholds);
-    tracker_.follow_submerged(floor_, [this](Bins bins) { channels_.note_signal(bins); });
+    tracker_.follow_submerged(floor_, [this](Bins bins) { channels_.note_floor_signal(bins); });
     tracker_.finish();
     channels_.add(db, moment.length_s);
     if (!cut_short && (moment.start_s >= next_lesson_s_ || floor_.young()))
@@ -110,7 +110,7 @@ void Band::take(Blob blob, Excerpt excerpt, bool beside_stronger) {
         blob.peak_bin -= bins_;
     }
     if (masks_.explain(blob.core) || !tracker_.take(blob, excerpt, beside_stronger)) return;
-    channels_.note_signal(blob.core);
+    channels_.note_signal(blob.core, tracker_.took_gappy());
 }
 
 }  // namespace spectrad::detection

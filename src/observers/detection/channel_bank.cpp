@@ -9,6 +9,14 @@ namespace {
 constexpr double power_window_s = 1;
 /// With fewer, no spectrum of a burst need be full, and nothing tells its power.
 constexpr double fewest_spectra = 3 - 0.05;
+/// So many more gappy spectra than full ones are a train of short bursts.
+constexpr int gappy_run = 3;
+
+/// The edge of a signal in the next channel does not count.
+bool is_in_channel(Bins core, Bins channel) {
+    return core.overlaps(channel.widened(-channel.size() / 4)) ||
+           channel.widened(-1).has(core.middle());
+}
 
 }  // namespace
 
@@ -29,16 +37,28 @@ ChannelBank::ChannelBank(const DetectSettings& settings, const Axis& axis, std::
     window_ = {settings.occupancy_window_s, channels_.size() * figures};
 }
 
-/// The edge of a signal in the next channel does not count.
-void ChannelBank::note_signal(Bins core) {
+void ChannelBank::note_signal(Bins core, bool gappy) {
     if (channels_.empty()) return;
-    for (const auto number : index_.near({core})) {
+    for (const auto number : index_.near({core}))
+        if (is_in_channel(core, channels_[number].bins)) mark_busy(number, gappy);
+}
+
+void ChannelBank::note_floor_signal(Bins bins) {
+    if (channels_.empty()) return;
+    for (const auto number : index_.near({bins})) {
         auto& channel = channels_[number];
-        const auto bins = channel.bins;
-        if (!core.overlaps(bins.widened(-bins.size() / 4)) && !bins.widened(-1).has(core.middle()))
-            continue;
-        if (!std::exchange(channel.busy, true) && !channel.burst) active_.push_back(number);
+        if (!is_in_channel(bins, channel.bins)) continue;
+        if (2 * channel.bins.size() >= bins.size())
+            mark_busy(number, false);
+        else if (!std::exchange(channel.covered, true))
+            covered_.push_back(number);
     }
+}
+
+void ChannelBank::mark_busy(std::size_t number, bool gappy) {
+    auto& channel = channels_[number];
+    channel.gappy = gappy && (channel.gappy || !channel.busy);
+    if (!std::exchange(channel.busy, true) && !channel.burst) active_.push_back(number);
 }
 
 void ChannelBank::add(std::span<const float> db, double length_s) {
@@ -69,7 +89,11 @@ void ChannelBank::add(std::span<const float> db, double length_s) {
     window_.advance(length_s, [&](double part_s) {
         for (const auto number : active_)
             if (channels_[number].busy) window_.add(number * figures + busy_time, part_s);
+        for (const auto number : covered_)
+            if (!channels_[number].busy) window_.add(number * figures + busy_time, part_s);
     });
+    for (const auto number : covered_) channels_[number].covered = false;
+    covered_.clear();
     std::erase_if(active_, [&](std::size_t number) { return !follow_burst(number, length_s); });
 }
 
@@ -80,10 +104,14 @@ bool ChannelBank::follow_burst(std::size_t number, double length_s) {
     const bool busy = std::exchange(channel.busy, false);
     if (edge_ == 0) return false;
     auto& burst = channel.burst;
-    if (!burst)
-        burst.emplace(edge_, spectrum_ > channel.quiet_from && meter.quiet > 0
-                                 ? meter.power_before - meter.quiet
-                                 : 0);
+    if (!burst) {
+        const bool apart = spectrum_ > channel.quiet_from;
+        burst.emplace(edge_, apart && meter.quiet > 0 ? meter.power_before - meter.quiet : 0);
+        channel.close_after_last = !apart && spectrum_ > 1;
+        channel.gappy_lead = 0;
+    }
+    channel.gappy_lead += busy && channel.gappy ? 1 : -1;
+    if (channel.gappy_lead >= gappy_run) too_brief_ = channel.index;
     const double power = meter.power - meter.quiet;
     channel.unseen = busy ? 0 : channel.unseen + 1;
     // A chirp that wraps round is spread too thinly for detection, but its power is all there.
@@ -104,7 +132,9 @@ void ChannelBank::end_burst(std::size_t number, std::optional<double> after) {
     channel.quiet_from = spectrum_ + 1;
     if (!after) return;
     window_.add(number * figures + bursts, 1);
-    if (burst.spectra() < fewest_spectra) window_.add(number * figures + brief_bursts, 1);
+    // Where pauses are hardly seen, others were missed, and what seems one burst is several.
+    if (burst.spectra() < fewest_spectra || channel.close_after_last || channel.gappy_lead > 0)
+        window_.add(number * figures + brief_bursts, 1);
     if (is_too_brief(number)) too_brief_ = channel.index;
 }
 
@@ -114,6 +144,8 @@ void ChannelBank::interrupt() {
 }
 
 bool ChannelBank::is_too_brief(std::size_t number) const {
+    if (const auto& channel = channels_[number]; channel.burst && channel.gappy_lead >= gappy_run)
+        return true;
     const auto count = [&](Figure figure) {
         return std::round(window_[number * figures + figure]);
     };

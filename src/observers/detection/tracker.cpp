@@ -318,6 +318,8 @@ void Tracker::retire() {
 }
 
 void Tracker::announce_if_due(Track& track) {
+    // Only the next sweep tells one burst from many.
+    if (swept_ && track.spectra == 1 && track.gappy_spectra == 1 && !track.over) return;
     if (track.id == 0 && track.end_s - track.first.start_s > announce_after_s + rounding_s)
         report(track, false);
 }

@@ -28,6 +28,10 @@ public:
     void begin(const Moment& moment, const Peaks& peaks);
     /// True if the blob is a signal's. `beside_stronger` if it is not the first of its group.
     bool take(const Blob& blob, const Excerpt& db, bool beside_stronger);
+    /// Whether that blob was off for most of the spectrum.
+    bool took_gappy() const {
+        return !claimants_.empty() && tracks_[claimants_[0]].now.tally.gappy();
+    }
     void finish();
 
     /// The floor has risen over those bins, and hides the signals that fill them. They stay open

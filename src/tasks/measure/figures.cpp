@@ -35,6 +35,16 @@ public:
         return pieces;
     }
 
+    /// Of the bins in that range that have one.
+    std::vector<double> levels(FrequencyRange range) const {
+        std::vector<double> found;
+        for (std::size_t bin = 0; bin < values_.size(); ++bin)
+            if (grid_.hz(bin) > range.start_hz && grid_.hz(bin) < range.stop_hz &&
+                !std::isnan(values_[bin]))
+                found.push_back(values_[bin]);
+        return found;
+    }
+
     double power(FrequencyRange range) const {
         double sum = 0;
         for (const auto& piece : pieces(range)) sum += piece.density * piece.width_hz;
@@ -64,10 +74,12 @@ private:
     std::vector<double> values_;
 };
 
-/// Twice the band, as far as there are bins. Its outermost twentieths show the noise.
+/// Twice the band, as far as there are bins.
 struct Span {
     FrequencyRange whole, inner;
-    double floor;  ///< That of the quieter end, since the other may hold a neighbour.
+    /// The noise. It is read in the quieter of the outermost twentieths, since the other may hold
+    /// a neighbour; or further out if that is lower, since both may hold the signal's own skirts.
+    double floor;
 
     Span(const Question& question, const Axis& axis, const Density& density) {
         const auto edges = grid_of(axis).edges();
@@ -78,6 +90,17 @@ struct Span {
         floor = std::min(density.power({whole.start_hz, inner.start_hz}),
                          density.power({inner.stop_hz, whole.stop_hz})) /
                 end_hz;
+        // The radio's filter lowers the noise towards the band's edges.
+        const double reach_hz = 4 * whole.span_hz(), edge_hz = edges.span_hz() / 8;
+        auto beyond = density.levels(
+            {std::max(whole.start_hz - reach_hz, edges.start_hz + edge_hz), whole.start_hz});
+        const auto above = density.levels(
+            {whole.stop_hz, std::min(whole.stop_hz + reach_hz, edges.stop_hz - edge_hz)});
+        beyond.insert(beyond.end(), above.begin(), above.end());
+        if (static_cast<double>(beyond.size()) * axis.step_hz < 2 * end_hz) return;
+        const auto median = beyond.begin() + std::ssize(beyond) / 2;
+        std::ranges::nth_element(beyond, median);
+        floor = std::min(floor, *median);
     }
 };
 

@@ -61,7 +61,8 @@ function showChannels(session, all) {
   element("channels-part").hidden = !all.length;
   setText(element("channel-count"), busiest.size === all.length ? "" :
     `${busiest.size} of ${all.length}: the busiest in view`);
-  fill("channels", session, inView.filter((channel) => busiest.has(channel)).map((channel) => ({
+  const listed = busiest.size === inView.length ? inView : [...busiest];
+  fill("channels", session, listed.map((channel) => ({
     key: channel.name,
     cells: [
       channel.name,
