@@ -58,8 +58,8 @@ def count_in_real_time(emulator: Emulator, program: Path, chain: Chain, folder: 
         samples = chain.size + spectra * chain.average * chain.hop
 
         def run(prefix: list[str]) -> None:
-            command = [*prefix, str(program)]
-            rows.append((1, samples, statuses_in_run(command, chain, folder, samples, idle_statuses)))
+            count = statuses_in_run([*prefix, str(program)], chain, folder, samples, idle_statuses)
+            rows.append((1, samples, count))
 
         counts.append(emulator.profile(run).totals()["instructions"])
     _, for_a_sample, for_a_status = numpy.linalg.solve(numpy.array(rows, float), counts)

@@ -48,7 +48,8 @@ Spread spread_of(std::size_t count, std::size_t most_picks, auto value_at) {
     std::size_t picked = 0;
     // Steps of the golden ratio keep in step with no tone.
     for (std::uint32_t n = 0; n < std::min(most_picks, picks.size()); ++n) {
-        const auto value = value_at(std::uint64_t{n * 0x9e3779b9U} * count >> 32);
+        const std::uint32_t turn = n * 0x9e3779b9U;
+        const auto value = value_at(std::uint64_t{turn} * count >> 32);
         if (std::isfinite(size_of(value))) picks[picked++] = value;
     }
     if (picked == 0) return {};

@@ -155,7 +155,9 @@ bool Reporter::persist(Attempt attempt) {
             if (delivery == Delivery::subscriber_behind && waits >= waits_in_3_s &&
                 held_up_warning_.allow())
                 log::warning(
-                    "{}: held up by a subscriber, a log's reader or a command that is slow", name_);
+                    "{}: held up by a subscriber or a log's reader that is not reading, or by a "
+                    "command",
+                    name_);
         }
         delivered = delivered && !given_up_[i];
     }

@@ -72,7 +72,7 @@ void read_alarms(const Section& section, const std::filesystem::path& folder,
     for (const auto& item : items_of(*list, most_alarms)) {
         const Section keys{item, alarm_keys};
         const auto name = keys.require("name");
-        AlarmSettings alarm{unique_name(name, name.text(), names)};
+        AlarmSettings alarm{unique_name("alarm", name, name.text(), names)};
         if (std::ranges::any_of(range_keys.keys,
                                 [&](auto key) { return keys.find(key).has_value(); }))
             alarm.span = read_range(keys);

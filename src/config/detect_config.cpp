@@ -50,8 +50,9 @@ void read_raster(const Section& section, std::set<std::string>& names,
     for (int step = 0; step <= static_cast<int>(steps); ++step) {
         const double hz = first_hz + (last_hz - first_hz) * step / std::max(steps, 1.0);
         const double shown_hz = step_hz < 10 ? hz : std::round(hz);
-        channels.push_back({unique_name(name, name.text() + ' ' + format_si(shown_hz, "Hz"), names),
-                            {hz - width_hz / 2, hz + width_hz / 2}});
+        channels.push_back(
+            {unique_name("channel", name, name.text() + ' ' + format_si(shown_hz, "Hz"), names),
+             {hz - width_hz / 2, hz + width_hz / 2}});
     }
 }
 
@@ -66,7 +67,7 @@ std::vector<ChannelSettings> read_channels(const Value& list) {
         }
         const auto name = section.require("name");
         require_room(section, static_cast<double>(channels.size()) + 1);
-        channels.push_back({unique_name(name, name.text(), names), read_range(section)});
+        channels.push_back({unique_name("channel", name, name.text(), names), read_range(section)});
     }
     return channels;
 }
@@ -100,13 +101,14 @@ std::vector<Value> items_of(const Value& list, std::size_t most) {
     return items;
 }
 
-std::string unique_name(const Value& value, std::string name, std::set<std::string>& taken) {
+std::string unique_name(std::string_view noun, const Value& value, std::string name,
+                        std::set<std::string>& taken) {
     constexpr std::size_t longest_name = 128;
     if (const auto& text = value.text(); text.size() > longest_name || printable(text) != text)
         throw value.error(fmt::format("must be printable text of at most {} bytes, unlike {}",
                                       longest_name, in_quotes(text)));
     if (!taken.insert(name).second)
-        throw value.error(fmt::format("is {}, as another in this list is", in_quotes(name)));
+        throw value.error(fmt::format("is {}, as another {}'s is", in_quotes(name), noun));
     return name;
 }
 

@@ -47,7 +47,8 @@ void read_alarms(const Section& section, const std::filesystem::path& folder,
 /// The items of a list that may be empty.
 std::vector<Value> items_of(const Value& list, std::size_t most);
 /// The name of a channel or an alarm, which is added to those `taken`.
-std::string unique_name(const Value& value, std::string name, std::set<std::string>& taken);
+std::string unique_name(std::string_view noun, const Value& value, std::string name,
+                        std::set<std::string>& taken);
 
 /// From `start` and `stop`, or from `center_frequency` and `bandwidth`.
 FrequencyRange read_range(const Section& section);

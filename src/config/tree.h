@@ -8,9 +8,12 @@ namespace spectrad::config {
 
 // For a command whose flags stand for a config. A list's items have the key "".
 
-template <class Scalar>
-Node scalar(std::string key, const Scalar& value) {
-    return {.kind = Node::Kind::scalar, .key = std::move(key), .text = fmt::format("{}", value)};
+inline Node text_node(std::string key, std::string text) {
+    return {.kind = Node::Kind::scalar, .key = std::move(key), .text = std::move(text)};
+}
+
+Node scalar(std::string_view key, const auto& value) {
+    return text_node(std::string{key}, fmt::format("{}", value));
 }
 
 inline Node map(std::string key, std::vector<Node> entries) {

@@ -25,6 +25,7 @@ struct Grid {
     Grid coarser(std::uint32_t joined) const {
         return {start_hz + step_hz * (joined - 1) / 2, step_hz * joined, (bins - 1) / joined + 1};
     }
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a 0 in what the compiler makes.
     auto operator<=>(const Grid&) const = default;
 };
 

@@ -47,6 +47,7 @@ private:
     void number(std::optional<double> value) {
         constexpr double largest = double{INT32_MAX} / per_unit - 1;
         if (!value || !(std::abs(*value) <= largest)) return void(*this << "null");
+        if (*value == 0) return void(*this << "0.0");
         char* at = at_;
         if (*value < 0) *at++ = '-';
         // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative.

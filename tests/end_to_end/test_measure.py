@@ -128,7 +128,8 @@ def test_a_strong_neighbour_gives_no_bandwidth(host):
 
 
 def test_a_keyed_signals_own_skirts_are_not_taken_for_noise(host):
-    keyed = np.repeat(np.random.default_rng(1).integers(2, size=COUNT // 128), 128) * carrier(0, -20)
+    bits = np.random.default_rng(1).integers(2, size=COUNT // 128)
+    keyed = np.repeat(bits, 128) * carrier(0, -20)
     near = np.argsort(OFFSETS)[abs(np.sort(OFFSETS)) < 25e3]
     below = np.cumsum(abs(np.fft.fft(keyed)[near]) ** 2)
     low, high = OFFSETS[near][np.searchsorted(below / below[-1], [0.005, 0.995])]

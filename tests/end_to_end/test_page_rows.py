@@ -118,7 +118,7 @@ def test_a_late_viewer_learns_of_open_signals_and_of_channels(host):
     port = Served(host, config).port
     wait_until(lambda: metrics(port)['spectra_total{pipeline="test"}'] > 25, "an old signal")
     viewer = Viewer(port).ask()
-    ((_, _, _, hz, _, db, is_open),) = viewer.next("signals")["signals"]
+    ((_, _, _, hz, _, db, is_open, _),) = viewer.next("signals")["signals"]
     assert is_open and abs(hz - 100.1e6) < 1000 and abs(db + 20) < 0.1
     (channel,) = viewer.next("status")["pipelines"][0]["channels"]
     assert [channel[key] for key in ("name", "low_hz", "high_hz")] == ["beacon", 100.09e6, 100.11e6]

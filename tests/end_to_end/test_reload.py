@@ -239,6 +239,7 @@ def test_a_failed_pipeline_gets_another_try_and_a_finished_one_does_not(host):
     )
     service.daemon.await_log("no antenna")
     service.daemon.await_log("done: finished")
+    host.subscribe(endpoint, ("status/wrong/",)).status("failed")
     assert service.hang_up().endswith("kept a, done; restarted wrong")
 
 

@@ -63,8 +63,8 @@ TEST_CASE("the signals of a GPU that is found wrong get no clips") {
         planner.note(spectra);
     };
     const auto signal_at = [&](std::uint64_t position) {
-        planner.note(
-            SignalEvent{.id = position, .ended = true, .duration_s = 0.1, .first_sample = position});
+        planner.note(SignalEvent{
+            .id = position, .ended = true, .duration_s = 0.1, .first_sample = position});
     };
 
     analyse_to(1000);

@@ -12,7 +12,6 @@ namespace spectrad {
 namespace {
 
 double ratio_of(double db) { return std::pow(10.0, db / 10); }
-double decibels_of(double ratio) { return 10 * std::log10(std::max(ratio, 1e-30)); }
 
 class AlarmObserver final : public Observer {
 public:

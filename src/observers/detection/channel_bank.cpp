@@ -146,11 +146,7 @@ void ChannelBank::interrupt() {
 bool ChannelBank::is_too_brief(std::size_t number) const {
     if (const auto& channel = channels_[number]; channel.burst && channel.gappy_lead >= gappy_run)
         return true;
-    const auto count = [&](Figure figure) {
-        return std::round(window_[number * figures + figure]);
-    };
-    return window_[number * figures + brief_bursts] > 0.5 &&
-           2 * count(brief_bursts) > count(bursts);
+    return 2 * window_[number * figures + brief_bursts] > window_[number * figures + bursts];
 }
 
 void ChannelBank::describe(std::span<ChannelStatus> all) const {
@@ -162,7 +158,7 @@ void ChannelBank::describe(std::span<ChannelStatus> all) const {
         auto& status = all[channel.index];
         const double power =
             has_second ? channel.last_energy / last_energy_s_ : meters_[number].energy / energy_s_;
-        if (power > 0) status.power_db = 10 * std::log10(power);
+        if (power > 0) status.power_db = decibels_of(power);
         status.occupancy = std::min(1.0, window_[number * figures + busy_time] / observed_s);
         if (edge_ == 0 || is_too_brief(number)) continue;
         const double pending_s = channel.burst ? channel.burst->pending_s() : 0;
