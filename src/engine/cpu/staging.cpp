@@ -29,8 +29,9 @@ void to_floats(const Frame& frame, float zero, std::size_t size, float unit,
 /// six terms of Taylor's series are right to 5e-7.
 void shift(float bins, std::int32_t size, float* values) noexcept {
     const float step = 2 * std::numbers::pi_v<float> * bins / static_cast<float>(size);
+    const std::int32_t middle = size / 2;
     for (std::int32_t n = 0; n < size; ++n, values += 2) {
-        const float angle = static_cast<float>(n - size / 2) * step, square = angle * angle;
+        const float angle = static_cast<float>(n - middle) * step, square = angle * angle;
         const auto series = [square](const std::array<float, 6>& factorials) {
             float sum = 1 / factorials[5];
             for (int k = 4; k >= 0; --k) sum = 1 / factorials[k] - sum * square;

@@ -100,7 +100,7 @@ TEST_CASE("a row is spelled as rtl_power spells it") {
 }
 
 TEST_CASE("a stamp is read back, even from before 1970") {
-    for (const Stamp stamp : {noon, Stamp{0}, Stamp{-1}, Stamp{-8 * 3600}, Stamp{1} << 32})
+    for (const Stamp stamp : {noon, Stamp{0}, Stamp{-1}, Stamp{-8} * 3600, Stamp{1} << 32})
         CHECK(parse_row_stamp(row_stamp(stamp) + ", 1") == stamp);
     CHECK(!parse_row_stamp("2026-02-30, 12:00:00, 1"));
 }
