@@ -43,7 +43,7 @@ void add_alarms(std::vector<Phrase>& phrases, const std::vector<AlarmStatus>& al
     std::string raised;
     for (const auto& alarm : alarms)
         if (alarm.raised == true) raised += (raised.empty() ? "" : ", ") + alarm.name;
-    const auto unknown = std::ranges::count(alarms, std::optional<bool>{}, &AlarmStatus::raised);
+    const auto unknown = std::ranges::count_if(alarms, [](const auto& one) { return !one.raised; });
     if (!raised.empty()) phrases.push_back({"ALARM " + raised, Style::alarm});
     if (unknown > 0)
         phrases.push_back(
