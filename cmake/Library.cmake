@@ -38,6 +38,8 @@ function(spectrad_library name)
     target_link_libraries(${target} PUBLIC ${layers} PRIVATE ${ARG_LINKS})
     if(ARG_SMALL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT SPECTRAD_SANITIZE)
         target_compile_options(${target} PRIVATE -Os)
+    elseif(ARG_SMALL AND SPECTRAD_SANITIZE STREQUAL thread)
+        target_compile_options(${target} PRIVATE -O0) # It builds in half the time.
     endif()
 
     file(RELATIVE_PATH own ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})

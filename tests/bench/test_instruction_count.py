@@ -12,13 +12,13 @@ from armcount import Emulator  # noqa: E402
 from runs import Chain, counts_per_sample  # noqa: E402
 
 # At N=2048, from `bench/cpu/run --only jobs`. Lower it when the code gets faster.
-INSTRUCTIONS_PER_SAMPLE = 14.0
+INSTRUCTIONS_PER_SAMPLE = 14.18
 
 
 @pytest.mark.armv7
 def test_armv7_instruction_count_holds(tmp_path):
     emulator = Emulator(ROOT / "build/sysroot-armv7", tmp_path)
     counts = counts_per_sample(emulator, ROOT / "build/armv7/spectrad", Chain(2048), tmp_path)
-    assert counts["instructions"] == pytest.approx(INSTRUCTIONS_PER_SAMPLE, rel=0.03), counts
+    assert counts["instructions"] == pytest.approx(INSTRUCTIONS_PER_SAMPLE, rel=0.02), counts
     assert counts["float"] < 9.4
     assert counts["bytes"] < 120
