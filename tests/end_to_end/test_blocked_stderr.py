@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import signal
 import subprocess
 from contextlib import suppress
@@ -55,11 +56,14 @@ def test_a_radio_that_is_dropped_comes_back(host, start_unread):
 
 
 def test_each_line_is_written_or_counted(host, start_unread):
-    process, reader, subscriber = run_radio(host, start_unread, SoapyRadio(host, chatter=1000))
+    radio = SoapyRadio(host, chatter=1000)
+    process, reader, subscriber = run_radio(host, start_unread, radio)
     subscriber.spectrum()
     text = ""
-    while "gives" not in text:
-        text += os.read(reader, 1 << 16).decode()
+    while "stdio 999" not in text:
+        assert select.select([reader], [], [], PATIENCE_S)[0]
+        assert (more := os.read(reader, 1 << 16))
+        text += more.decode()
     process.terminate()
     while more := os.read(reader, 1 << 16):
         text += more.decode()
@@ -69,7 +73,8 @@ def test_each_line_is_written_or_counted(host, start_unread):
     numbers = [int(number) for number in re.findall(r"^stdio (\d+)$", text, re.M)]
     assert numbers == list(range(1000 - len(numbers), 1000))
     # A few of the daemon's own lines are among those that were dropped.
-    assert 2000 <= int(dropped) + len(numbers) + text.count("iostream\n") < 2010
+    said = 2000 * (radio.folder / "calls").read_text().count("open=1")  # Twice after a slow start.
+    assert said <= int(dropped) + len(numbers) + text.count("iostream\n") < said + 10
     assert "stopping on SIGTERM" in text
 
 
