@@ -197,6 +197,7 @@ def test_a_recording_that_is_gone_spoils_only_its_own_way_back(host):
         service.write(refused, control=control)
         error = client.ask("reload")["error"]
     assert "Address already in use" in error and "going back failed too: file: " in error
+    service.daemon.await_log("going back failed too")
     assert "holds" not in service.verdicts()[-1]
     next_spectrum(subscriber, "a")
     status = client.ask("status")

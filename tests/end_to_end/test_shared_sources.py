@@ -119,6 +119,7 @@ def test_reloading_one_disturbs_neither_the_radio_nor_the_others(host):
     subscriber = host.subscribe(endpoint)
     next_spectrum(subscriber, "wide")
 
+    opened = opens(radio)  # Twice after a slow start.
     assert service.reload(wide(), fine).endswith("kept wide; started fine")
     joined = next_spectrum(subscriber, "fine")
     assert_tone(joined, 100.05e6)
@@ -138,7 +139,7 @@ def test_reloading_one_disturbs_neither_the_radio_nor_the_others(host):
     assert verdict.endswith("kept last; restarted wide")
     assert_tone(next_spectrum(subscriber, "wide"), 100.05e6)
     assert_unbroken(subscriber, "last")
-    assert opens(radio) == 1
+    assert opens(radio) == opened
     service.daemon.stop()
 
 
