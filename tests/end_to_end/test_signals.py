@@ -183,7 +183,7 @@ def test_a_channel_has_the_power_that_is_in_it(host, scale, window):
     assert noise["power_db"] == pytest.approx(10 * np.log10(NOISE_RMS**2 * 50e3 / RATE), abs=0.1)
     shares = [channel["occupancy"] for channel in (tone, noise, burst)]
     assert shares == pytest.approx([1, 0, 0.25], abs=0.02)
-    assert elsewhere == {"name": "elsewhere", "power_db": None, "occupancy": None, "duty_cycle": None}
+    assert elsewhere == dict(name="elsewhere", power_db=None, occupancy=None, duty_cycle=None)
 
 
 def test_a_retune_an_outage_a_reload_and_a_stop_each_close_a_signal(host):
