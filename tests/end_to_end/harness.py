@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -95,7 +96,18 @@ class Daemon:
 
     @property
     def log(self):
+        """Its lines queue for a thread of their own, so they can lag behind a reply."""
+        deadline = time.monotonic() + 2
+        while self.is_logging() and time.monotonic() < deadline:
+            time.sleep(0.002)
         return self.log_path.read_text(errors="replace")
+
+    def is_logging(self):
+        try:
+            threads = Path(f"/proc/{self.process.pid}/task").glob("*/stat")
+            return any(re.search(rb"\(stderr\) [RD]", stat.read_bytes()) for stat in threads)
+        except OSError:  # A thread has ended.
+            return self.process.poll() is None
 
     def await_log(self, text):
         wait_until(lambda: text in self.log or self.process.poll() is not None, repr(text))

@@ -189,6 +189,7 @@ def test_a_recording_that_is_gone_spoils_only_its_own_way_back(host):
     next_spectrum(subscriber, "file")
     path.rename(elsewhere)
     assert client.ask("reload")["kept"] == ["file", "a"]
+    service.daemon.await_log("kept file, a")
 
     with busy_port(socket.SOCK_DGRAM) as port:
         udp = {"type": "udp", "listen": f"127.0.0.1:{port}", "format": "cu8", "sample_rate": 1e3}
