@@ -1,5 +1,5 @@
 // The words that the kernels use, as OpenCL C. prelude_gles.glsl gives the same words in GLSL, and
-// docs/development.md says what they mean.
+// docs/architecture.md says what they mean.
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")

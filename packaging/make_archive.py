@@ -21,7 +21,7 @@ FOR_DRIVERS = [
     "libutil.so.1",
 ]
 # Opened with dlopen. An old system's own is too old.
-FOR_OUTPUTS = ["libmosquitto.so.1"]
+FOR_OUTPUTS = ["libmosquitto.so.1", "libsqlite3.so.0"]
 
 
 def copy_program_and_data(tree: Path, folder: Path) -> None:
