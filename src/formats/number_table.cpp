@@ -70,6 +70,14 @@ std::string_view unit_in(std::string_view name) {
     return {};
 }
 
+double frequency_in(std::string_view cell, std::string_view column_name) {
+    auto text = respelled(cell);
+    if (!text.empty() && std::isdigit(static_cast<unsigned char>(text.back())))
+        for (const auto* const unit : {"khz", "mhz", "ghz"})
+            if (column_name.ends_with(unit)) text += unit;
+    return parse_quantity(text, Quantity::frequency);
+}
+
 std::string plain_name(std::string_view name) {
     auto plain = lower_case(name);
     std::erase_if(plain, [](unsigned char letter) { return !std::isalnum(letter); });
@@ -159,13 +167,9 @@ std::string_view NumberTable::text(std::size_t column) const {
 }
 
 double NumberTable::hz(std::size_t column) const {
-    auto cell = respelled(text(column));
-    if (column < names_.size() && !cell.empty() &&
-        std::isdigit(static_cast<unsigned char>(cell.back())))
-        for (const auto* const unit : {"khz", "mhz", "ghz"})
-            if (names_[column].ends_with(unit)) cell += unit;
+    const auto cell = text(column);
     try {
-        return parse_quantity(cell, Quantity::frequency);
+        return frequency_in(cell, column < names_.size() ? names_[column] : "");
     } catch (const InputError& cause) {
         throw refusal(cause.what());
     }

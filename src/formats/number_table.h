@@ -12,6 +12,9 @@ std::string plain_name(std::string_view name);
 /// The unit of level that a plain name ends in, as spectra spell it. Empty if there is none.
 std::string_view unit_in(std::string_view name);
 
+/// In the unit that the cell or else its column's plain name gives, or in Hz. Throws InputError.
+double frequency_in(std::string_view cell, std::string_view column_name);
+
 /// Rows of numbers, one of them a frequency, as people type them and spreadsheets save them. Titles
 /// above, remarks after a '#' and empty rows are passed over. Every refusal names the file.
 class NumberTable {
