@@ -1,8 +1,9 @@
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h *.cpp */*.h */*.cpp)
-list(FILTER files EXCLUDE REGEX "^(exec|mqtt)/")
+list(FILTER files EXCLUDE REGEX "^(exec|history|mqtt)/")
 spectrad_library(sinks FILES ${files} USES core dsp formats
-    LINKS cppzmq spectrad_sinks_exec spectrad_sinks_mqtt)
+    LINKS cppzmq spectrad_sinks_exec spectrad_sinks_history spectrad_sinks_mqtt)
 
-# No spectrum passes through these two, so they are built for size.
+# These do little for each spectrum, so they are built for size.
 add_subdirectory(exec)
+add_subdirectory(history)
 add_subdirectory(mqtt)

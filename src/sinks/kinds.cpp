@@ -6,6 +6,7 @@
     KIND(csv_output_kind)           \
     KIND(iq_output_kind)            \
     KIND(jsonl_output_kind)         \
+    KIND(history_output_kind)       \
     KIND(mqtt_output_kind)          \
     KIND(exec_output_kind)
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/text.h"
 
@@ -22,6 +23,20 @@ Trace OutputContext::trace_in(const config::Section& section) const {
         throw named->error(
             fmt::format("is '{}', which is not among 'spectrum.traces'", name_of(trace)));
     return trace;
+}
+
+std::string OutputContext::file_at(const config::Value& value) const {
+    const auto& text = value.text();
+    if (text.starts_with("~/")) throw value.error("starts with '~', which only a shell expands");
+    // Without the disk, which may hang. Links that lead to one file are caught by its lock.
+    auto path = std::filesystem::absolute(folder / text).lexically_normal().string();
+    if (path.ends_with('/')) throw value.error("must name a file, not a folder");
+    return path;
+}
+
+std::string advice_on_folders() {
+    const char* const folder = std::getenv("STATE_DIRECTORY");
+    return folder ? fmt::format("; this service may write in {}", folder) : "";
 }
 
 Uses uses_at(const Uses& uses, std::string_view place) {

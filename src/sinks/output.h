@@ -27,6 +27,8 @@ struct RunOutline {
     /// How long a signal can take to be reported, from its start. None without `detect`.
     std::optional<double> signal_delay_s;
     bool has_alarms = false;
+    double period_s = 0;  ///< From one result to the next. A sweep may well take longer.
+    std::vector<std::pair<std::string, FrequencyRange>> channels;
 
     /// Of all the levels of one result, as floats.
     std::uint64_t result_bytes() const {
@@ -124,7 +126,12 @@ struct OutputContext {
 
     /// The one that the key `trace` names, or else the pipeline's first.
     Trace trace_in(const config::Section& section) const;
+    /// The absolute path of a file that is to be written.
+    std::string file_at(const config::Value& value) const;
 };
+
+/// To follow an error from the system: where this service may write, if it has a sandbox.
+std::string advice_on_folders();
 
 struct OutputKind {
     std::string_view name;

@@ -50,8 +50,18 @@ std::string text_of(const std::optional<Calibration>& calibration) {
     return text;
 }
 
+double period_s_of(const Plan& plan) {
+    if (!plan.sweep) return 1 / plan.spectra_per_second();
+    const auto hops = static_cast<double>(plan.sweep->hops.size());
+    return plan.sweep->interval_s.value_or(hops * plan.dwell_s(plan.job.average));
+}
+
 RunOutline outline_of(const PipelineSettings& settings, const Plan& plan,
                       const StreamInfo& stream) {
+    decltype(RunOutline::channels) channels;
+    if (settings.detect)
+        for (const auto& [name, span] : settings.detect->channels)
+            channels.emplace_back(name, span);
     return {.traces = plan.traces,
             .axes = plan.axes_at(stream.center_hz),
             .swept = plan.sweep.has_value(),
@@ -66,7 +76,9 @@ RunOutline outline_of(const PipelineSettings& settings, const Plan& plan,
                                   ? std::optional{detection::longest_report_delay_s(
                                         *settings.detect, 1 / plan.spectra_per_second())}
                                   : std::nullopt,
-            .has_alarms = !settings.alarms.empty()};
+            .has_alarms = !settings.alarms.empty(),
+            .period_s = period_s_of(plan),
+            .channels = std::move(channels)};
 }
 
 void check_calibration(const config::PipelineConfig& config, const SourceFacts& source) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "core/grid.h"
@@ -13,7 +14,15 @@ struct TimeSpan {
     bool overlaps(const TimeSpan& other) const {
         return from_ns < other.to_ns && other.from_ns < to_ns;
     }
-    double seconds() const { return static_cast<double>(to_ns - from_ns) / 1e9; }
+    TimeSpan spanning(const TimeSpan& other) const {
+        return {std::min(from_ns, other.from_ns), std::max(to_ns, other.to_ns)};
+    }
+    /// It must not run backwards.
+    double seconds() const {
+        const auto span_ns =
+            static_cast<std::uint64_t>(to_ns) - static_cast<std::uint64_t>(from_ns);
+        return static_cast<double>(span_ns) / 1e9;
+    }
 };
 
 /// What rows must share to be joined.
@@ -24,7 +33,9 @@ struct Layout {
     std::string calibration;  ///< Any text that changes when that does; empty for none.
     std::optional<Gain> gain;
     double rbw_hz = 0;
-    double frame_s = 0;  ///< The time that each frame adds.
+    double frame_s = 0;       ///< The time that each frame adds.
+    double period_s = 0;      ///< From one recorded row to the next, as planned.
+    double precision_db = 0;  ///< No level is further than this from the true one.
     bool swept = false;
 
     std::size_t bins() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -22,6 +23,11 @@ std::size_t write_some(int file, std::string_view text);
 void write_all(int file, std::string_view text);
 struct DiskSpace {
     std::uint64_t free_bytes = 0, all_bytes = 0;
+
+    /// What the rest of the system needs: for its journal, its updates and to boot.
+    std::uint64_t spare_bytes() const {
+        return std::min<std::uint64_t>(all_bytes / 20, 200'000'000);
+    }
 };
 /// Zeros for a file system that does not tell.
 DiskSpace space_around(int file);

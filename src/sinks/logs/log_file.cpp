@@ -94,10 +94,9 @@ void move_aside(const LogSettings& settings, std::string_view cause) {
                  name.filename().string());
 }
 
-/// The rest of the system needs some room: for its journal, its updates and to boot.
 void require_spare_room(int file) {
     const auto space = space_around(file);
-    const auto spare = std::min<std::uint64_t>(space.all_bytes / 20, 200'000'000);
+    const auto spare = space.spare_bytes();
     if (space.free_bytes < spare)
         throw std::runtime_error{fmt::format(
             "paused while less than {} of its disk is free; delete something, or set 'max_size'",

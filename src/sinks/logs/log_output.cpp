@@ -1,7 +1,6 @@
 #include "sinks/logs/log_output.h"
 
 #include <cmath>
-#include <cstdlib>
 #include <system_error>
 
 #include "core/settings/parsed.h"
@@ -34,13 +33,10 @@ std::int64_t read_period(const Value& value) {
     return std::llround(seconds);
 }
 
-std::string read_path(const Value& value, const std::filesystem::path& folder) {
+std::string read_path(const Value& value, const OutputContext& context) {
     const auto& text = value.text();
     if (text == "-" || text == "/dev/stdout") return "-";
-    if (text.starts_with("~/")) throw value.error("starts with '~', which only a shell expands");
-    // Without the disk, which may hang. Links that lead to one file are caught by its lock.
-    auto path = std::filesystem::absolute(folder / text).lexically_normal().string();
-    if (path.ends_with('/')) throw value.error("must name a file, not a folder");
+    auto path = context.file_at(value);
     if (path.ends_with(".gz"))
         throw value.error("ends in .gz, but a log is plain text; compress its old files instead");
     return path;
@@ -67,8 +63,7 @@ void read_rotation(const Section& section, LogSettings& log) {
 std::shared_ptr<const Output> read_log(const Section& section, const OutputContext& context,
                                        LogFormat format) {
     const auto path = section.require("path");
-    LogSettings log{
-        .format = format, .path = read_path(path, context.folder), .utc = section.flag("utc")};
+    LogSettings log{.format = format, .path = read_path(path, context), .utc = section.flag("utc")};
     if (format == LogFormat::csv) log.trace = context.trace_in(section);
     read_rotation(section, log);
     return std::make_shared<LogOutput>(log, path.origin());
@@ -97,12 +92,6 @@ const LogSettings& settings_of(const Output& output) {
 std::string refusal(const LogSettings& settings, std::string_view cause) {
     return fmt::format("cannot keep a {} log in {}: {}", name_of(settings.format), settings.path,
                        cause);
-}
-
-/// A unit's sandbox makes all but its own folders read-only.
-std::string advice() {
-    const char* const folder = std::getenv("STATE_DIRECTORY");
-    return folder ? fmt::format("; this service may write in {}", folder) : "";
 }
 
 class LogDestination final : public Destination {
@@ -166,7 +155,7 @@ std::unique_ptr<Destination> LogOutput::open(const Uses&, bool) const try {
 } catch (const InputError& error) {
     throw InputError{refusal(settings_, error.what())};
 } catch (const std::system_error& error) {
-    throw std::runtime_error{refusal(settings_, error.what() + advice())};
+    throw std::runtime_error{refusal(settings_, error.what() + advice_on_folders())};
 } catch (const std::exception& error) {
     throw std::runtime_error{refusal(settings_, error.what())};
 }

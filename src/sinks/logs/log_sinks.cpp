@@ -7,7 +7,7 @@
 #include "formats/logs/levels.h"
 #include "formats/wire.h"
 #include "sinks/logs/combiner.h"
-#include "sinks/logs/quarantine.h"
+#include "sinks/quarantine.h"
 
 namespace spectrad::logs {
 namespace {
@@ -64,7 +64,7 @@ protected:
     const std::string path_;
     const bool utc_, source_waits_;
     std::mutex mutex_;
-    Quarantine quarantine_;
+    Quarantine<LogWriter, Record> quarantine_;
     std::atomic<bool> on_gpu_ = true;  ///< Until a status says otherwise.
 };
 

@@ -1,28 +1,17 @@
 #include "sinks/mqtt/library.h"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
-
-#include <stdexcept>
+#include "core/shared_library.h"
 
 namespace spectrad::mqtt {
 namespace {
 
-void* required(void* found) {
-    if (found) return found;
-    throw std::runtime_error{fmt::format(
-        "an 'mqtt' output needs libmosquitto 2, from the package libmosquitto1: {}", ::dlerror())};
-}
-
 Library load() {
-    void* const handle = required(::dlopen("libmosquitto.so.1", RTLD_NOW | RTLD_LOCAL));
-    Library found;
-#define SPECTRAD_FIND(call, name) \
-    found.call = reinterpret_cast<decltype(found.call)>(required(::dlsym(handle, name)));
-#define SPECTRAD_FIND_NAMESAKE(call) SPECTRAD_FIND(call, "mosquitto_" #call)
-    SPECTRAD_FIND(create, "mosquitto_new")
-    SPECTRAD_MOSQUITTO_CALLS(SPECTRAD_FIND_NAMESAKE)
-#undef SPECTRAD_FIND_NAMESAKE
+    const SharedLibrary file{
+        "libmosquitto.so.1",
+        "an 'mqtt' output needs libmosquitto 2, from the package libmosquitto1"};
+    Library found{.create = file.find("mosquitto_new")};
+#define SPECTRAD_FIND(call) found.call = file.find("mosquitto_" #call);
+    SPECTRAD_MOSQUITTO_CALLS(SPECTRAD_FIND)
 #undef SPECTRAD_FIND
     found.lib_init();
     return found;

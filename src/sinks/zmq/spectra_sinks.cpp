@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "formats/wire.h"
-#include "sinks/zmq/interval_joiner.h"
+#include "sinks/interval_joiner.h"
 #include "sinks/zmq/zmq_sinks.h"
 
 namespace spectrad {

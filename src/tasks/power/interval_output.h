@@ -4,7 +4,8 @@
 #include <mutex>
 
 #include "core/joining.h"
-#include "sinks/logs/quarantine.h"
+#include "sinks/logs/log_writer.h"
+#include "sinks/quarantine.h"
 #include "sinks/sink.h"
 #include "tasks/power/schedule.h"
 
@@ -45,7 +46,7 @@ private:
     const std::shared_ptr<logs::LogWriter> writer_;
     const bool source_waits_;
     std::mutex mutex_;
-    logs::Quarantine quarantine_{writer_};
+    Quarantine<logs::LogWriter, logs::Record> quarantine_{writer_};
     SpectraSum sum_{request_.trace};
     std::optional<logs::Stamp> last_stamp_;
     std::uint64_t passes_ = 0;

@@ -4,7 +4,7 @@
 
 #include "sinks/destinations.h"
 #include "sinks/logs/log_output.h"
-#include "sinks/logs/quarantine.h"
+#include "sinks/quarantine.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
 
@@ -205,7 +205,7 @@ TEST_CASE("rows that pile up ask for a verdict, and are never written without on
             {{}, {Trace::mean}, {{{.start_hz = 100, .step_hz = 10, .bins = 1}, 0, {{{-1}}}}}}};
     };
     const auto writer = logs::LogWriter::start({.path = folder.path() / "log"}, {});
-    logs::Quarantine quarantine{writer, 3 * row_at(0).memory_bytes()};
+    Quarantine<logs::LogWriter, logs::Record> quarantine{writer, 3 * row_at(0).memory_bytes()};
     CHECK_FALSE(quarantine.wants_verdict());
     for (logs::Stamp stamp = 0; stamp < 10; ++stamp) quarantine.push(row_at(stamp), true);
     CHECK(quarantine.wants_verdict());

@@ -1,4 +1,4 @@
-#include "sinks/zmq/interval_joiner.h"
+#include "sinks/interval_joiner.h"
 
 #include <cmath>
 #include <utility>

@@ -1,0 +1,2 @@
+add_executable(history_week week.cpp)
+target_link_libraries(history_week PRIVATE spectrad_formats)

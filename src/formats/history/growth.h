@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/history/blocks.h"
+
+namespace spectrad::history {
+
+/// Adds recorded rows to the tree, and then every block above that has become due. Those are made
+/// from what is in the file, so a restart, however sudden, leaves no gap in them.
+void grow(BlockTables& tables, std::span<const Row* const> rows);
+
+}  // namespace spectrad::history

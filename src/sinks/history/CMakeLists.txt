@@ -1,0 +1,1 @@
+spectrad_library(sinks_history SMALL USES core formats sinks)
