@@ -30,6 +30,7 @@ struct Command {
     bool (*parse)(const Command&, int argc, char** argv) = nullptr;
 };
 
+Command live_command();
 Command run_command();
 Command check_command();
 Command watch_command();

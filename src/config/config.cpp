@@ -92,7 +92,8 @@ Config interpret(Node root, const std::filesystem::path& file, Overrides overrid
     config.pipelines = read_pipelines(top.require("pipelines"), file.parent_path());
     if (const auto control = top.find("control"))
         config.control = read_control({*control, control_keys}, file.parent_path());
-    if (const auto http = top.find("http")) read_http({*http, http_keys}, config);
+    if (const auto http = top.find("http"))
+        read_http({*http, http_keys}, file.parent_path(), config);
     return config;
 } catch (const UnknownKey& error) {
     throw with_advice(error);

@@ -6,6 +6,7 @@
 #include "analysis/pipeline_settings.h"
 #include "core/settings/node.h"
 #include "engine/compute_settings.h"
+#include "formats/band_plan.h"
 #include "formats/curve_keys.h"
 #include "sinks/output.h"
 #include "sources/source_settings.h"
@@ -26,20 +27,27 @@ struct PipelineConfig {
     /// Why its `calibration` will not do. Only `calibrate`, which may mend that, goes on
     /// regardless.
     std::optional<std::string> calibration_problem;
+    bool opened_by_page = false;  ///< It is a zoom that no file has.
 
     /// The name of the pipeline that has its source.
     const std::string& owner() const { return from ? *from : settings.name; }
 };
+
+inline constexpr std::size_t most_pipelines = 16;
 
 struct ControlSettings {
     std::string address;  ///< From checked_endpoint().
     std::optional<CurveSettings> curve;
 };
 
-/// Who is shown the page.
+/// Who is shown the page, and what they may do there.
 struct PageSettings {
     bool enabled = true;
     std::vector<std::string> hosts;  ///< Further names that it is reached by, in lower case.
+    /// It listens on loopback, and no proxy is named that would bring others to it.
+    bool only_local = true;
+    bool control = false;
+    std::string token;  ///< A secret; empty for none. Commands and clips need it.
 
     bool operator==(const PageSettings&) const = default;
 };
@@ -52,6 +60,7 @@ struct Config {
     std::optional<std::string> http_address;  ///< tcp://HOST:PORT
     bool http_optional = false;  ///< The demo runs without its page if the port is busy.
     PageSettings page;
+    std::vector<BandLabel> labels;
 };
 
 /// Each `KEY=VALUE` of `--set`.

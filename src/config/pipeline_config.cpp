@@ -118,7 +118,6 @@ PipelineConfig read_pipeline(const Value& item, const std::filesystem::path& fol
 }  // namespace
 
 std::vector<PipelineConfig> read_pipelines(const Value& list, const std::filesystem::path& folder) {
-    constexpr std::size_t most_pipelines = 16;
     const auto items = list.items();
     if (items.size() > most_pipelines)
         throw list.error(fmt::format("has {} items; at most {} pipelines can run in one daemon",

@@ -62,6 +62,6 @@ void check_outputs(const std::vector<PipelineConfig>& pipelines);
 ControlSettings read_control(const Section& section, const std::filesystem::path& folder);
 
 /// Fills in the listener and the page. The pipelines must have been read.
-void read_http(const Section& section, Config& config);
+void read_http(const Section& section, const std::filesystem::path& folder, Config& config);
 
 }  // namespace spectrad::config

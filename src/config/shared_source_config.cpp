@@ -82,15 +82,19 @@ void read_shared_source(const Section& section, std::span<const Value> items,
             "belongs with the source: give it to pipeline '{}', and it holds for this one too",
             name));
 
-    pipeline.from = name;
-    pipeline.source = owner.source;
+    share_source(owner, pipeline);
     pipeline.settings.zoom = read_zoom(source);
+    pipeline.source_origin = source.origin();
+}
+
+void share_source(const PipelineConfig& owner, PipelineConfig& pipeline) {
+    pipeline.from = owner.settings.name;
+    pipeline.source = owner.source;
     pipeline.settings.conditioning = owner.settings.conditioning;
     pipeline.settings.calibration = owner.settings.calibration;
     pipeline.calibration_file = owner.calibration_file;
     pipeline.calibration_problem = owner.calibration_problem;
     pipeline.calibration_origin = owner.calibration_origin;
-    pipeline.source_origin = source.origin();
     pipeline.sweep_origin = owner.sweep_origin;
 }
 

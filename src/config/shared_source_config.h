@@ -13,4 +13,7 @@ bool shares_source(const Value& item);
 void read_shared_source(const Section& section, std::span<const Value> items,
                         std::span<const PipelineConfig> owners, PipelineConfig& pipeline);
 
+/// Gives `pipeline` the source of `owner`, and all that goes with it.
+void share_source(const PipelineConfig& owner, PipelineConfig& pipeline);
+
 }  // namespace spectrad::config

@@ -24,6 +24,15 @@ inline Node list(std::string key, std::vector<Node> items) {
     return {.kind = Node::Kind::list, .key = std::move(key), .children = std::move(items)};
 }
 
+/// Makes every error about the tree name that origin.
+inline void set_origin(Node& node, const Origin& origin) {
+    node.origin = origin;
+    for (auto& child : node.children) set_origin(child, origin);
+}
+
+/// The text of a file that would be read as this tree.
+std::string yaml_of(const Node& root);
+
 /// As parse(), for a map that needs no reading.
 Config interpret(Node root, const std::filesystem::path& file, Overrides overrides);
 

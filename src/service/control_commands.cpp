@@ -2,43 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "core/text.h"
-#include "formats/json_text.h"
 #include "formats/wire.h"
+#include "service/control_requests.h"
 #include "sinks/iq/capturing_sink.h"
 
 namespace spectrad {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using namespace requests;
 using config::in_quotes;
-
-constexpr std::size_t longest_request = 4096;
-
-std::string reply_with(bool ok, const Json& fields) {
-    Json reply{{"version", 1}, {"ok", ok}};
-    for (const auto& field : fields.items()) reply[field.key()] = field.value();
-    return reply.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string failure(bool invalid, std::string_view why) {
-    return reply_with(false, {{"code", invalid ? "invalid" : "failed"}, {"error", printable(why)}});
-}
-
-std::string failure(const std::exception& error) {
-    return failure(dynamic_cast<const InputError*>(&error) != nullptr, error.what());
-}
-
-/// A field that is misspelt must not be passed over, as if the radio had been told.
-void refuse_other_fields(const Json& request, std::vector<std::string_view> known) {
-    known.insert(known.end(), {"command", "version"});
-    for (const auto& field : request.items())
-        if (std::ranges::count(known, field.key()) == 0)
-            throw InputError{fmt::format("unknown field {}; this command has {}",
-                                         in_quotes(field.key()), fmt::join(known, ", "))};
-}
 
 void status(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
     refuse_other_fields(request, {});
@@ -59,35 +31,8 @@ void status(const Controls& controls, const Json& request, const ControlServer::
 
 void reload(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
     refuse_other_fields(request, {});
-    controls.reloader.request([reply](const Reloader::Outcome& outcome) {
-        if (outcome.error) return reply(failure(outcome.config_is_wrong, *outcome.error));
-        reply(reply_with(true, {{"kept", outcome.changes.kept},
-                                {"restarted", outcome.changes.restarted},
-                                {"started", outcome.changes.started},
-                                {"stopped", outcome.changes.stopped}}));
-    });
-}
-
-std::shared_ptr<const Runner> runner_named_in(const Json& request,
-                                              const Supervisor::Runners& runners) {
-    const auto wanted = request.find("pipeline");
-    if (runners.empty()) throw std::runtime_error{"no pipeline is running just now"};
-    // With one source there is no doubt what is meant.
-    const auto owns_source = [](const auto& runner) { return !runner->config.from; };
-    if (wanted == request.end() && std::ranges::count_if(runners, owns_source) == 1)
-        return *std::ranges::find_if(runners, owns_source);
-    if (wanted != request.end() && !wanted->is_string())
-        throw InputError{"'pipeline' must be a name"};
-    const auto name = request.value("pipeline", "");
-    std::vector<std::string_view> names;
-    for (const auto& runner : runners) {
-        if (runner->identity.pipeline == name) return runner;
-        names.push_back(runner->identity.pipeline);
-    }
-    throw InputError{
-        fmt::format("{}; the pipelines are {}",
-                    name.empty() ? "say which pipeline" : "there is no pipeline " + in_quotes(name),
-                    fmt::join(names, ", "))};
+    controls.reloader.request(
+        [reply](const Reloader::Outcome& outcome) { reply(reply_to(outcome)); });
 }
 
 Retune retune_in(const Json& request) {
@@ -179,30 +124,13 @@ void capture(const Controls& controls, const Json& request, const ControlServer:
     });
 }
 
-Json parse(const std::vector<std::string>& parts) {
-    if (parts.size() != 1) throw InputError{"a request has one part"};
-    if (parts[0].size() > longest_request) throw InputError{"a request has at most 4096 bytes"};
-    Json request;
-    try {
-        request = parse_json(parts[0], 4);
-    } catch (const InputError& error) {
-        throw InputError{
-            fmt::format(R"(the request {}; it is a JSON object, such as {{"command": "status"}})",
-                        error.what())};
-    }
-    if (!request.is_object() || !request.contains("command") || !request["command"].is_string())
-        throw InputError{R"(a request is a JSON object, such as {"command": "status"})"};
-    if (request.contains("version") && request["version"] != 1)
-        throw InputError{"this daemon speaks only version 1"};
-    return request;
-}
-
 }  // namespace
 
 void serve_control(const Controls& controls, const std::vector<std::string>& parts,
                    const ControlServer::Reply& reply) {
     try {
-        const auto request = parse(parts);
+        if (parts.size() != 1) throw InputError{"a request has one part"};
+        const auto request = parse_request(parts[0]);
         const auto command = request.value("command", "");
         if (controls.only_reloads && command != "reload")
             throw InputError{"this socket is only for reload"};

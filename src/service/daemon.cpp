@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <future>
 
+#include "config/edits.h"
 #include "core/endpoint_address.h"
 #include "service/control_commands.h"
 #include "service/monitor.h"
@@ -31,13 +32,17 @@ void announce_http(const std::string& address, bool with_page) {
 /// The life of the process: starting, ready, reloading, stopping. All of it runs on the event loop.
 class Daemon {
 public:
-    explicit Daemon(const ConfigRecipe& recipe)
+    Daemon(const ConfigRecipe& recipe, Foreground foreground)
         : supervisor_{{.listen = [this](const config::Config& config) { listen(config); },
                        .ended = [this] { loop_.post([this] { review(); }); },
                        .tap = std::bind_front(&web::Feeds::tap, &feeds_)}},
           reloader_{loop_, supervisor_, recipe, [this] { notifier_.reloading(); },
-                    [this](const Reloader::Outcome& outcome) { on_reloaded(outcome); }} {
-        supervisor_.set_up(read_config(recipe));
+                    [this](const Reloader::Outcome& outcome) { on_reloaded(outcome); }},
+          foreground_{std::move(foreground)} {
+        const auto config = read_config(recipe);
+        if (foreground_.http_socket)
+            http_.adopt(config->http_address.value(), std::move(foreground_.http_socket));
+        supervisor_.set_up(config);
         if (const char* const path = std::getenv("SPECTRAD_RELOAD_SOCKET"); path && *path)
             reload_socket_.configure(config::ControlSettings{
                 checked_endpoint(std::string{"ipc://"} + path, EndpointRole::bind)});
@@ -46,7 +51,14 @@ public:
     [[noreturn]] void run() {
         loop_.on_signal(SIGTERM, [this] { stop_on("SIGTERM"); });
         loop_.on_signal(SIGINT, [this] { stop_on("SIGINT"); });
-        loop_.on_signal(SIGHUP, [this] { reloader_.request(); });
+        if (foreground_.announce) {
+            // Unless nohup has been asked to outlive the terminal.
+            if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
+                loop_.on_signal(SIGHUP, [this] { stop_on("SIGHUP"); });
+            foreground_.announce();
+        } else {
+            loop_.on_signal(SIGHUP, [this] { reloader_.request(); });
+        }
         looping_ = true;
         supervisor_.start();
         tick();
@@ -81,7 +93,7 @@ private:
                 "running without the page and metrics: {}; to choose another port, add "
                 "--set http.listen=127.0.0.1:PORT",
                 *no_http);
-        else if (config.http_address)
+        else if (config.http_address && !foreground_.announce)
             announce_http(*config.http_address, config.page.enabled);
     }
 
@@ -92,15 +104,15 @@ private:
         } catch (const std::runtime_error& error) {
             if (!config.http_optional) throw;
             http_.move_to(std::nullopt);
-            site_.configure(std::nullopt, config.page);
+            site_.configure(std::nullopt, config);
             return error.what();
         }
-        site_.configure(config.http_address, config.page);
+        site_.configure(config.http_address, config);
         return std::nullopt;
     }
 
     void serve_http(const HttpRequest& request, HttpServer::Respond respond) {
-        if (auto response = site_.serve(request)) return respond(std::move(*response));
+        if (site_.serve(request, respond)) return;
         // Health tells a web site next to nothing, and load balancers ask under any name.
         if (auto refusal = site_.refuse_foreign(request); refusal && request.path != "/healthz")
             return respond(std::move(*refusal));
@@ -122,6 +134,7 @@ private:
 
     void tick() {
         for (const auto& runner : supervisor_.runners()) runner->analysis->tick();
+        if (foreground_.rate_is_guessed) review_rate();
         const auto now = report();
         notifier_.flush();
         notifier_.status(status_line(now));
@@ -132,6 +145,22 @@ private:
                                ? ": a call to the radio's driver has not returned"
                                : "");
         ticker_.start(500ms, [this] { tick(); });
+    }
+
+    /// An rtl_tcp server tells what it is only to its one client.
+    void review_rate() {
+        const auto runners = supervisor_.runners();
+        if (runners.empty()) return;
+        const auto& first = runners.front()->config;
+        const auto source = runners.front()->station->receiver().monitor().state();
+        if (source.opens == 0) return;
+        foreground_.rate_is_guessed = false;
+        const double guess_hz = first.source.tuning.sample_rate_hz.value_or(0);
+        const double hz = config::nearest_rate(source.stream.listed_rates_hz, guess_hz);
+        if (hz == guess_hz) return;
+        reloader_.adjust(
+            [name = first.settings.name, hz](auto& config) { config::set_rate(config, name, hz); },
+            [](const auto&) {});
     }
 
     void await_engines() {
@@ -174,6 +203,7 @@ private:
     }
 
     void on_reloaded(const Reloader::Outcome& outcome) {
+        if (outcome.adjusted) return review();
         ++(outcome.error ? history_.reloads_refused : history_.reloads);
         history_.reload_error = outcome.error;
         if (!stopping_) announce_ready();
@@ -224,13 +254,14 @@ private:
     web::Feeds feeds_;
     Supervisor supervisor_;
     Reloader reloader_;
+    Foreground foreground_;
     const Controls controls_{loop_, supervisor_, reloader_, [this] { return report(); }};
     ControlServer control_{loop_, std::bind_front(serve_control, std::cref(controls_))};
     /// For the unit's ExecReload, which must learn the outcome.
     ControlServer reload_socket_{
         loop_, std::bind_front(serve_control, Controls{loop_, supervisor_, reloader_, {}, true})};
     Monitor monitor_{loop_, controls_.report};
-    web::Site site_{loop_, feeds_, controls_.report};
+    web::Site site_{controls_, feeds_};
     HttpServer http_{loop_, std::bind_front(&Daemon::serve_http, this)};
     DaemonReport history_{.start_time_ns = utc_now_ns()};
     log::RateLimit stall_warning_;
@@ -240,8 +271,8 @@ private:
 
 }  // namespace
 
-void run_daemon(const ConfigRecipe& recipe) {
-    Daemon daemon{recipe};
+void run_daemon(const ConfigRecipe& recipe, Foreground foreground) {
+    Daemon daemon{recipe, std::move(foreground)};
     try {
         daemon.run();
     } catch (const std::exception& error) {

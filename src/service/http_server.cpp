@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <charconv>
+
 // Boost 1.74's Asio uses std::exchange without including it.
 #include <utility>
 
@@ -25,10 +27,35 @@ using Error = boost::system::error_code;
 using Protocol = asio::generic::stream_protocol;
 
 constexpr std::size_t most_http_connections = 32;
-constexpr std::size_t longest_header = 8192;
-constexpr std::chrono::seconds longest_life{5};
+constexpr std::size_t longest_header = 8192, longest_body = 4096;
+constexpr std::chrono::seconds longest_life{5}, longest_command{60};
+
+std::string percent_decoded(std::string_view text) {
+    std::string decoded;
+    for (; !text.empty(); text.remove_prefix(1)) {
+        unsigned char byte = text.front() == '+' ? ' ' : text.front();
+        if (byte == '%' && text.size() > 2) {
+            const auto* const end = text.data() + 3;
+            if (unsigned char coded = 0;
+                std::from_chars(text.data() + 1, end, coded, 16).ptr == end) {
+                byte = coded;
+                text.remove_prefix(2);
+            }
+        }
+        decoded += static_cast<char>(byte);
+    }
+    return decoded;
+}
 
 }  // namespace
+
+std::string HttpRequest::parameter(std::string_view name) const {
+    const auto all = '&' + query, opening = '&' + std::string{name} + '=';
+    const auto found = all.find(opening);
+    if (found == std::string::npos) return {};
+    const auto rest = std::string_view{all}.substr(found + opening.size());
+    return percent_decoded(rest.substr(0, rest.find('&')));
+}
 
 std::optional<std::string_view> HttpRequest::field(std::string_view name) const {
     for (const auto& [known, value] : fields)
@@ -43,6 +70,7 @@ public:
         // The protocol matters only to a socket that is yet to be opened.
         socket_.assign(Protocol{AF_UNSPEC, 0}, ::fcntl(client.get(), F_DUPFD_CLOEXEC, 0));
         parser_.header_limit(longest_header);
+        parser_.body_limit(longest_body);
     }
 
     void start() {
@@ -64,17 +92,35 @@ private:
         if (!socket_.is_open() || error == http::error::end_of_stream) return close();
         if (error == http::error::header_limit || error == http::error::buffer_overflow)
             return respond({431, "the request's header is longer than 8 KiB\n"});
-        if (error) return respond({400, "this is not an HTTP request without a body\n"});
+        if (error == http::error::body_limit)
+            return respond({413, "the request's body is longer than 4 KiB\n"});
+        if (error) return respond({400, "this is not an HTTP request\n"});
+        if (parser_.get().method() != http::verb::post) return dispatch(0);
+        if (parser_.chunked()) return respond({411, "a POST needs a Content-Length\n"});
+        read_body(static_cast<std::size_t>(parser_.content_length().value_or(0)));
+    }
+
+    void read_body(std::size_t bytes) {
+        if (input_.size() >= bytes) return dispatch(bytes);
+        socket_.async_read_some(input_.prepare(bytes - input_.size()),
+                                [self = shared_from_this(), bytes](Error error, std::size_t got) {
+                                    if (error || !self->socket_.is_open()) return self->close();
+                                    self->input_.commit(got);
+                                    self->read_body(bytes);
+                                });
+    }
+
+    void dispatch(std::size_t body_bytes) {
         const auto& request = parser_.get();
-        if (request.method() != http::verb::get && request.method() != http::verb::head) {
-            response_.set(http::field::allow, "GET, HEAD");
-            return respond({405, "only GET and HEAD are served\n"});
-        }
         const std::string_view target{request.target().data(), request.target().size()};
-        HttpRequest plain{std::string{target.substr(0, target.find('?'))}};
+        HttpRequest plain{.path = std::string{target.substr(0, target.find('?'))},
+                          .method = std::string{request.method_string()},
+                          .body = {static_cast<const char*>(input_.data().data()), body_bytes}};
+        plain.query = target.substr(std::min(plain.path.size() + 1, target.size()));
         for (const auto& field : request)
             plain.fields.emplace_back(lower_case(std::string{field.name_string()}),
                                       std::string{field.value()});
+        if (!plain.only_reads()) deadline_.start(longest_command, [this] { close(); });
         server_.handler_(plain, [weak = weak_from_this()](HttpResponse response) {
             if (const auto self = weak.lock()) self->respond(std::move(response));
         });

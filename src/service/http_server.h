@@ -12,9 +12,14 @@ using HttpFields = std::vector<std::pair<std::string, std::string>>;
 struct HttpRequest {
     /// The first of that name, which is given in lower case.
     std::optional<std::string_view> field(std::string_view name) const;
+    /// The query's first of that name, decoded. Empty if there is none.
+    std::string parameter(std::string_view name) const;
+    bool only_reads() const { return method == "GET" || method == "HEAD"; }
 
     std::string path;   ///< Without the query.
     HttpFields fields;  ///< Their names are in lower case.
+    std::string method = "GET", query;
+    std::string body;  ///< Only a POST has one.
 };
 
 struct HttpResponse {
@@ -26,7 +31,7 @@ struct HttpResponse {
     std::function<void(const FileDescriptor&)> take_over;
 };
 
-/// Answers one GET or HEAD on each connection, within fixed limits. Event loop only.
+/// Answers one request on each connection, within fixed limits. Event loop only.
 class HttpServer {
 public:
     using Respond = std::function<void(HttpResponse)>;
@@ -38,6 +43,9 @@ public:
 
     /// See Listener::move_to().
     void move_to(const std::optional<std::string>& address) { listener_.move_to(address); }
+    void adopt(const std::string& address, FileDescriptor socket) {
+        listener_.adopt(address, std::move(socket));
+    }
 
 private:
     class Connection;

@@ -2,10 +2,9 @@
 
 #include <sys/stat.h>
 
-#include <stdexcept>
+#include <system_error>
 
 #include "core/endpoint_address.h"
-#include "core/text.h"
 
 namespace spectrad {
 namespace {
@@ -19,9 +18,11 @@ std::string file_of(const std::string& address) {
     return is_file ? address.substr(std::size("ipc://") - 1) : "";
 }
 
+}  // namespace
+
 FileDescriptor listen_on(const std::string& address) {
     const auto check = [](int result) {
-        if (result < 0) throw std::runtime_error{error_text(errno)};
+        if (result < 0) throw std::system_error{errno, std::generic_category()};
     };
     const auto place = socket_address_of(address);
     FileDescriptor socket{
@@ -42,8 +43,6 @@ FileDescriptor listen_on(const std::string& address) {
     return socket;
 }
 
-}  // namespace
-
 void Listener::move_to(const std::optional<std::string>& address) {
     if (address == address_) return;
     if (!address) return close();
@@ -54,6 +53,10 @@ void Listener::move_to(const std::optional<std::string>& address) {
     } catch (const std::exception& error) {
         throw std::runtime_error{"cannot bind " + *address + ": " + error.what()};
     }
+    adopt(*address, std::move(socket));
+}
+
+void Listener::adopt(const std::string& address, FileDescriptor socket) {
     close();
     socket_ = std::move(socket);
     address_ = address;

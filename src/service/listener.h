@@ -8,6 +8,9 @@
 
 namespace spectrad {
 
+/// A socket that listens at an address such as Listener takes. Throws std::system_error.
+FileDescriptor listen_on(const std::string& address);
+
 /// A listening socket that can move. It accepts at a bounded rate, so that a flood of connections
 /// waits in the kernel rather than take a core from the pipelines. Event loop only.
 class Listener {
@@ -22,6 +25,8 @@ public:
     /// Takes tcp://HOST:PORT, ipc://PATH, or none. A socket file is open to its user and group
     /// only. Throws if the address cannot be had, and may then be listening nowhere.
     void move_to(const std::optional<std::string>& address);
+    /// Likewise, with a socket that listen_on() has made for that address.
+    void adopt(const std::string& address, FileDescriptor socket);
 
 private:
     void close() noexcept;

@@ -36,6 +36,7 @@ void withdraw_keys(Supervisor& supervisor) {
 }  // namespace
 
 Supervisor::ConfigPointer read_config(const ConfigRecipe& recipe) {
+    if (recipe.made) return recipe.made;
     return std::make_shared<config::Config>(recipe.file.empty()
                                                 ? config::demo(recipe.overrides)
                                                 : config::load(recipe.file, recipe.overrides));
@@ -60,13 +61,27 @@ void Reloader::request(Listener listener) {
     begin_if_due();
 }
 
+void Reloader::adjust(Supervisor::Edit edit, Listener listener) {
+    adjustments_.emplace_back(std::move(edit), std::move(listener));
+    begin_if_due();
+}
+
 void Reloader::begin_if_due() {
-    if (!allowed_ || !wanted_ || busy_) return;
-    wanted_ = false;
+    if (!allowed_ || busy_) return;
+    if (std::exchange(wanted_, false)) {
+        on_begin_();
+        begin([this] { return reload(); }, std::exchange(waiting_, {}));
+    } else if (!adjustments_.empty()) {
+        const auto next = std::move(adjustments_.front());
+        adjustments_.erase(adjustments_.begin());
+        begin([this, edit = next.first] { return adjusted(edit); }, {next.second});
+    }
+}
+
+void Reloader::begin(std::function<Outcome()> work, std::vector<Listener> listeners) {
     busy_ = true;
-    on_begin_();
-    in_background("reload", [this, listeners = std::exchange(waiting_, {})] {
-        loop_.post([this, listeners, outcome = reload()] {
+    in_background("reload", [this, work = std::move(work), listeners = std::move(listeners)] {
+        loop_.post([this, listeners, outcome = work()] {
             busy_ = false;
             for (const auto& listener : listeners) listener(outcome);
             on_end_(outcome);
@@ -87,6 +102,19 @@ Reloader::Outcome Reloader::reload() const {
         log::error("reload refused{}: {}", holds ? ", and the old config holds" : "", error.what());
         return {.error = error.what(),
                 .config_is_wrong = dynamic_cast<const InputError*>(&error) != nullptr};
+    }
+}
+
+Reloader::Outcome Reloader::adjusted(const Supervisor::Edit& edit) const {
+    try {
+        const auto changes = supervisor_.adjust(edit);
+        log::info("adjusted: {}", summary_of(changes));
+        return {.changes = changes, .adjusted = true};
+    } catch (const std::exception& error) {
+        log::warning("a change was refused: {}", error.what());
+        return {.error = error.what(),
+                .config_is_wrong = dynamic_cast<const InputError*>(&error) != nullptr,
+                .adjusted = true};
     }
 }
 

@@ -17,21 +17,26 @@ public:
         Changes changes;
         std::optional<std::string> error;
         bool config_is_wrong = false;  ///< Rather than impossible to apply just now.
+        bool adjusted = false;         ///< It was adjust()'s.
     };
     using Listener = std::function<void(const Outcome&)>;
 
-    /// `on_begin` and `on_end` hear of every reload.
+    /// `on_begin` and `on_end` hear of every reload, and `on_end` of every adjustment too.
     Reloader(EventLoop& loop, Supervisor& supervisor, ConfigRecipe recipe,
              EventLoop::Handler on_begin, Listener on_end);
 
     /// Requests wait while this is off, as it is at first.
     void allow(bool allowed);
     void request(Listener listener = {});
+    /// Has Supervisor::adjust() take a turn among the reloads.
+    void adjust(Supervisor::Edit edit, Listener listener);
     bool busy() const { return busy_; }
 
 private:
     void begin_if_due();
+    void begin(std::function<Outcome()> work, std::vector<Listener> listeners);
     Outcome reload() const;
+    Outcome adjusted(const Supervisor::Edit& edit) const;
 
     EventLoop& loop_;
     Supervisor& supervisor_;
@@ -40,6 +45,7 @@ private:
     const Listener on_end_;
     bool allowed_ = false, wanted_ = false, busy_ = false;
     std::vector<Listener> waiting_;
+    std::vector<std::pair<Supervisor::Edit, Listener>> adjustments_;
 };
 
 }  // namespace spectrad

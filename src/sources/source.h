@@ -74,6 +74,10 @@ struct StreamInfo {
     std::optional<double> bandwidth_hz;
     /// Rates that this kind of radio is often left at, by which one that ignores ours is known.
     std::vector<double> usual_rates_hz;
+    /// For a person to choose from, once the radio is open. Empty if it lists none.
+    std::vector<double> listed_rates_hz;
+    /// Likewise, the ends of its `gain` as the driver counts it. Equal if they are not known.
+    double least_gain_db = 0, most_gain_db = 0;
     /// It is live, but what is not read just now waits for us, as it does behind TCP.
     bool can_wait = false;
     /// It is not live, in that it waits, but its samples are being taken now.

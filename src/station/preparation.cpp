@@ -236,7 +236,8 @@ PreparedPipeline prepare_on(const SourceFacts& source, const config::PipelineCon
 }
 
 std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running,
-                                      std::span<const std::shared_ptr<const Runner>> present) {
+                                      std::span<const std::shared_ptr<const Runner>> present,
+                                      const Retunes& retunes) {
     std::map<std::string, SourceFacts> sources;  // By the names of their pipelines.
     for (const auto& [name, run] : running)
         sources.emplace(run->config.owner(), facts_of(*run->station));
@@ -245,7 +246,10 @@ std::vector<PreparedPipeline> prepare(const config::Config& config, const Runnin
     std::map<std::string, PreparedPipeline> owners;
     for (const auto& pipeline : config.pipelines) {
         if (pipeline.from || sources.contains(pipeline.owner())) continue;
-        const auto added = owners.emplace(pipeline.owner(), prepare_one(pipeline, cpu)).first;
+        const auto found = retunes.find(pipeline.owner());
+        const auto retuned = found == retunes.end() ? Retune{} : found->second;
+        const auto added =
+            owners.emplace(pipeline.owner(), prepare_one(pipeline, cpu, retuned)).first;
         sources.emplace(pipeline.owner(), added->second.facts);
     }
 

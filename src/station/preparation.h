@@ -31,11 +31,15 @@ struct PreparedPipeline {
 /// The runs that will go on, by the names of their pipelines.
 using Running = std::map<std::string, std::shared_ptr<const Runner>>;
 
+/// How sources are to start, by the names of their pipelines.
+using Retunes = std::map<std::string, Retune>;
+
 /// Makes every check that needs no hardware and no socket. Throws InputError. The source of a
 /// running pipeline is left alone: its file may be gone by now, and a pipe has one reader.
 /// `present` are all the runs that there are now, also those that will stop.
 std::vector<PreparedPipeline> prepare(const config::Config& config, const Running& running = {},
-                                      std::span<const std::shared_ptr<const Runner>> present = {});
+                                      std::span<const std::shared_ptr<const Runner>> present = {},
+                                      const Retunes& retunes = {});
 
 /// Likewise for one pipeline, but not for memory. Its radio will start with `retuned` applied.
 PreparedPipeline prepare_one(const config::PipelineConfig& config, const CpuSettings& cpu,

@@ -24,6 +24,11 @@ bool is_among(const Supervisor::Runners& runners, const std::shared_ptr<const Ru
     return std::ranges::find(runners, runner) != runners.end();
 }
 
+std::optional<double> zoom_hz_of(const Runner& runner) {
+    if (!runner.config.settings.zoom) return std::nullopt;
+    return runner.analysis->status().center_hz;
+}
+
 /// Whether it runs just what `config`, a pipeline of `whole`, asks for.
 bool serves(const Runner& runner, const config::Config& whole,
             const config::PipelineConfig& config) {
@@ -80,6 +85,7 @@ struct Supervisor::Entry {
     std::shared_ptr<const Runner> kept;
     bool differs = true;  ///< From all that runs now.
     std::unique_ptr<Engine> engine;
+    std::optional<double> zoom_hz;  ///< Where the zoom that it follows had been moved to.
 };
 
 /// A config made ready to run, as far as that goes without disturbing the one that runs now.
@@ -105,8 +111,16 @@ void Supervisor::start() {
     for (const auto& runner : runners()) Station::start(runner->analysis, hooks_.ended);
 }
 
-Changes Supervisor::reload(const ConfigPointer& config) {
-    auto draft = draft_for(config);
+Changes Supervisor::reload(const ConfigPointer& config) { return apply(draft_for(config), true); }
+
+Changes Supervisor::adjust(const Edit& edit) {
+    const auto config = std::make_shared<config::Config>(*config_);
+    edit(*config);
+    return apply(draft_for(config, true), false);
+}
+
+Changes Supervisor::apply(Draft draft, bool with_listeners) {
+    const auto config = draft.config;
     const auto before = runners();
     auto unwell = before;
     std::erase_if(unwell, [](const auto& runner) {
@@ -116,7 +130,7 @@ Changes Supervisor::reload(const ConfigPointer& config) {
     try {
         destinations_.reserve(draft.uses);
         make_engines(draft);
-        hooks_.listen(*config);
+        if (with_listeners) hooks_.listen(*config);
         // What a radio makes of its settings is known only once the old pipeline has let go of it.
         require_sources(draft, commit(draft));
     } catch (const std::exception& error) {
@@ -139,6 +153,9 @@ void Supervisor::withdraw_keys() {
     bool withdrawn = false;
     for (auto& use : uses_) {
         if (auto fewer = use.output->without_missing_keys()) {
+            // In the config too, from which adjust() would bring the keys back.
+            for (auto& pipeline : config->pipelines)
+                std::ranges::replace(pipeline.outputs, use.output, fewer);
             use.output = std::move(fewer);
             withdrawn = true;
         }
@@ -212,7 +229,8 @@ std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfi
             station = std::make_shared<Station>(owner.settings,
                                                 prepare_one(owner, cpu, retuned).source, retuned);
         }
-        Entry entry{prepare_on(facts_of(*station), config, cpu)};
+        Entry entry{.prepared = prepare_on(facts_of(*station), config, cpu),
+                    .zoom_hz = zoom_hz_of(stopped)};
         entry.engine = select_engine(config_->compute, entry.prepared.plan.job, stop_.get_token());
         return make_runner(config_, entry, station);
     } catch (const std::exception& error) {
@@ -221,10 +239,14 @@ std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfi
     }
 }
 
-Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
+Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config, bool keep_tunings) const {
     Draft draft{.config = config, .leaving = runners()};
     const auto kept = runs_to_keep(draft.leaving, *config);
-    auto pipelines = prepare(*config, kept, draft.leaving);
+    const auto earlier = keep_tunings ? draft.leaving : Runners{};
+    Retunes retunes;
+    for (const auto& runner : earlier)
+        retunes[runner->config.owner()] = runner->station->receiver().retuned();
+    auto pipelines = prepare(*config, kept, draft.leaving, retunes);
     draft.uses = uses_of(pipelines);
     for (const auto& runner : draft.leaving)
         draft.changes.stopped.push_back(runner->identity.pipeline);
@@ -235,6 +257,8 @@ Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config) const {
         auto& entry = draft.entries.emplace_back(Entry{std::move(pipeline)});
         entry.differs = std::ranges::none_of(
             draft.leaving, [&](const auto& runner) { return serves(*runner, *config, wanted); });
+        for (const auto& runner : earlier)
+            if (runner->identity.pipeline == name) entry.zoom_hz = zoom_hz_of(*runner);
         if (kept.contains(name)) std::erase(draft.leaving, entry.kept = kept.at(name));
         auto& changes = draft.changes;
         const bool known = std::erase(changes.stopped, name) > 0;
@@ -254,12 +278,12 @@ void Supervisor::make_engines(Draft& draft) const {
 /// One for each of the draft's entries.
 Supervisor::Runners Supervisor::make_runners(Draft& draft) {
     Stations stations;
-    for (auto& [prepared, kept, differs, engine] : draft.entries) {
+    for (auto& [prepared, kept, differs, engine, zoom_hz] : draft.entries) {
         auto& station = stations[prepared.config->owner()];
         if (kept) station = kept->station;
         if (prepared.source)
-            station =
-                std::make_shared<Station>(prepared.config->settings, std::move(prepared.source));
+            station = std::make_shared<Station>(prepared.config->settings,
+                                                std::move(prepared.source), prepared.facts.retuned);
     }
     Runners runners;
     runners.reserve(draft.entries.size());
@@ -312,7 +336,8 @@ void Supervisor::retire(const Runners& runners) {
 std::shared_ptr<const Runner> Supervisor::make_runner(const ConfigPointer& whole, Entry& entry,
                                                       const std::shared_ptr<Station>& station) {
     const auto& config = *entry.prepared.config;
-    const auto& settings = config.settings;
+    auto settings = config.settings;
+    if (settings.zoom && entry.zoom_hz) settings.zoom->center_hz = *entry.zoom_hz;
     const Identity identity{whole->node, settings.name, random_id()};
     const auto& prepared = entry.prepared;
     Sinks sinks;

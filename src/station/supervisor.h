@@ -21,6 +21,7 @@ class Supervisor {
 public:
     using ConfigPointer = std::shared_ptr<const config::Config>;
     using Runners = std::vector<std::shared_ptr<const Runner>>;
+    using Edit = std::function<void(config::Config&)>;
 
     struct Hooks {
         /// Moves the daemon's own listeners to where that config has them, or throws.
@@ -33,7 +34,7 @@ public:
 
     explicit Supervisor(Hooks hooks) : hooks_{std::move(hooks)} {}
 
-    // One thread at a time calls these four, which may wait for long.
+    // One thread at a time calls these five, which may wait for long.
 
     /// Opens all that the first config needs, but starts no thread of a pipeline. Throws.
     void set_up(const ConfigPointer& config);
@@ -41,6 +42,9 @@ public:
     /// Throws if the config cannot be applied, and the one before then holds, but for what a
     /// RollbackError names.
     Changes reload(const ConfigPointer& config);
+    /// Likewise for the config that runs, once `edit` has changed its pipelines. Those that start
+    /// again keep their tuning.
+    Changes adjust(const Edit& edit);
     /// After a reload that was refused: turns away the clients whose key files are gone. Throws.
     void withdraw_keys();
 
@@ -64,7 +68,8 @@ private:
     /// By the names of the pipelines that have the sources.
     using Stations = std::map<std::string, std::shared_ptr<Station>>;
 
-    Draft draft_for(const ConfigPointer& config) const;
+    Draft draft_for(const ConfigPointer& config, bool keep_tunings = false) const;
+    Changes apply(Draft draft, bool with_listeners);
     void make_engines(Draft& draft) const;
     Runners make_runners(Draft& draft);
     Runners commit(Draft& draft);

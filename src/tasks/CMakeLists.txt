@@ -1,5 +1,5 @@
 spectrad_library(tasks
-    USES core analysis config engine formats receiver service sinks sources station views
+    USES core analysis config diagnosis engine engine/gpu formats receiver service sinks sources station views
     LINKS cppzmq)
 
 # Setting up is most of the code, and takes none of the time.
@@ -9,4 +9,5 @@ set_source_files_properties(
     analyze/reference.cpp analyze/results.cpp
     measure/answer.cpp measure/band_average.cpp measure/figures.cpp
     measure/live.cpp measure/measure.cpp
+    live/address.cpp live/home.cpp live/live.cpp live/radio.cpp
     PROPERTIES COMPILE_OPTIONS -Os)

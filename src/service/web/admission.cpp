@@ -43,6 +43,20 @@ bool is_local_name(std::string_view name) {
            std::ranges::any_of(domains, [&](auto domain) { return name.ends_with(domain); });
 }
 
+/// A policy has no way to write an IPv6 address or an underscore. Whatever else is odd could end
+/// the directive, and begin another.
+std::string sources_at(const std::string& host, const std::string& port) {
+    const auto has_only = [&](const char* letters) {
+        return host.find_first_not_of(letters) == std::string::npos;
+    };
+    if (host.empty()) return {};
+    if (has_only("abcdefghijklmnopqrstuvwxyz0123456789.-"))
+        return " ws://" + host + port + " wss://" + host + port;
+    const bool is_sound =
+        kind_of(host) != HostKind::name || has_only("abcdefghijklmnopqrstuvwxyz0123456789.-_");
+    return is_sound ? " ws: wss:" : "";
+}
+
 }  // namespace
 
 bool Admission::admits_host(std::string_view host_field) const {
@@ -62,6 +76,24 @@ bool Admission::admits_origin(std::string_view origin_field, std::string_view ho
     if (!origin.starts_with("http://") && !origin.starts_with("https://")) return false;
     const auto authority = origin.substr(origin.find("//") + 2);
     return authority == lower_case(host_field) || std::ranges::count(hosts, host_in(authority)) > 0;
+}
+
+std::string Admission::socket_sources(std::string_view host_field) const {
+    const auto host = host_in(host_field);
+    const auto port = host_field.substr(host.size());
+    auto sources = sources_at(host, port.size() > 1 ? std::string{port} : "");
+    // A proxy may have rewritten `Host`.
+    for (const auto& name : hosts) sources += sources_at(name, ":*");
+    return sources;
+}
+
+bool matches_secret(std::string_view given, std::string_view secret) {
+    std::string padded{given};
+    padded.resize(secret.size());
+    volatile unsigned difference = given.size() != secret.size();
+    for (std::size_t i = 0; i < secret.size(); ++i)
+        difference = difference | static_cast<unsigned char>(padded[i] ^ secret[i]);
+    return difference == 0;
 }
 
 }  // namespace spectrad::web

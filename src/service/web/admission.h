@@ -16,9 +16,15 @@ struct Admission {
     bool admits_viewer(std::string_view host_field) const;
     /// Any site can open a WebSocket to any address, but the browser names it in `Origin`.
     bool admits_origin(std::string_view origin_field, std::string_view host_field) const;
+    /// For a content policy: the WebSockets that the page may open, each after a space. Safari 15
+    /// does not count them as 'self'.
+    std::string socket_sources(std::string_view host_field) const;
 
     bool on_loopback = true;
     std::vector<std::string> hosts;  ///< The config's, in lower case.
 };
+
+/// Its time depends only on the secret's length.
+bool matches_secret(std::string_view given, std::string_view secret);
 
 }  // namespace spectrad::web

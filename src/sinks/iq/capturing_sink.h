@@ -12,6 +12,10 @@ public:
     /// Of the latest samples, by default all that a clip can hold. Any thread; never waits.
     /// Throws InputError if that is too long, and std::runtime_error if there are none to give.
     virtual std::future<ClipEvent> capture(std::optional<double> last_s) = 0;
+
+    // Any thread.
+    virtual double longest_s() const = 0;
+    virtual const std::string& folder() const = 0;
 };
 
 }  // namespace spectrad

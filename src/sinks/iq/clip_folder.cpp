@@ -123,18 +123,29 @@ void ClipFolder::recover(const fs::path& draft) {
 }
 
 /// Its data may be gone: a decoder that is run for each clip may well delete it.
-std::optional<ClipFolder::Kept> ClipFolder::clip_of(const fs::path& metadata) const try {
+std::optional<ClipFolder::Kept> ClipFolder::clip_of(const fs::path& metadata) try {
     if (std::error_code error; fs::is_symlink(metadata, error)) return std::nullopt;
     const auto text = read_small_file(metadata, largest_metadata);
     const auto file = clip_file_in(text);
     if (!file) return std::nullopt;
     struct stat data {};
-    if (::lstat((path_ / file->name).c_str(), &data) != 0) return Kept{file->name, 0, text.size()};
+    if (::lstat((metadata.parent_path() / file->name).c_str(), &data) != 0)
+        return Kept{file->name, 0, text.size()};
     if (!S_ISREG(data.st_mode) || static_cast<std::uint64_t>(data.st_size) != file->bytes)
         return std::nullopt;
     return Kept{file->name, file->bytes, text.size()};
 } catch (const InputError&) {
     return std::nullopt;
+}
+
+FileDescriptor ClipFolder::open_own(const fs::path& folder, const std::string& name) {
+    if (name.find_first_of(std::string_view{"/\0", 2}) != std::string::npos) return {};
+    const auto metadata = clip_metadata_name(name);
+    const auto clip = clip_of(folder / metadata);
+    if (!clip || clip_metadata_name(clip->name) != metadata) return {};
+    if (name != metadata && (name != clip->name || clip->data_bytes == 0)) return {};
+    return FileDescriptor{
+        ::open((folder / name).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
 }
 
 /// By when they were written, since the times in their names may be a recording's.

@@ -34,6 +34,9 @@ public:
 
     std::uint64_t bytes_kept() const { return total_.bytes; }
 
+    /// Opens a clip of ours or its metadata for reading, or nothing for any other name. Any thread.
+    static FileDescriptor open_own(const std::filesystem::path& folder, const std::string& name);
+
 private:
     struct Size {
         std::uint64_t bytes = 0, on_disk = 0;
@@ -47,7 +50,7 @@ private:
 
     void attach();
     void recover(const std::filesystem::path& draft);
-    std::optional<Kept> clip_of(const std::filesystem::path& metadata) const;
+    static std::optional<Kept> clip_of(const std::filesystem::path& metadata);
     void scan();
     void forget_missing();
     void count(const Kept& clip);

@@ -29,6 +29,8 @@ public:
     std::future<ClipEvent> capture(std::optional<double> last_s) override {
         return recorder_->capture(last_s);
     }
+    double longest_s() const override { return recorder_->sizes_.longest_s; }
+    const std::string& folder() const override { return recorder_->settings_.folder; }
 
     Delivery publish(const SharedSpectra& spectra) override {
         const std::lock_guard lock{recorder_->mutex_};

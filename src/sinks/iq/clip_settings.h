@@ -21,6 +21,7 @@ struct ClipSettings {
     std::optional<SampleFormat> format;
     ClipNaming naming = ClipNaming::rtl_433;
     std::uint64_t most_bytes = 1'000'000'000;
+    bool lazy = false;  ///< The folder is left alone until the first clip.
 
     // Of a clip of these samples.
     SampleFormat format_for(const SampleStream& stream) const {

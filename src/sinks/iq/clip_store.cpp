@@ -46,26 +46,43 @@ public:
     }
 
     void note_progress() const { store_.tally_->waiting_since_ns_ = steady_now_ns(); }
-    void note_size() const { store_.tally_->bytes_kept_ = store_.folder_.bytes_kept(); }
+    void note_size() const {
+        store_.tally_->bytes_kept_ = store_.folder_ ? store_.folder_->bytes_kept() : 0;
+    }
 
 private:
     ClipStore& store_;
     const std::lock_guard<std::mutex> lock_;
 };
 
+ClipStore::ClipStore(const ClipSettings& settings, std::shared_ptr<ClipTally> tally)
+    : tally_{std::move(tally)} {
+    if (!settings.lazy) folder_.emplace(settings.folder);
+}
+
+ClipFolder& ClipStore::tended(const ClipSettings& settings) {
+    auto& folder = folder_ ? *folder_ : folder_.emplace(settings.folder);
+    folder.tend(settings.most_bytes);
+    return folder;
+}
+
+void ClipStore::abandon() noexcept {
+    if (folder_) folder_->abandon();
+}
+
 ClipEvent ClipStore::write(const Cut& cut, ClipRenderer& renderer, const ClipSettings& settings,
                            const Identity& identity) {
     const Visit visit{*this};
     try {
-        folder_.tend(settings.most_bytes);
-        folder_.begin(renderer.most_bytes(cut));
+        auto& folder = tended(settings);
+        folder.begin(renderer.most_bytes(cut));
         auto clip = renderer.render(cut, [&](std::span<const std::byte> bytes) {
-            folder_.write(bytes);
+            folder.write(bytes);
             visit.note_progress();
         });
         clip.node = identity.node;
         clip.pipeline = identity.pipeline;
-        const auto path = folder_.commit(clip, settings.naming);
+        const auto path = folder.commit(clip, settings.naming);
         visit.note_size();
         ++tally_->written_;
         tally_->set_problem(std::nullopt);
@@ -73,11 +90,11 @@ ClipEvent ClipStore::write(const Cut& cut, ClipRenderer& renderer, const ClipSet
                 static_cast<double>(clip.samples) / clip.sample_rate_hz, clip.center_hz,
                 clip.sample_rate_hz};
     } catch (const SamplesGone& error) {
-        folder_.abandon();
+        abandon();
         tally_->count_dropped(1, error.what());
         throw;
     } catch (const std::exception& error) {
-        folder_.abandon();
+        abandon();
         const auto problem = fmt::format("it cannot be written: {}", error.what());
         tally_->set_problem(fmt::format("cannot write: {}", error.what()));
         tally_->count_dropped(1, problem);
@@ -87,9 +104,10 @@ ClipEvent ClipStore::write(const Cut& cut, ClipRenderer& renderer, const ClipSet
 
 void ClipStore::tend(const ClipSettings& settings) {
     const Visit visit{*this};
+    if (!folder_ && settings.lazy && !tally_->has_problem()) return;
     try {
-        folder_.tend(settings.most_bytes);
-        if (tally_->has_problem()) folder_.probe();
+        auto& folder = tended(settings);
+        if (tally_->has_problem()) folder.probe();
         tally_->set_problem(std::nullopt);
     } catch (const std::exception& error) {
         tally_->set_problem(fmt::format("cannot write: {}", error.what()));

@@ -35,8 +35,7 @@ private:
 class ClipStore {
 public:
     /// Throws as ClipFolder does.
-    ClipStore(const std::string& folder, std::shared_ptr<ClipTally> tally)
-        : folder_{folder}, tally_{std::move(tally)} {}
+    ClipStore(const ClipSettings& settings, std::shared_ptr<ClipTally> tally);
 
     /// Throws std::runtime_error, once it has counted the clip as dropped.
     ClipEvent write(const Cut& cut, ClipRenderer& renderer, const ClipSettings& settings,
@@ -47,8 +46,11 @@ public:
 private:
     class Visit;
 
+    ClipFolder& tended(const ClipSettings& settings);
+    void abandon() noexcept;
+
     std::mutex mutex_;
-    ClipFolder folder_;
+    std::optional<ClipFolder> folder_;  ///< A lazy output has none until it is needed.
     const std::shared_ptr<ClipTally> tally_;
 };
 

@@ -47,9 +47,9 @@ private:
 
 class ClipDestination final : public Destination {
 public:
-    explicit ClipDestination(const std::string& folder)
-        : tally_{std::make_shared<ClipTally>(folder)},
-          store_{std::make_shared<ClipStore>(folder, tally_)} {}
+    explicit ClipDestination(const ClipSettings& settings)
+        : tally_{std::make_shared<ClipTally>(settings.folder)},
+          store_{std::make_shared<ClipStore>(settings, tally_)} {}
 
     std::unique_ptr<Sink> tap(const Use& use, const Identity& identity) override {
         if (!store_) throw std::runtime_error{"the daemon is stopping"};
@@ -156,7 +156,7 @@ std::uint64_t ClipOutput::memory_bytes(const RunOutline& run) const {
 }
 
 std::unique_ptr<Destination> ClipOutput::open(const Uses&, bool) const try {
-    return std::make_unique<ClipDestination>(place());
+    return std::make_unique<ClipDestination>(settings_);
 } catch (const std::runtime_error& error) {
     // A unit's sandbox makes all but its own folders read-only.
     const char* const own = std::getenv("STATE_DIRECTORY");
@@ -197,6 +197,7 @@ std::shared_ptr<const Output> read_clips(const Section& section, const OutputCon
         clips.most_bytes = config::parsed(*value, parse_size);
         if (clips.most_bytes < 50'000) throw value->error("must be at least 50 kB");
     }
+    clips.lazy = section.flag("lazy");
     return std::make_shared<ClipOutput>(clips, path.origin());
 }
 
@@ -207,7 +208,7 @@ OutputKind iq_output_kind() {
     return {"iq",
             {"to an output of type 'iq'",
              {"path", "trigger", "before", "after", "buffer", "sample_rate", "format", "naming",
-              "max_size"}},
+              "max_size", "lazy"}},
             iq::read_clips};
 }
 

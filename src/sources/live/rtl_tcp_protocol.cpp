@@ -52,15 +52,6 @@ void add(Setup& setup, Command command, const std::optional<Value>& argument) {
     if (argument) add(setup, command, static_cast<double>(*argument));
 }
 
-/// The greeting has only the length of the table. One of another length than the tuner's belongs
-/// to a server that only poses as this tuner.
-const rtl::TunerFacts* known_tuner(const Greeting& greeting) {
-    const auto& tuner = rtl::facts_of(greeting.tuner);
-    const bool known = greeting.server->rtl_stick && !tuner.gains.empty() &&
-                       tuner.gains.size() == greeting.gain_steps;
-    return known ? &tuner : nullptr;
-}
-
 bool samples_directly(const RtlTcpSettings& settings) {
     return settings.direct_sampling.value_or(DirectSampling::off) != DirectSampling::off;
 }
@@ -166,6 +157,13 @@ Greeting extended(Greeting greeting, std::span<const std::uint8_t, extension_byt
     greeting.server = &rsp_server;
     greeting.sample_bits = number_at(bytes, 20, 4, true) == 2 ? 16 : 8;
     return greeting;
+}
+
+const rtl::TunerFacts* known_tuner(const Greeting& greeting) {
+    const auto& tuner = rtl::facts_of(greeting.tuner);
+    const bool known = greeting.server->rtl_stick && !tuner.gains.empty() &&
+                       tuner.gains.size() == greeting.gain_steps;
+    return known ? &tuner : nullptr;
 }
 
 double crystal_ratio(const RtlTcpSettings& settings, const Server& server) {

@@ -47,6 +47,10 @@ inline constexpr std::string_view extension_magic = "RSP0";
 inline constexpr std::size_t extension_bytes = 45;
 Greeting extended(Greeting greeting, std::span<const std::uint8_t, extension_bytes> bytes);
 
+/// Null if its gains are not known. The greeting has only the length of their table, and one of
+/// another length than the tuner's belongs to a server that only poses as this tuner.
+const rtl::TunerFacts* known_tuner(const Greeting& greeting);
+
 /// True over nominal frequency, as far as the server is not told to correct it.
 double crystal_ratio(const RtlTcpSettings& settings, const Server& server);
 

@@ -59,6 +59,7 @@ public:
             send(setup);
         }
         describe(*greeting_.server);
+        describe_choices();
         report(setup);
         gather_before_waking();
 
@@ -127,6 +128,13 @@ private:
         info_.sample_rate_hz = asked_hz * rtl_tcp::crystal_ratio(settings_, server);
         info_.bandwidth_hz = server.bandwidth_hz(asked_hz);
         info_.usual_rates_hz.assign(server.usual_rates_hz.begin(), server.usual_rates_hz.end());
+    }
+
+    void describe_choices() {
+        const auto* const tuner = rtl_tcp::known_tuner(greeting_);
+        info_.listed_rates_hz = info_.usual_rates_hz;
+        info_.least_gain_db = tuner ? tuner->gains.front() / 10.0 : 0;
+        info_.most_gain_db = tuner ? tuner->gains.back() / 10.0 : 0;
     }
 
     void require_usable() const {

@@ -90,6 +90,8 @@ std::vector<double> Device::listed_rates() const {
     const std::unique_ptr<double, void (*)(void*)> given{
         call("list the sample rates", library().listSampleRates, &count), std::free};
     std::vector<double> rates{given.get(), given.get() + count};
+    // Its module leaves out the rate that a stick is most often run at.
+    if (driver().rtl_stick && std::ranges::count(rates, 2.4e6) == 0) rates.push_back(2.4e6);
     std::ranges::sort(rates);
     return rates;
 }

@@ -109,6 +109,11 @@ void Radio::set_up(const SoapySettings& settings, const Tuning& tuning) {
     // A driver that does not know says 0.
     if (const auto hz = device_.ask(api_.getBandwidth); hz && *hz > 0 && *hz < nominal_rate_hz())
         info_.bandwidth_hz = hz;
+    const auto gains = api_.getGainRange(device_.get(), SOAPY_SDR_RX, device_.channel());
+    if (api_.lastStatus() == 0 && gains.minimum < gains.maximum) {
+        info_.least_gain_db = gains.minimum;
+        info_.most_gain_db = gains.maximum;
+    }
     info_.clip_level = device_.driver().clip_level;
     info_.gain_key_is_reduction = device_.driver().gains == Gains::reductions;
     start(settings.stream_args);
@@ -178,7 +183,8 @@ void Radio::correct_crystal(double ppm) {
 void Radio::set_rate(double wanted_hz) {
     // Where the driver's word is good, a shortfall that happens to match a listed rate is loss.
     const auto rates = device_.driver().rates;
-    if (rates != Rates::reported) info_.usual_rates_hz = device_.listed_rates();
+    info_.listed_rates_hz = device_.listed_rates();
+    if (rates != Rates::reported) info_.usual_rates_hz = info_.listed_rates_hz;
     const auto& usual = info_.usual_rates_hz;
     if (rates == Rates::listed_only && !usual.empty() && std::ranges::count(usual, wanted_hz) == 0)
         throw InputError{fmt::format("the radio has no 'sample_rate' of {}; it has {}",

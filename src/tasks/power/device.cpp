@@ -87,9 +87,9 @@ Keys radio_keys(std::string_view type, const Request& request, const Gain& gain)
             scalar("ppm", request.ppm), scalar("bias_tee", request.bias_tee)};
 }
 
-Keys rtl_tcp_keys(const Request& request) {
+Keys rtl_tcp_keys(const std::string& address, const Request& request) {
     auto keys = radio_keys("rtl_tcp", request, request.gain);
-    keys.push_back(scalar("address", request.device.substr(rtl_tcp_scheme.size())));
+    keys.push_back(scalar("address", address));
     keys.push_back(
         scalar("direct_sampling", std::array{"off", "i", "q"}.at(request.direct_sampling)));
     if (request.offset_tuning) keys.push_back(scalar("offset_tuning", true));
@@ -121,6 +121,20 @@ Keys buffer_keys(double hop_samples) {
 
 }  // namespace
 
+Gain NamedRadio::gain_for(Gain wanted) const {
+    if (stick_tuner && !wanted.automatic)
+        wanted.db = rtl_tcp::nearest_gain_db(*stick_tuner, wanted.db);
+    return wanted;
+}
+
+NamedRadio radio_named(const std::string& name) {
+    if (name == "simulated") return {"simulated"};
+    if (name.starts_with(rtl_tcp_scheme)) return {"rtl_tcp", name.substr(rtl_tcp_scheme.size())};
+    if (is_soapy_string(name)) return {"soapy", name};
+    const auto stick = choose_stick(name);
+    return {"soapy", "driver=rtlsdr,serial=" + stick.serial, stick.tuner};
+}
+
 std::vector<double> only_rates_hz(const Request& request) {
     if (request.rate_hz || !is_soapy_string(request.device)) return {};
     const auto& driver = soapy::driver_named(soapy::parse_arguments(request.device)["driver"]);
@@ -134,24 +148,18 @@ std::vector<double> only_rates_hz(const Request& request) {
 }
 
 Keys source_keys(const Request& request, double hop_samples) {
-    const auto& name = request.device;
-    if ((name == "simulated" || name.starts_with(rtl_tcp_scheme)) &&
-        (request.channel || !request.antenna.empty()))
+    const auto radio = radio_named(request.device);
+    if (radio.type != "soapy" && (request.channel || !request.antenna.empty()))
         throw InputError{"-a and -C are for a radio that SoapySDR drives"};
-    if (name == "simulated") {
+    if (radio.type == "simulated") {
         if (!request.gain.automatic || request.ppm != 0 || request.direct_sampling > 0 ||
             request.offset_tuning || request.bias_tee)
             log::info("-g, -p, -D, -O and -T have no effect on the simulated radio");
         return {scalar("type", "simulated")};
     }
-    if (name.starts_with(rtl_tcp_scheme)) return rtl_tcp_keys(request);
-    if (is_soapy_string(name)) return soapy_keys(name, request, request.gain);
-
-    const auto stick = choose_stick(name);
-    auto gain = request.gain;
-    if (!gain.automatic) gain.db = rtl_tcp::nearest_gain_db(stick.tuner, gain.db);
-    auto keys = soapy_keys("driver=rtlsdr,serial=" + stick.serial, request, gain);
-    if (const auto buffers = buffer_keys(hop_samples); !buffers.empty())
+    if (radio.type == "rtl_tcp") return rtl_tcp_keys(radio.place, request);
+    auto keys = soapy_keys(radio.place, request, radio.gain_for(request.gain));
+    if (const auto buffers = buffer_keys(hop_samples); radio.stick_tuner && !buffers.empty())
         keys.push_back(map("stream_args", buffers));
     return keys;
 }

@@ -34,11 +34,6 @@ Node config_tree(const Request& request, const Schedule& schedule) {
     return map("", {map("compute", compute), list("pipelines", {map("", pipeline)})});
 }
 
-void set_origin(Node& node, const config::Origin& origin) {
-    node.origin = origin;
-    for (auto& child : node.children) set_origin(child, origin);
-}
-
 void require_own_outputs(const config::Config& config, const Request& request) {
     const auto& pipeline = config.pipelines.front();
     const auto& sweep = pipeline.settings.sweep;
@@ -63,7 +58,7 @@ void run(const Request& request) {
     log::never_wait();
     const auto schedule = schedule_for(request, only_rates_hz(request));
     auto tree = config_tree(request, schedule);
-    set_origin(tree, {std::make_shared<std::string>("spectrad power")});
+    config::set_origin(tree, {std::make_shared<std::string>("spectrad power")});
     const auto config = config::interpret(std::move(tree), {}, request.overrides);
     require_own_outputs(config, request);
     auto prepared = std::move(prepare(config).front());

@@ -13,6 +13,7 @@
 //   chatter     How many times it writes to stderr, in two ways, as it opens.
 //   key         The driver that it poses as.
 //   rates       The one rate that it lists.
+//   most_rate   It throws at any rate above this.
 //   filter      Its bandwidth in Hz.
 //   most_gain   The top of its range of gain, in dB.
 //   blocking    yes, to wait for samples whatever the time-out.
@@ -79,6 +80,7 @@ public:
 
     // As on real radios, the rate and frequency lie on a grid.
     void setSampleRate(int, size_t, double hz) override {
+        if (hz > number("most_rate", "inf")) throw std::runtime_error{"too fast for the bus"};
         note("rate", rate_ = std::round(hz / 1000) * 1000);
     }
     double getSampleRate(int, size_t) const override { return rate_; }

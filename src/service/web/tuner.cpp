@@ -1,0 +1,220 @@
+#include "service/web/tuner.h"
+
+#include <fmt/format.h>
+
+#include "analysis/zoom_plan.h"
+#include "config/edits.h"
+#include "core/units.h"
+#include "formats/wire.h"
+#include "service/control_requests.h"
+#include "sinks/iq/capturing_sink.h"
+
+namespace spectrad::web {
+namespace {
+
+using requests::failure, requests::refuse_other_fields, requests::reply_with;
+
+constexpr std::size_t most_waiting_commands = 8;
+constexpr double narrowest_page_zoom_hz = 10;
+/// For a radio that lists none.
+constexpr std::array plain_rates_hz{250e3, 1e6, 2e6, 2.4e6, 5e6, 10e6};
+
+double number_in(const requests::Json& request, const char* name, double least, double most) {
+    const auto value = request.find(name);
+    if (value != request.end() && value->is_number())
+        if (const auto number = value->get<double>(); number >= least && number <= most)
+            return number;
+    throw InputError{
+        fmt::format("'{}' must be a number from {:.10g} to {:.10g}", name, least, most)};
+}
+
+StreamInfo stream_of(const Runner& runner) {
+    return runner.station->receiver().monitor().state().stream;
+}
+
+/// Of a clip that each of its outputs can give. 0 if it has none.
+double longest_clip_s(const Runner& runner) {
+    double longest_s = 0;
+    for (const auto& sink : runner.analysis->sinks())
+        if (const auto* const clips = dynamic_cast<const CapturingSink*>(sink.get()))
+            longest_s =
+                longest_s > 0 ? std::min(longest_s, clips->longest_s()) : clips->longest_s();
+    return longest_s;
+}
+
+}  // namespace
+
+struct Tuner::Command {
+    requests::Json request;
+    Reply reply;
+};
+
+/// Empty for a source whose `sample_rate` only describes what it is sent.
+std::vector<double> Tuner::rates_of(const Runner& runner, const StreamInfo& stream) const {
+    if (!runner.station->receiver().tunable()) return {};
+    auto rates = stream.listed_rates_hz;
+    if (rates.empty()) rates.assign(plain_rates_hz.begin(), plain_rates_hz.end());
+    const auto add = [&](double hz) {
+        if (std::ranges::count(rates, hz) == 0)
+            rates.insert(std::ranges::lower_bound(rates, hz), hz);
+    };
+    add(runner.config.source.tuning.sample_rate_hz.value_or(stream.sample_rate_hz));
+    if (const auto first = first_rates_hz_.find(runner.config.owner());
+        first != first_rates_hz_.end())
+        add(first->second);
+    return rates;
+}
+
+std::string Tuner::description() const {
+    auto pipelines = requests::Json::array();
+    for (const auto& runner : controls_.supervisor.runners()) {
+        const auto& config = runner->config;
+        const auto stream = stream_of(*runner);
+        const bool tunable = runner->station->receiver().tunable();
+        const bool swept = config.settings.sweep.has_value();
+        auto& entry = pipelines.emplace_back();
+        entry["pipeline"] = runner->identity.pipeline;
+        entry["owner"] = config.owner();
+        entry["swept"] = swept;
+        entry["closes"] = config.opened_by_page;
+        entry["tunes"] = config.settings.zoom || (tunable && !swept);
+        entry["center_hz"] = runner->analysis->status().center_hz;
+        entry["span_hz"] =
+            config.settings.zoom ? config.settings.zoom->span_hz : stream.sample_rate_hz;
+        entry["has_gain"] = tunable && config.source.options->is_radio();
+        entry["gain_db"] = json_of(stream.gain);
+        const double shift_db = stream.gain_key_is_reduction ? stream.least_gain_db : 0;
+        entry["least_gain_db"] = stream.least_gain_db - shift_db;
+        entry["most_gain_db"] = stream.most_gain_db - shift_db;
+        entry["sample_rate_hz"] = stream.sample_rate_hz;
+        auto& rates = entry["rates_hz"] = requests::Json::array();
+        for (const double hz : rates_of(*runner, stream)) rates.push_back(hz);
+        entry["fft_size"] =
+            config.settings.fft.bin_width_hz ? runner->plan.job.size : config.settings.fft.size;
+        entry["longest_clip_s"] = longest_clip_s(*runner);
+    }
+    return reply_with(true, {{"pipelines", pipelines}});
+}
+
+void Tuner::serve(const std::string& request, const Reply& reply) try {
+    // A clip changes nothing, and may have to wait for a slow disk.
+    if (requests::parse_request(request).value("command", "") == "capture")
+        return serve_control(controls_, {request}, reply);
+    if (waiting_.size() == most_waiting_commands)
+        return reply(failure(false, "earlier commands are still under way"));
+    waiting_.emplace_back(request, reply);
+    if (waiting_.size() == 1) begin_next();
+} catch (const std::exception& error) {
+    reply(failure(error));
+}
+
+void Tuner::begin_next() {
+    const Reply done = [this](const std::string& text) {
+        const auto reply = std::move(waiting_.front().second);
+        waiting_.pop_front();
+        if (!waiting_.empty()) begin_next();
+        reply(text);
+    };
+    try {
+        carry_out({requests::parse_request(waiting_.front().first), done});
+    } catch (const std::exception& error) {
+        done(failure(error));
+    }
+}
+
+void Tuner::carry_out(const Command& command) {
+    const auto name = command.request.value("command", "");
+    if (name != "tune" && name != "set" && name != "zoom" && name != "close")
+        throw InputError{
+            fmt::format("unknown command {}; the page has tune, set, zoom, close and capture",
+                        config::in_quotes(name))};
+    const auto runner = requests::runner_named_in(command.request, controls_.supervisor.runners());
+    if (name == "tune") return tune(command, *runner);
+    if (name == "set") return set(command, *runner);
+    if (name == "zoom") return zoom(command, *runner);
+    refuse_other_fields(command.request, {"pipeline"});
+    adjust([zoom = runner->identity.pipeline](auto& config) { config::close_zoom(config, zoom); },
+           command.reply);
+}
+
+/// The control socket's `gain` is the driver's number, whereas more `gain_db` is always louder.
+void Tuner::tune(const Command& command, const Runner& runner) {
+    refuse_other_fields(command.request, {"pipeline", "center_hz", "gain_db"});
+    auto request = command.request;
+    if (request.contains("gain_db")) {
+        if (request.at("gain_db") == "auto") {
+            request["gain"] = "auto";
+        } else {
+            const auto stream = stream_of(runner);
+            const double db = number_in(request, "gain_db", -100, 200);
+            request["gain"] = stream.gain_key_is_reduction
+                                  ? std::clamp(stream.most_gain_db - db, stream.least_gain_db,
+                                               stream.most_gain_db)
+                                  : db;
+        }
+        request.erase("gain_db");
+    } else if (!request.contains("center_hz")) {
+        throw InputError{"give 'center_hz', 'gain_db' or both"};
+    }
+    serve_control(controls_, {request.dump()}, command.reply);
+}
+
+void Tuner::set(const Command& command, const Runner& runner) {
+    const auto& request = command.request;
+    const auto& name = runner.identity.pipeline;
+    refuse_other_fields(request, {"pipeline", "sample_rate_hz", "fft_size"});
+    double rate_hz = 0, size = 0;
+    if (request.contains("fft_size")) {
+        size = number_in(request, "fft_size", smallest_fft_size, largest_fft_size);
+        if (size != std::floor(size)) throw InputError{"'fft_size' must be a whole number"};
+    }
+    if (request.contains("sample_rate_hz")) {
+        rate_hz = number_in(request, "sample_rate_hz", 1, 1e12);
+        const auto stream = stream_of(runner);
+        const auto rates = rates_of(runner, stream);
+        if (rates.empty()) throw InputError{name + " has no radio whose rate could be set"};
+        // An rtl_tcp server would not say that it has refused another.
+        if (std::ranges::count(rates, rate_hz) == 0) {
+            std::string known;
+            for (const double hz : rates)
+                known += (known.empty() ? "" : ", ") + format_si(hz, "S/s");
+            throw InputError{
+                fmt::format("{} is not on offer; there are {}", format_si(rate_hz, "S/s"), known)};
+        }
+        first_rates_hz_.emplace(
+            runner.config.owner(),
+            runner.config.source.tuning.sample_rate_hz.value_or(stream.sample_rate_hz));
+    }
+    if (rate_hz == 0 && size == 0) throw InputError{"give 'sample_rate_hz', 'fft_size' or both"};
+    adjust(
+        [name, rate_hz, size](auto& config) {
+            if (rate_hz > 0) config::set_rate(config, name, rate_hz);
+            if (size > 0) config::set_fft_size(config, name, static_cast<std::uint32_t>(size));
+        },
+        command.reply);
+}
+
+void Tuner::zoom(const Command& command, const Runner& runner) {
+    const auto& request = command.request;
+    refuse_other_fields(request, {"pipeline", "center_hz", "span_hz"});
+    const ZoomSettings zoom{
+        number_in(request, "center_hz", -highest_frequency_hz, highest_frequency_hz),
+        number_in(request, "span_hz", narrowest_page_zoom_hz, highest_frequency_hz)};
+    // A reload would only warn of this, once the radio has been retuned.
+    const PipelineSettings wanted{.conditioning = runner.config.settings.conditioning,
+                                  .zoom = zoom};
+    if (const auto problem = zoom_problem(wanted, stream_of(runner), zoom.center_hz);
+        problem && !runner.config.settings.sweep)
+        throw InputError{*problem};
+    adjust([name = runner.identity.pipeline,
+            zoom](auto& config) { config::open_zoom(config, name, zoom); },
+           command.reply);
+}
+
+void Tuner::adjust(Supervisor::Edit edit, const Reply& reply) {
+    controls_.reloader.adjust(std::move(edit), [reply](const Reloader::Outcome& outcome) {
+        reply(requests::reply_to(outcome));
+    });
+}
+
+}  // namespace spectrad::web
