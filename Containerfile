@@ -9,7 +9,7 @@ FROM debian:bookworm-slim
 ARG PACKAGES=soapysdr-module-rtlsdr
 COPY --from=build /source/build/packages/*.deb /tmp/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/*.deb ocl-icd-libopencl1 $PACKAGES \
+    && apt-get install -y --no-install-recommends /tmp/*.deb libsqlite3-0 ocl-icd-libopencl1 $PACKAGES \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
     && install -d -o spectrad -g spectrad -m 0750 /run/spectrad /var/lib/spectrad /var/cache/spectrad
 ENV XDG_CACHE_HOME=/var/cache/spectrad

@@ -20,6 +20,9 @@ pipelines:
       - type: jsonl
         path: /var/lib/spectrad/signals.jsonl
         max_size: 200 MB
+      - type: history               # for scrolling back on the page, and `spectrad report`
+        path: /var/lib/spectrad/survey.db
+        max_size: 1 GB
       - type: zmq                   # for `spectrad watch`
         bind: tcp://127.0.0.1:5555
 control: {bind: ipc:///run/spectrad/control}

@@ -20,7 +20,7 @@ groups:
         annotations: {summary: "The samples of {{ $labels.pipeline }} are no good; /healthz says why"}
 
       - alert: SpectradLogFailing
-        expr: spectrad_log_failing == 1
+        expr: spectrad_log_failing == 1 or spectrad_history_failing == 1
         for: 2m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.path }} cannot be written; /healthz says why"}

@@ -117,9 +117,10 @@ HeardStatus status_in(const WireMessage& message) {
         heard.raised = alarm.text("raised") == "true";
         heard.level_db = alarm.number("level_db");
     }
-    for (const auto& log : message.header.value("logs", nlohmann::ordered_json{}))
-        status.outputs.push_back(
-            {.kind = "log", .problem = if_any(WireMessage{.header = log}.text("problem"))});
+    for (const auto& [list, kind] : {std::pair{"logs", "log"}, {"histories", "history"}})
+        for (const auto& one : message.header.value(list, nlohmann::ordered_json{}))
+            status.outputs.push_back(
+                {.kind = kind, .problem = if_any(WireMessage{.header = one}.text("problem"))});
     return status;
 }
 

@@ -1,4 +1,4 @@
-"""No row that a GPU computed wrongly reaches a log, and no other row is held back."""
+"""No row that a GPU computed wrongly reaches a log or a history, and no other row is held back."""
 
 import subprocess
 
@@ -7,6 +7,7 @@ import pytest
 
 import oracle
 from harness import file_source, free_endpoint, pipeline, wait_until
+from history_rigs import history, rows_in
 from log_rigs import START, csv, lines_in, read_sweeps
 from t760 import T760
 
@@ -23,7 +24,8 @@ class Run:
         shape = {"fft": {"size": size, "overlap": 0}, "spectrum": {"average": 1}}
         endpoint = free_endpoint()
         config = pipeline(source, endpoint, lossless=True, **shape)
-        config["outputs"].append(csv(self.path, utc=True))
+        self.history = program.folder / "history.db"
+        config["outputs"] += [csv(self.path, utc=True), history(self.history, precision=0.005)]
         path = program.write_config(config, compute=self.t760.compute())
         self.daemon = program.start(path, stdin=subprocess.PIPE)
         self.subscriber = program.subscribe(endpoint)
@@ -57,6 +59,10 @@ class Run:
         assert all(self.is_right(row.values) for row in rows)
         assert last["logs"][0]["records_dropped"] == self.given - len(rows)
         written = {(row.stamp - START).seconds for row in rows}
+        kept = rows_in(self.history)
+        assert all(self.is_right(row.planes["mean"]) for row in kept)
+        assert last["histories"][0]["records_dropped"] == self.given - len(kept)
+        assert {round((row.start_ns - kept[0].start_ns) / 1e9) for row in kept} == written
         return status, sorted(set(range(self.given)) - written)
 
     def suspects(self):

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "formats/history/sqlite.h"
 
@@ -21,11 +22,20 @@ constexpr std::uint64_t folded(std::int64_t value) {
 
 constexpr std::uint64_t unfolded(std::uint64_t value) { return value >> 1 ^ -(value & 1); }
 
+constexpr std::size_t longest_count = 10;
+
+/// Returns its end.
+char* put_count(std::uint64_t value, char* at) {
+    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+    *at++ = static_cast<char>(value);
+    return at;
+}
+
 class Encoder {
 public:
     void count(std::uint64_t value) {
-        for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-        bytes += static_cast<char>(value);
+        std::array<char, longest_count> room;
+        bytes.append(room.data(), put_count(value, room.data()));
     }
     void real(double value) { count(std::bit_cast<std::uint64_t>(value)); }
     void text(std::string_view value) {
@@ -133,11 +143,15 @@ void for_planes(const Row& row, int level, const auto& use) {
 void encode_levels(std::span<const float> levels, double step_db, Encoder& out) {
     const double per_db = 1 / step_db;
     long last = 0;
+    std::array<char, 4096> room;
+    char* end = room.data();
     for (const float level : levels) {
         const long steps = std::lrint(std::clamp(level, -farthest_db, farthest_db) * per_db);
-        out.count(folded(steps - last));
-        last = steps;
+        end = put_count(folded(steps - std::exchange(last, steps)), end);
+        if (end > &room.back() - longest_count)
+            out.bytes.append(room.data(), std::exchange(end, room.data()));
     }
+    out.bytes.append(room.data(), end);
 }
 
 void decode_levels(Decoder& in, double step_db, std::span<float> levels) {

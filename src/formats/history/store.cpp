@@ -16,7 +16,7 @@ namespace spectrad::history {
 namespace {
 
 FileDescriptor locked(const std::filesystem::path& path) {
-    std::filesystem::create_directories(path.parent_path());
+    std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
     if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))
         throw InputError{"it is not a plain file"};
     auto file = logs::open_file(path, O_RDWR | O_CREAT);

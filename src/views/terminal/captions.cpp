@@ -58,9 +58,10 @@ void add_troubles(std::vector<Phrase>& phrases, const Status& status) {
     if (status.clipped_fraction >= 5e-5)
         phrases.push_back(
             {fmt::format("clipping {:.2f}%", 100 * status.clipped_fraction), Style::alarm});
-    if (std::ranges::any_of(status.outputs,
-                            [](const auto& log) { return log.problem.has_value(); }))
-        phrases.push_back({"a log cannot write", Style::alarm});
+    const auto failing = std::ranges::find_if(
+        status.outputs, [](const auto& output) { return output.problem.has_value(); });
+    if (failing != status.outputs.end())
+        phrases.push_back({fmt::format("a {} cannot write", failing->kind), Style::alarm});
 }
 
 }  // namespace
