@@ -74,7 +74,8 @@ def test_off_loopback_each_start_has_a_fresh_token(host):
 def test_a_history_that_cannot_be_had_does_not_stop_the_waterfall(host, trouble):
     path, flags = host.folder / "mine.db", ["--history", host.folder / "mine.db"]
     if trouble == "in use":
-        assert f"history  {path}" in Live(host, *LIGHT, *flags).daemon.log
+        first = Live(host, *LIGHT, *flags, "--set", "pipelines.0.outputs.0.max_size=1 GB")
+        assert f"history  {path}, up to 1 GB" in first.daemon.log
     elif trouble == "foreign":
         path.write_text("my notes")
     else:

@@ -6,6 +6,8 @@ import re
 from contextlib import closing
 from urllib.parse import urlencode, urlsplit
 
+from selenium.webdriver.common.keys import Keys
+
 from harness import PATIENCE_S, Daemon, free_port, wait_until
 
 TOKEN = "s3cret+token/of=24_bytes"
@@ -91,3 +93,24 @@ def at_home(program):
     program.env["HOME"] = str(program.folder / "home")
     program.env.pop("XDG_STATE_HOME", None)
     return program.folder / "home/.local/state/spectrad"
+
+
+def enter(page, name, text):
+    """Types over what a field of the tuner has."""
+    page[f"tuner-{name}"].send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.ENTER)
+
+
+def await_value(page, name, text):
+    script = f"""const field = document.getElementById("tuner-{name}");
+        return document.getElementById("tuner").ariaBusy === "false" && field.value"""
+    wait_until(lambda: page.script(script) == text, f"{text!r} in the tuner's {name}")
+
+
+def await_peak(page, hz, within_hz):
+    """As the picture describes itself."""
+
+    def is_there():
+        found = re.search(r"Peak: .*?([\d.]+) MHz", page["plot"].get_attribute("aria-label"))
+        return found and abs(float(found[1]) * 1e6 - hz) <= within_hz
+
+    wait_until(is_there, f"a peak at {hz} Hz")

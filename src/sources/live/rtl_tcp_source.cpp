@@ -72,7 +72,11 @@ public:
         retuned_ = false;
     }
 
-    void close() noexcept override { socket_ = {}; }
+    /// With samples unread, a bare close is a reset, after which rtl_tcp greets nobody for 5 s.
+    void close() noexcept override {
+        if (socket_) ::shutdown(socket_.get(), SHUT_WR);
+        socket_ = {};
+    }
 
     bool tunable() const noexcept override { return settings_.tunes.value_or(true); }
 

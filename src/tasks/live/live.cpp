@@ -6,7 +6,6 @@
 #include "core/files.h"
 #include "core/random_id.h"
 #include "core/text.h"
-#include "core/units.h"
 #include "engine/gpu/crash_record.h"
 #include "service/daemon.h"
 #include "service/process_exit.h"
@@ -20,8 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using config::list, config::map, config::Node, config::text_node;
-
-constexpr auto history_size = "200 MB", clips_size = "500 MB";
 
 /// Empty for none.
 struct Places {
@@ -74,12 +71,12 @@ Node outputs_of(const Places& places) {
     if (!places.history.empty())
         outputs.children.push_back(
             map("", {text_node("type", "history"), text_node("path", places.history),
-                     text_node("interval", "1s"), text_node("max_size", history_size),
+                     text_node("interval", "1s"), text_node("max_size", "200 MB"),
                      text_node("sync_every", "1 min")}));
     if (!places.clips.empty())
         outputs.children.push_back(
             map("", {text_node("type", "iq"), text_node("path", places.clips),
-                     text_node("trigger", "manual"), text_node("max_size", clips_size),
+                     text_node("trigger", "manual"), text_node("max_size", "500 MB"),
                      text_node("lazy", "true")}));
     return outputs;
 }
@@ -109,38 +106,52 @@ bool lacks_token(const config::PageSettings& page) {
 
 std::string fresh_token() { return random_id() + random_id(); }
 
-/// Whether it can be opened. If not, the config does without it: the waterfall matters more.
-bool try_history(config::Config& config, const fs::path& path) {
-    for (const auto& use : uses_of(prepare(config))) {
-        if (use.output->place() != path.native()) continue;
-        try {
-            const auto destination = use.output->open({use}, false);
-            destination->close();
-            destination->await_end();
-            return true;
-        } catch (const std::runtime_error& error) {
-            log::warning("running without a history: {}", error.what());
-            for (auto& pipeline : config.pipelines) std::erase(pipeline.outputs, use.output);
+/// Of the first pipeline, as `--set` has left it. `output` is null if there is none of that type.
+struct Store {
+    Store(const Node& tree, const config::Config& config, std::string_view type) {
+        const auto& outputs = config.pipelines.front().outputs;
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            const auto& keys =
+                tree.find("pipelines")->children.front().find("outputs")->children[i];
+            if (output || keys.find("type")->text != type) continue;
+            output = outputs[i];
+            const auto* const size = keys.find("max_size");
+            words = output->place() + (size ? ", up to " + size->text : "");
         }
     }
-    return false;
+
+    std::shared_ptr<const Output> output;
+    std::string words;
+};
+
+/// One that cannot be opened is done without, since the waterfall matters more.
+bool can_keep_history(const Uses& uses) {
+    try {
+        const auto destination = uses.front().output->open(uses, false);
+        destination->close();
+        destination->await_end();
+        return true;
+    } catch (const std::runtime_error& error) {
+        log::warning("running without a history: {}", error.what());
+        return false;
+    }
 }
 
-std::string greeting(const Radio& radio, const Places& places, const std::string& endpoint,
-                     const std::string& fragment) {
-    std::string text;
-    const auto row = [&](std::string_view label, const std::string& value) {
-        text += fmt::format("{:<9}{}\n", label, printable(value));
-    };
-    row("radio", radio.place.empty() ? "simulated" : fmt::format("{} {}", radio.type, radio.place));
-    row("history", places.history.empty() ? "only the last minutes, in memory"
-                                          : fmt::format("{}, up to {}; --history none keeps none",
-                                                        places.history.native(), history_size));
-    if (!places.clips.empty())
-        row("clips",
-            fmt::format("{}, up to {}, once you save one", places.clips.native(), clips_size));
-    for (const auto& url : urls_of(endpoint)) row("page", url + fragment);
-    return text;
+std::string row(std::string_view label, const std::string& value) {
+    return fmt::format("{:<9}{}\n", label, printable(value));
+}
+
+/// Takes a history that cannot be had out of the config, and tells what is then to run.
+std::string settle_outputs(const Node& tree, config::Config& config) {
+    const auto prepared = prepare(config);
+    const Store history{tree, config, "history"}, clips{tree, config, "iq"};
+    const bool kept =
+        history.output && can_keep_history(uses_at(uses_of(prepared), history.output->place()));
+    if (!kept) std::erase(config.pipelines.front().outputs, history.output);
+    return row("radio", prepared.front().facts.name) +
+           row("history", kept ? history.words + "; --history none keeps none"
+                               : "only the last minutes, in memory") +
+           (clips.output ? row("clips", clips.words + ", once you save one") : "");
 }
 
 }  // namespace
@@ -155,8 +166,7 @@ void run(const Request& request, const std::function<void(std::string_view)>& pr
     const auto home = claim_home(home_name(radio), request.history.empty());
     if (home.folder.empty())
         log::warning("with no HOME or XDG_STATE_HOME, there is no folder for a history or clips");
-    auto places = places_for(request, home.folder);
-    const auto tree = tree_of(request, radio, places, listen);
+    const auto tree = tree_of(request, radio, places_for(request, home.folder), listen);
     const auto config = std::make_shared<config::Config>(config::interpret(tree, {}, {}));
 
     std::string fragment;
@@ -166,11 +176,11 @@ void run(const Request& request, const std::function<void(std::string_view)>& pr
     }
     auto& endpoint = config->http_address.value();
     auto socket = open_page_socket(endpoint, listen.any_port && endpoint.ends_with(listen.address));
-    if (!try_history(*config, places.history)) places.history.clear();
+    auto greeting = settle_outputs(tree, *config);
+    for (const auto& url : urls_of(endpoint)) greeting += row("page", url + fragment);
     const bool guessed = radio.rate_is_guessed &&
                          config->pipelines.front().source.tuning.sample_rate_hz == radio.rate_hz;
-    run_daemon({.made = config}, {std::move(socket), guessed,
-                                  [&] { print(greeting(radio, places, endpoint, fragment)); }});
+    run_daemon({.made = config}, {std::move(socket), guessed, [&] { print(greeting); }});
 }
 
 std::string config_text(const Request& request) {

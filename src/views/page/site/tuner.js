@@ -15,6 +15,8 @@ const CLIP_SECONDS = [1, 2, 5, 10, 30, 60];
 const NOTABLE_CLIPPING = 0.001;
 /** So that bursts do not make the warning flicker. */
 const CLIPPING_SHOWN_MS = 3000;
+/** On a phone it takes the picture's room. A warning stays, since it is about what is shown. */
+const MESSAGE_SHOWN_MS = 30000;
 /** When any of these changes in a status, the dials may have changed too. */
 const TELLING = ["pipeline", "run", "state", "tuning", "gain_db", "center_hz", "sample_rate_hz"];
 /** A reload can turn control on or off, and no report says so. */
@@ -64,6 +66,9 @@ export class Tuner {
     /** A zoom to show, once a report has it. */
     this.opened = "";
     this.clippedMs = -Infinity;
+    this.saidMs = 0;
+    /** Without control, only a download can call for the token. */
+    this.triedDownload = false;
 
     const decimal = { inputmode: "decimal", enterkeyhint: "go" };
     this.frequency = new Field({ ...named("frequency", "Centre frequency"), ...decimal }, (text) =>
@@ -79,8 +84,9 @@ export class Tuner {
     this.rate = this.choice("rate", "Sample rate", "sample_rate_hz");
     this.size = this.choice("size", "FFT size", "fft_size");
     this.seconds = make("select", named("seconds", "How much IQ to save"));
-    this.close = button("close", "Close zoom", "Stop this zoom, for all viewers", () =>
+    this.close = button("close", "Close", "Close this zoom, for all viewers", () =>
       this.closeZoom());
+    this.close.append(make("span", {}, " zoom"));
     this.token = new Field({ ...named("token", "Token"), type: "password" }, (text) =>
       this.tryToken(text));
     this.parts = {
@@ -143,6 +149,7 @@ export class Tuner {
    * @param {string} name The file's name, without its folder.
    */
   download(pipeline, name) {
+    this.triedDownload = true;
     this.say("Downloading…");
     return saveClip(pipeline, name).then(
       () => this.say(""), (error) => this.say(`No download: ${error.message}`, "bad"));
@@ -153,7 +160,10 @@ export class Tuner {
     const { report } = this.session;
     if (report && report !== this.asked.report) this.follow(report);
     const { dial, offer, parts } = this;
-    parts.token.hidden = !offer.wants_token || (!offer.control && this.message.hidden);
+    parts.token.hidden = !offer.wants_token || !(offer.control || this.triedDownload);
+    const isUnderWay = (this.message.textContent || "").endsWith("…");
+    const isOld = performance.now() - this.saidMs > MESSAGE_SHOWN_MS;
+    if (isOld && !isUnderWay && this.message.className !== "warn") this.message.hidden = true;
     this.token.input.placeholder = heldToken() ? "wrong, or out of date" : "needed to tune";
     parts.frequency.hidden = !dial || !dial.tunes;
     parts.gain.hidden = !dial || !dial.has_gain;
@@ -241,6 +251,7 @@ export class Tuner {
   say(text, tone = "") {
     showText(this.message, text);
     this.message.className = tone;
+    this.saidMs = performance.now();
     this.update();
   }
 
