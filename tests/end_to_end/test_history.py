@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,17 @@ import pytest
 
 from harness import free_endpoint, free_port, pipeline, wait_until
 from history_rigs import Night, history, query, rows_in
-from log_rigs import FAST, logged, recording, run
+from live_rigs import SoapyRadio
+from log_rigs import FAST, START, logged, recording, run
 from operator_rigs import BAND, RELOADED, Service, fetch, metrics
 from own_disk import as_seen_by, mount_own_disk
 
 SOUND = [("ok",)]
 
 
-def serve(program, output, **sections):
+def serve(program, output, source=BAND):
     port, endpoint = free_port(), free_endpoint()
-    config = pipeline(BAND, endpoint, **{"fft": {"size": 256}, **sections})
+    config = pipeline(source, endpoint, fft={"size": 256})
     config["outputs"].append(output)
     service = Service(program, config, http={"listen": f"127.0.0.1:{port}"})
     return service, program.subscribe(endpoint), port, config
@@ -199,18 +201,30 @@ def test_it_has_one_writer_and_follows_a_file_that_is_moved(host):
     assert rows_in(moved)[-1].end_ns == pytest.approx(rows_in(path)[0].start_ns, abs=1e7)
 
 
-def test_a_damaged_file_is_set_aside(host):
-    path = host.folder / "h.db"
-    config = logged(recording(host, 40), history(path), fft={"size": 64})
+def test_a_damaged_file_is_set_aside_behind_its_link(host):
+    link, path = host.folder / "h.db", host.folder / "usb/real.db"
+    path.parent.mkdir()
+    link.symlink_to(path)
+    config = logged(recording(host, 40), history(link), fft={"size": 64})
     run(host, config)
+    path.write_bytes(damaged := path.read_bytes()[:-8192])
+    assert "a new history begins" in run(host, config).stderr
+    (aside,) = path.parent.glob("real.db.damaged-*")
+    assert aside.read_bytes() == damaged and link.is_symlink()
+    assert sum(row.observed_ns for row in rows_in(path)) / 1e9 == pytest.approx(40, abs=0.1)
+
+
+def test_a_damaged_block_costs_only_its_own_time(host):
+    path = host.folder / "h.db"
+    run(host, logged(recording(host, 20), history(path), fft={"size": 64}))
     with sqlite3.connect(path) as database:
         database.execute("UPDATE block_data SET packed = zeroblob(length(packed))")
-    damaged = path.read_bytes()
-    config["source"] = recording(host, 100)
-    assert "a new history begins" in run(host, config).stderr
-    (aside,) = host.folder.glob("h.db.damaged-*")
-    assert aside.read_bytes() == damaged
-    assert sum(row.observed_ns for row in rows_in(path)) / 1e9 == pytest.approx(100, abs=0.1)
+    later = recording(host, 100, START + timedelta(seconds=20))
+    assert "are damaged" in run(host, logged(later, history(path), fft={"size": 64})).stderr
+    table = ["-o", host.folder / "mean.csv"]
+    refused = host.call("analyze", path, *table)
+    assert refused.returncode == 2 and "spectra from 2026-03-04T18:00:52" in refused.stderr
+    assert host.call("analyze", path, "--start", "30s", *table).returncode == 0
 
 
 def test_the_first_format_is_read_and_added_to(host):
@@ -226,53 +240,59 @@ def test_the_first_format_is_read_and_added_to(host):
     assert np.loadtxt(table, delimiter=",", skiprows=1)[:, 1] == pytest.approx(mean, abs=0.13)
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.full)])
-def test_a_kill_costs_at_most_the_last_batch(host, kills):
-    """A file that is read at full speed keeps the writer in a transaction for most of the time."""
+def killed(host, config, topics, after_s):
+    """A subscriber, with all that was sent until the kill, once a first batch has been written."""
+    daemon = host.start(host.write_config(config))
+    subscriber = host.subscribe(config["outputs"][0]["bind"], topics)
+    subscriber.until(lambda m: m.kind == "status" and m["histories"][0]["records_written"])
+    time.sleep(after_s)
+    daemon.process.kill()
+    daemon.wait()
+    while subscriber.socket.poll(50):
+        subscriber.receive()
+    subscriber.socket.close()
+    return subscriber
+
+
+@pytest.mark.parametrize("kills", [2, pytest.param(100, marks=pytest.mark.full)])
+def test_a_kill_leaves_a_sound_file_within_its_cap(host, kills):
+    """A source at full speed keeps the writer in a transaction for much of the time."""
     path, chance = host.folder / "h.db", random.Random(1)
-    source = {**FAST, "sample_rate": "1M"}
     shape = {"fft": {"size": 1024, "overlap": 0}, "spectrum": {"average": 10}}
-    output = history(path, interval="10ms", max_size="4 MB", sync_every="50ms")
+    config = pipeline({**FAST, "sample_rate": "1M"}, free_endpoint(), **shape)
+    config["outputs"].append(history(path, interval="10ms", max_size="4 MB", sync_every="50ms"))
     in_mid_commit = 0
     for _ in range(kills):
-        config = pipeline(source, endpoint := free_endpoint(), **shape)
-        config["outputs"].append(output)
-        daemon = host.start(host.write_config(config))
-        subscriber = host.subscribe(endpoint, ["status"])
-        told = await_written(subscriber, 1)
-        time.sleep(chance.uniform(0, 0.2))
-        daemon.process.kill()
-        daemon.wait()
-        subscriber.socket.close()
+        killed(host, config, ["status"], chance.uniform(0, 0.2))
         in_mid_commit += os.path.exists(f"{path}-journal")
-        assert (told["samples_lost"], told["histories"][0]["records_dropped"]) == (0, 0)
         assert query(path, "PRAGMA integrity_check") == SOUND
         assert path.stat().st_size <= 4_000_000
-        ((heard_ns,),) = query(path, "SELECT heard_until_ns FROM runs WHERE run = ?", told["run"])
-        assert query(path, "SELECT to_ns FROM blocks WHERE level = 0 ORDER BY first")[-1] == (
-            heard_ns,
-        )
     assert kills < 100 or in_mid_commit >= 10
+    assert host.call("analyze", path, "-o", host.folder / "mean.csv").returncode == 0
 
 
-def test_a_kill_of_a_radio_loses_only_what_was_not_yet_due(host):
-    path = host.folder / "h.db"
-    service, subscriber, _, _ = serve(host, history(path, interval="100ms", sync_every="500ms"))
-    told = await_written(subscriber, 10)
-    service.daemon.process.kill()
-    service.daemon.wait()
-    rows = rows_in(path)
-    assert len(rows) >= told["histories"][0]["records_written"]
-    assert [row.start_ns for row in rows[1:]] == pytest.approx(
-        [r.end_ns for r in rows[:-1]], abs=1e7
-    )
+@pytest.mark.full
+def test_a_kill_of_a_radio_costs_at_most_the_last_batch(host):
+    path, chance = host.folder / "h.db", random.Random(2)
+    config = pipeline(SoapyRadio(host).source(), free_endpoint(), fft={"size": 64})
+    config["outputs"].append(history(path, interval="10ms", sync_every="700ms"))
+    for _ in range(100):
+        subscriber = killed(host, config, [""], chance.uniform(0, 0.7))
+        assert query(path, "PRAGMA integrity_check") == SOUND
+        sent = subscriber.spectra()
+        assert not any(spectrum["lost_samples"] for spectrum in sent)
+        ((kept_until_ns,),) = query(path, "SELECT max(to_ns) FROM blocks WHERE level = 0")
+        # The batch that was being written, and what had come meanwhile.
+        assert sent[-1]["time_ns"] - kept_until_ns < 2 * 0.7e9
+    kept = {row.start_ns for row in rows_in(path)}
+    assert {m["time_ns"] for m in sent if m["time_ns"] < kept_until_ns - 1e6} <= kept
 
 
 @pytest.mark.full
 def test_a_full_disk_costs_no_sample_and_what_waited_is_written(host):
     disk = mount_own_disk(host, "4m", filled=0)
     output = history(disk / "h.db", interval="100ms", sync_every="300ms")
-    service, subscriber, port, _ = serve(host, output)
+    service, subscriber, port, _ = serve(host, output, SoapyRadio(host).source())
     inside = as_seen_by(service.daemon, disk)
     await_written(subscriber, 5)
     with open(inside / "filler", "wb", buffering=0) as filler, pytest.raises(OSError):
@@ -315,3 +335,8 @@ def test_on_a_small_disk_it_ages_and_leaves_a_twentieth(host):
     told = await_written(subscriber, 4000)["histories"][0]
     assert told["records_dropped"] == 0
     assert 6e6 < told["size_bytes"] <= 12 * 2**20 * 0.95 - 4_000_000 + 8192
+
+    config["outputs"][1]["max_size"] = "4 MB"
+    assert RELOADED in service.reload(config)
+    subscriber.until(lambda m: m["histories"][0]["size_bytes"] <= 4e6)
+    assert subscriber.status()["histories"][0]["records_dropped"] == 0

@@ -114,13 +114,28 @@ TEST_CASE("a full history keeps all its time, the oldest more coarsely") {
     CHECK(first.peak_db == -10);
     CHECK(rig.total(0, {rig.now_ns - 500 * second, rig.now_ns}).rows == 500);
 
-    // Only when no coarser copy fits does time go, from the old end.
+    // It is left with hardly more than its empty tables.
     rig.add(layout, -60);
-    rig.commit(80'000);
-    CHECK(rig.store->file_bytes() <= 80'000);
-    const auto extent = Reader{rig.path}.extent().value();
-    CHECK(extent.from_ns > epoch);
-    CHECK(extent.to_ns == rig.now_ns);
+    rig.commit(76'000);
+    CHECK(rig.store->file_bytes() <= 76'000);
+    CHECK(rig.total(0).recorded == seconds + 1);
+}
+
+TEST_CASE("time that cannot be joined goes from the old end, and a flood spares the alarms") {
+    Rig rig;
+    rig.batch.push_back({rig.run, AlarmEvent{"jammer", true, epoch, -3, "dBFS"}});
+    rig.batch.push_back({rig.run, FloorChange{epoch, 7}});
+    for (std::uint64_t row = 0; row < 3000; ++row) {
+        rig.batch.push_back({rig.run, SignalEvent{row, true, rig.now_ns, 1, 1e6, 1e3, -9}});
+        rig.add(layout_at(1e6 + static_cast<double>(row), 256), -60);
+        if (row % 100 == 99) rig.commit(300'000);
+    }
+    CHECK(rig.store->file_bytes() <= 300'000);
+    CHECK(rig.total(0).recorded < 1500);
+    CHECK(rig.total(0, {rig.now_ns - 10 * second, rig.now_ns}).recorded == 10);
+    Database database{rig.path};
+    CHECK(database.number("SELECT count(*) FROM events WHERE kind <> 'signal'") == 2);
+    CHECK(database.number("SELECT min(signal) FROM events WHERE kind = 'signal'") > 1000);
 }
 
 TEST_CASE("a radio that is retuned every second is still read whole, and does not multiply") {

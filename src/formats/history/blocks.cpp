@@ -1,6 +1,12 @@
 #include "formats/history/blocks.h"
 
+#include "formats/recordings/calendar.h"
+
 namespace spectrad::history {
+
+std::string text_of(const TimeSpan& time) {
+    return "from " + format_time(time.from_ns) + " to " + format_time(time.to_ns);
+}
 
 Blocks BlockTables::select(int level, std::int64_t from, std::int64_t to, std::int64_t most) {
     auto found = database_.query(

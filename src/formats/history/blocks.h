@@ -31,6 +31,9 @@ inline std::int64_t usual_rows(std::int64_t bins) {
     return std::clamp<std::int64_t>(32'768 / std::max<std::int64_t>(bins, 1), 1, 16);
 }
 
+/// "from 2026-03-04T18:00:52Z to ...".
+std::string text_of(const TimeSpan& time);
+
 /// The tables of that tree.
 class BlockTables {
 public:

@@ -4,6 +4,7 @@
 #include <list>
 #include <numbers>
 
+#include "core/log.h"
 #include "core/maxima.h"
 
 namespace spectrad::history {
@@ -105,9 +106,13 @@ std::list<RowSum> joined_rows(BlockTables& tables, std::span<const Block> childr
     };
     Unpacker unpacker;
     for (const auto& child : children) {
-        const auto content = tables.content_of(child);
-        if (!content) throw Damaged{"a block of spectra is missing"};
-        unpacker.unpack(*content, child.level, {}, join);
+        try {
+            unpacker.unpack(tables.content_of(child).value_or(Packed{}), child.level, {}, join);
+        } catch (const Damaged&) {
+            // Months of sound blocks are worth more than this one.
+            log::error("a history's spectra {} are damaged, and get no coarser copy",
+                       text_of(child.time));
+        }
     }
     return sums;
 }
@@ -137,6 +142,10 @@ bool add_parents(BlockTables& tables, int level) {
 }
 
 }  // namespace
+
+void join_early(BlockTables& tables, std::span<const Block> orphans) {
+    add_parent(tables, parent_of(orphans), orphans);
+}
 
 void grow(BlockTables& tables, std::span<const Row* const> rows) {
     while (!rows.empty()) {

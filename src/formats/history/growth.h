@@ -8,4 +8,7 @@ namespace spectrad::history {
 /// from what is in the file, so a restart, however sudden, leaves no gap in them.
 void grow(BlockTables& tables, std::span<const Row* const> rows);
 
+/// Gives all the orphans of one level a parent, though that is not yet due.
+void join_early(BlockTables& tables, std::span<const Block> orphans);
+
 }  // namespace spectrad::history

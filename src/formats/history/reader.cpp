@@ -202,7 +202,9 @@ void Reader::rows(TimeSpan time, double resolution_s,
             else if (!file_->unpacker.unpack(*content, block.level, time, visit))
                 return;
         } catch (const Damaged&) {
-            blaming(file_->path, [] { throw; });
+            blaming(file_->path, [when = text_of(block.time)] {
+                throw InputError{"its spectra " + when + " are damaged; other times can be read"};
+            });
         }
     }
 }

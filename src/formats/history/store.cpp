@@ -147,8 +147,9 @@ bool Store::append(std::span<const Record> records, std::uint64_t most_bytes) {
                           ? most_bytes
                           : space.free_bytes - std::min(space.free_bytes, space.spare_bytes());
     const auto on_this_disk = std::max(present + room, least_file_bytes(levels_in_a_row));
-    // A cap that has been lowered is reached in steps, so that no batch takes minutes.
-    constexpr std::int64_t largest_step = 64 << 20;
+    // A cap that has been lowered is reached in steps, each quick and with room for its journal.
+    const auto largest_step = static_cast<std::int64_t>(std::min<std::uint64_t>(
+        64 << 20, space.all_bytes == 0 ? UINT64_MAX : space.free_bytes / 4));
     const auto cap = std::max(static_cast<std::int64_t>(std::min(most_bytes, on_this_disk)),
                               before.file_bytes - largest_step);
     // Pages that are free by the next batch can take it without being copied to the journal.

@@ -176,8 +176,8 @@ std::exception_ptr Writer::try_on_disk(Lock& lock) {
 
 void Writer::write_batch(const Settings& settings) {
     if (store_ && !store_->is_in_place()) store_.reset();
-    if (!store_) store_.emplace(path_);
     try {
+        if (!store_) store_.emplace(path_);
         if (batch_.empty() || store_->append(batch_, settings.most_bytes)) return;
     } catch (const Damaged& damage) {
         set_aside(damage);
@@ -192,9 +192,11 @@ void Writer::write_batch(const Settings& settings) {
 }
 
 void Writer::set_aside(const Damaged& damage) {
-    const auto aside = fmt::format("{}.damaged-{}", path_, utc_now_ns() / 1'000'000'000);
+    // A link stays, so that the new file is on the same disk.
+    const auto file = std::filesystem::canonical(path_);
+    const auto aside = fmt::format("{}.damaged-{}", file.native(), utc_now_ns() / 1'000'000'000);
     store_.reset();
-    std::filesystem::rename(path_, aside);
+    std::filesystem::rename(file, aside);
     log::error("{}: {}; it is now {}, and a new history begins", path_, damage.what(), aside);
 }
 
