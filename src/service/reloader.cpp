@@ -79,7 +79,6 @@ void Reloader::begin_if_due() {
 }
 
 void Reloader::begin(std::function<Outcome()> work, std::vector<Listener> listeners) {
-    busy_ = true;
     in_background("reload", [this, work = std::move(work), listeners = std::move(listeners)] {
         loop_.post([this, listeners, outcome = work()] {
             busy_ = false;
@@ -88,6 +87,7 @@ void Reloader::begin(std::function<Outcome()> work, std::vector<Listener> listen
             begin_if_due();
         });
     });
+    busy_ = true;  // Only now, since a thread may not be had.
 }
 
 Reloader::Outcome Reloader::reload() const {
