@@ -81,6 +81,7 @@ private:
         std::optional<std::string> no_http;
         const auto move = std::make_shared<std::packaged_task<void()>>([&] {
             no_http = move_http(config);
+            feeds_.configure(config.http_address && config.page.enabled && !no_http);
             control_.configure(config.control);
             history_.node = config.node;
         });

@@ -1,7 +1,7 @@
 find_package(PNG REQUIRED)
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
 spectrad_library(views
-    USES core analysis formats sinks
+    USES core analysis formats formats/history observers sinks
     LINKS cppzmq nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 target_include_directories(spectrad_views SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
@@ -22,17 +22,21 @@ set_source_files_properties(pictures/font.S PROPERTIES
     OBJECT_DEPENDS ${packed_font})
 
 file(GLOB page_files CONFIGURE_DEPENDS page/site/*)
-list(JOIN page_files "," page_list)
-set(page_source ${CMAKE_CURRENT_BINARY_DIR}/embedded_page.cpp)
+set(page_source ${CMAKE_CURRENT_BINARY_DIR}/embedded_page.inc)
 add_custom_command(OUTPUT ${page_source}
-    COMMAND ${CMAKE_COMMAND} -DFILES=${page_list} -DOUTPUT=${page_source}
-            -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed_page.cmake
-    DEPENDS ${page_files} page/embed_page.cmake
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/page/pack_page.py
+            ${page_source} ${page_files}
+    DEPENDS ${page_files} page/pack_page.py
     VERBATIM)
+target_include_directories(spectrad_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(spectrad_views PRIVATE pictures/font.S ${page_source})
 
 # These run once for a picture, and the daemon should not grow for their sake.
 set_source_files_properties(
     pictures/figure.cpp pictures/frequency_scale.cpp pictures/output_file.cpp
     pictures/time_axis.cpp pictures/type.cpp
+    page/assets.cpp page/desk.cpp page/event_book.cpp page/feed.cpp page/past.cpp page/picture.cpp
+    page/recent.cpp
     PROPERTIES COMPILE_OPTIONS -Os)
+# Extremes become vector code only if their values are known to be finite.
+set_source_files_properties(page/level_codes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")

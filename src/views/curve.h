@@ -15,6 +15,8 @@ public:
 
     /// Keeps the greater of each level.
     void merge(std::span<const float> levels) noexcept;
+    /// Takes as many other levels.
+    void replace(std::span<const float> levels) { levels_.assign(levels.begin(), levels.end()); }
     /// Once nothing more is merged: makes greatest() cheap, however many bins it spans.
     void summarise();
     Curve halved() const;

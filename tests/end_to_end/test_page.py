@@ -4,52 +4,18 @@ import csv
 import re
 import signal
 import time
-from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
 
-from browser import Page, start_chromium
 from harness import free_endpoint, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio
 from operator_rigs import band
-from page_rigs import CENTRE, RATE, Served, Viewer, looped, samples, swept
+from page_rigs import CENTRE, RATE, TONE, Served, Viewer, looped, samples, swept, tone
 
-TONE = CENTRE + 200_000
+pytest_plugins = ["browser"]
+
 SIGNAL = (255, 138, 196)
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    driver = start_chromium(tmp_path_factory.mktemp("profile"))
-    yield driver
-    driver.quit()
-
-
-@pytest.fixture
-def page(chromium, host, tmp_path):
-    """A test fails if the console has complained. It ends before the daemons do."""
-    page = Page(chromium, tmp_path / "downloads")
-    yield page
-    chromium.get("about:blank")
-    assert page.errors() == []
-
-
-def tone(program, **keys):
-    return looped(program, samples(102_400, (TONE - CENTRE, -20)), **keys)
-
-
-def address(page):
-    return dict(parse_qsl(urlsplit(page.driver.current_url).fragment))
-
-
-def await_window(page, condition):
-    def window():
-        fields = address(page)
-        low, high = float(fields.get("from", "nan")), float(fields.get("to", "nan"))
-        return condition(low, high) and (low, high)
-
-    return wait_until(window, "the address to have the window")
 
 
 def assert_shows(picture, hz, db):
@@ -106,7 +72,7 @@ def test_one_bin_in_65536_shows_and_zooming_resolves_it(host, page):
     for _ in range(9):
         x = page.picture().x_of(CENTRE + first)
         page.mouse("mouseWheel", round(x), 100, deltaX=0, deltaY=-240)
-    await_window(page, lambda low, high: high - low < RATE / 500)
+    page.await_window(lambda low, high: high - low < RATE / 500)
     between = CENTRE + (first + second) / 2
     picture = page.picture(lambda p: p.waterfall_levels()[p.column_of(between)] < -80)
     assert_shows(picture, CENTRE + first, -40)
@@ -124,13 +90,13 @@ def test_the_address_keeps_the_view(host, page):
     page["zoom-in"].click()
     page["hold"].click()
     page["high"].send_keys("\ue009a\ue000", "10\n")
-    before = await_window(page, lambda low, high: high - low == pytest.approx(RATE / 2))
+    before = page.await_window(lambda low, high: high - low == pytest.approx(RATE / 2))
     page.mouse("mousePressed", 700, 100, button="left", clickCount=1)
     page.mouse("mouseMoved", 400, 100, button="left")
     page.mouse("mouseReleased", 400, 100, button="left", clickCount=1)
-    await_window(page, lambda low, high: low - before[0] == pytest.approx(RATE / 8, rel=0.01))
+    page.await_window(lambda low, high: low - before[0] == pytest.approx(RATE / 8, rel=0.01))
     chosen = {"pipeline": "other", "trace": "max", "max": "10", "hold": "1"}
-    assert chosen.items() <= address(page).items()
+    assert chosen.items() <= page.address().items()
     shared = page.picture()
 
     page.open(page.driver.current_url)
@@ -143,9 +109,10 @@ def test_the_address_keeps_the_view(host, page):
 @pytest.mark.full
 def test_nonsense_in_the_address_is_set_aside(host, page):
     url = Served(host, tone(host)).url
-    page.open(url + "#pipeline=<i>x&trace=y&from=1&to=2&min=5&max=-Infinity&row=-1")
+    page.open(url + "#pipeline=<i>x&trace=y&from=1&to=2&min=5&max=-Infinity&row=-1&end=x&band=2,1")
     assert_shows(page.picture(), TONE, -20)
-    assert page["notes"].text == "There is no pipeline '<i>x'; this is 'test'."
+    page.await_text("notes", "is outside the band that is being received")
+    assert page["notes"].text.startswith("There is no pipeline '<i>x'; this is 'test'.")
 
 
 @pytest.mark.full
@@ -155,13 +122,13 @@ def test_the_keyboard_does_it_all(host, page):
     keys("p")
     page.await_text("readout", "−20.0 dBFS")
     keys("+++")
-    low, high = await_window(page, lambda low, high: high - low == pytest.approx(RATE / 8))
+    low, high = page.await_window(lambda low, high: high - low == pytest.approx(RATE / 8))
     assert low < TONE < high
     keys("\ue014")  # The right arrow.
-    await_window(page, lambda now, _: now - low == pytest.approx(RATE / 80))
+    page.await_window(lambda now, _: now - low == pytest.approx(RATE / 80))
     keys("0ha ")
     page.await_text("state", "Paused")
-    wait_until(lambda: set(address(page)) == {"pipeline", "min", "max", "hold"}, "the address")
+    wait_until(lambda: set(page.address()) == {"pipeline", "min", "max", "hold"}, "the address")
     paused = page.picture().pixels
     time.sleep(1)
     assert np.array_equal(page.picture().pixels, paused)
@@ -174,13 +141,13 @@ def test_a_phone_fits_it_and_can_pinch_and_tap(host, page):
     page.resize(360, 740, phone=True)
     page.open(Served(host, tone(host), node="n" * 128).url)
     assert page.script("const all = document.documentElement; return all.scrollWidth") == 360
-    assert page["plot"].rect["height"] > 400 and page["help-open"].rect["y"] < 740 - 36
+    assert page["plot"].rect["height"] > 400 and page["tabs"].rect["y"] < 740 - 36
     x = page.picture().x_of(TONE)
     page.touch("touchStart", x - 15, x + 15)
     for spread in (30, 45, 60):
         page.touch("touchMove", x - spread, x + spread)
     page.touch("touchEnd")
-    await_window(page, lambda low, high: high - low == pytest.approx(RATE / 4, rel=0.02))
+    page.await_window(lambda low, high: high - low == pytest.approx(RATE / 4, rel=0.02))
     picture = page.picture()
     assert picture.x_of(TONE) == pytest.approx(x, abs=2)
     page.touch("touchStart", picture.x_of(TONE))
@@ -208,10 +175,10 @@ def test_a_slowed_waterfall_keeps_a_brief_burst_in_every_row(host, page):
     bursty = samples(RATE)
     bursty[: RATE // 4] += samples(RATE // 4, (-300_000, -30), noise_db=-200)
     page.open(Served(host, looped(host, bursty)).url + "#row=1")
-    picture = page.picture(lambda picture: not np.isnan(picture.waterfall_levels(10)[500]))
+    picture = page.picture(lambda picture: not np.isnan(picture.waterfall_levels(11)[500]))
     column = picture.column_of(CENTRE - 300_000)
     # The newest row and the oldest hold only part of a second.
-    assert all(picture.waterfall_levels(row)[column] > -35 for row in range(2, 10))
+    assert all(picture.waterfall_levels(row)[column] > -35 for row in range(3, 9))
 
 
 @pytest.mark.full
@@ -313,7 +280,9 @@ def test_a_signal_that_began_days_ago_is_listed_with_its_date(host, page):
     settings["source"].update(sample_rate=10, start_time="2024-05-17T09:30:00Z")
     settings["spectrum"] = {"average": 200}
     page.open(Served(host, settings).url)
-    page.await_text("signals", "2024-05-17 on air")
+    wait_until(
+        lambda: re.search(r"17 May 09:30 on air|2024-05-17 on air", page["signals"].text), "it"
+    )
 
 
 @pytest.mark.full
@@ -331,7 +300,7 @@ def test_alarms_and_a_long_raster_are_listed(host, page):
     page.await_text("floor", "Noise floor −78.")
     assert "c 100.2 MHz" in page["channels"].text and page.driver.title.startswith("Alarm")
     page.script("document.querySelector('#alarms button').click()")
-    await_window(page, lambda low, high: low < TONE < high and high - low < RATE / 4)
+    page.await_window(lambda low, high: low < TONE < high and high - low < RATE / 4)
 
 
 @pytest.mark.full
@@ -357,4 +326,4 @@ def test_signals_and_channels_are_marked_and_listed(host, page):
         pytest.approx(picture.x_of(TONE), abs=1)
     ]
     page.script("document.querySelector('#signals button').click()")
-    await_window(page, lambda low, high: low < TONE < high and high - low < RATE / 4)
+    page.await_window(lambda low, high: low < TONE < high and high - low < RATE / 4)

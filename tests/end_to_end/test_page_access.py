@@ -113,6 +113,8 @@ def test_bad_requests_close_only_their_own_connection(host):
         (start + '"columns": "many"}', "a view is JSON"),
         (start + '"columns": 1e999}', "a view is JSON"),
         (start + '"columns": 64, "from_hz": 2, "to_hz": 1}', "'from_hz' must be below"),
+        (start + '"columns": 64, "past": {"id": 1, "time": [2, 1]}}', "lower end first"),
+        (start + '"columns": 64, "list": {"id": 1, "kinds": [1], "most": 1}}', "a view is JSON"),
         ('{"pipeline": "test", "trace": "x", "columns": 64}', "'trace' must be"),
     ]:
         viewer = Viewer(served.port)

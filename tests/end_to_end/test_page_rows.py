@@ -8,7 +8,7 @@ import pytest
 
 from harness import file_source, free_endpoint, free_port, pipeline, wait_until
 from operator_rigs import assert_unbroken, band, metrics
-from page_rigs import CENTRE, RATE, Served, Viewer, looped, samples, swept
+from page_rigs import CENTRE, RATE, Entry, Served, Viewer, looped, samples, swept
 
 SIZE = 65_536
 STEP = RATE / SIZE
@@ -47,14 +47,20 @@ def test_cells_are_the_maxima_of_the_published_bins(each_build):
 
 
 def test_one_brief_spectrum_among_thousands_shows(host):
+    """However many spectra the machine's pace puts in a row."""
     signal = samples(64 * 500)
     signal[640:704] += samples(64, (128_000, -10))
     config = looped(host, signal, size=64, realtime=False, spectrum={"average": 1})
     viewer = Viewer(Served(host, config).port).ask()
-    row = viewer.next("row", lambda row: row["spectra"] >= 1000)
-    assert row["peak"] == {"hz": CENTRE + 128_000, "db": pytest.approx(-10, abs=0.1)}
-    after = viewer.next("row")
-    assert after["sequence"] == row["sequence"] + row["spectra"] and not after["follows_gap"]
+    shown = 0
+    while shown < 5:
+        row = viewer.next("row")
+        assert not row["follows_gap"]
+        end = row["sequence"] + row["spectra"]
+        # The file is 1,000 spectra long, and the 21st has the whole burst.
+        if (end - 21) // 1000 > (row["sequence"] - 21) // 1000:
+            assert row["peak"] == {"hz": CENTRE + 128_000, "db": pytest.approx(-10, abs=0.1)}
+            shown += row["spectra"] > 1
 
 
 class Piped:
@@ -94,6 +100,53 @@ def test_zooms_pauses_and_gaps_on_a_slow_source(host):
     assert (held["sequence"], round(held["peak"]["db"])) == (0, -20)
 
 
+def test_the_hold_and_the_stored_trace_have_every_bin_whatever_was_in_view(host):
+    piped = Piped(host)
+    viewer, strong = piped.viewer, (1000, -10)
+
+    def after(signal, **view):
+        viewer.ask(columns=64, **view)
+        viewer.next("row")
+        piped.give(signal)
+        return viewer.next("row")
+
+    def level(strips, hz):
+        return strips[-1].db[list(strips[-1].hz).index(hz)]
+
+    piped.give(samples(4096, strong, (3000, -40)))
+    viewer.next("row")
+    # The weaker tones share a cell with the strong one.
+    after(samples(4096, strong, (5000, -30)), hold=1, store=1)
+    row = after(samples(4096, strong, (3000, -33)), hold=1, store=1, from_hz=0, to_hz=6000)
+    assert (
+        level(row["held"], 5000) == pytest.approx(-30, abs=0.1) and level(row["held"], 4000) < -65
+    )
+    assert level(row["stored"], 3000) == pytest.approx(-40, abs=0.2)
+
+    row = after(samples(4096, strong, (3000, -20)), store=1, over=1)
+    assert row["stored_as"] == "over" and "held" not in row
+    assert row["peak"]["db"] == pytest.approx(20, abs=0.5) and abs(row["peak"]["hz"] - 3000) <= 250
+
+
+@pytest.mark.parametrize(
+    "window, spectrum",
+    [("hann", {}), ("flattop", {"scale": "density"}), ("hann", {"traces": ["max", "mean"]})],
+)
+def test_the_power_in_a_band_is_true_under_any_window_scale_and_trace(host, window, spectrum):
+    signal = samples(RATE // 4, (100_300, -30), noise_db=-20)
+    config = looped(host, signal, size=4096, spectrum=spectrum)
+    config["fft"]["window"] = window
+    viewer = Viewer(Served(host, config).port)
+    view = {"trace": spectrum.get("traces", ["mean"])[0], "columns": 16}
+    for low, high, tone in [(-400_000, -100_000, 0), (50_000, 150_000, 1e-3)]:
+        band = [CENTRE + low, CENTRE + high]
+        row = viewer.ask(**view, band=band).next("row", lambda row: row["band"] == band)
+        exact = 10 * np.log10(0.01 * (high - low) / RATE + tone)
+        assert row["power_db"] == pytest.approx(exact, abs=0.2)
+    viewer.ask(**view, band=[CENTRE, CENTRE + RATE])
+    assert viewer.next("row", lambda row: row["band"][0] == CENTRE)["power_db"] is None
+
+
 def test_a_sweep_comes_whole_with_each_range_on_its_own_axis(host):
     config = swept(("88M", "108M"), ("433M", "435M"))
     viewer = Viewer(Served(host, config).port).ask("wide", columns=500)
@@ -118,8 +171,8 @@ def test_a_late_viewer_learns_of_open_signals_and_of_channels(host):
     port = Served(host, config).port
     wait_until(lambda: metrics(port)['spectra_total{pipeline="test"}'] > 25, "an old signal")
     viewer = Viewer(port).ask()
-    ((_, _, _, hz, _, db, is_open, _),) = viewer.next("signals")["signals"]
-    assert is_open and abs(hz - 100.1e6) < 1000 and abs(db + 20) < 0.1
+    (signal,) = [Entry(*fields) for fields in viewer.next("news")["open"]]
+    assert signal.low_hz < 100.1e6 < signal.high_hz < 100.11e6 and abs(signal.db + 20) < 0.1
     (channel,) = viewer.next("status")["pipelines"][0]["channels"]
     assert [channel[key] for key in ("name", "low_hz", "high_hz")] == ["beacon", 100.09e6, 100.11e6]
 

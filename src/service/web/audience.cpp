@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "core/errors.h"
 
@@ -10,9 +11,9 @@ namespace {
 
 using Kind = WebSocket::Kind;
 
-constexpr unsigned ticks_a_second = 30, ticks_between_signals = 10;
+constexpr unsigned ticks_a_second = 30, ticks_between_news = 10;
 constexpr std::chrono::microseconds tick_period{1'000'000 / ticks_a_second};
-constexpr std::size_t held_frames_budget = 32 << 20;
+constexpr std::size_t desks_budget = 32 << 20, most_desks = 32;
 constexpr std::size_t most_recent_frames = 16, recent_frames_budget = 1 << 20;
 
 WebSocket::Message shared(std::string text) {
@@ -32,8 +33,8 @@ struct Audience::Channel {
 
     void keep(Frame frame) {
         for (auto& band : frame.bands) band.summarise();
-        const auto room =
-            std::min(most_recent_frames, recent_frames_budget / bytes_of(frame.bands));
+        frame.run = feed->identity.run;
+        const auto room = std::min(most_recent_frames, recent_frames_budget / frame.bytes());
         recent.push_back(std::make_shared<const Frame>(std::move(frame)));
         while (recent.size() > std::max<std::size_t>(room, 1)) recent.pop_front();
     }
@@ -42,21 +43,35 @@ struct Audience::Channel {
     const Trace trace;
     /// A zoom is answered from the last, since the next sweep may be a minute away. The others are
     /// for a viewer whose pause crosses newer rows on their way.
-    std::deque<std::shared_ptr<const Frame>> recent;
+    std::deque<SharedFrame> recent;
 };
 
 struct Audience::Viewer {
+    /// Of the trace that it is tuned to.
+    Desk& desk() { return desks[{view.pipeline, view.trace}]; }
+
     void send_row(const Frame& frame) {
-        socket->send(Kind::binary,
-                     shared(row_message(channel->feed->identity, view.trace, frame, view.window)));
+        socket->send(Kind::binary, shared(row_message(view, frame, desk())));
+    }
+
+    /// One piece at a time, so that live rows and the status never queue behind a whole answer.
+    void send_answer() {
+        for (const auto& ticket : {list.get(), past.get()}) {
+            if (!ticket || !socket->has_room_for(Kind::bulk)) continue;
+            if (ticket->has_failed()) return socket->refuse("the daemon is short of memory");
+            if (auto message = ticket->next())
+                return socket->send(Kind::bulk, shared(std::move(*message)));
+        }
     }
 
     std::optional<WebSocket> socket;
     View view;
     std::shared_ptr<Channel> channel;
-    std::shared_ptr<const Frame> held;  ///< What it has paused on.
-    bool needs_still = false;           ///< Its view has changed, or it has missed the last row.
-    std::uint64_t signals_edition = 0;
+    std::map<std::pair<std::string, Trace>, Desk> desks;
+    bool needs_still = false;  ///< Its view has changed, or it has missed the last row.
+    std::uint64_t news_edition = 0;
+    std::uint64_t past_id = 0, list_id = 0;  ///< Of the last questions that were taken up.
+    std::unique_ptr<Errands::Ticket> past, list;
 };
 
 Audience::Audience(EventLoop& loop, const Feeds& feeds, std::function<DaemonReport()> report)
@@ -70,8 +85,9 @@ void Audience::admit(const FileDescriptor& client, const HttpRequest& request) {
     viewer.socket.emplace(
         loop_, client, request,
         WebSocket::Handlers{[this, &viewer](std::string_view text) { on_request(viewer, text); },
-                            [this, &viewer] { remove(viewer); }});
-    viewer.socket->send(Kind::text, shared(status_message(report_(), feeds_)));
+                            [this, &viewer] { remove(viewer); },
+                            [&viewer] { viewer.send_answer(); }});
+    viewer.socket->send(Kind::text, new_status());
     if (viewers_.empty()) ticker_.start(tick_period, [this] { tick(); });
     viewers_.splice(viewers_.end(), newcomer);
 }
@@ -87,27 +103,47 @@ void Audience::remove(const Viewer& viewer) {
 }
 
 void Audience::on_request(Viewer& viewer, std::string_view text) {
-    const auto paused_before = viewer.view.paused_on;
     try {
         viewer.view = parse_view(text);
     } catch (const InputError& error) {
         return viewer.socket->refuse(error.what());
     }
     tune(viewer);
-    if (viewer.view.paused_on != paused_before) hold_frame(viewer);
+    if (viewer.channel)
+        viewer.desk().arrange(viewer.view.wishes, viewer.channel->recent, room_on_desks());
     viewer.needs_still = true;
 }
 
-/// Beyond the budget, a paused viewer that zooms in magnifies what it already has.
-void Audience::hold_frame(Viewer& viewer) {
-    viewer.held.reset();
-    if (!viewer.channel) return;
+std::size_t Audience::room_on_desks() const {
     std::size_t bytes = 0;
-    for (const auto& other : viewers_) bytes += other.held ? bytes_of(other.held->bands) : 0;
-    for (const auto& frame : viewer.channel->recent)
-        if (frame->sequence == viewer.view.paused_on &&
-            bytes + bytes_of(frame->bands) <= held_frames_budget)
-            viewer.held = frame;
+    for (const auto& viewer : viewers_)
+        for (const auto& desk : viewer.desks) bytes += desk.second.bytes();
+    return desks_budget - std::min(bytes, desks_budget);
+}
+
+/// A new question takes the place of the viewer's last one of its kind.
+void Audience::take_questions(Viewer& viewer) {
+    const auto& view = viewer.view;
+    if (!viewer.channel || (view.past.id == viewer.past_id && view.list.id == viewer.list_id))
+        return;
+    Past past{viewer.channel->feed->recent};
+    for (const auto& pipeline : last_report_.pipelines)
+        if (pipeline.identity.pipeline == view.pipeline) past.history = history_of(pipeline.status);
+
+    if (std::exchange(viewer.past_id, view.past.id) != view.past.id) {
+        const Picture::Order order{view.trace,     view.window,
+                                   view.past.time, view.past.line_s,
+                                   view.band,      view.over ? viewer.desk().stored() : nullptr};
+        viewer.past = errands_.submit([past, order, id = view.past.id](const auto& stop) {
+            Picture picture{order};
+            const auto found = draw_past(past, picture, stop);
+            return stop.stop_requested() ? Errands::Messages{} : past_messages(id, picture, found);
+        });
+    }
+    if (std::exchange(viewer.list_id, view.list.id) != view.list.id)
+        viewer.list = errands_.submit([past, list = view.list](const auto& stop) {
+            return list_messages(list.id, list_past(past, list.filter, list.most, stop));
+        });
 }
 
 /// Follows the viewer's choice, and its pipeline from one run to the next.
@@ -118,29 +154,40 @@ void Audience::tune(Viewer& viewer) {
     };
     if (serves(viewer.channel)) return;
     viewer.channel.reset();
-    viewer.held.reset();
-    viewer.signals_edition = 0;
+    viewer.news_edition = 0;
     if (!feed) return;
+    if (viewer.desks.size() > most_desks) viewer.desks.clear();
     std::erase_if(channels_, [](const auto& channel) { return channel.expired(); });
     for (const auto& known : channels_)
         if (serves(known.lock())) viewer.channel = known.lock();
-    if (viewer.channel) return;
-    viewer.channel = std::make_shared<Channel>(feed, viewer.view.trace);
-    channels_.push_back(viewer.channel);
+    if (!viewer.channel) {
+        viewer.channel = std::make_shared<Channel>(feed, viewer.view.trace);
+        channels_.push_back(viewer.channel);
+    }
+    viewer.desk().arrange(viewer.view.wishes, viewer.channel->recent, room_on_desks());
 }
 
 void Audience::tick() {
     ticker_.start(tick_period, [this] { tick(); });
     ++ticks_;
     try {
-        for (auto& viewer : viewers_) tune(viewer);
+        for (auto& viewer : viewers_) {
+            tune(viewer);
+            take_questions(viewer);
+            // Even a link that the rows fill is given a piece now and then.
+            if (viewer.socket->is_drained() || ticks_ % ticks_between_news == 0)
+                viewer.send_answer();
+        }
         for (const auto& known : channels_) {
             const auto channel = known.lock();
             if (channel) send_rows(*channel);
-            if (channel && ticks_ % ticks_between_signals == 0) send_signals(*channel);
+            if (channel && ticks_ % ticks_between_news == 0) send_news(*channel);
         }
-        for (auto& viewer : viewers_) send_still(viewer);
-        if (ticks_ % ticks_a_second == 0) send_status();
+        const auto status = ticks_ % ticks_a_second == 0 ? new_status() : nullptr;
+        for (auto& viewer : viewers_) {
+            send_still(viewer);
+            if (status) viewer.socket->send(Kind::text, status);
+        }
     } catch (const std::exception&) {
         // Out of memory, most likely. That must not end the pipelines, and pages come back.
         dismiss_all();
@@ -151,9 +198,10 @@ void Audience::send_rows(Channel& channel) {
     for (auto& frame : channel.feed->gatherer(channel.trace).take()) {
         channel.keep(std::move(frame));
         for (auto* viewer : viewers_of(channel)) {
+            viewer->desk().see(*channel.recent.back(), room_on_desks());
             const bool has_room = viewer->socket->has_room_for(Kind::binary);
             if (has_room) viewer->send_row(*channel.recent.back());
-            if (!viewer->view.paused_on) viewer->needs_still = !has_room;
+            if (!viewer->view.wishes.paused_on) viewer->needs_still = !has_room;
         }
     }
 }
@@ -162,27 +210,27 @@ void Audience::send_still(Viewer& viewer) {
     if (!viewer.needs_still || !viewer.channel || !viewer.socket->has_room_for(Kind::binary))
         return;
     viewer.needs_still = false;
-    if (viewer.held)
-        viewer.send_row(*viewer.held);
-    else if (!viewer.view.paused_on && !viewer.channel->recent.empty())
+    if (const auto& paused = viewer.desk().paused())
+        viewer.send_row(*paused);
+    else if (!viewer.view.wishes.paused_on && !viewer.channel->recent.empty())
         viewer.send_row(*viewer.channel->recent.back());
 }
 
-void Audience::send_signals(Channel& channel) {
-    const auto edition = channel.feed->signals.edition();
+void Audience::send_news(Channel& channel) {
+    const auto edition = channel.feed->events.edition();
     WebSocket::Message message;
     for (auto* viewer : viewers_of(channel)) {
-        if (viewer->signals_edition == edition || !viewer->socket->has_room_for(Kind::binary))
+        if (viewer->news_edition == edition || !viewer->socket->has_room_for(Kind::binary))
             continue;
-        if (!message) message = shared(signals_message(*channel.feed));
+        if (!message) message = shared(news_message(*channel.feed));
         viewer->socket->send(Kind::text, message);
-        viewer->signals_edition = edition;
+        viewer->news_edition = edition;
     }
 }
 
-void Audience::send_status() {
-    const auto message = shared(status_message(report_(), feeds_));
-    for (auto& viewer : viewers_) viewer.socket->send(Kind::text, message);
+WebSocket::Message Audience::new_status() {
+    last_report_ = report_();
+    return shared(status_message(last_report_, feeds_));
 }
 
 std::vector<Audience::Viewer*> Audience::viewers_of(const Channel& channel) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "service/web/errands.h"
 #include "service/web/protocol.h"
 #include "service/web/web_socket.h"
 
@@ -26,11 +27,12 @@ private:
     void remove(const Viewer& viewer);
     void tick();
     void tune(Viewer& viewer);
-    void hold_frame(Viewer& viewer);
+    void take_questions(Viewer& viewer);
+    std::size_t room_on_desks() const;
     void send_rows(Channel& channel);
     void send_still(Viewer& viewer);
-    void send_signals(Channel& channel);
-    void send_status();
+    void send_news(Channel& channel);
+    WebSocket::Message new_status();
     std::vector<Viewer*> viewers_of(const Channel& channel);
 
     EventLoop& loop_;
@@ -38,6 +40,8 @@ private:
     const std::function<DaemonReport()> report_;
     std::list<Viewer> viewers_;
     std::vector<std::weak_ptr<Channel>> channels_;
+    DaemonReport last_report_;
+    Errands errands_;
     Timer ticker_;
     unsigned ticks_ = 0;
 };

@@ -57,8 +57,10 @@ public:
     }
 
     bool has_room_for(Kind kind) const noexcept {
-        return !refused_ && queued_bytes_ < (kind == Kind::text ? text_budget : binary_budget);
+        return !refused_ && queued_bytes_ < (kind == Kind::binary ? binary_budget : text_budget);
     }
+
+    bool is_drained() const noexcept { return !refused_ && queue_.empty(); }
 
     void send(Kind kind, Message message) {
         if (!has_room_for(kind)) return;
@@ -93,7 +95,7 @@ private:
     void write() {
         if (busy_ || refused_ || queue_.empty()) return;
         busy_ = true;
-        socket_.binary(queue_.front().first == Kind::binary);
+        socket_.binary(queue_.front().first != Kind::text);
         socket_.async_write(asio::buffer(*queue_.front().second),
                             [self = shared_from_this()](Error error, std::size_t) {
                                 if (error) return self->end();
@@ -101,6 +103,7 @@ private:
                                 self->queue_.pop_front();
                                 self->busy_ = false;
                                 self->write();
+                                if (self->is_drained() && !self->ended_) self->handlers_.drained();
                             });
     }
 
@@ -143,6 +146,8 @@ WebSocket::WebSocket(EventLoop& loop, const FileDescriptor& client, const HttpRe
 WebSocket::~WebSocket() { stream_->abandon(); }
 
 bool WebSocket::has_room_for(Kind kind) const noexcept { return stream_->has_room_for(kind); }
+
+bool WebSocket::is_drained() const noexcept { return stream_->is_drained(); }
 
 void WebSocket::send(Kind kind, Message message) { stream_->send(kind, std::move(message)); }
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-// embed_page.cmake makes the definitions, from the files in page/.
+// The files in site/, which the program holds packed until the first viewer comes.
 
 namespace spectrad::web {
 

@@ -8,6 +8,17 @@ namespace {
 
 constexpr std::size_t most_frames = 3;
 
+void copy_levels(const Spectra& spectra, Trace trace, std::vector<Curve>& bands) {
+    for (std::size_t i = 0; i < spectra.ranges.size(); ++i) {
+        const auto& range = spectra.ranges[i];
+        const auto levels = range.levels(trace);
+        if (i < bands.size())
+            bands[i].replace(levels);
+        else if (!levels.empty())
+            bands.emplace_back(grid_of(range.axis), std::vector(levels.begin(), levels.end()));
+    }
+}
+
 }  // namespace
 
 void Gatherer::stop() noexcept {
@@ -42,17 +53,17 @@ void Gatherer::merge(const Spectra& spectra, Trace trace) {
                            .time_ns = spectra.time_ns,
                            .sequence = spectra.sequence,
                            .swept = spectra.sweep.has_value()});
-        for (const auto& range : spectra.ranges) {
-            const auto levels = range.levels(trace);
-            frames_.back().bands.emplace_back(grid_of(range.axis),
-                                              std::vector(levels.begin(), levels.end()));
-        }
+        copy_levels(spectra, trace, frames_.back().bands);
     } else {
         for (auto band = frames_.back().bands.begin(); const auto& range : spectra.ranges)
             (band++)->merge(range.levels(trace));
     }
     auto& frame = frames_.back();
     frame.spectra = spectra.sequence + spectra.ranges.size() - frame.sequence;
+    frame.length_s =
+        static_cast<double>(spectra.time_ns - frame.time_ns) / 1e9 + spectra.duration_s;
+    frame.is_one_mean = trace == Trace::mean && spectra.sequence == frame.sequence;
+    if (!frame.is_one_mean) copy_levels(spectra, Trace::mean, frame.last_mean);
     note_timing(spectra, frame);
 }
 

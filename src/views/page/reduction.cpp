@@ -11,10 +11,10 @@ struct Stretch {
 };
 
 /// The bins that lie in the window, wholly or in part.
-std::vector<Stretch> stretches_in(const Frame& frame, const Window& window) {
+std::vector<Stretch> stretches_in(std::span<const Curve> bands, const Window& window) {
     std::vector<Stretch> stretches;
-    for (std::size_t i = 0; i < frame.bands.size(); ++i) {
-        const auto& grid = frame.bands[i].grid();
+    for (std::size_t i = 0; i < bands.size(); ++i) {
+        const auto& grid = bands[i].grid();
         const auto edge_at = [&](double hz) {
             return std::clamp<double>((hz - grid.start_hz) / grid.step_hz + 0.5, 0, grid.bins);
         };
@@ -26,8 +26,8 @@ std::vector<Stretch> stretches_in(const Frame& frame, const Window& window) {
 }
 
 /// Cells are at most a column wide, and lie on a fixed grid, so that they hold still in a pan.
-std::vector<Strip> strips_for(const Frame& frame, const Window& window) {
-    const auto stretches = stretches_in(frame, window);
+std::vector<Strip> strips_in(std::span<const Curve> bands, const Window& window) {
+    const auto stretches = stretches_in(bands, window);
     std::size_t all_bins = 0;
     for (const auto& stretch : stretches) all_bins += stretch.end - stretch.first;
     std::vector<Strip> strips;
@@ -53,10 +53,12 @@ void append_levels(const Curve& band, const Strip& strip, std::vector<std::int16
     }
 }
 
-std::optional<Peak> peak_in(const Frame& frame, const Window& window) {
+}  // namespace
+
+std::optional<Peak> peak_in(std::span<const Curve> bands, const Window& window) {
     std::optional<Peak> peak;
-    for (const auto& [index, first, end] : stretches_in(frame, window)) {
-        const auto& band = frame.bands[index];
+    for (const auto& [index, first, end] : stretches_in(bands, window)) {
+        const auto& band = bands[index];
         const float db = band.greatest(first, end);
         if (!peak || db > peak->db)
             peak = Peak{band.grid().hz(band.bin_of_greatest(first, end)), db};
@@ -64,16 +66,31 @@ std::optional<Peak> peak_in(const Frame& frame, const Window& window) {
     return peak;
 }
 
-}  // namespace
+std::vector<Strip> strips_for(std::span<const Curve> bands, const Window& window,
+                              std::size_t overview_columns) {
+    auto strips = strips_in(bands, {.columns = overview_columns});
+    for (const auto& strip : strips_in(bands, window)) {
+        auto& whole = strips.at(strip.band);
+        if (strip.cell_bins >= whole.cell_bins) continue;
+        if (strip.first_bin == 0 && strip.cells * strip.cell_bins >= bands[strip.band].grid().bins)
+            whole = strip;
+        else
+            strips.push_back(strip);
+    }
+    return strips;
+}
 
-Reduction reduce(const Frame& frame, const Window& window) {
-    Reduction reduction{.strips = strips_for(frame, {.columns = window.columns}),
-                        .peak = peak_in(frame, window)};
-    for (const auto& strip : strips_for(frame, window))
-        if (strip.cell_bins < reduction.strips.at(strip.band).cell_bins)
-            reduction.strips.push_back(strip);
-    for (const auto& strip : reduction.strips)
-        append_levels(frame.bands[strip.band], strip, reduction.centibels);
+std::vector<std::int16_t> centibels_of(std::span<const Curve> bands,
+                                       std::span<const Strip> strips) {
+    std::vector<std::int16_t> centibels;
+    for (const auto& strip : strips) append_levels(bands[strip.band], strip, centibels);
+    return centibels;
+}
+
+Reduction reduce(std::span<const Curve> bands, const Window& window) {
+    Reduction reduction{.strips = strips_for(bands, window, window.columns),
+                        .peak = peak_in(bands, window)};
+    reduction.centibels = centibels_of(bands, reduction.strips);
     return reduction;
 }
 

@@ -37,6 +37,14 @@ struct Reduction {
     std::optional<Peak> peak;             ///< The strongest bin in the window.
 };
 
-Reduction reduce(const Frame& frame, const Window& window);
+Reduction reduce(std::span<const Curve> bands, const Window& window);
+
+// Its parts.
+
+/// The strips of whole bands are for `overview_columns`.
+std::vector<Strip> strips_for(std::span<const Curve> bands, const Window& window,
+                              std::size_t overview_columns);
+std::vector<std::int16_t> centibels_of(std::span<const Curve> bands, std::span<const Strip> strips);
+std::optional<Peak> peak_in(std::span<const Curve> bands, const Window& window);
 
 }  // namespace spectrad::web

@@ -12,6 +12,7 @@ import { clamp } from "./format.js";
 
 const GUTTER = 14;
 const FEWEST_BINS = 16;
+const MOST_JOINED_BANDS = 8;
 
 /**
  * Maps frequencies to pixels. Each band has a panel of its own, with a gutter between them, so that
@@ -39,7 +40,8 @@ export class Axis {
     this.from = window ? this.placeOf(window.low) : 0;
     this.to = window ? this.placeOf(window.high) : 1;
     // A retune, or an old address, can leave the window where there is nothing.
-    if (this.to - this.from < this.narrowest / 100) [this.from, this.to] = [0, 1];
+    this.missesWindow = this.to - this.from < this.narrowest / 100;
+    if (this.missesWindow) [this.from, this.to] = [0, 1];
     this.panels = this.layOut();
     this.key = JSON.stringify(this.panels);
   }
@@ -104,26 +106,32 @@ export class Axis {
   }
 
   /**
-   * The window after a gesture that takes what is at `x` to `toX`, and magnifies it.
+   * In a gutter or beyond the ends, the nearest that is shown.
    * @param {number} x
-   * @param {number} toX
-   * @param {number} magnification
    */
-  moved(x, toX, magnification) {
-    const before = this.to - this.from;
-    const span = clamp(before / magnification, Math.min(this.narrowest, before), 1);
-    return this.windowAt(this.from + (before * x - span * toX) / this.width, span);
+  hzAt(x) {
+    const away = (/** @type {Panel} */ { x: left, width }) => Math.max(left - x, x - left - width);
+    const panel = this.panels.reduce((best, one) => (away(one) < away(best) ? one : best));
+    return hzIn(panel, clamp(x, panel.x, panel.x + panel.width));
   }
 
   /**
-   * A window that has those frequencies in its middle, with room on either side.
-   * @param {number} low
-   * @param {number} high
+   * The window after a gesture that takes that frequency to `toX`, and magnifies.
+   * @param {number} hz
+   * @param {number} toX
+   * @param {number} magnification
    */
-  around(low, high) {
-    const [from, to] = [this.placeOf(low), this.placeOf(high)];
-    const span = clamp((to - from) * 5, this.narrowest * 8, 1);
-    return this.windowAt((from + to - span) / 2, span);
+  moved(hz, toX, magnification) {
+    const before = this.to - this.from;
+    const span = clamp(before / magnification, Math.min(this.narrowest, before), 1);
+    const place = this.placeOf(hz);
+    let from = place - (span * toX) / this.width;
+    // Gutters take pixels too, and which of them are in view depends on the answer.
+    for (let i = 0; i < 3; i++) {
+      const extent = new Axis(this.bands, this.windowAt(from, span), this.width).extentOf(hz, hz);
+      if (extent) from = clamp(from, 0, 1 - span) + (span * (extent.x - toX)) / this.width;
+    }
+    return this.windowAt(from, span);
   }
 
   /**
@@ -149,3 +157,24 @@ export const xIn = (panel, hz) => panel.x + (hz - panel.low) / hzPerPixel(panel)
 
 /** @type {(panel: Panel, x: number) => number} */
 export const hzIn = (panel, x) => panel.low + (x - panel.x) * hzPerPixel(panel);
+
+/**
+ * Bands that hold all the frequencies of several tunings.
+ * @param {Band[][]} tunings
+ */
+export function unionOf(tunings) {
+  if (tunings.length === 1) return tunings[0];
+  const all = tunings.flat().sort((a, b) => a.low - b.low);
+  /** @param {number} slack Bands that are no further apart become one. */
+  const joined = (slack) => all.reduce((/** @type {Band[]} */ bands, band) => {
+    const last = bands[bands.length - 1];
+    if (!last || band.low - last.high > slack) return [...bands, { ...band }];
+    last.high = Math.max(last.high, band.high);
+    last.step = Math.min(last.step, band.step);
+    return bands;
+  }, []);
+  const apart = joined(0);
+  const most = Math.max(MOST_JOINED_BANDS, ...tunings.map((bands) => bands.length));
+  const gaps = apart.slice(1).map((band, i) => band.low - apart[i].high).sort((a, b) => b - a);
+  return apart.length <= most ? apart : joined(gaps[most - 1]);
+}

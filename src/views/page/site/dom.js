@@ -33,3 +33,22 @@ export function showText(target, text) {
   setText(target, text);
   target.hidden = !text;
 }
+
+/** @param {string} id */
+export const input = (id) => typed(id, HTMLInputElement);
+
+/** @param {string} id */
+export const select = (id) => typed(id, HTMLSelectElement);
+
+/** @param {{[id: string]: boolean}} states */
+export function showPressed(states) {
+  for (const [id, on] of Object.entries(states)) element(id).setAttribute("aria-pressed", `${on}`);
+}
+
+/**
+ * @param {string[]} ids Of buttons.
+ * @param {unknown} usable
+ */
+export function enable(ids, usable) {
+  for (const id of ids) typed(id, HTMLButtonElement).disabled = !usable;
+}

@@ -1,58 +1,48 @@
-// The lists of alarms, named channels and detected signals.
+// The lists beside the plot: alarms, named channels, and what has happened.
 
-import { element, setText, typed } from "./dom.js";
-import { durationText, fixed, frequencyText, momentText, percentText } from "./format.js";
-
-/** @typedef {import("./session.js").Session} Session */
+import { element, setText, showText } from "./dom.js";
+import { bindFilter, listEvents, MOST_LISTED } from "./events.js";
+import { fixed, percentText } from "./format.js";
+import { Table } from "./table.js";
 
 /**
- * A line of a table. Its first cell is a button that zooms to the frequencies.
- * @typedef {{key: string, cells: string[], low: number, high: number, tone?: string}} Entry
+ * @typedef {import("./table.js").Item} Item
+ * @typedef {import("./steering.js").Steering} Steering
  */
 
-const MOST_LISTED = 150;
+/** Long lists are costly to draw, and nobody reads faster. */
+const REFRESH_MS = 200;
 
 /**
- * Of each kind. Where a wide sweep has too many, zooming in chooses among them.
- * @param {import("./protocol.js").Signal[]} signals
- * @param {import("./axis.js").Axis | null} axis
- */
-function worthListing(signals, axis) {
-  return [true, false].flatMap((open) => {
-    const all = signals.filter((signal) => signal.open === open);
-    if (all.length <= MOST_LISTED || !axis) return all;
-    return all.filter(({ hz }) => axis.extentOf(hz, hz)).slice(0, MOST_LISTED);
-  });
-}
-
-/**
- * @param {Session} session
+ * @param {Steering} steering
  * @param {import("./protocol.js").Alarm[]} alarms
+ * @returns {Item[]}
  */
-function showAlarms(session, alarms) {
+function listAlarms(steering, alarms) {
   element("alarms-part").hidden = !alarms.length;
   const raisedFirst = [true, null, false].flatMap((state) => alarms.filter(
     ({ raised }) => raised === state));
-  fill("alarms", session, raisedFirst.map((alarm) => ({
-    key: alarm.name,
+  return raisedFirst.map(({ name, raised, level_db: db, unit, low_hz: low, high_hz: high }) => ({
+    key: name,
     cells: [
-      alarm.name,
-      alarm.level_db === null ? "–" : `${fixed(alarm.level_db, 1)} ${alarm.unit}`,
-      alarm.raised === null ? "unknown" : alarm.raised ? "raised" : "clear",
+      name,
+      db === null ? "–" : `${fixed(db, 1)} ${unit}`,
+      raised === null ? "unknown" : raised ? "raised" : "clear",
     ],
-    low: alarm.low_hz === undefined ? NaN : alarm.low_hz,
-    high: alarm.high_hz === undefined ? NaN : alarm.high_hz,
-    tone: alarm.raised === null ? "unknown" : alarm.raised ? "raised" : "",
-  })));
+    tone: raised === null ? "unknown" : raised ? "raised" : "",
+    act: () =>
+      steering.showBand(name, low === undefined || high === undefined ? null : { low, high }),
+  }));
 }
 
 /**
  * Of a long raster, the busiest of those in view.
- * @param {Session} session
+ * @param {Steering} steering
  * @param {import("./protocol.js").Channel[]} all
+ * @returns {Item[]}
  */
-function showChannels(session, all) {
-  const { axis } = session;
+function listChannels(steering, all) {
+  const { axis } = steering.session;
   const inView = all.length <= MOST_LISTED || !axis ? all : all.filter(
     (channel) => axis.extentOf(channel.low_hz, channel.high_hz));
   const busiest = new Set([...inView]
@@ -61,8 +51,7 @@ function showChannels(session, all) {
   element("channels-part").hidden = !all.length;
   setText(element("channel-count"), busiest.size === all.length ? "" :
     `${busiest.size} of ${all.length}: the busiest in view`);
-  const listed = busiest.size === inView.length ? inView : [...busiest];
-  fill("channels", session, listed.map((channel) => ({
+  return (busiest.size === inView.length ? inView : [...busiest]).map((channel) => ({
     key: channel.name,
     cells: [
       channel.name,
@@ -70,75 +59,83 @@ function showChannels(session, all) {
       share(channel.occupancy),
       share(channel.duty_cycle),
     ],
-    low: channel.low_hz,
-    high: channel.high_hz,
-  })));
+    act: () => steering.showBand(channel.name, { low: channel.low_hz, high: channel.high_hz }),
+  }));
 }
 
-/** @param {Session} session */
-export function showFindings(session) {
-  const { status, shown: { latest, signalsOfRun: signals, signalsRun } } = session;
-  element("findings").hidden = !status || (status.signals === undefined && !status.alarms);
-  if (!status) return;
-  showAlarms(session, status.alarms || []);
-  showChannels(session, status.channels || []);
-  setText(element("channel-unit"), status.channel_unit || "");
-  element("signals-part").hidden = status.signals === undefined;
-  if (status.signals === undefined) return;
+export class Findings {
+  /** @param {Steering} steering */
+  constructor(steering) {
+    this.steering = steering;
+    const { session } = steering;
+    this.tables = ["alarms", "channels", "signals"].map((id) => new Table(id));
+    /** The lists hold still under a mouse, and from a finger's touch until it asks for news. */
+    this.isPointedAt = false;
+    this.isTouched = false;
+    this.mayMoveOnce = false;
+    this.journal = session.journal;
+    this.shownMs = -Infinity;
+    this.timer = 0;
 
-  const floor = status.noise_floor_db;
-  setText(element("floor"), typeof floor === "number" ?
-    `Noise floor ${fixed(floor, 1)} ${status.noise_floor_unit}` : "");
-  setText(element("signal-count"), `${status.signals_open} on the air, ${status.signals} ended`);
-  setText(element("signal-unit"), latest ? latest.unit : "");
-  const binWidth = latest ? latest.bands[0].step : 1;
-  fill("signals", session, worthListing(signals, session.axis).map((signal) => ({
-    key: `${signalsRun} ${signal.id}`,
-    cells: [
-      frequencyText(signal.hz, binWidth),
-      frequencyText(signal.width, signal.width / 10),
-      fixed(signal.db, 1),
-      momentText(signal.start, latest ? latest.time_s : signal.start),
-      (signal.open ? "on air" : durationText(signal.duration)) +
-        (signal.intermittent ? ", bursts" : ""),
-    ],
-    low: signal.hz - signal.width / 2,
-    high: signal.hz + signal.width / 2,
-    tone: signal.open ? "open" : "",
-  })));
-}
-
-/**
- * Keeps the lines that are still wanted, so that a click or the keyboard's focus is not lost.
- * @param {string} id
- * @param {Session} session
- * @param {Entry[]} entries
- */
-function fill(id, session, entries) {
-  const body = typed(id, HTMLTableSectionElement);
-  const wanted = new Set(entries.map((entry) => entry.key));
-  for (const line of [...body.rows]) if (!wanted.has(line.dataset.key || "")) line.remove();
-  const lines = new Map([...body.rows].map((line) => [line.dataset.key, line]));
-  let next = body.firstElementChild;
-  for (const entry of entries) {
-    const line = lines.get(entry.key) || newLine(entry);
-    if (line === next) next = line.nextElementSibling;
-    else body.insertBefore(line, next);
-    line.className = entry.tone || "";
-    [...line.cells].forEach((cell, i) => setText(cell.firstElementChild || cell, entry.cells[i]));
-    line.onclick = () => {
-      const axis = session.axis;
-      if (!axis) return;
-      session.choose({ window: isNaN(entry.low) ? null : axis.around(entry.low, entry.high) });
+    for (const { body } of this.tables) {
+      body.onpointerenter = ({ pointerType }) => (this.isPointedAt = pointerType === "mouse");
+      body.onpointerleave = () => (this.isPointedAt = false);
+      body.onpointerdown = ({ pointerType }) => (this.isTouched = pointerType !== "mouse");
+    }
+    // A finger gives no warning, so a list that is opened for one holds still from the start.
+    element("events-tab").addEventListener("click", () => {
+      this.mayMoveOnce = true;
+      this.isTouched = document.body.dataset.tab === "events";
+    });
+    element("waiting").onclick = () => {
+      this.mayMoveOnce = true;
+      session.changed();
     };
+    element("live").addEventListener("click", () => (this.isTouched = false));
+    bindFilter(session, () => {
+      this.isTouched = false;
+      session.chosen = null;
+    });
   }
-}
 
-/** @param {Entry} entry */
-function newLine({ key, cells }) {
-  const line = document.createElement("tr");
-  line.dataset.key = key;
-  cells.forEach(() => line.insertCell());
-  line.cells[0].append(Object.assign(document.createElement("button"), { title: "Zoom to it" }));
-  return line;
+  show() {
+    const { session } = this.steering;
+    clearTimeout(this.timer);
+    const wait = this.shownMs + REFRESH_MS - performance.now();
+    if (wait > 0) {
+      this.timer = setTimeout(() => this.show(), wait);
+      return;
+    }
+    this.shownMs = performance.now();
+    const { status, journal } = session;
+    const observes = status && (status.signals !== undefined || status.alarms);
+    const hasAny = observes || journal.entries.length;
+    element("findings").hidden = element("events-tab").hidden = !hasAny;
+    if (status && hasAny) this.fill(status);
+  }
+
+  /** @param {import("./protocol.js").Status} status */
+  fill(status) {
+    const { steering } = this;
+    const { journal, chosen } = steering.session;
+    const isInUse = this.isPointedAt || this.isTouched || chosen !== null;
+    const holds = isInUse && !this.mayMoveOnce && journal === this.journal;
+    this.mayMoveOnce = false;
+    this.journal = journal;
+
+    const [alarms, channels, events] = this.tables;
+    const holdsAbove = holds && (this.isPointedAt || this.isTouched);
+    alarms.fill(listAlarms(steering, status.alarms || []), holdsAbove);
+    channels.fill(listChannels(steering, status.channels || []), holdsAbove);
+    setText(element("channel-unit"), status.channel_unit || "");
+    const waiting = events.fill(listEvents(steering, status), holds, chosen ? chosen.key : "");
+    showText(element("waiting"), waiting ? `Show ${waiting} new` : "");
+
+    const floor = status.noise_floor_db;
+    setText(element("floor"), typeof floor === "number" ?
+      `Noise floor ${fixed(floor, 1)} ${status.noise_floor_unit}` : "");
+    const onAir = status.signals_open;
+    setText(element("signal-count"), onAir === undefined ? "" : `${onAir} on the air`);
+    setText(element("events-count"), onAir ? String(onAir) : "");
+  }
 }

@@ -37,14 +37,24 @@ export function frequencyText(hz, resolution = Math.abs(hz) / 100 || 1) {
 }
 
 /** @type {(db: number, unit: string) => string} */
-export const levelText = (db, unit) => `${fixed(db, 1)} ${unit}`;
+export const levelText = (db, unit) => `${fixed(db, unit === "dB" ? 2 : 1)} ${unit}`;
+
+/** @param {string} number */
+export const signed = (number) => (number.startsWith("−") ? number : `+${number}`);
+
+/** @param {{low: number, high: number}} range In Hz. */
+export function rangeText({ low, high }) {
+  const resolution = (high - low) / 20 || 1;
+  return `${frequencyText(low, resolution)} to ${frequencyText(high, resolution)}`;
+}
 
 /** @param {number} seconds */
 export function durationText(seconds) {
   if (seconds < 0.9995) return `${fixed(seconds * 1000, seconds < 0.01 ? 1 : 0)} ms`;
   if (seconds < 120) return `${fixed(seconds, seconds < 10 ? 1 : 0)} s`;
   if (seconds < 7200) return `${fixed(seconds / 60, 0)} min`;
-  return `${fixed(seconds / 3600, 0)} h`;
+  if (seconds < 172800) return `${fixed(seconds / 3600, 0)} h`;
+  return `${fixed(seconds / 86400, 0)} days`;
 }
 
 /**
@@ -66,13 +76,24 @@ export const isoTime = (seconds) => new Date(Math.round(seconds * 1000)).toISOSt
 export const clockText = (seconds, decimals = 0) =>
   isoTime(seconds).slice(11, decimals ? 20 + Math.min(decimals, 3) : 19);
 
+/** @param {number} seconds Since 1970. */
+export const dayText = (seconds) =>
+  new Date(Math.round(seconds * 1000)).toUTCString().slice(5, 11).replace(/^0/, "");
+
+/** @param {number} seconds Since 1970. */
+export const dateAndClock = (seconds, decimals = 0) =>
+  `${isoTime(seconds).slice(0, 10)} ${clockText(seconds, decimals)}`;
+
 /**
- * The time of day, or the date if that would be taken for a later day's.
+ * The time of day, with as much of the date as keeps it from being taken for a later one.
  * @param {number} seconds Since 1970.
  * @param {number} now Likewise.
  */
-export const momentText = (seconds, now) =>
-  now - seconds < 86400 ? clockText(seconds) : isoTime(seconds).slice(0, 10);
+export function momentText(seconds, now) {
+  if (now - seconds < 86400) return clockText(seconds);
+  if (now - seconds > 300 * 86400) return isoTime(seconds).slice(0, 10);
+  return `${dayText(seconds)} ${clockText(seconds).slice(0, 5)}`;
+}
 
 /**
  * The first of 1, 2 or 5 times a power of ten that is not below `least`.
@@ -90,7 +111,7 @@ export function roundStep(least) {
 export function roundDuration(least) {
   if (least <= 10) return roundStep(least);
   const steps = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
-  return steps.find((step) => step >= least) || 86400;
+  return steps.find((step) => step >= least) || 86400 * roundStep(Math.max(least / 86400, 1));
 }
 
 /**

@@ -1,10 +1,12 @@
-import { decodeRow, decodeSignals } from "./protocol.js";
+import { decodeEntries, decodePiece, decodeRow } from "./protocol.js";
 
 /**
  * @typedef {object} Listener
  * @property {(row: import("./protocol.js").Row) => void} row
  * @property {(report: import("./protocol.js").Report) => void} report
- * @property {(list: import("./protocol.js").SignalList) => void} signals
+ * @property {(news: import("./protocol.js").News) => void} news
+ * @property {(piece: import("./protocol.js").Piece) => void} answer
+ * @property {() => void} connected
  */
 
 /** The daemon sends its status every second. */
@@ -68,16 +70,22 @@ export class Link {
 
   /** @param {string | ArrayBuffer} data */
   receive(data) {
+    if (!this.up) this.listener.connected();
     this.up = true;
     this.pauseMs = FIRST_PAUSE_MS;
     this.watch();
     if (typeof data !== "string") {
-      this.listener.row(decodeRow(data));
+      const piece = decodePiece(data);
+      if (piece.header.type === "row") this.listener.row(decodeRow(piece));
+      else this.listener.answer(piece);
       return;
     }
     const message = JSON.parse(data);
     if (message.type === "status") this.listener.report(message);
-    if (message.type === "signals") this.listener.signals(decodeSignals(message));
+    if (message.type === "news") {
+      const [open, ended] = [decodeEntries(message.open, true), decodeEntries(message.ended)];
+      this.listener.news({ pipeline: message.pipeline, open, ended });
+    }
     this.flush();
   }
 

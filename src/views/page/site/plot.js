@@ -1,24 +1,15 @@
-import { clamp, durationText, frequencyText, isoTime } from "./format.js";
-import { drawChannels, frameEndedSignals, markOpenSignals } from "./marks.js";
+import { bandPlanHeight, drawBandPlan } from "./band_plan.js";
+import { clamp, dateAndClock } from "./format.js";
+import { drawChannels, markEntries, markOpenSignals } from "./marks.js";
+import { drawBand, drawMarkers, drawMoment } from "./overlays.js";
 import { drawFrequencyScale, drawLegend, drawLevelScale } from "./scales.js";
 import { drawSpectrum } from "./spectrum.js";
-import { penOf, theme, within, write } from "./theme.js";
+import { followScheme, penOf, theme, within, write } from "./theme.js";
 import { Waterfall } from "./waterfall.js";
 
-/** @typedef {import("./theme.js").Box} Box */
-
 /**
- * All that one picture shows.
- * @typedef {object} Scene
- * @property {string} node
- * @property {import("./protocol.js").Row} row
- * @property {import("./protocol.js").Row[]} held Empty without max hold.
- * @property {import("./waterfall.js").Place[]} places
- * @property {import("./axis.js").Axis} axis
- * @property {import("./settings.js").Range} levels
- * @property {import("./protocol.js").Signal[]} signals
- * @property {import("./protocol.js").Channel[]} channels
- * @property {boolean} stale
+ * @typedef {import("./theme.js").Box} Box
+ * @typedef {import("./scene.js").Scene} Scene
  */
 
 const MARGIN = { left: 64, right: 14, top: 26, between: 28, bottom: 40 };
@@ -35,8 +26,12 @@ export class Plot {
     this.waterfall = this.spectrum;
   }
 
-  /** Fits the canvas to its place in the page, and blanks it. */
-  clear() {
+  /**
+   * Fits the canvas to its place in the page, and blanks it.
+   * @param {Scene["bandPlan"]} bandPlan
+   */
+  clear(bandPlan) {
+    followScheme();
     const { canvas, pen } = this;
     const { clientWidth, clientHeight } = canvas;
     const [across, down] = [clientWidth, clientHeight].map((n) => Math.round(n * devicePixelRatio));
@@ -49,10 +44,11 @@ export class Plot {
     pen.fillRect(0, 0, clientWidth + 1, clientHeight + 1);
 
     const width = Math.max(clientWidth - MARGIN.left - MARGIN.right, 50);
-    const room = Math.max(clientHeight - MARGIN.top - MARGIN.between - MARGIN.bottom, 100);
+    const top = MARGIN.top + bandPlanHeight(bandPlan);
+    const room = Math.max(clientHeight - top - MARGIN.between - MARGIN.bottom, 60);
     const height = Math.round(room * 0.38);
-    const y = MARGIN.top + height + MARGIN.between;
-    this.spectrum = { x: MARGIN.left, y: MARGIN.top, width, height };
+    const y = top + height + MARGIN.between;
+    this.spectrum = { x: MARGIN.left, y: top, width, height };
     this.waterfall = { x: MARGIN.left, y, width, height: room - height };
     pen.fillStyle = theme.plot;
     for (const box of [this.spectrum, this.waterfall]) {
@@ -63,15 +59,19 @@ export class Plot {
   /** @param {Scene} scene */
   draw(scene) {
     const { pen, spectrum, waterfall } = this;
-    write(pen, scene.row.unit, 8, spectrum.y - 15, "left", theme.text);
+    write(pen, scene.unit, 8, spectrum.y - 15, "left", theme.text);
     drawLevelScale(pen, spectrum, scene.levels);
     drawFrequencyScale(pen, spectrum, scene.axis);
+    drawBandPlan(pen, spectrum, scene);
     drawChannels(pen, spectrum, scene);
     this.painter.draw(pen, waterfall, scene);
     this.drawGutters(scene.axis);
     drawSpectrum(pen, spectrum, scene);
     markOpenSignals(pen, spectrum, scene);
-    frameEndedSignals(pen, waterfall, scene);
+    markEntries(pen, waterfall, scene);
+    drawBand(pen, spectrum, waterfall, scene);
+    drawMoment(pen, waterfall, scene);
+    drawMarkers(pen, spectrum, scene);
     this.drawFooter(scene);
   }
 
@@ -100,17 +100,14 @@ export class Plot {
    * The legend, and a caption that lets a saved picture speak for itself.
    * @param {Scene} scene
    */
-  drawFooter({ node, row, levels }) {
+  drawFooter({ node, pipeline, unit, facts, levels, time }) {
     const { pen, waterfall: box } = this;
     const y = box.y + box.height + 10;
-    const width = clamp(box.width * 0.3, 170, 320);
+    const width = clamp(box.width * 0.3, 160, 320);
     const legend = { x: box.x + box.width - width, y, width, height: 9 };
-    drawLegend(pen, legend, levels, row.unit);
-    const resolution = `RBW ${frequencyText(row.rbw_hz)}`;
-    const moment = isoTime(row.time_s).slice(0, 19).replace("T", " ");
-    const pace = `${durationText(row.period_s)} a ${row.swept ? "sweep" : "spectrum"}`;
-    const lines = [[`${moment} UTC`, node, row.pipeline], [resolution, pace, `${row.trace} trace`]];
-    const room = { x: 8, y: y - 4, width: legend.x - 28, height: 32 };
+    drawLegend(pen, legend, levels, unit);
+    const lines = [[`${dateAndClock(time.end)} UTC`, node, pipeline], facts];
+    const room = { x: 8, y: y - 4, width: legend.x - 22, height: 32 };
     within(pen, room, () => lines.forEach((parts, i) => {
       const fitting = parts.filter(
         (_, n) => n === 0 || pen.measureText(parts.slice(0, n + 1).join(" · ")).width <= room.width,

@@ -4,38 +4,61 @@ import { xIn } from "./axis.js";
 import { clamp } from "./format.js";
 
 /**
- * @typedef {import("./protocol.js").Row} Row
+ * @typedef {import("./protocol.js").Line} Line
  * @typedef {import("./protocol.js").Strip} Strip
  */
 
-/** @type {(a: Row, b: Row) => boolean} */
-export const sameBands = (a, b) => JSON.stringify(a.bands) === JSON.stringify(b.bands);
+/** @type {(a: Line, b: Line) => boolean} */
+export const sameBands = (a, b) =>
+  a.bands === b.bands || JSON.stringify(a.bands) === JSON.stringify(b.bands);
 
-/** @type {(a: Row, b: Row) => boolean} */
+/** @type {(a: Line, b: Line) => boolean} */
 export const sameCells = (a, b) =>
-  a.strips.length === b.strips.length &&
+  a.unit === b.unit && a.strips.length === b.strips.length &&
   a.strips.every(({ low, high, width }, i) =>
     low === b.strips[i].low && high === b.strips[i].high && width === b.strips[i].width);
 
 /**
- * Of two rows that have the same cells. It has the time of the first.
- * @type {(first: Row, second: Row) => Row}
+ * Of lines that have the same cells, in any order.
+ * @param {Line[]} lines
+ * @returns {Line}
  */
-export const merged = (first, second) => ({
-  ...first,
-  spectra: first.spectra + second.spectra,
-  strips: first.strips.map((strip, i) => ({
-    ...strip,
-    centibels: strip.centibels.map((level, j) => Math.max(level, second.strips[i].centibels[j])),
-  })),
-});
+export function merged([first, ...rest]) {
+  if (!rest.length) return first;
+  const strips = first.strips.map((strip) => ({ ...strip, centibels: strip.centibels.slice() }));
+  const sum = { ...first, strips, power: null };
+  for (const line of rest) {
+    sum.time_s = Math.min(sum.time_s, line.time_s);
+    sum.end_s = Math.max(sum.end_s, line.end_s);
+    sum.observed_s += line.observed_s;
+    sum.gap = sum.gap || line.gap;
+    if (line.peak && (!sum.peak || line.peak.db > sum.peak.db)) sum.peak = line.peak;
+    strips.forEach(({ centibels }, i) => {
+      const other = line.strips[i].centibels;
+      for (let j = 0; j < other.length; j++) if (other[j] > centibels[j]) centibels[j] = other[j];
+    });
+  }
+  return sum;
+}
 
-/** @type {(row: Row) => Row} */
-export const withoutDetail = (row) => ({ ...row, strips: row.strips.slice(0, row.bands.length) });
+/**
+ * One line for each set of cells among them.
+ * @param {Line[]} lines
+ */
+export function greatestOf(lines) {
+  /** @type {Line[][]} */
+  const groups = [];
+  for (const line of lines) {
+    const group = groups.find(([other]) => sameCells(other, line));
+    if (group) group.unshift(line);
+    else groups.unshift([line]);
+  }
+  return groups.map(merged);
+}
 
 /**
  * The finest strip that has that frequency.
- * @param {Row} row
+ * @param {Line} row
  * @param {number} hz
  */
 export const stripAt = (row, hz) =>
@@ -43,13 +66,16 @@ export const stripAt = (row, hz) =>
 
 /**
  * In dB, or -Infinity outside the row's bands.
- * @param {Row} row
+ * @param {Line} row
  * @param {number} hz
  */
 export function levelAt(row, hz) {
   const strip = stripAt(row, hz);
   return strip ? strip.centibels[Math.floor((hz - strip.low) / strip.width)] / 100 : -Infinity;
 }
+
+/** @type {(lines: Line[], hz: number) => number} */
+export const greatestAt = (lines, hz) => Math.max(...lines.map((line) => levelAt(line, hz)));
 
 /**
  * The indices of the first cell that a panel shows, and of the one after its last.
@@ -64,7 +90,7 @@ export function cellsIn(strip, panel) {
 
 /**
  * The level in dB of each column of pixels, or -Infinity where the row has none.
- * @param {Row} row
+ * @param {Line} row
  * @param {import("./axis.js").Axis} axis
  */
 export function columnsOf(row, axis) {
@@ -76,6 +102,16 @@ export function columnsOf(row, axis) {
   }
   return columns;
 }
+
+/**
+ * @param {Line[]} lines
+ * @param {import("./axis.js").Axis} axis
+ */
+export const greatestColumns = (lines, axis) =>
+  lines.map((line) => columnsOf(line, axis)).reduce(
+    (most, columns) => most.map((db, x) => Math.max(db, columns[x])),
+    new Float32Array(axis.width).fill(-Infinity),
+  );
 
 /**
  * Takes the place of any coarser strip. Every cell gets at least one column.

@@ -1,19 +1,19 @@
 // Saving the picture, and the numbers in it.
 
 import { decimalsFor, isoTime } from "./format.js";
-import { cellsIn, levelAt, stripAt } from "./rows.js";
+import { cellsIn, greatestAt, stripAt } from "./rows.js";
 
-/** @typedef {import("./plot.js").Scene} Scene */
+/** @typedef {import("./scene.js").Scene} Scene */
 
 /**
  * @param {Blob} blob
  * @param {Scene} scene
  * @param {string} extension
  */
-function download(blob, { row }, extension) {
+function download(blob, { pipeline, shownTime }, extension) {
   const link = document.createElement("a");
-  const time = isoTime(row.time_s).replace(/[-:]|\.\d+/g, "");
-  link.download = `spectrad-${row.pipeline}-${time}.${extension}`;
+  const time = isoTime(shownTime).replace(/[-:]|\.\d+/g, "");
+  link.download = `spectrad-${pipeline}-${time}.${extension}`;
   link.href = URL.createObjectURL(blob);
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
@@ -38,33 +38,50 @@ function textField(text) {
 
 /**
  * The centre and width of each cell in view, as finely as the daemon sent them.
- * @param {Scene} scene
+ * @param {import("./protocol.js").Line} row
+ * @param {import("./axis.js").Axis} axis
  */
-function cellsInView({ row, axis }) {
-  return axis.panels.flatMap((panel) => {
+function cellsInView(row, axis) {
+  return axis.panels.flatMap((panel) => row.bands.flatMap((band) => {
+    if (band.low >= panel.high || band.high <= panel.low) return [];
+    const [from, to] = [Math.max(band.low, panel.low), Math.min(band.high, panel.high)];
     const covering = row.strips.filter(
-      (strip) => strip.low <= panel.low + strip.width && strip.high >= panel.high - strip.width,
+      (strip) => strip.low <= from + strip.width && strip.high >= to - strip.width,
     );
-    const strip = covering.pop() || stripAt(row, (panel.low + panel.high) / 2);
+    const strip = covering.pop() || stripAt(row, (from + to) / 2);
     if (!strip) return [];
     const [first, end] = cellsIn(strip, panel);
-    return Array.from(strip.centibels.subarray(first, end), (centibels, i) => {
+    return Array.from({ length: end - first }, (_, i) => {
       const low = strip.low + (first + i) * strip.width;
       const width = Math.min(strip.width, strip.high - low);
-      return { hz: low + width / 2, width, db: centibels / 100 };
+      return { hz: low + width / 2, width };
     });
-  });
+  }));
+}
+
+/**
+ * Of the past, several tunings may be in view. Each frequency then has the finest of their cells.
+ * @param {Scene} scene
+ */
+function cellsOfTrace({ rows, axis }) {
+  const parts = rows.map((row) => ({ row, cells: cellsInView(row, axis) }))
+    .filter(({ cells }) => cells.length)
+    .sort((a, b) => a.cells[0].width - b.cells[0].width);
+  return parts
+    .flatMap(({ cells }, i) =>
+      cells.filter(({ hz }) => !parts.slice(0, i).some(({ row }) => stripAt(row, hz))))
+    .sort((a, b) => a.hz - b.hz);
 }
 
 /** @param {Scene} scene */
 export function saveCsv(scene) {
-  const { row, held, node } = scene;
-  const decimals = Math.max(decimalsFor(row.bands[0].step / 1000), 3);
-  const about = [row.unit, isoTime(row.time_s), node, row.pipeline, row.trace].map(textField);
+  const { rows, held, node, pipeline, trace, axis } = scene;
+  const decimals = Math.max(decimalsFor(axis.bands[0].step / 1000), 3);
+  const about = [scene.unit, isoTime(scene.shownTime), node, pipeline, trace].map(textField);
   const heading = ["frequency_hz", "width_hz", "level", ...(held.length ? ["max_hold"] : [])];
-  const lines = cellsInView(scene).map(({ hz, width, db }) => {
-    const most = held.length ? [Math.max(db, ...held.map((part) => levelAt(part, hz)))] : [];
-    const levels = [db, ...most].map((level) => level.toFixed(2));
+  const lines = cellsOfTrace(scene).map(({ hz, width }) => {
+    const traces = held.length ? [rows, [...rows, ...held]] : [rows];
+    const levels = traces.map((parts) => greatestAt(parts, hz).toFixed(2));
     return [hz.toFixed(decimals), width.toFixed(decimals), ...levels, ...about];
   });
   const table = [[...heading, "unit", "time", "node", "pipeline", "trace"], ...lines];

@@ -1,7 +1,8 @@
 // The header, and the banner that says why the picture is not live.
 
 import { element, setText, showText } from "./dom.js";
-import { durationText, percentText } from "./format.js";
+import { durationText, percentText, rangeText } from "./format.js";
+import { meet } from "./journal.js";
 
 /**
  * @typedef {import("./session.js").Session} Session
@@ -21,7 +22,7 @@ const STATES = {
  * @param {Session} session
  * @returns {Condition}
  */
-function conditionOf({ link, report, status, record, frozen }) {
+function conditionOf({ link, report, status, record, frozen, now }) {
   const age = record.latest ? ` The last spectrum is ${durationText(record.ageSeconds)} old.` : "";
   /** @type {(state: string, tone: string, why?: string) => Condition} */
   const as = (state, tone, why) => ({ state, tone, banner: why ? `${why}.${age}` : "" });
@@ -38,7 +39,7 @@ function conditionOf({ link, report, status, record, frozen }) {
   if (frozen) return as("Paused", "warn");
   if (record.isStale) return as("Stale", "warn", "No new spectra are arriving");
   const first = status.swept ? "Waiting for a sweep to finish" : "Waiting for a spectrum";
-  return as("Running", "good", record.latest ? "" : first);
+  return as("Running", "good", now === null ? first : "");
 }
 
 /**
@@ -63,17 +64,35 @@ function showFigures(status) {
 }
 
 /**
+ * Where the picture is not what was asked for.
+ * @param {Session} session
  * @param {Status} status
- * @param {string} wanted The pipeline that the address names.
  */
-function notesOn(status, wanted) {
-  const logs = (status.logs || []).filter((log) => log.problem);
+function notesOnView(session, status) {
+  const { settings: { pipeline, trace, window, end }, axis, record: { past } } = session;
+  const there = end === null ? "is being received" : "was recorded at this time";
+  const sought = (session.chosen && session.chosen.band) || null;
+  const misses = axis && (axis.missesWindow || !axis.bands.some((band) => meet(band, sought)));
+  const outside = misses && !session.isLoading && (axis && axis.missesWindow ? window : sought);
   return [
-    wanted !== status.pipeline && `There is no pipeline '${wanted}'; this is '${status.pipeline}'.`,
+    pipeline !== status.pipeline &&
+      `There is no pipeline '${pipeline}'; this is '${status.pipeline}'.`,
+    trace && trace !== session.trace && `There is no trace '${trace}'; this is '${session.trace}'.`,
+    outside && `${rangeText(outside)} is outside the band that ${there}.`,
+    past && past.problem && `Cannot read the history: ${past.problem}`,
+    past && past.cutShort && "This time has too many tunings to draw; zoom in to see its end.",
+    session.notice,
+  ];
+}
+
+/** @param {Status} status */
+function notesOn(status) {
+  const logs = [...(status.logs || []), ...(status.histories || [])].filter((log) => log.problem);
+  return [
     status.fallback_reason && `No GPU in use: ${status.fallback_reason}`,
     status.spectra_withheld && `Spectra withheld for NaN or infinity: ${status.spectra_withheld}`,
     ...logs.map((log) => `Cannot write ${log.path}: ${log.problem}`),
-  ].filter(Boolean);
+  ];
 }
 
 /**
@@ -94,7 +113,8 @@ export function showStatus(session) {
   const { report, status, settings, frozen } = session;
   const { state, tone, banner } = conditionOf(session);
   showFact("state", state, tone);
-  showText(element("banner"), frozen ? "" : banner);
+  const needsNoNews = frozen || (settings.end !== null && session.link.up);
+  showText(element("banner"), needsNoNews ? "" : banner);
   if (!report || !status) return;
   setText(element("node"), report.node);
   const raised = raisedIn(report, status);
@@ -102,5 +122,7 @@ export function showStatus(session) {
   if (document.title !== title) document.title = title;
   showFigures(status);
   showText(element("raised"), raised.length ? `Alarm: ${raised.join("; ")}` : "");
-  showText(element("notes"), notesOn(status, settings.pipeline).join("\n"));
+  element("raised").title = raised.join("\n");
+  const notes = [...notesOnView(session, status), ...notesOn(status)].filter(Boolean);
+  showText(element("notes"), notes.join("\n"));
 }

@@ -1,60 +1,38 @@
 import { colours } from "./colours.js";
-import { clamp, clockText, decimalsFor, durationText, roundDuration } from "./format.js";
+import {
+  clamp, clockText, dateAndClock, dayText, decimalsFor, durationText, multiplesOf, rangeText,
+  roundDuration,
+} from "./format.js";
 import { columnsOf } from "./rows.js";
-import { penOf, theme, write } from "./theme.js";
+import { penOf, tag, theme, within, write } from "./theme.js";
 
 /**
- * @typedef {import("./record.js").Line} Line
- * @typedef {import("./plot.js").Scene} Scene
+ * @typedef {import("./protocol.js").Line} Line
+ * @typedef {import("./scene.js").Scene} Scene
  * @typedef {import("./theme.js").Pen} Pen
  * @typedef {import("./theme.js").Box} Box
  */
 
-/**
- * Where a line is drawn, from the waterfall's top. Its gap lies below it.
- * @typedef {{line: Line, y: number, height: number, gapHeight: number, gapSeconds: number}} Place
- */
-
-const TALLEST_GAP = 16;
 const LABEL_SPACING = 44;
 
 /** @param {number[][]} list */
 const packed = (list) => new Uint32Array(Uint8Array.from(list.flatMap((c) => [...c, 255])).buffer);
 const PALETTE = packed(colours);
-const STRIPES = packed([[24, 24, 24], [72, 72, 72]]);
+/** For the stripes across a line of which only some was observed. */
+const VEILED = packed(colours.map((colour) => colour.map((part) => part * 0.55 + 22)));
+const STRIPES = packed([[22, 22, 22], [42, 42, 42]]);
 
-/**
- * Lines are all as tall. A gap is as tall as the lines that it stands for, up to a limit.
- * @param {Line[]} lines
- * @param {number} room
- * @param {number} lineSeconds
- */
-export function placeLines(lines, room, lineSeconds) {
-  /** @type {Place[]} */
-  const places = [];
-  for (let i = 0, y = 0; i < lines.length && y < room; i++) {
-    const line = lines[i];
-    const height = line.row.swept ? 4 : 2;
-    const before = line.gap && lines[i + 1] ? lines[i + 1].row : null;
-    const gapSeconds = before ? line.row.time_s - endOf(before) : 0;
-    const missing = gapSeconds / Math.max(line.row.period_s, lineSeconds, 1 / 30);
-    const gapHeight = before ? clamp(Math.round(missing * height), 2, TALLEST_GAP) : 0;
-    places.push({ line, y, height, gapHeight, gapSeconds });
-    y += height + gapHeight;
-  }
-  return places;
-}
-
-/** @param {import("./protocol.js").Row} row */
-const endOf = (row) => row.time_s + (row.period_s * row.spectra) / row.bands.length;
+const [UNKNOWN, WHOLE, PARTIAL] = [0, 1, 2];
 
 /** Colours each line once for as long as the axis and the levels stay as they are. */
 export class Waterfall {
   constructor() {
     this.pen = penOf(document.createElement("canvas"));
     this.image = new ImageData(1, 1);
-    /** @type {WeakMap<Line, Uint32Array>} */
-    this.coloured = new WeakMap();
+    /** An index into the palette for each pixel, or 0 where nothing was observed. */
+    this.shades = new Uint8Array(1);
+    /** @type {WeakMap<Line, Uint8Array>} */
+    this.shaded = new WeakMap();
     this.key = "";
   }
 
@@ -67,96 +45,161 @@ export class Waterfall {
     const { width, height } = box;
     if (this.image.width !== width || this.image.height !== height) {
       this.image = new ImageData(width, height);
+      this.shades = new Uint8Array(width * height);
       Object.assign(this.pen.canvas, { width, height });
     }
     const key = `${width} ${scene.levels.low} ${scene.levels.high} ${scene.axis.key}`;
-    if (key !== this.key) this.coloured = new WeakMap();
+    if (key !== this.key) this.shaded = new WeakMap();
     this.key = key;
 
-    const pixels = new Uint32Array(this.image.data.buffer).fill(0);
-    for (const place of scene.places) {
-      const line = this.coloursOf(place.line, scene);
-      const gapTop = Math.min(place.y + place.height, height);
-      for (let y = place.y; y < gapTop; y++) pixels.set(line, y * width);
-      for (let y = gapTop; y < Math.min(gapTop + place.gapHeight, height); y++) {
-        const slant = y - gapTop;
-        for (let x = 0; x < width; x++) pixels[y * width + x] = STRIPES[((x + slant) >> 2) & 1];
-      }
-    }
+    this.colour(this.shade(scene), scene.time.yOf(0));
     this.pen.putImageData(this.image, 0, 0);
     pen.imageSmoothingEnabled = false;
     pen.drawImage(this.pen.canvas, box.x, box.y);
-    labelGaps(pen, box, scene.places);
-    labelTimes(pen, box, scene.places);
+    within(pen, box, () => labelGaps(pen, box, scene));
+    labelTimes(pen, box, scene);
+  }
+
+  /**
+   * Returns how much of each row of pixels was observed.
+   * @param {Scene} scene
+   */
+  shade(scene) {
+    const { shades, image: { width, height } } = this;
+    const { time, known } = scene;
+    const states = new Uint8Array(height).fill(UNKNOWN)
+      .fill(WHOLE, clamp(time.yOf(known.high), 0, height), clamp(time.yOf(known.low), 0, height));
+    shades.fill(0);
+    for (const place of scene.places) {
+      const line = place.line.unit === scene.unit ? this.shadesOf(place.line, scene) : [];
+      for (let y = place.y; y < place.y + place.height; y++) {
+        states[y] = Math.max(states[y], place.isPartial ? PARTIAL : WHOLE);
+        for (let x = 0, at = y * width; x < line.length; x++, at++) {
+          if (line[x] > shades[at]) shades[at] = line[x];
+        }
+      }
+    }
+    return states;
+  }
+
+  /**
+   * @param {Uint8Array} states
+   * @param {number} scrolled So that the stripes move with the lines.
+   */
+  colour(states, scrolled) {
+    const { shades, image: { width, data } } = this;
+    const pixels = new Uint32Array(data.buffer).fill(0);
+    states.forEach((state, y) => {
+      if (state === UNKNOWN) return;
+      const slant = y - (scrolled % 8) + 8;
+      const palettes = [PALETTE, state === PARTIAL ? VEILED : PALETTE];
+      for (let x = 0, at = y * width; x < width; x++, at++) {
+        const stripe = ((x + slant) >> 2) & 1;
+        pixels[at] = shades[at] ? palettes[stripe][shades[at]] : STRIPES[stripe];
+      }
+    });
   }
 
   /**
    * @param {Line} line
    * @param {Scene} scene
    */
-  coloursOf(line, { axis, levels }) {
-    const known = this.coloured.get(line);
+  shadesOf(line, { axis, levels }) {
+    const known = this.shaded.get(line);
     if (known) return known;
-    const columns = columnsOf(line.row, axis);
-    const pixels = new Uint32Array(columns.length);
+    const columns = columnsOf(line, axis);
+    const shades = new Uint8Array(columns.length);
     const scale = 255 / (levels.high - levels.low);
     for (let x = 0; x < columns.length; x++) {
       if (columns[x] === -Infinity) continue;
-      pixels[x] = PALETTE[clamp(Math.round((columns[x] - levels.low) * scale), 0, 255)];
+      shades[x] = clamp(Math.round((columns[x] - levels.low) * scale), 1, 255);
     }
-    this.coloured.set(line, pixels);
-    return pixels;
-  }
-}
-
-/** @param {Place} place */
-export const gapText = ({ line, gapSeconds }) =>
-  gapSeconds > 0.001 ? `${line.gap}, ${durationText(gapSeconds)}` : line.gap;
-
-/**
- * @param {Pen} pen
- * @param {Box} box
- * @param {Place[]} places
- */
-function labelGaps(pen, box, places) {
-  for (const place of places) {
-    const top = place.y + place.height;
-    if (place.gapHeight < 12 || top + place.gapHeight > box.height) continue;
-    const text = gapText(place);
-    pen.fillStyle = theme.ground;
-    pen.fillRect(box.x + 8, box.y + top, pen.measureText(text).width + 12, place.gapHeight);
-    write(pen, text, box.x + 14, box.y + top + place.gapHeight / 2 + 1, "left", theme.text);
+    this.shaded.set(line, shades);
+    return shades;
   }
 }
 
 /**
- * Marks the lines in which a round time falls. They are found from the lines' own times, so the
- * labels stay true across gaps and changes of pace.
+ * Why a line is not drawn, if it is not.
+ * @param {Line} line
+ * @param {Scene} scene
+ */
+export function excuseOf({ unit, bands }, scene) {
+  if (scene.unit === "dB" && unit !== "dB") return "not comparable with the stored trace";
+  if (unit !== scene.unit) return `recorded in ${unit}`;
+  if (bands.some(({ low, high }) => scene.axis.extentOf(low, high))) return "";
+  return `tuned to ${rangeText({ low: bands[0].low, high: bands[bands.length - 1].high })}`;
+}
+
+/**
+ * The stretches of the waterfall that show no levels, from the top, each with the reason.
+ * @param {Scene} scene
+ */
+export function gapsOf(scene) {
+  const { places, time, known, extent } = scene;
+  /** @type {{y: number, end: number, text: string}[]} */
+  const gaps = [];
+  /** @type {(y: number, end: number, text: string) => void} */
+  const note = (y, end, text) => {
+    const last = gaps[gaps.length - 1];
+    if (last && last.text === text && y <= last.end) last.end = Math.max(end, last.end);
+    else if (text && end > y) gaps.push({ y, end, text });
+  };
+  let reached = { y: clamp(time.yOf(known.high), 0, time.height), from: NaN, cause: "" };
+  for (const { line, y, height, from, to } of places) {
+    const length = reached.from > to ? `, ${durationText(reached.from - to)}` : "";
+    note(reached.y, y, (reached.cause || "not observed") + length);
+    note(y, y + height, excuseOf(line, scene));
+    if (y + height >= reached.y) reached = { y: y + height, from, cause: line.gap };
+  }
+  const isFirst = extent && extent.low >= time.start;
+  const before = extent && `nothing is kept from before ${dateAndClock(extent.low)}`;
+  const bottom = Math.min(time.yOf(known.low), time.height);
+  note(reached.y, bottom, (isFirst && before) || "not observed");
+  return gaps;
+}
+
+/**
  * @param {Pen} pen
  * @param {Box} box
- * @param {Place[]} places
+ * @param {Scene} scene
  */
-function labelTimes(pen, box, places) {
-  const paces = places.slice(1)
-    .map((older, i) => (places[i].line.row.time_s - older.line.row.time_s) / older.height)
-    .filter((pace) => pace > 0)
-    .sort((a, b) => a - b);
-  const step = paces.length ? roundDuration(paces[paces.length >> 1] * LABEL_SPACING) : 1;
-  let free = Infinity;
-  // From the oldest, so that a label keeps its line as the waterfall scrolls.
-  for (let i = places.length - 1; i >= 0; i--) {
-    const { line: { row }, y, height } = places[i];
-    const next = i > 0 && !places[i - 1].line.gap ? places[i - 1].line.row.time_s : endOf(row);
-    const round = Math.ceil(row.time_s / step) * step;
-    const isFirst = i === places.length - 1 && y + height < box.height && step >= 1;
-    if ((round >= next && !isFirst) || y > free || y + height > box.height - 4) continue;
-    // The margin has room for eight characters, and the caption has the hour.
-    const decimals = decimalsFor(step);
-    const text = clockText(round < next ? round : row.time_s, decimals);
-    const shortened = text.slice(3 * Math.ceil(Math.min(decimals, 3) / 2));
-    const middle = box.y + y + height / 2;
-    write(pen, shortened, box.x - 7, Math.max(middle, box.y + 5), "right");
-    pen.fillRect(box.x - 4, Math.floor(middle), 4, 1);
-    free = y - 16;
+function labelGaps(pen, box, scene) {
+  for (const { y, end, text } of gapsOf(scene)) {
+    if (end - y >= 16) tag(pen, text, box.x + 8, box.y + Math.min((y + end) / 2, y + 18));
+  }
+}
+
+/**
+ * The margin has room for eight characters, and the caption has the rest.
+ * @param {number} time
+ * @param {number} step
+ */
+function tickText(time, step) {
+  if (Math.abs(time - Math.round(time / 86400) * 86400) < step / 2) return dayText(time + 1);
+  if (step >= 60) return clockText(time).slice(0, 5);
+  const decimals = decimalsFor(step);
+  return clockText(time, decimals).slice(3 * Math.ceil(Math.min(decimals, 3) / 2));
+}
+
+/**
+ * Round times, and a mark beside each line that lacks some of its time, however little.
+ * @param {Pen} pen
+ * @param {Box} box
+ * @param {Scene} scene
+ */
+function labelTimes(pen, box, { time, places }) {
+  const step = roundDuration(time.pixelSeconds * LABEL_SPACING);
+  for (const round of multiplesOf(step, time.start, time.end)) {
+    const y = box.y + time.yOf(round);
+    const text = tickText(round, step);
+    const colour = text.includes(":") ? theme.dim : theme.text;
+    write(pen, text, box.x - 7, clamp(y, box.y + 5, box.y + box.height - 4), "right", colour);
+    pen.fillRect(box.x - 4, y, 4, 1);
+  }
+  pen.fillStyle = theme.warn;
+  for (const { line, y, height, isPartial } of places) {
+    if (isPartial) pen.fillRect(box.x - 3, box.y + y, 3, height);
+    else if (line.gap) pen.fillRect(box.x - 3, box.y + y + height - 1, 3, 2);
   }
 }
