@@ -3,9 +3,10 @@
 import http.client
 import json
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 from urllib.parse import urlencode, urlsplit
 
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.keys import Keys
 
 from harness import PATIENCE_S, Daemon, free_port, wait_until
@@ -114,3 +115,30 @@ def await_peak(page, hz, within_hz):
         return found and abs(float(found[1]) * 1e6 - hz) <= within_hz
 
     wait_until(is_there, f"a peak at {hz} Hz")
+
+
+def centre_on(page, hz):
+    page.drag((page.picture().x_of(hz), 60))
+    if page.is_phone:
+        page.press("centre-here")
+
+
+def press_text(page, part, text):
+    """The first button that has the text, in a part of the page that may be redrawn meanwhile."""
+
+    def press():
+        with suppress(StaleElementReferenceException):
+            for button in page.all(f"#{part} button"):
+                if text in button.text:
+                    page.hit(button)
+                    return True
+
+    wait_until(press, f"the button {text!r}")
+
+
+def zoom_into(page, low_hz, high_hz):
+    page.press("choose-band")
+    picture = page.picture()
+    page.drag(*[(picture.x_of(hz), 60) for hz in (low_hz, (low_hz + high_hz) / 2, high_hz)])
+    press_text(page, "measures", "Open a zoom")
+    wait_until(lambda: page.address().get("pipeline") == "zoom-1", "the zoom")

@@ -164,7 +164,7 @@ export class Tuner {
     const isUnderWay = (this.message.textContent || "").endsWith("…");
     const isOld = performance.now() - this.saidMs > MESSAGE_SHOWN_MS;
     if (isOld && !isUnderWay && this.message.className !== "warn") this.message.hidden = true;
-    this.token.input.placeholder = heldToken() ? "wrong, or out of date" : "needed to tune";
+    this.token.input.placeholder = heldToken() ? "wrong, or out of date" : "for tuning and clips";
     parts.frequency.hidden = !dial || !dial.tunes;
     parts.gain.hidden = !dial || !dial.has_gain;
     parts.rate.hidden = !dial || !dial.rates_hz.length;
@@ -201,7 +201,7 @@ export class Tuner {
       this.refresh();
     }
     if (report.pipelines.some(({ pipeline }) => pipeline === this.opened)) {
-      this.session.choose({ pipeline: this.opened, window: null });
+      this.session.choose({ pipeline: this.opened, window: null, end: null });
       this.opened = "";
     }
   }
@@ -285,7 +285,7 @@ export class Tuner {
     this.act(async (dial) => {
       const fields = fieldsFor(dial);
       const { warnings = [] } = await send({ command, pipeline: dial.pipeline, ...fields });
-      if ("center_hz" in fields) this.session.choose({ window: null });
+      if ("center_hz" in fields) this.session.choose({ window: null, end: null });
       this.say(warnings.join("; "), "warn");
     });
   }
@@ -311,7 +311,7 @@ export class Tuner {
   closeZoom() {
     this.act(async ({ pipeline, owner }) => {
       await send({ command: "close", pipeline });
-      this.session.choose({ pipeline: owner, window: null });
+      this.session.choose({ pipeline: owner, window: null, end: null });
     });
   }
 
