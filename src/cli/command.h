@@ -35,6 +35,7 @@ Command run_command();
 Command check_command();
 Command watch_command();
 Command analyze_command();
+Command report_command();
 Command measure_command();
 Command power_command();
 Command calibrate_command();

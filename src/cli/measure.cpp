@@ -33,9 +33,7 @@ struct MeasureArguments {
 measure::Question question_in(const RecordingFlags& flags) {
     const auto band = flags.find("--band");
     if (!band) throw InputError{"spectrad measure: name the channel, as in --band 433.92M:25k"};
-    const auto [center_hz, width_hz] = pair_in(*band, ":", Quantity::frequency, "433.92M:25k");
-    if (width_hz < 1e-3 || std::abs(center_hz) + width_hz > highest_frequency_hz)
-        throw band->error("must be a centre and a width above 0, such as 433.92M:25k");
+    const auto [center_hz, width_hz] = band_in(*band);
     measure::Question question{center_hz, width_hz};
     if (const auto value = flags.find("--spacing"))
         question.spacing_hz = value->quantity(Quantity::frequency, 1e-3, highest_frequency_hz);
@@ -50,7 +48,8 @@ measure::Request measure_request(const MeasureArguments& given) {
     request.question = question_in(flags);
     flags.read_shared(request);
     const bool live = request.is_live();
-    auto stray = live ? request.recording_flag : flags.any_of(endpoint_flags);
+    auto stray = live ? "" : flags.any_of(endpoint_flags);
+    if (live && !request.recording_flags.empty()) stray = request.recording_flags.front();
     for (const auto* const name : {"--start", "--end"})
         if (live && flags.find(name)) stray = name;
     auto& listening = request.listening;

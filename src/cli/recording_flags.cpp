@@ -6,6 +6,7 @@
 #include "core/settings/parsed.h"
 #include "diagnosis/findings.h"
 #include "formats/recordings/calendar.h"
+#include "tasks/analyze/output_set.h"
 
 namespace spectrad::cli {
 namespace {
@@ -42,6 +43,26 @@ constexpr auto recording_flags = std::to_array<Flag>({
     {"--opencl-library", "FILE", "The only OpenCL library to try"},
     {"--threads", "N", "Of the CPU engine"},
 });
+
+constexpr auto look_flags = std::to_array<Flag>({
+    {"--title", "TEXT", "Of the picture (default: the file's name)"},
+    {"--levels", "LOW:HIGH", "The levels to draw, in dB (default: automatic)"},
+});
+
+constexpr auto file_flags = std::to_array<Flag>({
+    {"--span", "LOW:HIGH", "The frequencies to draw, such as 433M:435M"},
+    {"--labels", "FILE", "A band plan to draw: a CSV of start,stop,label"},
+    {"--date-order", "ORDER", "Of a log's dates, if they leave it open: dmy, mdy or ymd"},
+});
+
+report::Extent extent_in(const Value& value, Quantity kind, double limit,
+                         std::string_view example) {
+    const auto [low, high] = pair_in(value, ":", kind, example);
+    if (high - low < 1e-3)
+        throw value.error(fmt::format("must go from low to high, such as {}", example));
+    if (low < -limit || high > limit) throw value.error(fmt::format("goes beyond ±{:g}", limit));
+    return {low, high};
+}
 
 /// No argument can hold it, so an empty value is told from none.
 const std::string not_given(1, '\0');
@@ -82,6 +103,13 @@ std::pair<double, double> pair_in(const Value& value, std::string_view separator
     });
 }
 
+std::pair<double, double> band_in(const Value& value) {
+    const auto [center_hz, width_hz] = pair_in(value, ":", Quantity::frequency, "433.92M:25k");
+    if (width_hz < 1e-3 || std::abs(center_hz) + width_hz > highest_frequency_hz)
+        throw value.error("must be a centre and a width above 0, such as 433.92M:25k");
+    return {center_hz, width_hz};
+}
+
 void RecordingFlags::declare(std::span<const Flag> flags, std::vector<Argument>& arguments) {
     const config::Origin origin{std::make_shared<std::string>("spectrad " + command_)};
     for (const auto& flag : flags) {
@@ -91,10 +119,14 @@ void RecordingFlags::declare(std::span<const Flag> flags, std::vector<Argument>&
     }
 }
 
+void RecordingFlags::declare_time(std::vector<Argument>& arguments) {
+    declare(time_flags, arguments);
+}
+
 void RecordingFlags::declare_shared(const FftSettings& fft, std::string_view size,
                                     std::vector<Argument>& arguments) {
     default_fft_ = fft;
-    declare(time_flags, arguments);
+    declare_time(arguments);
     declare(recording_flags, arguments);
     for (auto& argument : std::span{arguments}.last(recording_flags.size()))
         argument.help = fmt::format(fmt::runtime(argument.help), size, name_of(fft.window.kind),
@@ -113,10 +145,17 @@ void RecordingFlags::read_shared(RecordingRequest& request) const {
     read_fft(request.pipeline.fft);
     read_compute(request.compute);
     request.size_given = find("--size") || find("--bin-width");
-    request.recording_flag = inverted_    ? "--inverted"
-                             : swap_iq_   ? "--swap-iq"
-                             : remove_dc_ ? "--remove-dc"
-                                          : any_of(recording_flags);
+    auto& given = request.recording_flags;
+    if (inverted_) given.emplace_back("--inverted");
+    if (swap_iq_) given.emplace_back("--swap-iq");
+    if (remove_dc_) given.emplace_back("--remove-dc");
+    list_given(recording_flags, given);
+}
+
+void RecordingFlags::list_given(std::span<const Flag> flags,
+                                std::vector<std::string_view>& names) const {
+    for (const auto& flag : flags)
+        if (find(flag.name)) names.push_back(flag.name);
 }
 
 std::string_view RecordingFlags::any_of(std::span<const Flag> flags) const {
@@ -203,6 +242,35 @@ void RecordingFlags::read_compute(ComputeSettings& compute) const {
     if (const auto value = find("--opencl-library")) compute.opencl_library = value->text();
     if (const auto value = find("--device")) compute.device = value->text();
     if (const auto value = find("--threads")) compute.cpu.threads = count_in(*value, 1, 256);
+}
+
+std::vector<Argument> FileFlags::declare_files(std::string input_help, std::string output_help) {
+    std::vector<Argument> arguments{
+        {.name = "FILE", .help = std::move(input_help), .target = &files_, .several = true},
+        {"-o,--output", std::move(output_help), &outputs_, "OUT", false, true}};
+    declare(look_flags, arguments);
+    declare(file_flags, arguments);
+    return arguments;
+}
+
+void FileFlags::read(analyze::Request& request) const {
+    request.files = files_;
+    // -o takes all the words after it, which in `-o a.png FILE` include the input.
+    for (const auto& word : outputs_) {
+        const bool is_input = files_.empty() && !request.outputs.empty() && !can_be_output(word);
+        (is_input ? request.files : request.outputs).push_back(word);
+    }
+    read_time_range(request);
+    request.picture_flag = any_of(look_flags);
+    if (const auto value = find("--title")) request.title = value->node().text;
+    if (const auto value = find("--levels"))
+        request.levels = extent_in(*value, Quantity::decibels, 1000, "-90:-20");
+    if (const auto value = find("--span"))
+        request.span = extent_in(*value, Quantity::frequency, highest_frequency_hz, "433M:435M");
+    if (const auto value = find("--labels")) request.labels = value->text();
+    if (const auto value = find("--trace")) request.trace = value->choice_in(trace_names);
+    if (const auto value = find("--date-order"))
+        request.date_order = value->choice_in(logs::date_order_names);
 }
 
 }  // namespace spectrad::cli

@@ -5,5 +5,5 @@ spectrad_library(formats FILES ${files} USES core
 add_subdirectory(history)
 target_link_libraries(spectrad_formats PUBLIC nlohmann_json::nlohmann_json)
 set_source_files_properties(level_table.cpp logs/origin.cpp logs/stamp_reader.cpp mask.cpp
-    number_table.cpp band_plan.cpp
+    number_table.cpp band_plan.cpp logs/event_reader.cpp
     PROPERTIES COMPILE_OPTIONS -Os)

@@ -34,7 +34,8 @@ target_sources(spectrad_views PRIVATE pictures/font.S ${page_source})
 # These run once for a picture, and the daemon should not grow for their sake.
 set_source_files_properties(
     pictures/figure.cpp pictures/frequency_scale.cpp pictures/output_file.cpp
-    pictures/time_axis.cpp pictures/type.cpp
+    pictures/time_axis.cpp pictures/type.cpp pictures/band_labels.cpp pictures/course.cpp
+    document/charts.cpp document/html.cpp
     page/assets.cpp page/desk.cpp page/event_book.cpp page/feed.cpp page/past.cpp page/picture.cpp
     page/recent.cpp
     PROPERTIES COMPILE_OPTIONS -Os)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -14,5 +15,10 @@ struct Rgb {
 /// The colours of every waterfall, in sRGB, from the lowest level to the highest: dark violet,
 /// blue, green, yellow. Lightness rises in equal steps, so it reads the same in grey.
 const std::array<Rgb, 256>& colour_map();
+
+/// From 0 for the lowest level to 1 for the highest, or beyond.
+inline Rgb colour_for(double share) {
+    return colour_map()[static_cast<std::size_t>(std::clamp(share * 256, 0., 255.))];
+}
 
 }  // namespace spectrad

@@ -60,10 +60,18 @@ std::string_view bare(std::string_view text) {
 }  // namespace
 
 FieldReader::FieldReader(const std::filesystem::path& path, std::string name, int enough)
-    : name_{std::move(name)}, enough_{enough} {
-    auto& input = input_.emplace(path);
-    if (input.peek(gzip_mark.size()) == gzip_mark) inflater_.emplace();
-    take_first(fetch(input));
+    : own_input_{std::make_unique<Input>(path)},
+      input_{own_input_.get()},
+      name_{std::move(name)},
+      enough_{enough} {
+    begin();
+}
+
+FieldReader::FieldReader(Input& input) : input_{&input}, name_{input.name()} { begin(); }
+
+void FieldReader::begin() {
+    if (input_->peek(gzip_mark.size()) == gzip_mark) inflater_.emplace();
+    take_first(fetch(*input_));
 }
 
 FieldReader::FieldReader(std::string_view start) {
@@ -91,6 +99,21 @@ FieldReader::Field FieldReader::next() {
     separator_ = 0;
     if (rest.substr(stop).starts_with("\r\n")) ++begin_;
     return {rest[stop] == '\0' && stop > 0 ? "?" : bare(rest.substr(0, stop)), End::line};
+}
+
+std::optional<std::string_view> FieldReader::next_line(std::size_t longest) {
+    auto stop = text_.find_first_of("\r\n", begin_);
+    // The byte after a CR shows whether an LF belongs to it.
+    while ((stop == text_.npos || stop + 1 == text_.size()) && input_ && !ended_) {
+        text_.erase(0,
+                    std::max(std::exchange(begin_, 0), std::max(text_.size(), longest) - longest));
+        take(fetch(*input_));
+        stop = text_.find_first_of("\r\n");
+    }
+    if (begin_ == text_.size()) return std::nullopt;
+    const auto line = std::string_view{text_}.substr(begin_, stop - begin_);
+    begin_ = stop == text_.npos ? text_.size() : stop + (text_.compare(stop, 2, "\r\n") ? 1 : 2);
+    return line;
 }
 
 /// More than the longest field, unless the file ends sooner.

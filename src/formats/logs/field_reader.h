@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/unicode.h"
 #include "formats/inflater.h"
 #include "formats/recordings/input.h"
@@ -19,23 +21,29 @@ public:
 
     /// `name` is for messages. A line with commas is parted by another mark if it has `enough`.
     FieldReader(const std::filesystem::path& path, std::string name, int enough = 4);
+    /// `input` must outlive it.
+    explicit FieldReader(Input& input);
     /// Only the text that a file starts with, up to the first zero.
     explicit FieldReader(std::string_view start);
 
     /// Throws InputError if the file cannot be read, unpacked or decoded.
     Field next();
+    /// In place of that: a line as it stands, or its last part if it is far over `longest`.
+    std::optional<std::string_view> next_line(std::size_t longest);
 
     std::uint64_t bytes_read() const noexcept { return input_ ? input_->position() : 0; }
     /// Whether the gzip stream broke off.
     bool truncated() const noexcept { return inflater_ && !inflater_->between_streams(); }
 
 private:
+    void begin();
     std::string_view fetch(Input& input);
     void take_first(std::string_view bytes);
     void take(std::string_view bytes);
     std::string_view ahead();
 
-    std::optional<Input> input_;
+    std::unique_ptr<Input> own_input_;
+    Input* input_ = nullptr;
     std::string name_;
     int enough_ = 4;
     std::optional<Inflater> inflater_;

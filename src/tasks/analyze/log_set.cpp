@@ -2,6 +2,8 @@
 
 #include "core/log.h"
 #include "core/units.h"
+#include "formats/history/reader.h"
+#include "tasks/analyze/results.h"
 
 namespace spectrad::analyze {
 
@@ -16,11 +18,11 @@ std::string why_no_row(const logs::RowReader& rows) {
 
 }  // namespace
 
-LogSet::LogSet(const Request& request, Input& first, const Results& results)
+LogSet::LogSet(const Request& request, Input& first, const OutputSet& outputs, int passes)
     : date_order_{request.date_order} {
     logs::LogOrigins known;
     const auto add_or_tell = [&](Input& input) {
-        const auto why_not = add(input, results, known.of(input.path()));
+        const auto why_not = add(input, outputs, known.of(input.path()));
         if (why_not && request.files.size() == 1) throw input.refusal(*why_not);
         // A log that was just rotated is empty, and must not spoil the day's picture.
         if (why_not) log::warning("{} {}", input.name(), *why_not);
@@ -31,6 +33,7 @@ LogSet::LogSet(const Request& request, Input& first, const Results& results)
         add_or_tell(input);
     }
     if (unread_.empty()) throw InputError{"no log has a whole row with data"};
+    bytes_to_do_ *= passes;
     start_s_ = unread_.begin()->second.first_s;
     starts_in_utc_ = unread_.begin()->second.first_utc;
 }
@@ -43,13 +46,15 @@ std::optional<logs::LogRow> LogSet::next_row(const Log& log, logs::RowReader& ro
     return row;
 }
 
-std::optional<std::string> LogSet::add(Input& input, const Results& results,
+std::optional<std::string> LogSet::add(Input& input, const OutputSet& outputs,
                                        logs::LogOrigin origin) {
+    if (history::starts_like_database(input.peek(16)))
+        throw input.refusal("is a history, and only logs can be read several at a time");
     origin.name = input.name();
     Log log{.path = input.path(), .origin = &origins_.emplace_back(std::move(origin))};
     log.noted_utc = log.origin->fact("clock") == "utc";
     if (!input.size()) {
-        log.scratch = copy_of(input, results);
+        log.scratch = copy_of(input, outputs);
         log.path = fmt::format("/proc/self/fd/{}", log.scratch.get());
     }
     logs::RowReader rows{log.path, input.name(), date_order_};
@@ -63,13 +68,13 @@ std::optional<std::string> LogSet::add(Input& input, const Results& results,
     log.first_hz = row->band.start_hz;
     std::error_code error;
     const auto modified = std::filesystem::last_write_time(log.path, error);
-    bytes_to_do_ += log.bytes * (results.wants_picture() ? 2 : 1);
+    bytes_to_do_ += log.bytes;
     unread_.emplace(Start{row->clock_s, modified}, std::move(log));
     return std::nullopt;
 }
 
-FileDescriptor LogSet::copy_of(Input& pipe, const Results& results) {
-    auto copy = report::scratch_file(results.folder());
+FileDescriptor LogSet::copy_of(Input& pipe, const OutputSet& outputs) {
+    auto copy = report::scratch_file(outputs.folder());
     for (std::string_view piece; !(piece = pipe.peek(Input::longest_peek)).empty();) {
         if (!try_write_all(copy.get(), piece))
             throw std::system_error{errno, std::generic_category(),

@@ -5,18 +5,20 @@
 #include "tasks/analyze/log_clock.h"
 #include "tasks/analyze/log_twins.h"
 #include "tasks/analyze/meter.h"
-#include "tasks/analyze/results.h"
+#include "tasks/analyze/output_set.h"
+#include "tasks/analyze/request.h"
 
 namespace spectrad::analyze {
 
-/// The logs that were named, in any order, as one series of rows that can be read twice.
+/// The logs that were named, in any order, as one series of rows that can be read again.
 class LogSet {
 public:
     /// `time_s` runs evenly, and is the clock's own until that first changes.
     using Visit = std::function<void(const logs::LogRow& row, double time_s)>;
 
     /// `first` is the first of the files, already open. A pipe is copied to a scratch file.
-    LogSet(const Request& request, Input& first, const Results& results);
+    /// `passes` is how often they will be read.
+    LogSet(const Request& request, Input& first, const OutputSet& outputs, int passes);
 
     /// Warns of what it skips. Throws InputError if two logs differ on the same sweeps.
     void read(const Visit& visit);
@@ -45,9 +47,9 @@ private:
     };
 
     /// Says why, if it has no row to give.
-    std::optional<std::string> add(Input& input, const Results& results, logs::LogOrigin origin);
+    std::optional<std::string> add(Input& input, const OutputSet& outputs, logs::LogOrigin origin);
     static std::optional<logs::LogRow> next_row(const Log& log, logs::RowReader& rows);
-    FileDescriptor copy_of(Input& pipe, const Results& results);
+    FileDescriptor copy_of(Input& pipe, const OutputSet& outputs);
     Log take_next();
     void warn_of_damage(const Log& log, const logs::RowReader& rows);
     void show_progress(const logs::RowReader& rows);

@@ -35,8 +35,7 @@ void require_playable(const Recording& recording, const Input& input,
                      recording.channels);
 }
 
-report::Extent wanted_seconds(const RecordingRequest& request, const Facts& facts,
-                              const Input& input) {
+report::Extent wanted_seconds(const TimeRange& time, const Facts& facts, const Input& input) {
     const auto seconds = [&](const Moment& moment, std::string_view flag) {
         if (!moment.by_clock) return static_cast<double>(moment.ns) / 1e9;
         if (!facts.start_time_ns)
@@ -44,7 +43,7 @@ report::Extent wanted_seconds(const RecordingRequest& request, const Facts& fact
                 "does not tell when it began; give '{}' in seconds, or set '--start-time'", flag));
         return static_cast<double>(moment.ns - facts.start_time_ns->value) / 1e9;
     };
-    const auto range = request.time.dated(facts.start_time_ns ? facts.start_time_ns->value : 0, 0);
+    const auto range = time.dated(facts.start_time_ns ? facts.start_time_ns->value : 0, 0);
     const report::Extent wanted{std::max(seconds(range.start, "--start"), 0.0),
                                 range.end ? seconds(*range.end, "--end") : HUGE_VAL};
     if (wanted.size() <= 0)
@@ -84,13 +83,24 @@ void require_a_frame(const PipelineSettings& settings, const Excerpt& excerpt, d
 /// Hands spectra on, for as long as the GPU that made them is not caught out.
 class Taker final : public Sink {
 public:
-    explicit Taker(std::function<void(const Spectra&)> take) : take_{std::move(take)} {}
+    Taker(std::function<void(const Spectra&)> take,
+          std::function<void(const SignalEvent&)> take_signal)
+        : take_{std::move(take)}, take_signal_{std::move(take_signal)} {}
 
     Delivery publish(const SharedSpectra& spectra) override {
         require_trust();
         take_(*spectra);
         took_any_ = true;
         return Delivery::done;
+    }
+    void publish(const Event& event) override {
+        const auto* const signal = std::get_if<SignalEvent>(&event);
+        if (!signal || !signal->ended || failure_) return;
+        try {
+            take_signal_(*signal);
+        } catch (...) {
+            failure_ = std::current_exception();
+        }
     }
     void spectra_suspect() override { suspect_ = true; }
 
@@ -99,10 +109,15 @@ public:
             throw std::runtime_error{
                 "the GPU gave wrong results, so nothing is written; use '--backend cpu'"};
     }
+    void pass_on_failure() const {
+        if (failure_) std::rethrow_exception(failure_);
+    }
     bool took_any() const noexcept { return took_any_; }
 
 private:
     std::function<void(const Spectra&)> take_;
+    std::function<void(const SignalEvent&)> take_signal_;
+    std::exception_ptr failure_;
     std::atomic<bool> suspect_ = false;
     bool took_any_ = false;
 };
@@ -122,7 +137,7 @@ RecordingRun::RecordingRun(const RecordingRequest& request, Input& input)
 
     facts_ = recording.facts;
     channels_ = recording.channels;
-    const auto seconds = wanted_seconds(request, facts_, input);
+    const auto seconds = seconds_of(request.time);
     if (!facts_.start_time_ns) recording.facts.start_time_ns = {0, {}};
     source_ = std::make_unique<Excerpt>(input, std::move(recording), request.channel.value_or(0),
                                         seconds);
@@ -130,6 +145,10 @@ RecordingRun::RecordingRun(const RecordingRequest& request, Input& input)
     stream_ = analysed_stream(request.pipeline, source_->info());
     start_s_ = seconds.low;
     if (const auto& end_s = source_->outline().end_s) length_s_ = *end_s - start_s_;
+}
+
+report::Extent RecordingRun::seconds_of(const TimeRange& range) const {
+    return wanted_seconds(range, facts_, input_);
 }
 
 Plan RecordingRun::plan_for(const PipelineSettings& settings) const {
@@ -158,12 +177,14 @@ void RecordingRun::prepare(PipelineSettings settings) {
     }
 }
 
-int RecordingRun::run(std::function<void(const Spectra&)> take) {
-    const auto sink = std::make_shared<Taker>(std::move(take));
+int RecordingRun::run(std::function<void(const Spectra&)> take,
+                      std::function<void(const SignalEvent&)> take_signal) {
+    const auto sink = std::make_shared<Taker>(std::move(take), std::move(take_signal));
     Station station{settings_, std::move(source_)};
     const auto analysis = station.add(settings_, engine_maker(request_.compute), {sink});
     if (const int status = station.run()) return status;
     sink->require_trust();
+    sink->pass_on_failure();
     status_ = analysis->status();
     if (!sink->took_any())
         throw input_.refusal(status_.spectra_withheld > 0

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "analysis/plan.h"
+#include "core/event.h"
 #include "core/status.h"
 #include "tasks/analyze/excerpt.h"
 #include "tasks/analyze/request.h"
@@ -24,6 +25,8 @@ public:
     std::int64_t origin_ns() const noexcept {
         return facts_.start_time_ns ? facts_.start_time_ns->value : 0;
     }
+    /// The seconds from that which a time range means. Throws InputError.
+    report::Extent seconds_of(const TimeRange& range) const;
     double start_s() const noexcept { return start_s_; }
     /// Of the part to be analysed. A pipe does not tell.
     std::optional<double> length_s() const noexcept { return length_s_; }
@@ -37,9 +40,10 @@ public:
     /// Those that the spectra will have, one for each tuning.
     const std::vector<Axis>& axes() const noexcept { return axes_; }
 
-    /// Calls `take` on another thread. Returns the exit status; if that is not 0, the cause has
-    /// been logged. Logs the notes as warnings.
-    int run(std::function<void(const Spectra&)> take);
+    /// Calls both on other threads, one at a time. Returns the exit status; if that is not 0, the
+    /// cause has been logged. Logs the notes as warnings.
+    int run(std::function<void(const Spectra&)> take,
+            std::function<void(const SignalEvent&)> take_signal = {});
     const Status& status() const noexcept { return status_; }
 
 private:

@@ -2,9 +2,10 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/history/reader.h"
 #include "formats/logs/row_reader.h"
 #include "formats/recordings/describe.h"
-#include "tasks/analyze/analyze.h"
+#include "tasks/analyze/archive.h"
 #include "tasks/analyze/recording_run.h"
 
 namespace spectrad::analyze {
@@ -36,19 +37,29 @@ Reference::Reference(const Request& request) {
         throw InputError{"standard input cannot be both the input and '--reference'"};
     auto& input = input_.emplace(open_recording(*request.reference));
     name_ = "the reference " + input.name();
-    kind_ = logs::starts_like_log(input) ? Kind::log
-            : is_named_as_table(input)   ? Kind::table
-                                         : Kind::recording;
+    kind_ = logs::starts_like_log(input)                    ? Kind::log
+            : history::starts_like_database(input.peek(16)) ? Kind::history
+            : is_named_as_table(input)                      ? Kind::table
+                                                            : Kind::recording;
 }
 
-int Reference::read(const Request& request, const Results& results) {
+int Reference::read(const Request& request, OutputSet& outputs) {
     if (!input_) return 0;
     // A time range picks what is compared with the reference, which may be all of the same file.
     auto own = request;
     own.files = {input_->path()};
     own.time = {};
-    if (kind_ == Kind::recording) return read_recording(std::move(own), results);
-    table_ = is_log() ? mean_of_log(own, *input_, results) : read_level_table(input_->path());
+    if (kind_ == Kind::recording) return read_recording(std::move(own), outputs);
+    if (kind_ == Kind::table) {
+        table_ = read_level_table(input_->path());
+    } else {
+        own.trace.reset();
+        Reference none;
+        const auto archive =
+            is_log() ? open_logs(own, *input_, outputs, 0) : open_history(own, *input_);
+        const auto overview = archive->survey(none, {});
+        table_ = means_in(overview.overall, overview.figure.unit);
+    }
     if (table_.mean_db.empty()) table_.mean_db = std::move(table_.max_db);
     if (std::ranges::is_sorted(table_.hz, std::greater{})) {
         std::ranges::reverse(table_.hz);
@@ -57,11 +68,11 @@ int Reference::read(const Request& request, const Results& results) {
     return 0;
 }
 
-int Reference::read_recording(Request request, const Results& results) {
+int Reference::read_recording(Request request, OutputSet& outputs) {
     request.pipeline.name = "reference";
     request.pipeline.spectrum = {.scale = request.pipeline.spectrum.scale};
     RecordingRun run{request, input_.value()};
-    for (const auto& file : run.files()) results.protect(file);
+    for (const auto& file : run.files()) outputs.protect(file);
     run.prepare(request.pipeline);
     report::Overall overall;
     const int status = run.run([&](const Spectra& spectra) {

@@ -14,12 +14,13 @@ class Reference {
 public:
     /// Opens the file, and finds what kind it is.
     explicit Reference(const Request& request);
+    Reference() = default;
 
     bool is_log() const noexcept { return kind_ == Kind::log; }
     bool is_recording() const noexcept { return kind_ == Kind::recording; }
 
     /// Before the calls below. Returns the exit status, as RecordingRun::run() does.
-    int read(const Request& request, const Results& results);
+    int read(const Request& request, OutputSet& outputs);
 
     void require_unit(std::string_view unit) const;
     /// The reference's levels in the bins of `band`, all of which it must have.
@@ -32,9 +33,9 @@ public:
                                 std::vector<float>& room);
 
 private:
-    enum class Kind { none, table, log, recording };
+    enum class Kind { none, table, log, history, recording };
 
-    int read_recording(Request request, const Results& results);
+    int read_recording(Request request, OutputSet& outputs);
     std::optional<std::size_t> first_row_of(const Grid& band) const;
     InputError difference_from(const Grid& band) const;
 

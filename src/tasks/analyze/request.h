@@ -3,6 +3,7 @@
 #include "analysis/pipeline_settings.h"
 #include "core/settings/section.h"
 #include "engine/compute_settings.h"
+#include "formats/history/row.h"
 #include "formats/logs/stamp_reader.h"
 #include "formats/recordings/recording.h"
 #include "views/pictures/frequency_scale.h"
@@ -35,6 +36,8 @@ struct TimeRange {
     /// `first_ns`, and is `zone_ns` ahead of UTC. The start is the next such time from the first
     /// minute on, or with `on_first_day` that day's even if it had passed. The end follows it.
     TimeRange dated(std::int64_t first_ns, std::int64_t zone_ns, bool on_first_day = false) const;
+    /// For an input whose times are instants, and cover `extent`. A clock is this machine's.
+    history::TimeSpan instants(history::TimeSpan extent) const;
 };
 
 /// What a command line says on how to turn a recording into spectra.
@@ -45,22 +48,32 @@ struct RecordingRequest {
     PipelineSettings pipeline;
     bool size_given = false;
     ComputeSettings compute;
-    std::string_view recording_flag;  ///< One of the given flags that only a recording has use for.
+    /// The given flags that as a rule only a recording has use for.
+    std::vector<std::string_view> recording_flags;
 };
 
 /// What analyze's command line asks for.
 struct Request : RecordingRequest {
-    std::vector<std::string> files, outputs, waterfalls;
-    std::optional<std::string> reference;
+    std::vector<std::string> files, outputs, waterfalls, series, signals, emitters;
+    std::optional<std::string> reference, labels;
     std::optional<logs::DateOrder> date_order;
 
-    bool rows_given = false;   ///< Else the input's length sets `pipeline.spectrum`'s average.
-    Trace trace = Trace::max;  ///< Of the waterfall.
+    bool rows_given = false;     ///< Else the input's length sets `pipeline.spectrum`'s average.
+    std::optional<Trace> trace;  ///< Of the waterfall.
+    std::optional<FrequencyRange> band;
+    DetectSettings detect;
+    std::string_view detect_flag;  ///< One of the given flags that are for `detect`.
 
     std::optional<std::string> title;
     std::optional<report::Extent> levels, span;
     int width = 1600, height = 1200;
     std::string_view picture_flag;  ///< One of the given flags that only a picture has use for.
+
+    bool has_flag(std::string_view name) const {
+        return std::ranges::count(recording_flags, name) > 0;
+    }
+    bool wants_spectra() const { return !outputs.empty() || !waterfalls.empty(); }
+    bool wants_signals() const { return !signals.empty() || !emitters.empty(); }
 };
 
 }  // namespace spectrad::analyze

@@ -1,90 +1,54 @@
 #include "tasks/analyze/results.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
+#include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "formats/logs/row_reader.h"
 #include "views/pictures/png.h"
 
 namespace spectrad::analyze {
-namespace {
-
-namespace fs = std::filesystem;
-
-std::string extension_of(const std::string& path) {
-    return path == "-" ? ".csv" : lower_case(fs::path{path}.extension().native());
-}
-
-std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path, int stream) {
-    struct stat facts {};
-    if (path == "-" ? ::fstat(stream, &facts) : ::stat(path.c_str(), &facts)) return std::nullopt;
-    if (!S_ISREG(facts.st_mode)) return std::nullopt;
-    return std::pair{facts.st_dev, facts.st_ino};
-}
-
-bool is_log_file(const std::string& path) {
-    if (std::error_code error; path == "-" || !fs::is_regular_file(path, error)) return false;
-    if (::access(path.c_str(), R_OK) != 0) return false;
-    Input input{path};
-    return logs::starts_like_log(input);
-}
-
-InputError refusal(const std::string& path, std::string_view why) {
-    return InputError{fmt::format("cannot write '{}': {}", printable(path), why)};
-}
-
-}  // namespace
-
-bool can_be_output(const std::string& path) {
-    const auto extension = extension_of(path);
-    return path != "-" && (extension == ".png" || extension == ".npy" ||
-                           (extension == ".csv" && !is_log_file(path)));
-}
 
 Results::Results(const Request& request)
-    : request_{request}, layout_{request.width, request.height}, paths_{request.outputs} {
-    paths_.insert(paths_.end(), request.waterfalls.begin(), request.waterfalls.end());
+    : request_{request}, layout_{request.width, request.height, request.labels.has_value()} {
     for (const auto& file : request.files) protect(file);
-    if (request.reference) protect(*request.reference);
+    for (const auto& file : {request.reference, request.labels})
+        if (file) protect(*file);
     for (const auto& path : request.outputs) {
+        auto& file =
+            open(path, {".png", ".csv", ".npy"}, "an output's name ends in .png, .csv or .npy");
         if (extension_of(path) == ".png")
-            pictures_.push_back(&open(path));
+            pictures_.push_back(&file);
         else
-            spectra_.push_back(open_table(path, "an output's name ends in .png, .csv or .npy"));
+            spectra_.push_back({&file, format_of(path)});
     }
     for (const auto& path : request.waterfalls)
-        waterfalls_.push_back(open_table(path, "'--waterfall' writes .csv or .npy"));
-    if (!wants_picture() && !request.picture_flag.empty())
+        waterfalls_.push_back(
+            {&open(path, {".csv", ".npy"}, "'--waterfall' writes .csv or .npy"), format_of(path)});
+    for (const auto& path : request.series)
+        (extension_of(path) == ".png" ? lists_.series_pictures : lists_.series)
+            .push_back(&open(path, {".csv", ".png"}, "'--series' writes .csv or .png"));
+    for (const auto& path : request.signals)
+        lists_.signals.push_back(&open(path, {".csv"}, "'--signals' writes .csv"));
+    for (const auto& path : request.emitters)
+        lists_.emitters.push_back(&open(path, {".csv"}, "'--emitters' writes .csv"));
+
+    if (!wants_picture() && lists_.series_pictures.empty() && !request.picture_flag.empty())
         throw InputError{
             fmt::format("'{}' is for a picture, and no output ends in .png", request.picture_flag)};
+    if (!wants_picture() && (request.span || request.labels))
+        throw InputError{fmt::format("'{}' is for the picture that -o writes",
+                                     request.span ? "--span" : "--labels")};
+    if (request.labels) labels_ = read_band_plan(*request.labels);
 }
 
-report::OutputFile& Results::open(const std::string& path) {
-    // `-o out.png *.csv` must not cost the user a week of measurements.
-    if (is_log_file(path)) throw refusal(path, "it is a log; name the logs to read before -o");
-    auto& file = files_.emplace_back(path);
-    if (std::ranges::count(files_, file.target(), &report::OutputFile::target) > 1)
-        throw refusal(path, "it is named as an output twice");
-    return file;
+report::TableFormat Results::format_of(const std::string& path) {
+    return extension_of(path) == ".csv" ? report::TableFormat::csv : report::TableFormat::npy;
 }
 
-Results::TableFile Results::open_table(const std::string& path, std::string_view refusal_text) {
-    const auto extension = extension_of(path);
-    if (extension != ".csv" && extension != ".npy") throw refusal(path, refusal_text);
-    return {&open(path), extension == ".csv" ? report::TableFormat::csv : report::TableFormat::npy};
-}
-
-void Results::protect(const fs::path& input) const {
-    const auto kept = identity(input, STDIN_FILENO);
-    for (const auto& path : paths_)
-        if (kept && identity(path, STDOUT_FILENO) == kept)
-            throw refusal(path, fmt::format("it is the input '{}'", printable(input.native())));
-}
-
-report::FrequencyScale Results::frequency_scale(std::vector<FrequencyRange> covered) const {
-    if (const auto& span = request_.span) {
+std::vector<FrequencyRange> within_span(const Request& request,
+                                        std::vector<FrequencyRange> covered) {
+    if (const auto& span = request.span) {
         const double low = std::ranges::min(covered, {}, &FrequencyRange::start_hz).start_hz;
         const double high = std::ranges::max(covered, {}, &FrequencyRange::stop_hz).stop_hz;
         for (auto& part : covered)
@@ -96,13 +60,20 @@ report::FrequencyScale Results::frequency_scale(std::vector<FrequencyRange> cove
                             "and {}",
                             format_si(std::round(low), "Hz"), format_si(std::round(high), "Hz"))};
     }
-    return layout_.frequency_scale(std::move(covered));
+    return covered;
 }
 
-fs::path Results::folder() const {
-    for (const auto& file : files_)
-        if (!file.target().empty()) return file.target().parent_path();
-    return fs::temp_directory_path();
+void warn_unless_in_view(std::span<const BandLabel> labels, const Panels& panels) {
+    for (const auto& [band, label] : labels)
+        for (const auto& panel : panels)
+            if (band.stop_hz > panel.band.start_hz && band.start_hz < panel.band.stop_hz) return;
+    if (!labels.empty())
+        log::warning("no band of '--labels' is in view; its first is from {}",
+                     in_words(labels.front().band));
+}
+
+report::FrequencyScale Results::frequency_scale(std::vector<FrequencyRange> covered) const {
+    return layout_.frequency_scale(within_span(request_, std::move(covered)));
 }
 
 std::vector<report::Table> Results::waterfall_tables(Trace trace, const Axis& axis) {
@@ -142,19 +113,20 @@ void Results::write_spectrum(const report::Overall& overall, std::string_view un
 void Results::write_picture(report::Figure figure, const report::Overall& overall,
                             const report::Waterfall& waterfall) {
     if (const auto& reference = request_.reference) {
-        figure.title += " over " + fs::path{*reference}.filename().native();
+        figure.title += " over " + std::filesystem::path{*reference}.filename().native();
         figure.unit = "dB over reference";
         figure.relative = true;
     }
-    if (request_.title) figure.title = *request_.title;
-    figure.levels = request_.levels;
-    const auto png = report::as_png(report::draw(figure, layout_, overall, waterfall));
+    figure.labels = labels_;
+    warn_unless_in_view(labels_, waterfall.scale().panels());
+    const auto png = report::as_png(report::draw(as_asked(figure), layout_, overall, waterfall));
     for (auto* const file : pictures_) file->write(png);
 }
 
-void Results::commit() {
-    for (auto& file : files_) file.finish();
-    for (auto& file : files_) file.commit();
+report::Figure Results::as_asked(report::Figure figure) const {
+    if (request_.title) figure.title = *request_.title;
+    figure.levels = request_.levels;
+    return figure;
 }
 
 std::string Results::column_name(Trace trace, std::string_view unit) const {
@@ -165,6 +137,12 @@ std::string Results::column_name(Trace trace, std::string_view unit) const {
 }
 
 std::string rounded_hz(double hz) { return format_si(std::stod(fmt::format("{:.4g}", hz)), "Hz"); }
+
+std::string in_words(FrequencyRange range) {
+    const double parts = range.span_hz() < 1000 ? 100 : 1;
+    const auto hz = [&](double at) { return format_si(std::round(at * parts) / parts, "Hz"); };
+    return hz(range.start_hz) + " to " + hz(range.stop_hz);
+}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

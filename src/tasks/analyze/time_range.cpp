@@ -1,5 +1,6 @@
 #include "core/settings/parsed.h"
 #include "core/text.h"
+#include "formats/logs/stamp.h"
 #include "formats/recordings/calendar.h"
 #include "tasks/analyze/request.h"
 
@@ -23,6 +24,22 @@ TimeRange TimeRange::dated(std::int64_t first_ns, std::int64_t zone_ns, bool on_
     if (range.end) date(*range.end, start_ns + 1);
     if (duration_ns) range.end.emplace(range.start).ns += *duration_ns;
     return range;
+}
+
+history::TimeSpan TimeRange::instants(history::TimeSpan extent) const {
+    const auto zone_ns = local_offset_s(extent.from_ns / second_ns) * second_ns;
+    const auto instant = [&](const Moment& moment) {
+        if (!moment.by_clock) return extent.from_ns + moment.ns;
+        if (moment.has_zone) return moment.ns;
+        const auto whole_s = moment.ns / second_ns;
+        const auto utc_s = std::llround(logs::instant_of(static_cast<double>(whole_s), false));
+        return static_cast<std::int64_t>(utc_s * second_ns + moment.ns % second_ns);
+    };
+    auto range = dated(extent.from_ns + zone_ns, zone_ns);
+    // From 09:00, of an input that ran from 09:30 to noon.
+    if (start.undated && instant(range.start) >= extent.to_ns)
+        range = dated(extent.from_ns + zone_ns, zone_ns, true);
+    return {instant(range.start), range.end ? instant(*range.end) : INT64_MAX};
 }
 
 std::int64_t duration_in(const config::Value& value, double least_s) {

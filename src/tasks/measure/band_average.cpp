@@ -42,12 +42,6 @@ bool covers(const Axis& axis, FrequencyRange range) {
     return range.start_hz >= edges.start_hz - slack_hz && range.stop_hz <= edges.stop_hz + slack_hz;
 }
 
-std::string in_words(FrequencyRange range) {
-    const double parts = range.span_hz() < 1000 ? 100 : 1;
-    const auto hz = [&](double at) { return format_si(std::round(at * parts) / parts, "Hz"); };
-    return hz(range.start_hz) + " to " + hz(range.stop_hz);
-}
-
 bool Suitability::admits(const Question& question, const Axis& axis) {
     auto problem = problem_with(question, axis);
     if (problem.empty()) return true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tasks/analyze/results.h"
 #include "tasks/measure/request.h"
 #include "views/pictures/overall.h"
 
@@ -8,8 +9,7 @@ namespace spectrad::measure {
 /// Whether the bins reach over all of `range`. Half a bin may lack, as at a radio's upper edge.
 bool covers(const Axis& axis, FrequencyRange range);
 
-/// "99 MHz to 101 MHz".
-std::string in_words(FrequencyRange range);
+using analyze::in_words;
 
 /// Tells the spectra that can answer a question from those that cannot.
 class Suitability {

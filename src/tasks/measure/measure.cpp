@@ -24,7 +24,10 @@ std::uint32_t size_for(const Request& request, const analyze::RecordingRun& run)
 
 Outcome measure_recording(const Request& request) {
     auto input = open_recording(request.input);
-    if (analyze::is_log(request, input))
+    const auto kind = kind_of(request, input);
+    if (kind == analyze::InputKind::history)
+        throw input.refusal("is a history, of which 'spectrad analyze --series' gives a band's power");
+    if (kind != analyze::InputKind::recording)
         throw input.refusal("is not a recording; a log or a table does not tell its resolution");
     analyze::RecordingRun run{request, input};
     auto settings = request.pipeline;

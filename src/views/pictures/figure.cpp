@@ -2,15 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "views/pictures/band_labels.h"
 #include "views/pictures/levels.h"
-#include "views/pictures/type.h"
+#include "views/pictures/sheet.h"
 
 namespace spectrad::report {
 namespace {
-
-constexpr Rgb paper{255, 255, 255}, ink{32, 33, 36}, faint_ink{90, 94, 100};
-constexpr Rgb grid_colour{228, 230, 233}, gap_colour{208, 208, 208};
-constexpr Rgb mean_colour{21, 82, 161}, max_colour{232, 132, 44};
 
 /// A spectrum reduced to columns, by maximum.
 struct Trace {
@@ -34,23 +31,15 @@ struct Trace {
     }
 };
 
-class Painter {
+class Painter : Sheet {
 public:
     Painter(const Figure& figure, const Layout& layout, const Waterfall& waterfall)
-        : figure_{figure},
-          layout_{layout},
-          waterfall_{waterfall},
-          panels_{waterfall.scale().panels()},
-          canvas_{layout.width, layout.height, paper},
-          label_{16 * layout.zoom, ink},
-          axis_title_{18 * layout.zoom, ink},
-          line_{layout.scaled(1)},
-          tick_{layout.scaled(6)} {}
+        : Sheet{figure, layout}, waterfall_{waterfall}, panels_{waterfall.scale().panels()} {}
 
     Canvas paint(const Overall& overall) && {
         const auto colours =
             figure_.levels.value_or(colour_range(waterfall_.cells(), figure_.relative ? 1 : 20));
-        captions();
+        band_labels();
         frequency_axis();
         spectrum(overall);
         const bool has_gaps = cells(colours);
@@ -61,29 +50,31 @@ public:
     }
 
 private:
-    double px(double pixels) const { return pixels * layout_.zoom; }
-    unsigned ticks_in(int pixels, double apart) const {
-        return std::max(2U, static_cast<unsigned>(pixels / px(apart)));
-    }
     static Box part_of(const Box& box, const Panel& panel) {
         return {box.left + panel.first, box.top, panel.columns, box.height};
     }
-    static double share_of(Extent range, double value) {
-        return (value - range.low) / range.size();
-    }
-    static int y_in(const Box& box, double share) {
-        return box.top + std::clamp(static_cast<int>(share * box.height), 0, box.height - 1);
-    }
 
-    void captions() {
-        const double left = layout_.spectrum.left, room = layout_.width - left - px(20);
-        const Type caption{px(16), faint_ink};
-        Type{px(26), ink}.draw_within(canvas_, figure_.title, {left, px(34)}, room);
-        caption.draw_within(canvas_, figure_.facts, {left, px(68)}, room);
-        caption.draw_within(canvas_, figure_.settings, {left, px(92)}, room);
-        if (figure_.notes.empty()) return;
-        caption.draw_within(canvas_, "Note: " + figure_.notes, {left, layout_.height - px(20)},
-                            room);
+    void band_labels() {
+        constexpr std::array<Rgb, 2> tints{{{237, 246, 241}, {244, 240, 249}}};
+        constexpr std::array<Rgb, 2> shades{{{24, 121, 78}, {112, 72, 168}}};
+        const auto &strip = layout_.labels, &plot = layout_.spectrum;
+        const auto width = [&](std::string_view text) {
+            return Type{px(14), ink}.width(text) + px(12);
+        };
+        std::size_t turn = 0;
+        for (const auto& label :
+             place_labels(figure_.labels, panels_, Layout::label_lanes, width)) {
+            const auto tone = turn++ % shades.size();
+            const int lane = strip.height / Layout::label_lanes;
+            const int base = strip.bottom() - label.lane * lane - layout_.scaled(6);
+            const int left = plot.left + label.first;
+            canvas_.fill({left, plot.top, label.columns, plot.height}, tints[tone]);
+            canvas_.fill({left, base, label.columns, layout_.scaled(3)}, shades[tone]);
+            if (label.text.empty()) continue;
+            Type{px(14), shades[tone]}.draw_within(
+                canvas_, label.text, {plot.left + label.room.low + px(6), base - px(10)},
+                label.room.size() - px(11));
+        }
     }
 
     /// As many as have room for their labels. All panels share the unit of the farthest from 0.
@@ -181,14 +172,7 @@ private:
             }
             canvas_.stroke(part_of(box, panel), runs, std::max(px(1.3), 1.0), colour);
         }
-        const Box key{layout_.legend.left, static_cast<int>(key_y), layout_.legend.width,
-                      layout_.scaled(3)};
-        canvas_.fill(key, colour);
-        label_.draw(canvas_, name, {key.right() + px(10), key_y + px(1)});
-    }
-
-    static Rgb colour_of(double share) {
-        return colour_map()[static_cast<std::size_t>(std::clamp(share * 256, 0., 255.))];
+        key(name, colour, key_y);
     }
 
     /// The rows that fall on each line of pixels: every row is on at least one.
@@ -222,7 +206,7 @@ private:
                     has_gaps = has_gaps || level == blank;
                     canvas_.blend(
                         box.left + x, box.top + y,
-                        level == blank ? gap_colour : colour_of(share_of(colours, level)));
+                        level == blank ? gap_colour : colour_for(share_of(colours, level)));
                 }
             }
             canvas_.frame(part_of(box, panel), line_, ink);
@@ -233,13 +217,10 @@ private:
     void time_axis() {
         const auto& box = layout_.waterfall;
         const auto& time = figure_.time;
-        const auto most = ticks_in(box.height, 46);
-        const auto ticks = time.clock ? clock_ticks(time.seconds, *time.clock, most)
-                                      : elapsed_ticks(time.seconds, most);
+        const auto ticks = time.ticks(ticks_in(box.height, 46));
         for (const auto& mark : ticks.marks)
             left_tick(box, y_in(box, share_of(time.seconds, mark.value)), mark.label);
-        left_title(
-            box, ticks.unit.empty() ? time.title : fmt::format("{} ({})", time.title, ticks.unit));
+        left_title(box, time.title_for(ticks));
     }
 
     void legend(Extent colours, bool has_gaps) {
@@ -253,7 +234,7 @@ private:
         }
         for (int y = 0; y < bar.height; ++y)
             canvas_.fill({bar.left, bar.top + y, bar.width, 1},
-                         colour_of(1 - (y + .5) / bar.height));
+                         colour_for(1 - (y + .5) / bar.height));
         canvas_.frame(bar, line_, ink);
         for (const auto& mark :
              plain_ticks(colours.low, colours.high, ticks_in(bar.height, 46)).marks) {
@@ -266,27 +247,24 @@ private:
                                  {layout_.width - px(24), bar.top + bar.height / 2.});
     }
 
-    const Figure& figure_;
-    const Layout& layout_;
     const Waterfall& waterfall_;
     const Panels& panels_;
-    Canvas canvas_;
-    Type label_, axis_title_;
-    int line_, tick_;
     double titles_x_ = HUGE_VAL;  ///< Just clear of the widest label on the left.
 };
 
 }  // namespace
 
-Layout::Layout(int picture_width, int picture_height)
+Layout::Layout(int picture_width, int picture_height, bool with_labels)
     : width{picture_width},
       height{picture_height},
       zoom{std::max(0.65, std::min(width / 1600., height / 1200.))} {
     const int left = scaled(136), top = scaled(118), between = scaled(44);
     const int columns = width - left - scaled(140);
     const int lines = height - top - between - scaled(98);
-    spectrum = {left, top, columns, lines * 3 / 10};
-    waterfall = {left, spectrum.bottom() + between, columns, lines - spectrum.height};
+    labels = {left, top - scaled(8), columns, with_labels ? label_lanes * scaled(25) : 0};
+    const int upper = lines * 3 / 10, given_up = std::max(labels.bottom() - top, 0);
+    spectrum = {left, top + given_up, columns, upper - given_up};
+    waterfall = {left, spectrum.bottom() + between, columns, lines - upper};
     legend = {waterfall.right() + scaled(22), waterfall.top, scaled(20), waterfall.height};
 }
 

@@ -39,6 +39,12 @@ Extent trace_range(std::span<const float> mean, std::span<const float> max) {
     return {range.low - margin, range.high + margin};
 }
 
+Extent course_range(std::span<const float> mean, std::span<const float> max) {
+    const Extent range{quantile(mean, 0).value_or(-200), quantile(max, 1).value_or(-200)};
+    const double margin = std::max(range.size() * 0.06, (1 - range.size()) / 2);
+    return {range.low - margin, range.high + margin};
+}
+
 Extent difference_range(std::span<const float> mean) {
     const Extent range{quantile(mean, 0).value_or(0), quantile(mean, 1).value_or(0)};
     const double margin = std::max(range.size() * 0.06, 0.01);

@@ -14,6 +14,9 @@ Extent colour_range(std::span<const float> cells, double narrowest_db);
 /// Holds both traces, but for the mean's few deepest notches.
 Extent trace_range(std::span<const float> mean, std::span<const float> max);
 
+/// Holds all of both, and at least 1 dB.
+Extent course_range(std::span<const float> mean, std::span<const float> max);
+
 /// Holds all of a mean that is over a reference, however little it varies.
 Extent difference_range(std::span<const float> mean);
 

@@ -11,6 +11,7 @@ namespace spectrad::report {
 class BinTotal {
 public:
     void add(float mean_db, float max_db, double weight) noexcept;
+    void add(const BinTotal& other) noexcept { add(other.mean_db(), other.max_db_, other.weight_); }
 
     float mean_db() const noexcept;
     float max_db() const noexcept { return max_db_; }

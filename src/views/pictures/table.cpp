@@ -5,6 +5,8 @@
 #include <bit>
 #include <iterator>
 
+#include "core/text.h"
+
 namespace spectrad::report {
 
 static_assert(std::endian::native == std::endian::little);
@@ -26,6 +28,17 @@ void Table::add(std::span<const float> levels) {
         row_.append(reinterpret_cast<const char*>(levels.data()), levels.size_bytes());
     else
         for (const float level : levels) fmt::format_to(std::back_inserter(row_), "{:.4f},", level);
+}
+
+void Table::add_text(std::string_view text) {
+    const auto words = trimmed(text);
+    const bool like_formula = words.find_first_of("=+-@") == 0;
+    // Some spreadsheets part cells at semicolons.
+    const bool quoted = text.find_first_of(",;\"\t\r\n") != text.npos;
+    if (quoted) row_ += '"';
+    if (like_formula) row_ += '\'';
+    for (const char letter : text) row_.append(letter == '"' ? 2 : 1, letter);
+    row_ += quoted ? "\"," : ",";
 }
 
 void Table::end_row() {

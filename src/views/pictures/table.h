@@ -28,6 +28,8 @@ public:
     /// The values of the columns, in their order.
     void add(double exact);
     void add(std::span<const float> levels);
+    /// Only in CSV. A spreadsheet will not take it for a formula.
+    void add_text(std::string_view text);
     void end_row();
 
     void finish();

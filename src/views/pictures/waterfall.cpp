@@ -2,6 +2,16 @@
 
 namespace spectrad::report {
 
+std::pair<int, int> cells_under(Extent seconds, double cell_s, int cells) {
+    const auto cell = [&](double place, int last) {
+        return static_cast<int>(std::clamp<double>(place, 0, last));
+    };
+    const int first = cell(seconds.low / cell_s + .5, cells),
+              end = cell(seconds.high / cell_s + .5, cells);
+    const int middle = cell((seconds.low + seconds.high) / 2 / cell_s, cells - 1);
+    return first < end ? std::pair{first, end} : std::pair{middle, middle + 1};
+}
+
 Waterfall::Waterfall(FrequencyScale scale, int most_rows, double row_s)
     : scale_{std::move(scale)},
       columns_{static_cast<std::size_t>(scale_.columns())},
@@ -11,7 +21,16 @@ Waterfall::Waterfall(FrequencyScale scale, int most_rows, double row_s)
 
 void Waterfall::add(double time_s, const Grid& band, std::span<const float> levels) {
     while (time_s / row_s_ >= most_rows_) join_pairs();
-    const int index = static_cast<int>(std::max(time_s / row_s_, 0.0));
+    raise_row(static_cast<int>(std::max(time_s / row_s_, 0.0)), band, levels);
+}
+
+void Waterfall::add(Extent seconds, const Grid& band, std::span<const float> levels) {
+    const auto [first, end] = cells_under(seconds, row_s_, most_rows_);
+    for (int index = first; index < end; ++index) raise_row(index, band, levels);
+    rows_ = most_rows_;
+}
+
+void Waterfall::raise_row(int index, const Grid& band, std::span<const float> levels) {
     rows_ = std::max(rows_, index + 1);
     float* const cells = &cells_[index * columns_];
     scale_.place(band, [&](std::uint32_t bin, double, int first, int end) {

@@ -1,10 +1,11 @@
 #include "core/log.h"
-#include "core/text.h"
 #include "core/units.h"
 #include "formats/logs/stamp.h"
 #include "formats/recordings/calendar.h"
-#include "tasks/analyze/analyze.h"
+#include "tasks/analyze/level_kind.h"
+#include "tasks/analyze/log_scans.h"
 #include "tasks/analyze/log_set.h"
+#include "tasks/analyze/typical.h"
 
 namespace spectrad::analyze {
 namespace {
@@ -72,74 +73,6 @@ private:
     bool found_any_ = false, zone_told_ = false;
 };
 
-/// The median of many durations, to within a few percent, in little memory.
-class TypicalWait {
-public:
-    void add(double wait_s) {
-        auto& group = groups_[std::lround(std::log2(wait_s) * 16)];
-        ++group.count;
-        group.sum_s += wait_s;
-        ++count_;
-    }
-
-    std::optional<double> seconds() const {
-        double seen = 0;
-        for (const auto& [place, group] : groups_)
-            if ((seen += group.count) >= count_ / 2) return group.sum_s / group.count;
-        return std::nullopt;
-    }
-
-private:
-    struct Group {
-        double count = 0, sum_s = 0;
-    };
-
-    std::map<long, Group> groups_;
-    double count_ = 0;
-};
-
-/// What the levels are, as far as the logs' indexes tell. Levels of two kinds have no mean.
-class LevelKind {
-public:
-    /// Throws InputError.
-    void add(const logs::LogOrigin& origin) {
-        if (&origin == std::exchange(last_, &origin)) return;
-        for (const auto* const key : {"unit", "trace"})
-            if (const auto words = difference(origin, key))
-                throw InputError{
-                    *words +
-                    "; analyze each by itself, or choose a time with '--start' and '--end'"};
-        for (const auto* const key : {"gain_db", "calibration"})
-            if (const auto words = difference(origin, key); words && !std::exchange(warned_, true))
-                log::warning("{}, so their levels may not compare", *words);
-
-        if (!untold_ && origin.fact("unit").empty()) untold_ = &origin;
-        const auto told = first_to_tell_.find("unit");
-        if (!untold_ || told == first_to_tell_.end()) return;
-        const auto unit = told->second->fact("unit");
-        if (unit != "dBFS" && !std::exchange(warned_, true))
-            log::warning("{} is in {}, and no index tells the unit of {}", told->second->name, unit,
-                         untold_->name);
-    }
-
-    std::string unit() const { return std::string{last_ && !untold_ ? last_->fact("unit") : "dB"}; }
-
-private:
-    std::optional<std::string> difference(const logs::LogOrigin& origin, const std::string& key) {
-        const auto own = origin.fact(key);
-        if (own.empty()) return std::nullopt;
-        const auto& first = *first_to_tell_.try_emplace(key, &origin).first->second;
-        if (first.fact(key) == own) return std::nullopt;
-        return printable(fmt::format("{} has the {} {}, and {} has {}", first.name, key,
-                                     first.fact(key), origin.name, own));
-    }
-
-    std::map<std::string, const logs::LogOrigin*> first_to_tell_;
-    const logs::LogOrigin* last_ = nullptr;
-    const logs::LogOrigin* untold_ = nullptr;  ///< The first whose unit is not known.
-    bool warned_ = false;
-};
-
 /// What the first reading finds, and the picture's axes need.
 struct Survey {
     struct Visits {
@@ -150,10 +83,10 @@ struct Survey {
     report::Overall overall;
     std::map<Grid, Visits> visits;
     LevelKind kind;
-    TypicalWait period;
+    Typical period;
     report::Extent seconds{HUGE_VAL, -HUGE_VAL}, stamps;
     report::Extent hole;  ///< The furthest that one row has stretched `stamps`.
-    std::uint64_t sweeps = 0;
+    std::uint64_t sweeps = 0, repeated_stamps = 0;
     bool utc = true;
 
     /// `levels` stand for the row's own.
@@ -162,6 +95,7 @@ struct Survey {
         overall.add(row.band, 0, levels, levels, row.weight);
         auto& band = visits[row.band];
         if (time_s > band.last_s) period.add(time_s - band.last_s);
+        repeated_stamps += time_s == band.last_s;
         band.last_s = time_s;
         sweeps = std::max(sweeps, ++band.count);
         if (seconds.size() >= 0) {
@@ -176,11 +110,12 @@ struct Survey {
 };
 
 /// A board without a battery stamps its first rows years in the past.
-void warn_of_hole(const Survey& survey) {
+std::optional<std::string> warning_of_hole(const Survey& survey) {
     const double hole_s = survey.hole.size();
-    const auto period_s = survey.period.seconds();
-    if (!period_s || hole_s < 100 * *period_s || hole_s < 0.9 * survey.seconds.size()) return;
-    log::warning(
+    const auto period_s = survey.period.value();
+    if (!period_s || hole_s < 100 * *period_s || hole_s < 0.9 * survey.seconds.size())
+        return std::nullopt;
+    return fmt::format(
         "most of the picture is grey, since the stamps leap between {} and {}; "
         "'--start' or '--end' picks one side",
         report::clock_text(survey.hole.low), report::clock_text(survey.hole.high));
@@ -192,18 +127,10 @@ std::string title_of(const std::vector<std::string>& files) {
     return files.size() == 1 ? name : name + " and " + counted(files.size() - 1, "other log");
 }
 
-std::string bins_text(const report::Overall& overall) {
-    report::Extent steps{HUGE_VAL, 0};
-    for (const auto& [band, total] : overall.bands())
-        steps = {std::min(steps.low, band.step_hz), std::max(steps.high, band.step_hz)};
-    const auto finest = rounded_hz(steps.low), widest = rounded_hz(steps.high);
-    return "bins of " + (finest == widest ? finest : finest + " to " + widest);
-}
-
 report::Figure figure_of(const Request& request, const LogSet& logs, const Survey& survey,
                          report::Extent seconds) {
     std::vector settings{bins_text(survey.overall), counted(survey.sweeps, "sweep")};
-    if (const auto period_s = survey.period.seconds())
+    if (const auto period_s = survey.period.value())
         settings.push_back("one every " + format_duration(*period_s));
     std::vector<std::string> notes;
     if (logs.skipped() > 0)
@@ -230,50 +157,51 @@ report::Figure figure_of(const Request& request, const LogSet& logs, const Surve
                      .clock = logs.changes()}};
 }
 
-void draw(const Request& request, const LogSet& logs, LogExcerpt& excerpt, const Survey& survey,
-          Reference& reference, Results& results) {
-    std::vector<FrequencyRange> covered;
-    for (const auto& [band, total] : survey.overall.bands()) covered.push_back(band.edges());
-    const double period_s = survey.period.seconds().value_or(1);
-    const report::Extent seconds{survey.seconds.low, survey.seconds.high + period_s};
-    const int lines = results.layout().waterfall.height;
-    report::Waterfall waterfall{results.frequency_scale(std::move(covered)), lines,
-                                seconds.size() / lines};
-    std::vector<float> over;
-    excerpt.read_again([&](const auto& row, double time_s) {
-        // Rounding must not put the last row beyond the last line.
-        const double last_line_s = seconds.size() - waterfall.row_s() / 2;
-        waterfall.add(std::min(time_s - seconds.low, last_line_s), row.band,
-                      reference.over(row.band, row.levels, over));
-    });
-    waterfall.hold(period_s);
-    warn_of_hole(survey);
-    results.write_picture(figure_of(request, logs, survey, seconds), survey.overall, waterfall);
-}
+class LogArchive final : public Archive {
+public:
+    LogArchive(const Request& request, Input& input, const OutputSet& outputs, int reads)
+        : request_{request}, logs_{request, input, outputs, reads + 1} {}
+
+    Overview survey(Reference& reference, const Visit& sample) override {
+        Survey survey;
+        std::vector<float> over;
+        excerpt_.read([&](const auto& row, double time_s) {
+            survey.add(row, reference.over(row.band, row.levels, over), time_s);
+            if (sample) sample(LogScans::scan_of(row, time_s));
+        });
+        period_s_ = survey.period.value().value_or(1);
+        // Sweeps that are quicker than the stamps' resolution share them.
+        const double repeats =
+            static_cast<double>(survey.repeated_stamps) / std::max(survey.period.count(), 1.);
+        if (repeats > 0.1) per_stamp_ += repeats;
+        auto figure = figure_of(request_, logs_, survey,
+                                {survey.seconds.low, survey.seconds.high + period_s_});
+        return {std::move(survey.overall),
+                std::move(figure),
+                period_s_,
+                warning_of_hole(survey),
+                survey.utc ? "UTC" : "as logged",
+                survey.utc ? std::optional{0.} : std::nullopt};
+    }
+
+    void read(double, Trace, const Visit& visit) override {
+        LogScans scans{period_s_, per_stamp_, visit};
+        excerpt_.read_again([&](const auto& row, double time_s) { scans.add(row, time_s); });
+        scans.finish();
+    }
+
+private:
+    const Request& request_;
+    LogSet logs_;
+    LogExcerpt excerpt_{logs_, request_.time};
+    double period_s_ = 1, per_stamp_ = 1;
+};
 
 }  // namespace
 
-int analyze_logs(const Request& request, Input& input, Reference& reference, Results& results) {
-    LogSet logs{request, input, results};
-    if (const int status = reference.read(request, results)) return status;
-    LogExcerpt excerpt{logs, request.time};
-    Survey survey;
-    std::vector<float> over;
-    excerpt.read([&](const auto& row, double time_s) {
-        survey.add(row, reference.over(row.band, row.levels, over), time_s);
-    });
-    reference.require_unit(survey.kind.unit());
-    reference.require_all_matched();
-    results.write_spectrum(survey.overall, "dB", false);
-    if (results.wants_picture()) draw(request, logs, excerpt, survey, reference, results);
-    return 0;
-}
-
-LevelTable mean_of_log(const Request& request, Input& input, const Results& results) {
-    Survey survey;
-    LogSet logs{request, input, results};
-    logs.read([&](const auto& row, double time_s) { survey.add(row, row.levels, time_s); });
-    return means_in(survey.overall, survey.kind.unit());
+std::unique_ptr<Archive> open_logs(const Request& request, Input& input, const OutputSet& outputs,
+                                   int reads) {
+    return std::make_unique<LogArchive>(request, input, outputs, reads);
 }
 
 }  // namespace spectrad::analyze
