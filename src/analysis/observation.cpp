@@ -2,7 +2,9 @@
 
 #include <system_error>
 
+#include "analysis/plan.h"
 #include "observers/alarms/alarms.h"
+#include "observers/band_power.h"
 #include "observers/signals.h"
 
 namespace spectrad {
@@ -11,10 +13,9 @@ namespace {
 std::vector<std::unique_ptr<Observer>> observers_for(const PipelineSettings& settings) {
     std::vector<std::unique_ptr<Observer>> observers;
     if (settings.detect) observers.push_back(make_signal_observer(*settings.detect, settings.name));
-    const bool in_dbm = settings.calibration && settings.calibration->gives_dbm();
     if (!settings.alarms.empty())
-        observers.push_back(
-            make_alarm_observer(settings.alarms, settings.name, in_dbm ? "dBm" : "dBFS"));
+        observers.push_back(make_alarm_observer(settings.alarms, settings.name,
+                                                power_unit_of({.unit = unit_of(settings)})));
     return observers;
 }
 

@@ -100,13 +100,13 @@ BinOrder order_of(const Conditioning& conditioning, const StreamInfo& stream) {
     return conditioning.inverted ? BinOrder::one_sided_reversed : BinOrder::one_sided;
 }
 
+}  // namespace
+
 std::string_view unit_of(const PipelineSettings& settings) {
     const bool dbm = settings.calibration && settings.calibration->gives_dbm();
     if (settings.spectrum.scale == Scale::density) return dbm ? "dBm/Hz" : "dBFS/Hz";
     return dbm ? "dBm" : "dBFS";
 }
-
-}  // namespace
 
 Axis Plan::axis_at(double center_hz) const {
     auto axis = axis_at_zero;

@@ -55,6 +55,9 @@ Plan make_plan(const PipelineSettings& settings, const StreamInfo& stream, Pace 
 void require_calibrated(const PipelineSettings& settings, double radio_hz, double rate_hz,
                         GainKey gain_db);
 
+/// That of the spectra's levels, such as "dBm/Hz".
+std::string_view unit_of(const PipelineSettings& settings);
+
 /// The ranges of the settings' sweep as the radio has them, in ascending order.
 std::vector<FrequencyRange> radio_ranges(const PipelineSettings& settings);
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string>
 
 #include "core/frequency_range.h"
 #include "core/spectra.h"
@@ -30,5 +31,15 @@ struct Grid {
 };
 
 inline Grid grid_of(const Axis& axis) { return {axis.start_hz, axis.step_hz, axis.bins}; }
+
+/// Whether the axes, which ascend, together have all of the range. Half a bin may lack at each end
+/// of one, since the band that people name is not parted where its bins are.
+bool covers(std::span<const Axis> axes, const FrequencyRange& range);
+inline bool covers(const Axis& axis, const FrequencyRange& range) {
+    return covers({&axis, 1}, range);
+}
+
+/// "99 MHz to 101 MHz".
+std::string in_words(const FrequencyRange& range);
 
 }  // namespace spectrad

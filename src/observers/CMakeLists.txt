@@ -1,2 +1,2 @@
 spectrad_library(observers USES core)
-spectrad_vectorise(detection/loops.cpp)
+spectrad_vectorise(loops.cpp)

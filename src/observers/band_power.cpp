@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/grid.h"
-#include "observers/detection/loops.h"
+#include "core/maxima.h"
+#include "observers/loops.h"
 
 namespace spectrad {
 
@@ -13,18 +13,6 @@ std::optional<FrequencyRange> part_on(const Axis& axis, const FrequencyRange& sp
     const FrequencyRange part{std::max(span.start_hz, edges.start_hz),
                               std::min(span.stop_hz, edges.stop_hz)};
     return part.span_hz() > 0 ? std::optional{part} : std::nullopt;
-}
-
-bool covers(std::span<const Axis> axes, const FrequencyRange& span) {
-    double reached_hz = span.start_hz;
-    for (const auto& axis : axes) {
-        const auto edges = grid_of(axis).edges();
-        if (edges.start_hz > reached_hz) break;
-        // The band that people name ends half a bin above the last bin's edge.
-        reached_hz = std::max(reached_hz, edges.stop_hz + 0.501 * axis.step_hz);
-        if (reached_hz >= span.stop_hz && part_on(axis, span)) return true;
-    }
-    return false;
 }
 
 BandPower::Span BandPower::add(const FrequencyRange& span) {
@@ -46,11 +34,11 @@ void BandPower::take(std::span<const float> db) {
     if (bins_ == 0) return;
     tree_.resize(std::size_t{2} * bins_);
     const auto part = db.subspan(first_, bins_);
-    const float peak_db = detection::greatest_of(part);
-    detection::to_shares(part, peak_db, &tree_[bins_]);
+    const float peak_db = greatest_of(part);
+    loops::to_shares(part, peak_db, &tree_[bins_]);
     for (std::size_t end = bins_; end > 1; end = (end + 1) / 2) {
         const auto first = (end + 1) / 2;
-        detection::sum_pairs({&tree_[2 * first], 2 * (end - first)}, &tree_[first]);
+        loops::sum_pairs({&tree_[2 * first], 2 * (end - first)}, &tree_[first]);
     }
     // On the power scale each bin holds all that is within the window's noise bandwidth.
     scale_ = std::pow(10.0, peak_db / 10.0) * axis_.step_hz /

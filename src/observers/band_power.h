@@ -7,8 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/frequency_range.h"
-#include "core/spectra.h"
+#include "core/grid.h"
 
 namespace spectrad {
 
@@ -24,8 +23,6 @@ inline double decibels_of(double power) {
 
 /// The part of a span that an axis has, if there is any.
 std::optional<FrequencyRange> part_on(const Axis& axis, const FrequencyRange& span);
-/// Whether the axes together have all of it.
-bool covers(std::span<const Axis> axes, const FrequencyRange& span);
 
 /// All the power in each of many spans of one axis. A span costs little, however wide it is.
 class BandPower {

@@ -7,18 +7,13 @@
 
 #include "core/grid.h"
 #include "core/units.h"
-#include "observers/detection/loops.h"
+#include "observers/loops.h"
 
 namespace spectrad {
 namespace {
 
 /// No level is over it.
 constexpr float unknown = 1e6;
-
-std::string text_of(const FrequencyRange& span) {
-    return format_si(std::round(span.start_hz), "Hz") + " to " +
-           format_si(std::round(span.stop_hz), "Hz");
-}
 
 /// A finer table has a point at each bin too, but its levels are those of a narrower filter.
 std::vector<float> aligned(const Reference& reference, const Axis& axis) {
@@ -49,8 +44,8 @@ AlarmGauges::AlarmGauges(std::span<const AlarmSettings> alarms, std::vector<Axis
         auto& gauge = gauges_.emplace_back(Gauge{alarm.span.value_or(whole)});
         if (alarm.span && !covers(axes_, gauge.span)) {
             gauge.problem =
-                fmt::format("its range, {}, is not all within {}, {}", text_of(gauge.span),
-                            axes_.size() > 1 ? "the sweep's ranges" : "the band", text_of(whole));
+                fmt::format("its range, {}, is not all within {}, {}", in_words(gauge.span),
+                            axes_.size() > 1 ? "the sweep's ranges" : "the band", in_words(whole));
         } else if (alarm.reference) {
             place_reference(alarm, gauge);
         } else {
@@ -88,9 +83,9 @@ void AlarmGauges::place_reference(const AlarmSettings& alarm, Gauge& gauge) {
     gauge.problem = fmt::format(
         "its reference lacks {} of the {} bins of {} from {}: it has bins of {} from {}. Make it "
         "with the same tuning and FFT, or give a range that it covers",
-        lacking, bins, format_si(axis.step_hz, "Hz"), text_of(gauge.span),
+        lacking, bins, format_si(axis.step_hz, "Hz"), in_words(gauge.span),
         format_si(reference.hz[1] - reference.hz[0], "Hz"),
-        text_of({reference.hz.front(), reference.hz.back()}));
+        in_words(FrequencyRange{reference.hz.front(), reference.hz.back()}));
 }
 
 void AlarmGauges::take(const Spectra& spectra) {
@@ -108,9 +103,9 @@ double AlarmGauges::reading(std::size_t alarm, const Spectra& spectra) const noe
     float over_db = -unknown;
     for (const auto& [range, bins] : gauge.parts) {
         const auto levels = spectra.ranges[range].levels(Trace::mean);
-        over_db = std::max(over_db, detection::greatest_excess(
-                                        levels.subspan(bins.first, bins.last + 1 - bins.first),
-                                        &(*gauge.reference)[range][bins.first]));
+        over_db = std::max(
+            over_db, loops::greatest_excess(levels.subspan(bins.first, bins.last + 1 - bins.first),
+                                            &(*gauge.reference)[range][bins.first]));
     }
     return std::pow(10.0, over_db / 10.0);
 }

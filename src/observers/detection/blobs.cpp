@@ -1,7 +1,8 @@
 #include "observers/detection/blobs.h"
 
 #include "core/decibels.h"
-#include "observers/detection/loops.h"
+#include "core/maxima.h"
+#include "observers/loops.h"
 
 namespace spectrad::detection {
 namespace {

@@ -26,7 +26,7 @@ ChannelBank::ChannelBank(const DetectSettings& settings, const Axis& axis, std::
       index_{settings.channels.empty() ? 0 : static_cast<int>(axis.bins)} {
     for (std::size_t index = 0; index < settings.channels.size(); ++index) {
         const auto& range = settings.channels[index].span;
-        if (!covers({&axis, 1}, range)) continue;
+        if (!covers(axis, range)) continue;
         const auto span = power_.add(range);
         const Bins bins{static_cast<int>(span.first), static_cast<int>(span.last) + 1};
         index_.add(bins, channels_.size());

@@ -5,7 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "observers/detection/loops.h"
+#include "core/maxima.h"
+#include "observers/loops.h"
 
 namespace spectrad::detection {
 namespace {
@@ -83,7 +84,7 @@ NoiseFloor::NoiseFloor(int bins, int width_bins)
       holds_(cells()) {}
 
 float NoiseFloor::compare(std::span<const float> db, const Noise& noise, float loud_db) {
-    summarise_cells(db, std::size_t{1} << shift_, mean_.data(), greatest_.data());
+    loops::summarise_cells(db, std::size_t{1} << shift_, mean_.data(), greatest_.data());
     float jump_db = 0;
     if (lessons_ == 0 || has_jumped(noise, loud_db)) {
         const float before = floor_[cells() / 2];
@@ -263,11 +264,11 @@ std::span<const float> NoiseFloor::without_humps(std::span<const float> levels) 
     const std::span all{scratch_};
     std::ranges::fill(all, infinity);
     std::ranges::copy(levels, all.subspan(width_ - 1).begin());
-    slide_least(all, width_);
+    loops::slide_least(all, width_);
     const auto bars = all.first(cells() + width_ - 1);
     std::ranges::fill(bars.first(width_ / 4), -infinity);
     std::ranges::fill(bars.last(width_ / 4), -infinity);
-    slide_greatest(bars, width_);
+    loops::slide_greatest(bars, width_);
     return bars.first(cells());
 }
 

@@ -3,13 +3,13 @@
 #include <cmath>
 
 #include "observers/detection/blobs.h"
-#include "observers/detection/loops.h"
+#include "observers/loops.h"
 
 namespace spectrad::detection {
 
 Tally::Tally(const Excerpt& db, Bins bins, float peak_db, const Peaks& peaks)
     : bins_{bins}, peak_db_{peak_db} {
-    const auto power = power_of(db.part(bins), peak_db);
+    const auto power = loops::power_of(db.part(bins), peak_db);
     const double centre = bins.begin + power.centre;
     energy_ = power.sum;
     centres_ = energy_ * centre;

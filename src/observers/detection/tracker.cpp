@@ -3,7 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "observers/detection/loops.h"
+#include "core/maxima.h"
+#include "observers/loops.h"
 
 namespace spectrad::detection {
 namespace {

@@ -138,12 +138,6 @@ std::string Results::column_name(Trace trace, std::string_view unit) const {
 
 std::string rounded_hz(double hz) { return format_si(std::stod(fmt::format("{:.4g}", hz)), "Hz"); }
 
-std::string in_words(FrequencyRange range) {
-    const double parts = range.span_hz() < 1000 ? 100 : 1;
-    const auto hz = [&](double at) { return format_si(std::round(at * parts) / parts, "Hz"); };
-    return hz(range.start_hz) + " to " + hz(range.stop_hz);
-}
-
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

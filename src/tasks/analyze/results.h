@@ -57,9 +57,6 @@ std::vector<FrequencyRange> within_span(const Request& request,
 
 void warn_unless_in_view(std::span<const BandLabel> labels, const Panels& panels);
 
-/// "99 MHz to 101 MHz".
-std::string in_words(FrequencyRange range);
-
 /// To four digits: "122.1 Hz".
 std::string rounded_hz(double hz);
 

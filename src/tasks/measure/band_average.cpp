@@ -36,12 +36,6 @@ std::string problem_with(const Question& question, const Axis& axis) {
 
 }  // namespace
 
-bool covers(const Axis& axis, FrequencyRange range) {
-    const auto edges = grid_of(axis).edges();
-    const double slack_hz = axis.step_hz * 0.501;
-    return range.start_hz >= edges.start_hz - slack_hz && range.stop_hz <= edges.stop_hz + slack_hz;
-}
-
 bool Suitability::admits(const Question& question, const Axis& axis) {
     auto problem = problem_with(question, axis);
     if (problem.empty()) return true;

@@ -1,15 +1,9 @@
 #pragma once
 
-#include "tasks/analyze/results.h"
 #include "tasks/measure/request.h"
 #include "views/pictures/overall.h"
 
 namespace spectrad::measure {
-
-/// Whether the bins reach over all of `range`. Half a bin may lack, as at a radio's upper edge.
-bool covers(const Axis& axis, FrequencyRange range);
-
-using analyze::in_words;
 
 /// Tells the spectra that can answer a question from those that cannot.
 class Suitability {

@@ -26,7 +26,8 @@ Outcome measure_recording(const Request& request) {
     auto input = open_recording(request.input);
     const auto kind = kind_of(request, input);
     if (kind == analyze::InputKind::history)
-        throw input.refusal("is a history, of which 'spectrad analyze --series' gives a band's power");
+        throw input.refusal(
+            "is a history, of which 'spectrad analyze --series' gives a band's power");
     if (kind != analyze::InputKind::recording)
         throw input.refusal("is not a recording; a log or a table does not tell its resolution");
     analyze::RecordingRun run{request, input};
@@ -64,7 +65,7 @@ Outcome run(const Request& request) try {
         throw InputError{fmt::format(
             "the mask reaches only from {}; offsets are in Hz unless they or their column have a "
             "unit",
-            in_words({mask->lowest_hz(), mask->highest_hz()}))};
+            in_words(FrequencyRange{mask->lowest_hz(), mask->highest_hz()}))};
     return request.is_live() ? listen(request) : measure_recording(request);
 } catch (const InputError& error) {
     throw InputError{analyze::naming_flags(error.what())};

@@ -103,7 +103,7 @@ ChannelPlan choose_channels(const Request& request, const analyze::Overview& ove
                                  [&](const auto& one) { return is_in_view(one.band, stretches); }))
             throw InputError{fmt::format(
                 "no channel of '--raster' is among the input's frequencies, which are from {}",
-                analyze::in_words({stretches.front().start_hz, stretches.back().stop_hz}))};
+                in_words(FrequencyRange{stretches.front().start_hz, stretches.back().stop_hz}))};
         return plan;
     }
     for (const auto& [name, band] : overview.channels)

@@ -227,7 +227,7 @@ private:
         const auto& all = record.all;
         const auto* const hour = busy_hour_of(record);
         const bool seen = all.observed_s > 0;
-        std::vector<Html> row{over_small(channel.name, analyze::in_words(channel.band)),
+        std::vector<Html> row{over_small(channel.name, in_words(channel.band)),
                               seen ? Html::element("b", percent_of(all.share())) : "not observed",
                               all.occupied_s > 0 ? format_duration(all.occupied_s) : "–",
                               seen ? format_duration(all.observed_s) : "–",

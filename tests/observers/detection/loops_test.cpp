@@ -1,4 +1,4 @@
-#include "observers/detection/loops.h"
+#include "observers/loops.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,10 @@
 #include <random>
 #include <vector>
 
+#include "core/maxima.h"
 #include "support/catch.h"
 
-namespace spectrad::detection {
+namespace spectrad::loops {
 namespace {
 
 std::vector<float> seeded_decibels(std::size_t count) {
@@ -59,4 +60,4 @@ TEST_CASE("sliding extremes match plain loops", "[loops]") {
     }
 }
 
-}  // namespace spectrad::detection
+}  // namespace spectrad::loops

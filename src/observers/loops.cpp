@@ -1,4 +1,4 @@
-#include "observers/detection/loops.h"
+#include "observers/loops.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,9 @@
 #include <cstring>
 #include <limits>
 
-namespace spectrad::detection {
+#include "core/maxima.h"
+
+namespace spectrad::loops {
 namespace {
 
 using Floats = float __attribute__((vector_size(16)));
@@ -105,15 +107,6 @@ void summarise_cells(std::span<const float> values, std::size_t width, float* me
     }
 }
 
-float greatest_of(std::span<const float> values) noexcept {
-    Floats tops = Floats{} + lowest;
-    std::size_t at = 0;
-    for (; at + lanes <= values.size(); at += lanes) tops = greater(tops, load(&values[at]));
-    float top = fold(tops, greater);
-    for (; at < values.size(); ++at) top = greater(top, values[at]);
-    return top;
-}
-
 Power power_of(std::span<const float> db, float peak_db) noexcept {
     constexpr std::size_t longest_float_sum = 1024;
     double sum = 0, moment = 0;
@@ -171,4 +164,4 @@ void slide_greatest(std::span<float> values, std::size_t width) noexcept {
     slide(values, width, greater);
 }
 
-}  // namespace spectrad::detection
+}  // namespace spectrad::loops

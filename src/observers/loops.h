@@ -4,13 +4,11 @@
 
 // The loops that see every bin. They are vectorised, on armv7 too.
 
-namespace spectrad::detection {
+namespace spectrad::loops {
 
 /// Writes the mean and the greatest of each `width` values, and of any that are left at the end.
 void summarise_cells(std::span<const float> values, std::size_t width, float* means,
                      float* greatest) noexcept;
-
-float greatest_of(std::span<const float> values) noexcept;
 
 struct Power {
     double sum = 0;     ///< Of 10^(dB/10).
@@ -32,4 +30,4 @@ float greatest_excess(std::span<const float> values, const float* others) noexce
 void slide_least(std::span<float> values, std::size_t width) noexcept;
 void slide_greatest(std::span<float> values, std::size_t width) noexcept;
 
-}  // namespace spectrad::detection
+}  // namespace spectrad::loops
