@@ -143,8 +143,9 @@ struct PlanColumns {
         if (band.span_hz() < 0) throw InputError{"its stop is below its start"};
         auto text = label < row.cells.size() ? row.cells[label] : "";
         // A label in the last column may have been typed without quotes around its commas.
-        if (label > std::max(start, stop) && label + 1 >= names.size())
-            for (auto column = label + 1; column < row.cells.size(); ++column)
+        if (separator == ',' && label > std::max(start, stop) && label + 1 >= names.size())
+            for (auto column = label + 1;
+                 column < row.cells.size() && row.cells[column].starts_with(' '); ++column)
                 text += separator + row.cells[column];
         std::ranges::replace(text, '\t', ' ');
         if (trimmed(text).empty()) throw InputError{"it has no label"};
@@ -178,8 +179,10 @@ std::vector<BandLabel> read_band_plan(const std::filesystem::path& path) {
                 columns = std::move(named);
                 continue;
             }
-            if (row.cells.empty() || row.cell(first).starts_with('#')) continue;
             const auto here = columns.value_or(PlanColumns{{}, first, first + 1, first + 2});
+            // A label in the first column may start like a remark.
+            const bool has_label_first = here.label == first && row.has_number_in(here.start);
+            if (row.cells.empty() || (starts_remark(row.cell(first)) && !has_label_first)) continue;
             // Titles stand above the bands, and between them.
             const int numbers = row.has_number_in(here.start) + row.has_number_in(here.stop);
             const auto filled = row.cells.size() - first;

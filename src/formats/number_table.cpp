@@ -40,8 +40,6 @@ bool looks_numeric(const std::string& cell) {
             text.find_first_of(":/") == text.npos);
 }
 
-bool is_remark(const std::vector<std::string>& cells) { return cells.front().starts_with('#'); }
-
 /// Empty unless they are several, and one of them tells of a frequency or a level.
 std::vector<std::string> names_in(const std::vector<std::string>& cells) {
     std::vector<std::string> names;
@@ -68,6 +66,13 @@ std::string_view unit_in(std::string_view name) {
             return unit;
     }
     return {};
+}
+
+bool starts_remark(std::string_view cell) {
+    const bool is_error =
+        cell == "#N/A" || (cell.find_first_of(" abcdefghijklmnopqrstuvwxyz") == cell.npos &&
+                           (cell.ends_with('!') || cell.ends_with('?')));
+    return cell.starts_with('#') && !is_error;
 }
 
 double frequency_in(std::string_view cell, std::string_view column_name) {
@@ -98,7 +103,7 @@ NumberTable::NumberTable(const std::filesystem::path& path)
     while (line_ < most_title_lines && read_line()) {
         const auto numbers = std::ranges::count_if(cells_, looks_numeric);
         const auto filled = std::ssize(cells_) - std::ranges::count(cells_, "");
-        if (!is_remark(cells_) && numbers > 0) {
+        if (!starts_remark(cells_.front()) && numbers > 0) {
             // Under a line of names, what holds a number is a row, however damaged.
             const bool named = !names_.empty() && names_.size() <= cells_.size();
             if (named ? numbers * 2 >= filled || looks_numeric(cells_.front())
@@ -122,7 +127,7 @@ NumberTable::NumberTable(const std::filesystem::path& path)
 
 bool NumberTable::next() {
     while (std::exchange(before_first_, false) || read_line()) {
-        if (is_remark(cells_)) continue;
+        if (starts_remark(cells_.front())) continue;
         // As when a comma both parts the cells and stands in a number.
         if (used_cells() > columns_)
             throw refusal(fmt::format("it has {} cells, and not {}", used_cells(), columns_));

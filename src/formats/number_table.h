@@ -12,6 +12,9 @@ std::string plain_name(std::string_view name);
 /// The unit of level that a plain name ends in, as spectra spell it. Empty if there is none.
 std::string_view unit_in(std::string_view name);
 
+/// Whether it starts with '#', and is not a spreadsheet's error such as "#N/A" or "#REF!".
+bool starts_remark(std::string_view cell);
+
 /// In the unit that the cell or else its column's plain name gives, or in Hz. Throws InputError.
 double frequency_in(std::string_view cell, std::string_view column_name);
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from harness import file_source, make_program
+from harness import file_source, make_program, wait_until
 from history_rigs import Night, history
 from log_rigs import csv, logged, run
 from pictures import SMALL, Picture, analyze, refusal
@@ -129,7 +129,7 @@ def test_the_report_finds_the_burst(host, night, name):
 
 def test_the_report_has_the_historys_channels_as_text_and_local_hours(host, night):
     host.env["TZ"] = "IST-5:30"
-    rows = channels(host, night / "night.db")
+    rows = channels(host, night / "night.db", "-o", "night.html")
     assert list(rows) == ["quiet", "'" + NAME]
     door = rows["'" + NAME]
     assert float(door["occupied_s"]) == pytest.approx(30, abs=1)
@@ -138,7 +138,6 @@ def test_the_report_has_the_historys_channels_as_text_and_local_hours(host, nigh
     assert float(door["hour_05"]) == pytest.approx(30.5 / 3600, rel=0.03)
     assert (door["hour_02"], door["hour_03"], rows["quiet"]["occupancy"]) == ("", "0", "0")
     assert door["busy_hour"] == "2026-03-05T04:30:00+05:30"
-    report(host, night / "night.db", "-o", "night.html")
     assert Document(host.folder / "night.html").rows("channels")[1]["Channel"].startswith(NAME)
 
 
@@ -193,6 +192,24 @@ def test_time_away_or_tuned_elsewhere_is_unobserved(host):
     assert (float(gap["time_s"]), float(gap["duration_s"])) == pytest.approx((120, 360), abs=0.2)
     gaps = Picture(host.folder / "h.png").gaps_in_time()
     assert gaps.ravel() == pytest.approx([0.2, 0.8], abs=0.01)
+
+
+def test_a_sweep_lasts_until_the_next(host):
+    source = {"type": "simulated", "sample_rate": "240k", "realtime": False}
+    ranges = [{"start": "99M", "stop": "99.3M"}, {"start": "103M", "stop": "103.3M"}]
+    shape = {"sweep": {"ranges": ranges, "interval": "200ms"}, "fft": {"size": 64}}
+    output = history(host.folder / "h.db", interval="100ms", sync_every=0)
+    daemon = host.start(host.write_config(logged(source, output, **shape)))
+    flags = "h.db", "--band", "103.1M:100k", "--series", "-"
+    wait_until(lambda: host.call("analyze", *flags, cwd=host.folder).stdout.count("\n") > 9, "rows")
+    daemon.stop()
+    rows = table(host, *flags[:-1])
+    assert not np.isnan(column(rows, "power_db")).any()
+    assert np.diff(column(rows, "time_s")) == pytest.approx(
+        column(rows, "duration_s")[:-1], abs=1e-5
+    )
+    observed = column(channels(host, "h.db").values(), "observed_s")
+    assert observed == pytest.approx(column(rows, "duration_s").sum(), abs=0.001)
 
 
 def test_two_units_are_not_mixed(host):

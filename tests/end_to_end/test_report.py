@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from browser import start_chromium
 from pictures import GAP, SMALL, Picture, analyze, refusal
 from report_rigs import FLOOR_DB, Document, channels, log_row, report, write_log
 
@@ -69,6 +70,23 @@ def test_the_page_states_its_terms_and_stands_alone(host, log):
         png = base64.b64decode(source.removeprefix("data:image/png;base64,"), validate=True)
         gaps = (np.asarray(Image.open(io.BytesIO(png)).convert("RGB")) == GAP).all(axis=(1, 2))
         assert np.flatnonzero(gaps)[[0, -1]] / len(gaps) == pytest.approx([0.25, 0.5], abs=0.01)
+
+
+@pytest.mark.full
+def test_the_page_fits_a_phone_and_a_desktop(host, log):
+    (host.folder / "plan.csv").write_text("100M,100.05M," + "unbroken" * 20)
+    report(host, log, "--labels", "plan.csv", "--title", "unbroken" * 20, "-o", "r.html")
+    driver = start_chromium(host.folder / "profile")
+    try:
+        for width, columns in (360, 225), (1200, 900):
+            screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 600}
+            driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            driver.get((host.folder / "r.html").as_uri())
+            assert driver.execute_script("return document.documentElement.scrollWidth") <= width
+            shown = driver.execute_script("return document.images[0].naturalWidth")
+            assert (shown, driver.get_log("browser")) == (columns, [])
+    finally:
+        driver.quit()
 
 
 def test_the_curves_are_the_minimum_median_and_maximum(host):
@@ -168,7 +186,7 @@ def test_markup_and_formulas_stay_text(host, log):
 @pytest.mark.parametrize(
     "plan",
     [
-        "100010000,100030000,Nic's band\n100.05M,100.06 MHz,two, with a comma",
+        "100010000,100030000,Nic's band,red\n100.05M,100.06 MHz,two, with a comma",
         "\ufeffMy plan\r\n\r\nStart (MHz);Stop (MHz);Label;Colour\r\n100,05;100,06;"
         "two, with a comma;red\r\n;;\r\nA heading\r\n100,01;100,03;Nic's band;blue\r\n",
         '# remark\nname\tfreq_low_khz\tfreq_high_khz\n"Nic\'s band"\t100010\t100030\n'
@@ -190,6 +208,7 @@ def test_a_band_plan_as_people_save_it(host, plan):
     [
         ("1M,2M,a\n3M,2M,b\n", "line 2: its stop is below its start"),
         ("1M,2M,a\n\n3M,high,b\n", "line 3: 'high' is not a frequency"),
+        ("1M,2M,a\n#3M,4M,b\n#REF!,6M,c\n", "line 3: '#REF!' is not a frequency"),
         ("1M,2M\n", "line 1: it has no label"),
         ("433.05,434.79,ISM\n", "line 1: '433.05' would be in hertz"),
         ('start_khz,stop_khz,label\n"144,000","146,000",2m\n', "a mark between thousands"),
@@ -198,7 +217,7 @@ def test_a_band_plan_as_people_save_it(host, plan):
         ("1M,2M,a\n" * 10_001, "line 10001: there are over 10000 bands"),
         ("start,stop,label\n", "has no row of start,stop,label"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_band_plan_names_its_line(host, plan, words):
     write_log(host.folder / "log.csv", [0], traffic)
