@@ -167,6 +167,8 @@ std::string describe_pipeline(const Json& pipeline) {
     for (const auto& channel : pipeline.value("channels", Json::array()))
         row("channel", describe_channel(channel, pipeline.at("channel_unit")));
     for (const auto& log : pipeline.value("logs", Json::array())) row("log", describe_log(log));
+    for (const auto& history : pipeline.value("histories", Json::array()))
+        row("history", describe_log(history));
     for (const auto& clips : pipeline.value("clips", Json::array()))
         row("clips", describe_clips(clips));
     for (const auto& broker : pipeline.value("brokers", Json::array()))

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/settings/parsed.h"
 #include "core/text.h"
@@ -158,11 +157,8 @@ std::uint64_t ClipOutput::memory_bytes(const RunOutline& run) const {
 std::unique_ptr<Destination> ClipOutput::open(const Uses&, bool) const try {
     return std::make_unique<ClipDestination>(settings_);
 } catch (const std::runtime_error& error) {
-    // A unit's sandbox makes all but its own folders read-only.
-    const char* const own = std::getenv("STATE_DIRECTORY");
     throw std::runtime_error{
-        fmt::format("cannot keep clips in {}: {}{}", place(), error.what(),
-                    own ? fmt::format("; this service may write in {}", own) : "")};
+        fmt::format("cannot keep clips in {}: {}{}", place(), error.what(), advice_on_folders())};
 }
 
 std::string read_folder(const config::Value& value, const std::filesystem::path& base) {
