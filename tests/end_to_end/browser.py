@@ -8,12 +8,14 @@ import io
 import os
 import re
 import shutil
+from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
 from PIL import Image
 from selenium import webdriver
+from selenium.common.exceptions import NoSuchElementException, StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
@@ -102,14 +104,15 @@ class Picture:
         return np.where(distance.min(axis=1) < 12, found, np.nan)
 
     def gap_rows(self):
-        """The waterfall's rows that are striped in grey, above the last that is not."""
-        striped = self.striped(self.pixels.shape[1] - 30)
-        return np.flatnonzero(striped[: max(np.flatnonzero(~striped), default=0)])
+        """The waterfall's rows that are striped in grey, above the last that has levels."""
+        part = self.pixels[self.waterfall_top : -40, -34:-26]
+        striped = (np.ptp(part, axis=2) == 0).all(axis=1) & (np.ptp(part[..., 0], axis=1) > 10)
+        return np.flatnonzero(striped[: max(self.level_rows(), default=0)])
 
-    def striped(self, x):
-        """For each row of the waterfall, whether it is so near that column."""
-        part = self.pixels[self.waterfall_top : -40, x - 4 : x + 4]
-        return (np.ptp(part, axis=2) == 0).all(axis=1) & (np.ptp(part[..., 0], axis=1) > 10)
+    def level_rows(self):
+        """The waterfall's rows that have the colours of levels at its right."""
+        part = self.pixels[self.waterfall_top : -40, -34:-26]
+        return np.flatnonzero((np.ptp(part, axis=2) > 35).all(axis=1))
 
     def y_of(self, seconds):
         """Of a time since 1970, by the labels, which must be of whole seconds and of its day."""
@@ -164,7 +167,11 @@ class Page:
         return self.driver.find_element(By.ID, name)
 
     def await_text(self, name, text):
-        wait_until(lambda: text in self[name].text, f"{text!r} in #{name}")
+        def has_it():
+            with suppress(NoSuchElementException, StaleElementReferenceException):
+                return text in self[name].text
+
+        wait_until(has_it, f"{text!r} in #{name}")
 
     def picture(self, condition=lambda picture: True):
         def take():
@@ -236,7 +243,14 @@ class Page:
     def hit(self, element):
         wait_until(lambda: element.is_displayed() and element.is_enabled(), "a usable control")
         self.driver.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", element)
-        self.drag(self.middle_of(element))
+        self.script("window.clicked = false; addEventListener('click', () => clicked = true, true)")
+
+        def is_clicked():
+            """A slow machine can make a long press of a tap."""
+            self.drag(self.middle_of(element))
+            return any(self.settle() or self.script("return clicked") for _ in range(10))
+
+        wait_until(is_clicked, "a click")
         self.settle()
 
     def press(self, name):

@@ -72,7 +72,8 @@ export class Findings {
     /** The lists hold still under a mouse, and from a finger's touch until it asks for news. */
     this.isPointedAt = false;
     this.isTouched = false;
-    this.mayMoveOnce = false;
+    /** Until the daemon's next list is in. */
+    this.mayMove = false;
     this.journal = session.journal;
     this.shownMs = -Infinity;
     this.timer = 0;
@@ -84,16 +85,16 @@ export class Findings {
     }
     // A finger gives no warning, so a list that is opened for one holds still from the start.
     element("events-tab").addEventListener("click", () => {
-      this.mayMoveOnce = true;
+      this.mayMove = true;
       this.isTouched = document.body.dataset.tab === "events";
     });
     element("waiting").onclick = () => {
-      this.mayMoveOnce = true;
+      this.mayMove = true;
       session.changed();
     };
     element("live").addEventListener("click", () => (this.isTouched = false));
     bindFilter(session, () => {
-      this.isTouched = false;
+      this.mayMove = true;
       session.chosen = null;
     });
   }
@@ -109,7 +110,7 @@ export class Findings {
     this.shownMs = performance.now();
     const { status, journal } = session;
     const observes = status && (status.signals !== undefined || status.alarms);
-    const hasAny = observes || journal.entries.length;
+    const hasAny = observes || !journal.isBlank;
     element("findings").hidden = element("events-tab").hidden = !hasAny;
     if (status && hasAny) this.fill(status);
   }
@@ -117,10 +118,10 @@ export class Findings {
   /** @param {import("./protocol.js").Status} status */
   fill(status) {
     const { steering } = this;
-    const { journal, chosen } = steering.session;
+    const { journal, chosen, listInquiry } = steering.session;
     const isInUse = this.isPointedAt || this.isTouched || chosen !== null;
-    const holds = isInUse && !this.mayMoveOnce && journal === this.journal;
-    this.mayMoveOnce = false;
+    const holds = isInUse && !this.mayMove && journal === this.journal;
+    this.mayMove = this.mayMove && listInquiry.isWaiting;
     this.journal = journal;
 
     const [alarms, channels, events] = this.tables;

@@ -48,6 +48,7 @@ export class Journal {
     this.entries = [];
     /** @type {Map<string, Entry[]>} */
     this.families = new Map();
+    this.isBlank = true;
     /** The daemon has older ones that pass the filter. */
     this.hasMore = false;
     /** Counts the times that news may have left some out. */
@@ -82,6 +83,7 @@ export class Journal {
       this.families.set(kin, family);
     }
     this.entries = [...this.families.values()].flat().sort((a, b) => b.start - a.start);
+    this.isBlank = this.isBlank && !this.entries.length;
   }
 
   /**

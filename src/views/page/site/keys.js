@@ -60,6 +60,7 @@ function keyActions(steering) {
     "delete": () => session.choose({ markers: [], band: null }),
     "escape": () => {
       session.isChoosingBand = false;
+      session.choose({ moment: null });
       session.pointAt(null);
     },
   };

@@ -115,7 +115,7 @@ function bandChips(session, scene, tuner) {
   const close = () => session.choose({ band: null });
   const openZoom = () => {
     tuner.openZoom(band.low, band.high);
-    close();
+    session.choose({ band: null, end: null });
   };
   const width = frequencyText(band.high - band.low);
   const text = `${rangeText(band)} (${width})  ${powerText(session, scene, band)}`;
@@ -160,21 +160,13 @@ function chosenChips(session, { pipeline, axis }, tuner) {
  * @param {Session} session
  * @returns {Chip[]}
  */
-function traceChips(session) {
-  const { settings: { moment }, record, shown: { latest } } = session;
+function storedChips(session) {
+  const { record, shown: { latest } } = session;
   const isUnlike = latest && latest.stored_as === "unlike";
-  const use = isUnlike ? "has other bins than these, or another unit" :
+  const text = isUnlike ? "has other bins than these, or another unit" :
     record.over ? "levels are in dB over it" : "the violet line";
-  const chips = [
-    record.store && { id: "stored", name: "Stored", text: use, close: () => session.store(false) },
-    moment !== null && {
-      id: "moment",
-      name: "At",
-      text: `${dateAndClock(moment, 1)} UTC`,
-      close: () => session.choose({ moment: null }),
-    },
-  ];
-  return chips.flatMap((chip) => chip || []);
+  const close = () => session.store(false);
+  return record.store ? [{ id: "stored", name: "Stored", text, close }] : [];
 }
 
 /**
@@ -225,6 +217,6 @@ export function showMeasures(session, scene, tuner) {
     ...chosenChips(session, scene, tuner),
     ...markerChips(session, scene),
     ...bandChips(session, scene, tuner),
-    ...traceChips(session),
+    ...storedChips(session),
   ]);
 }

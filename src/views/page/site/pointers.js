@@ -2,6 +2,7 @@
 
 import { placeAt } from "./cursor.js";
 import { clamp } from "./format.js";
+import { columnsOf } from "./rows.js";
 
 /**
  * From the left of the spectrum, and from the top of the waterfall.
@@ -15,6 +16,31 @@ import { clamp } from "./format.js";
 
 /** A click waits this long to see whether it is half of a double one. */
 const DOUBLE_CLICK_MS = 350;
+
+const FINGER = { reach: 8, leastRiseDb: 6 };
+
+/**
+ * A finger cannot hit one pixel, so it is taken to mean whatever stands out beneath it.
+ * @param {import("./scene.js").Scene} scene
+ * @param {Spot} spot
+ * @returns {Spot}
+ */
+function standingOut({ places, columns, axis, unit }, spot) {
+  const [column, row] = [Math.floor(spot.x), Math.floor(spot.y)];
+  const rows = spot.y < 0 ? [{ y: row, levels: columns }] : places
+    .filter(({ line }) => line.unit === unit)
+    .map(({ line, y, height }) => ({ line, y: clamp(row, y, y + height - 1) }))
+    .filter(({ y }) => Math.abs(y - row) <= FINGER.reach)
+    .map(({ line, y }) => ({ y, levels: columnsOf(line, axis) }));
+  const here = Math.max(...rows.filter(({ y }) => y === row).map(({ levels }) => levels[column]));
+  let best = { ...spot, db: here + FINGER.leastRiseDb };
+  for (const { y, levels } of rows) {
+    for (let x = column - FINGER.reach; x <= column + FINGER.reach; x++) {
+      if (levels[x] > best.db) best = { x: x + 0.5, y: y + 0.5, db: levels[x] };
+    }
+  }
+  return best;
+}
 
 /** One pointer drags, and two pinch. Each keeps to frequency or to time, as it began. */
 export class Pointers {
@@ -159,15 +185,21 @@ export class Pointers {
 
   /** @param {PointerEvent} event */
   release(event) {
-    const spot = this.down.get(event.pointerId);
+    let spot = this.down.get(event.pointerId);
     this.down.delete(event.pointerId);
     const { session, steering, tuner } = this;
     const { scene } = steering.director;
     if (this.drag) steering.liftFinger();
     if (!spot || this.drag || !scene || !scene.axis.panelAt(spot.x)) return;
+    if (event.pointerType !== "mouse") {
+      spot = standingOut(scene, spot);
+      const { spectrum, waterfall } = this.plot;
+      session.pointAt({ x: spectrum.x + spot.x, y: waterfall.y + spot.y, isTouch: true });
+    }
     if (session.settings.end !== null || session.frozen) {
       const place = placeAt(scene, Math.floor(spot.x), Math.floor(spot.y));
       if (place) steering.pick(place);
+      else session.choose({ moment: null });
       return;
     }
     const isPlain = event.pointerType === "mouse" && !event.shiftKey && !session.isChoosingBand;

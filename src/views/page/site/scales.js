@@ -90,9 +90,12 @@ function setInside(x, width, { low, high, slack }) {
  */
 function stepFor(pen, panel, unitHz) {
   const widest = Math.max(-panel.low, panel.high) / unitHz;
-  const decimals = decimalsFor((hzPerPixel(panel) * 60) / unitHz);
-  const room = pen.measureText(fixed(widest, decimals)).width + 26;
-  return roundStep(hzPerPixel(panel) * clamp(panel.width / 2.5, 1, Math.max(room, 56)));
+  const [least, between] = panel.width < 400 ? [40, 12] : [56, 26];
+  const roomFor = (/** @type {number} */ step) =>
+    pen.measureText(fixed(widest, decimalsFor(step / unitHz))).width + between;
+  let step = roundStep(hzPerPixel(panel) * least);
+  while (step / hzPerPixel(panel) < roomFor(step)) step = roundStep(step * 1.5);
+  return Math.min(step, roundStep((panel.high - panel.low) / 2.5));
 }
 
 /**

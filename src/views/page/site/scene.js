@@ -1,6 +1,6 @@
 // From all that the page knows, to what one picture shows.
 
-import { clockText, dateAndClock, durationText, frequencyText } from "./format.js";
+import { dateAndClock, durationText, frequencyText } from "./format.js";
 import { meet, timeOf } from "./journal.js";
 import { fittedLevels } from "./levels.js";
 import { greatestColumns, greatestOf, sameBands } from "./rows.js";
@@ -72,7 +72,7 @@ function pastTraces({ settings: { moment, hold } }, places, time) {
   }
   const rows = places.filter(({ from, to }) => from <= moment && moment < to)
     .map(({ line }) => line);
-  const title = rows.length ? `${clockText(rows[0].time_s, 1)} UTC, for ` +
+  const title = rows.length ? `${dateAndClock(rows[0].time_s, 1)} UTC, for ` +
     durationText(rows[0].end_s - rows[0].time_s) : `Nothing in view at ${dateAndClock(moment)} UTC`;
   return { rows, held: hold ? all() : [], stored: [], title };
 }

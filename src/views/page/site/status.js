@@ -69,7 +69,8 @@ function showFigures(status) {
  * @param {Status} status
  */
 function notesOnView(session, status) {
-  const { settings: { pipeline, trace, window, end }, axis, record: { past } } = session;
+  const { pipeline, trace, window, end, hold } = session.settings;
+  const { axis, record: { past, latest } } = session;
   const there = end === null ? "is being received" : "was recorded at this time";
   const sought = (session.chosen && session.chosen.band) || null;
   const misses = axis && (axis.missesWindow || !axis.bands.some((band) => meet(band, sought)));
@@ -81,6 +82,8 @@ function notesOnView(session, status) {
     outside && `${rangeText(outside)} is outside the band that ${there}.`,
     past && past.problem && `Cannot read the history: ${past.problem}`,
     past && past.cutShort && "This time has too many tunings to draw; zoom in to see its end.",
+    hold && latest && latest.hold === session.holdId && !latest.held &&
+      "The daemon has no room for another max hold.",
     session.notice,
   ];
 }

@@ -5,6 +5,7 @@ import { peakOf } from "./spectrum.js";
 
 /**
  * @typedef {import("./settings.js").Range} Range
+ * @typedef {import("./axis.js").Axis} Axis
  * @typedef {import("./protocol.js").Entry} Entry
  */
 
@@ -21,8 +22,8 @@ export class Steering {
     this.director = director;
     this.session = director.session;
     this.plot = plot;
-    /** What the last zoom held still. Finding it anew each time would magnify any rounding. */
-    this.anchor = { x: NaN, hz: 0, toX: 0, key: "" };
+    /** What a gesture at `x` has hold of. Finding it anew at each step would magnify rounding. */
+    this.anchor = { x: NaN, hz: 0, at: 0 };
     /** @type {number | null} The span to come back to from the past. */
     this.liveSpan = null;
   }
@@ -44,20 +45,16 @@ export class Steering {
     const { session, director: { scene } } = this;
     const { axis } = session;
     if (!axis) return;
-    if (x !== toX) {
-      const shown = clamp(x, 0, axis.width);
-      const hz = axis.hzAt(shown);
-      const from = (axis.extentOf(hz, hz) || { x: shown }).x;
-      session.choose({ window: axis.moved(hz, from + toX - x, magnification) });
-      return;
+    const columnOn = (/** @type {Axis} */ on, /** @type {number} */ hz) =>
+      (on.extentOf(hz, hz) || { x: NaN }).x;
+    let { hz, at } = this.anchor;
+    if (this.anchor.x !== x || !(Math.abs(columnOn(axis, hz) - at) < 1.5)) {
+      const peak = magnification !== 1 && scene && scene.axis.key === axis.key && peakOf(scene);
+      hz = peak && Math.abs(peak.x - x) <= REACH ? peak.hz : axis.hzAt(x);
+      at = Number.isNaN(columnOn(axis, hz)) ? clamp(x, 0, axis.width) : columnOn(axis, hz);
     }
-    if (this.anchor.x !== x || this.anchor.key !== axis.key) {
-      const peak = scene && scene.axis.key === axis.key && peakOf(scene);
-      const hz = peak && Math.abs(peak.x - x) <= REACH ? peak.hz : axis.hzAt(x);
-      this.anchor = { x, hz, toX: (axis.extentOf(hz, hz) || { x }).x, key: "" };
-    }
-    session.choose({ window: axis.moved(this.anchor.hz, this.anchor.toX, magnification) });
-    this.anchor.key = (session.axis || axis).key;
+    this.anchor = { x: toX, hz, at: at + toX - x };
+    session.choose({ window: axis.moved(hz, this.anchor.at, magnification) });
   }
 
   /** @param {number} magnification */
