@@ -13,9 +13,10 @@ namespace {
 
 std::vector<Command> all_commands() {
     return {
-        live_command(),    run_command(),   check_command(),     watch_command(), analyze_command(), report_command(),
-        measure_command(), power_command(), calibrate_command(), ctl_command(),   keygen_command(),
-        doctor_command(),  bench_command(), info_command(),      names_command(),
+        live_command(),      run_command(),    check_command(),   watch_command(),
+        analyze_command(),   report_command(), measure_command(), power_command(),
+        calibrate_command(), ctl_command(),    keygen_command(),  doctor_command(),
+        bench_command(),     info_command(),   names_command(),
     };
 }
 

@@ -72,16 +72,22 @@ void run(const Request& request) {
     Follower follower;
     Timing timing;
     analyze::Typical coarse_s;
-    archive->read(0, request.trace.value_or(Trace::mean), [&](const Scan& scan) {
+    const auto trace = request.trace.value_or(Trace::mean);
+    // A history's joined rows are quicker to draw, while a log would have to be read once more.
+    const bool is_log = overview.period_s.has_value();
+    if (!pages.empty() && !is_log)
+        archive->read(picture.line_s(), trace, [&](const Scan& scan) { picture.add(scan, none); });
+    archive->read(0, trace, [&](const Scan& scan) {
         const bool is_new = strip.take(scan);
         tally.add(scan, strip, is_new);
         if (!strip.hz.empty()) time_scan(scan, timing, coarse_s);
         if (pages.empty()) return;
-        picture.add(scan, none);
+        if (is_log) picture.add(scan, none);
         spread.add(scan, strip, is_new);
         follower.add(scan, strip);
     });
     tally.finish();
+    spread.finish();
     if (timing.revisit_s.count() == 0) timing.revisit_s = coarse_s;
     if (timing.coarse_s > 0 && !tables.empty())
         log::warning(

@@ -9,34 +9,51 @@ Spread::Spread(const report::FrequencyScale& scale)
       scale_{scale},
       levels_(least.size()) {}
 
-void Spread::add(const Scan& scan, const Strip& strip, bool is_new) {
-    if (is_new) {
-        columns_.assign(levels_.size(), {});
-        std::uint32_t before = 0;
-        for (const auto& grid : strip.grids) {
-            scale_.place(grid, [&](std::uint32_t bin, double, int first, int end) {
-                for (int column = first; column < end; ++column) {
-                    auto& bins = columns_[column];
-                    bins = {bins.end == 0 ? before + bin : bins.first, before + bin + 1};
-                    bins_in_column = std::max(bins_in_column, bins.end - bins.first);
-                    thresholds[column] =
-                        std::fmax(thresholds[column], strip.thresholds[before + bin]);
-                }
-            });
-            before += grid.bins;
-        }
+void Spread::lay_out(const Strip& strip) {
+    finish();
+    std::vector<Bins> columns(levels_.size());
+    std::uint32_t before = 0;
+    for (const auto& grid : strip.grids) {
+        scale_.place(grid, [&](std::uint32_t bin, double, int first, int end) {
+            for (int column = first; column < end; ++column) {
+                auto& bins = columns[column];
+                bins = {bins.end == 0 ? before + bin : bins.first, before + bin + 1};
+                thresholds[column] = std::fmax(thresholds[column], strip.thresholds[before + bin]);
+            }
+        });
+        before += grid.bins;
     }
-    for (std::size_t column = 0; column < columns_.size(); ++column) {
-        float level = -HUGE_VALF, peak = -HUGE_VALF;
-        for (auto bin = columns_[column].first; bin < columns_[column].end; ++bin) {
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+        const auto bins = columns[column];
+        bins_in_column = std::max(bins_in_column, bins.end - bins.first);
+        if (groups_.empty() || groups_.back().bins != bins) groups_.push_back({bins, column});
+        groups_.back().end = column + 1;
+    }
+}
+
+void Spread::add(const Scan& scan, const Strip& strip, bool is_new) {
+    if (is_new) lay_out(strip);
+    for (auto& group : groups_) {
+        float level = -HUGE_VALF;
+        for (auto bin = group.bins.first; bin < group.bins.end; ++bin) {
             level = std::max(level, strip.levels[bin]);
-            peak = std::max(peak, strip.peaks[bin]);
+            group.greatest = std::max(group.greatest, strip.peaks[bin]);
         }
         if (level == -HUGE_VALF) continue;
-        levels_[column].add(level, scan.observed_s);
-        least[column] = least[column] < level ? least[column] : level;
-        greatest[column] = greatest[column] > peak ? greatest[column] : peak;
+        group.levels.add(level, scan.observed_s);
+        group.least = std::min(group.least, level);
     }
+}
+
+void Spread::finish() {
+    for (const auto& group : groups_) {
+        for (auto column = group.first; column < group.end && !group.levels.empty(); ++column) {
+            levels_[column].add(group.levels);
+            least[column] = std::fmin(least[column], group.least);
+            greatest[column] = std::fmax(greatest[column], group.greatest);
+        }
+    }
+    groups_.clear();
 }
 
 std::vector<float> Spread::medians() const {

@@ -7,6 +7,8 @@ namespace spectrad::occupancy {
 /// Some neighbouring bins of a strip.
 struct Bins {
     std::uint32_t first = 0, end = 0;
+
+    bool operator==(const Bins&) const = default;
 };
 
 /// A scan's bins within --span as one ascending row, and the signals in it.

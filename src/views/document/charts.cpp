@@ -116,7 +116,7 @@ Html label_lanes(std::span<const BandLabel> labels, const FrequencyScale& scale)
     Html both;
     for (const bool phone : {false, true}) {
         const auto width = [&](std::string_view text) {
-            return static_cast<double>(text.size() + 2) * (phone ? 6.6 * phone_factor : 8);
+            return static_cast<double>(text.size() + 2) * (phone ? 6.6 * phone_factor : 11);
         };
         Html strip;
         int lanes = 0, turn = 0;

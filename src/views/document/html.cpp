@@ -19,7 +19,7 @@ p{margin:0 0 12px;color:var(--faint)}h2+p{break-after:avoid}
 header>small{color:var(--blue);font-weight:600;letter-spacing:.06em;text-transform:uppercase}
 .cards{display:grid;grid-template-columns:repeat(4,minmax(0,1fr));gap:12px;margin:20px 0}
 .cards div{border:1px solid var(--rule);border-radius:8px;padding:10px 14px}
-.cards b{display:block;font-size:22px;line-height:1.3}
+.cards b{display:block;font-size:clamp(16px,2.3vw,22px);line-height:1.3}
 .cards span,footer{display:block;font-size:13px;color:var(--faint)}
 aside{border-left:4px solid #e8842c;background:#fdf5ed;padding:8px 14px;margin:12px 0}
 dl{display:grid;grid-template-columns:190px minmax(0,1fr);margin:8px 0}
@@ -76,7 +76,8 @@ figure{padding:0 14px 0 60px;font-size:11px}.key{margin-left:-60px}
 .hours thead th:not(:nth-child(3n+2)):not(:first-child){visibility:hidden}
 .hours thead th{overflow:visible;white-space:nowrap}}
 @page{margin:14mm}
-@media print{body{padding:0;font-size:12px}.tall .area{height:420px}.scroll{overflow:visible}
+@media print{.cards b{font-size:16px}.cards span,dd span,figure,footer{font-size:10.5px}
+body{padding:0;font-size:12px}.tall .area{height:420px}.scroll{overflow:visible}
 table{font-size:10px}th,td{padding:3px 5px}h2{margin-top:24px}.hours i{height:14px}}
 )";
 
