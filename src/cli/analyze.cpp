@@ -7,7 +7,6 @@ namespace spectrad::cli {
 namespace {
 
 using namespace analyze;
-using config::Value;
 
 constexpr auto analyze_flags = std::to_array<Flag>({
     {"--band", "CENTER:WIDTH", "Of --series; it also chooses among the signals"},

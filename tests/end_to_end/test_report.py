@@ -132,6 +132,21 @@ def test_a_channel_across_hops_and_a_log_that_is_retuned(host):
     ]
 
 
+@pytest.mark.parametrize(
+    "times, observed_s, revisit_s",
+    [
+        ([time // 4 for time in range(400)], 100, 0.25),
+        ([*range(200), *range(200, 1200, 10)], 1200 - 3 * 9, 1),
+    ],
+    ids=["four to a stamp", "then slower"],
+)
+def test_a_logs_pace(host, times, observed_s, revisit_s):
+    write_log(host.folder / "log.csv", times, traffic)
+    row = channels(host, "log.csv", *RASTER)["100.02 MHz"]
+    expected = pytest.approx([observed_s, revisit_s], rel=0.01)
+    assert figures(row, "observed_s", "revisit_s") == expected
+
+
 @pytest.mark.parametrize("frames", [1, 4, 100])
 def test_noise_alone_is_not_occupancy(host, frames):
     noise = 10 * np.log10(np.random.default_rng(1).gamma(frames, 1 / frames, (200, 200))) + FLOOR_DB

@@ -146,10 +146,11 @@ std::string cells_as_address(const Waterfall& waterfall, Extent colours, int acr
     Canvas canvas{waterfall.scale().columns() / across, waterfall.rows() / down, paper};
     for (const auto& panel : waterfall.scale().panels()) {
         for (int x = panel.first / across; x * across < panel.end(); ++x) {
+            const int first = x * across;
             for (int y = 0; y < canvas.height(); ++y) {
                 float level = blank;
                 for (int row = y * down; row < (y + 1) * down; ++row)
-                    for (const float cell : waterfall.row(row).subspan(x * across, across))
+                    for (const float cell : waterfall.row(row).subspan(first, across))
                         level = std::max(level, cell);
                 canvas.blend(x, y,
                              level == blank ? gap_colour
@@ -260,14 +261,14 @@ Html bars_by_frequency(const FrequencyScale& scale, const std::vector<Bar>& bars
                 placed.push_back({{panel.x(std::max(hz.low, band.start_hz)) / scale.columns(),
                                    panel.x(std::min(hz.high, band.stop_hz)) / scale.columns()},
                                   share});
-    return bar_chart(axis_of(scale), placed);
+    return bar_chart(axis_of(scale), std::move(placed));
 }
 
 Html bars_by_time(const TimeAxis& time, std::vector<Bar> bars) {
     for (auto& [place, share] : bars)
         place = {(place.low - time.seconds.low) / time.seconds.size(),
                  (place.high - time.seconds.low) / time.seconds.size()};
-    return bar_chart(axis_of(time), bars);
+    return bar_chart(axis_of(time), std::move(bars));
 }
 
 Html bars_by_hour(std::vector<Bar> bars) {
@@ -275,7 +276,7 @@ Html bars_by_hour(std::vector<Bar> bars) {
     for (int hour = 0; hour <= 24; hour += 3)
         axis.marks.push_back({hour / 24., fmt::format("{:02}:00", hour)});
     for (auto& [place, share] : bars) place = {place.low / 24, place.high / 24};
-    return bar_chart(axis, bars);
+    return bar_chart(axis, std::move(bars));
 }
 
 std::string percent(double share) {
