@@ -242,11 +242,11 @@ class Page:
 
     def hit(self, element):
         wait_until(lambda: element.is_displayed() and element.is_enabled(), "a usable control")
-        self.driver.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", element)
         self.script("window.clicked = false; addEventListener('click', () => clicked = true, true)")
 
         def is_clicked():
             """A slow machine can make a long press of a tap."""
+            self.driver.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", element)
             self.drag(self.middle_of(element))
             return any(self.settle() or self.script("return clicked") for _ in range(10))
 
