@@ -15,6 +15,7 @@ constexpr unsigned ticks_a_second = 30, ticks_between_news = 10;
 constexpr std::chrono::microseconds tick_period{1'000'000 / ticks_a_second};
 constexpr std::size_t desks_budget = 32 << 20, most_desks = 32;
 constexpr std::size_t most_recent_frames = 16, recent_frames_budget = 1 << 20;
+constexpr std::string_view short_of_memory = "the daemon is short of memory";
 
 WebSocket::Message shared(std::string text) {
     return std::make_shared<const std::string>(std::move(text));
@@ -58,7 +59,7 @@ struct Audience::Viewer {
     void send_answer() {
         for (const auto& ticket : {list.get(), past.get()}) {
             if (!ticket || !socket->has_room_for(Kind::bulk)) continue;
-            if (ticket->has_failed()) return socket->refuse("the daemon is short of memory");
+            if (ticket->has_failed()) return socket->refuse(short_of_memory);
             if (auto message = ticket->next())
                 return socket->send(Kind::bulk, shared(std::move(*message)));
         }
@@ -105,13 +106,15 @@ void Audience::remove(const Viewer& viewer) {
 void Audience::on_request(Viewer& viewer, std::string_view text) {
     try {
         viewer.view = parse_view(text);
+        tune(viewer);
+        if (viewer.channel)
+            viewer.desk().arrange(viewer.view.wishes, viewer.channel->recent, room_on_desks());
+        viewer.needs_still = true;
     } catch (const InputError& error) {
-        return viewer.socket->refuse(error.what());
+        viewer.socket->refuse(error.what());
+    } catch (const std::bad_alloc&) {
+        viewer.socket->refuse(short_of_memory);
     }
-    tune(viewer);
-    if (viewer.channel)
-        viewer.desk().arrange(viewer.view.wishes, viewer.channel->recent, room_on_desks());
-    viewer.needs_still = true;
 }
 
 std::size_t Audience::room_on_desks() const {
