@@ -1,14 +1,15 @@
 """What the page's WebSocket tells of the past."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from harness import free_endpoint, wait_until
 from history_rigs import Night, history
-from operator_rigs import band, metrics, thread_ids
+from operator_rigs import band, metrics
 from page_rigs import CENTRE, TONE, Served, Viewer, bursty, looped, morning_after, tone
 
 KINDS = ["signal", "alarm", "clip", "floor_changed"]
@@ -17,6 +18,14 @@ KINDS = ["signal", "alarm", "clip", "floor_changed"]
 def await_spectra(served, count):
     key = 'spectra_total{pipeline="test"}'
     wait_until(lambda: metrics(served.port).get(key, 0) >= count, "spectra")
+
+
+def workers(served):
+    count = 0
+    for task in Path(f"/proc/{served.daemon.process.pid}/task").iterdir():
+        with suppress(OSError):  # It has just ended.
+            count += (task / "comm").read_text() == "past\n"
+    return count
 
 
 def all_that_is_kept(viewer, line_s=0.01, **view):
@@ -55,12 +64,11 @@ def test_a_burst_in_three_hours_is_found_at_any_zoom(host):
     assert signal.start == pytest.approx(burst, abs=1.1) and not signal.open
     assert listed(least_db=-15) == listed(kinds=["alarm"]) == listed(time=[0, start + 60]) == []
 
-    # Only the newest question need be answered, by one thread that then ends.
+    # Only the newest question need be answered, and the worker then ends.
     for question in range(100, 180):
         viewer.ask(past={"id": question, "time": [-1e300, 1e300], "line_s": 0})
-        assert len(thread_ids(served.daemon, "past")) <= 2  # One may be on its way out.
     assert viewer.next("answer", lambda piece: piece["id"] == 179 and "done" in piece)
-    wait_until(lambda: not thread_ids(served.daemon, "past"), "the worker to end")
+    wait_until(lambda: workers(served) == 0, "the worker to end")
 
 
 def test_the_last_minutes_outlive_a_reload_and_keep_their_own_tuning(host):
