@@ -28,6 +28,7 @@ struct PipelineConfig {
     /// regardless.
     std::optional<std::string> calibration_problem;
     bool opened_by_page = false;  ///< It is a zoom that no file has.
+    bool rate_set_by_page = false;
 
     /// The name of the pipeline that has its source.
     const std::string& owner() const { return from ? *from : settings.name; }

@@ -35,8 +35,11 @@ std::uint32_t size_for_zoom(const ZoomSettings& zoom) {
 void set_rate(Config& config, const std::string& pipeline, double rate_hz) {
     const auto& owner = require_pipeline(config, require_pipeline(config, pipeline).owner());
     if (const auto& calibration = owner.settings.calibration) calibration->require_rate(rate_hz);
-    for (auto& each : config.pipelines)
-        if (each.owner() == owner.settings.name) each.source.tuning.sample_rate_hz = rate_hz;
+    for (auto& each : config.pipelines) {
+        if (each.owner() != owner.settings.name) continue;
+        each.source.tuning.sample_rate_hz = rate_hz;
+        each.rate_set_by_page = true;
+    }
 }
 
 void set_fft_size(Config& config, const std::string& pipeline, std::uint32_t size) {

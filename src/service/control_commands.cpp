@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
+#include "core/units.h"
 #include "formats/wire.h"
 #include "service/control_requests.h"
 #include "sinks/iq/capturing_sink.h"
@@ -17,9 +20,9 @@ void status(const Controls& controls, const Json& request, const ControlServer::
     const auto report = controls.report();
     auto pipelines = Json::array();
     bool healthy = true;
-    for (const auto& [identity, now] : report.pipelines) {
-        pipelines.push_back(json_of(identity, now, true));
-        healthy = healthy && !problem_of(now);
+    for (const auto& pipeline : report.pipelines) {
+        pipelines.push_back(json_of(pipeline.identity, pipeline.status, true));
+        healthy = healthy && !report.health_problem(pipeline);
     }
     reply(reply_with(true, {{"spectrad", SPECTRAD_VERSION},
                             {"node", report.node},
@@ -56,9 +59,27 @@ Retune retune_in(const Json& request) {
     return retune;
 }
 
-std::string tune_now(const Runner& runner, const Retune& retune) {
+/// For as long as a radio takes to settle. Not on the event loop.
+bool comes_soon(const std::function<bool()>& condition) {
+    const auto deadline = SteadyClock::now() + std::chrono::seconds{1};
+    while (!condition()) {
+        if (SteadyClock::now() > deadline) return false;
+        std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    }
+    return true;
+}
+
+std::string tune_now(const Runner& runner, const Retune& retune, const Supervisor::Runners& all) {
     try {
-        const auto tuned = runner.analysis->retune(retune);
+        // A radio that a reload has just opened cannot be tuned before its first samples.
+        comes_soon([&] {
+            const auto source = runner.station->receiver().monitor().state();
+            return !source.absence || source.outages > 0;
+        });
+        auto tuned = runner.analysis->retune(retune);
+        if (retune.center_hz && !runner.config.settings.zoom)
+            for (auto& warning : zooms_left_behind(all, runner.config.owner()))
+                tuned.warnings.push_back(std::move(warning));
         return reply_with(true, {{"pipeline", runner.identity.pipeline},
                                  {"center_hz", tuned.center_hz},
                                  {"gain", json_of(tuned.gain)},
@@ -74,16 +95,56 @@ std::string tune_now(const Runner& runner, const Retune& retune) {
 
 void tune(const Controls& controls, const Json& request, const ControlServer::Reply& reply) {
     refuse_other_fields(request, {"pipeline", "center_hz", "gain"});
-    const auto runner = runner_named_in(request, controls.supervisor.runners());
-    const auto retune = retune_in(request);
-    in_background("tune", [&loop = controls.loop, runner, retune, reply] {
-        loop.post([reply, text = tune_now(*runner, retune)] { reply(text); });
+    controls.reloader.between_reloads([&controls, request, reply] {
+        const auto end = [&loop = controls.loop, &reloader = controls.reloader,
+                          reply](const std::string& text) {
+            loop.post([&reloader, reply, text] {
+                reloader.retune_ended();
+                reply(text);
+            });
+        };
+        try {
+            const auto all = controls.supervisor.runners();
+            const auto runner = runner_named_in(request, all);
+            in_background("tune", [runner, retune = retune_in(request), all, end] {
+                end(tune_now(*runner, retune, all));
+            });
+        } catch (const std::exception& error) {
+            end(failure(error));
+        }
     });
 }
 
-std::string await_clips(const Runner& runner, std::vector<std::future<ClipEvent>>& asked) {
+CapturingSink* captures(const std::shared_ptr<Sink>& sink) {
+    return dynamic_cast<CapturingSink*>(sink.get());
+}
+
+/// While a radio settles, the latest samples are still those of the tuning before.
+void await_present_tuning(const Runner& runner, const CapturingSink& sink) {
+    if (!runner.config.settings.zoom && !runner.station->receiver().tunable()) return;
+    const auto has_come = [&] {
+        constexpr double rounding_hz = 1e-3;
+        const auto now = runner.analysis->status();
+        const auto latest = sink.latest_stream();
+        return !latest || (std::abs(latest->center_hz - now.center_hz) < rounding_hz &&
+                           latest->gain == now.gain);
+    };
+    if (!comes_soon(has_come))
+        throw std::runtime_error{fmt::format("{} has had no samples yet since it was tuned to {}",
+                                             runner.identity.pipeline,
+                                             format_si(runner.analysis->status().center_hz, "Hz"))};
+}
+
+std::string take_clips(const Runner& runner, std::optional<double> last_s) {
     const auto deadline = SteadyClock::now() + std::chrono::seconds{50};  // Before `ctl` gives up.
     try {
+        std::vector<std::future<ClipEvent>> asked;
+        for (const auto& sink : runner.analysis->sinks()) {
+            auto* const able = captures(sink);
+            if (!able) continue;
+            await_present_tuning(runner, *able);
+            asked.push_back(able->capture(last_s));
+        }
         auto clips = Json::array();
         for (auto& clip : asked) {
             if (clip.wait_until(deadline) != std::future_status::ready)
@@ -104,7 +165,6 @@ void capture(const Controls& controls, const Json& request, const ControlServer:
             throw InputError{"'last_s' must be a number of seconds above 0"};
         last_s = last->get<double>();
     }
-    const auto captures = [](const auto& sink) { return dynamic_cast<CapturingSink*>(sink.get()); };
     // Only one pipeline may be able to, and then it need not be named.
     auto runners = controls.supervisor.runners();
     const auto is_unable = [&](const auto& one) {
@@ -116,11 +176,8 @@ void capture(const Controls& controls, const Json& request, const ControlServer:
     if (is_unable(runner))
         throw InputError{runner->identity.pipeline + " has no output of type 'iq'"};
 
-    const auto asked = std::make_shared<std::vector<std::future<ClipEvent>>>();
-    for (const auto& sink : runner->analysis->sinks())
-        if (auto* const able = captures(sink)) asked->push_back(able->capture(last_s));
-    in_background("clip request", [&loop = controls.loop, runner, asked, reply] {
-        loop.post([reply, text = await_clips(*runner, *asked)] { reply(text); });
+    in_background("clip request", [&loop = controls.loop, runner, last_s, reply] {
+        loop.post([reply, text = take_clips(*runner, last_s)] { reply(text); });
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/zoom_plan.h"
 #include "core/text.h"
 #include "formats/json_text.h"
 
@@ -77,6 +78,22 @@ std::string reply_to(const Reloader::Outcome& outcome) {
                              {"restarted", outcome.changes.restarted},
                              {"started", outcome.changes.started},
                              {"stopped", outcome.changes.stopped}});
+}
+
+std::vector<std::string> zooms_left_behind(const Supervisor::Runners& runners,
+                                           const std::string& owner) {
+    std::vector<std::string> warnings;
+    for (const auto& runner : runners) {
+        const auto& config = runner->config;
+        if (!config.settings.zoom || config.owner() != owner) continue;
+        if (const auto problem =
+                zoom_problem(config.settings, runner->station->receiver().monitor().state().stream,
+                             runner->analysis->status().center_hz))
+            warnings.push_back(fmt::format("{} has no spectra while {}; move{} it, or go back",
+                                           config.settings.name, *problem,
+                                           config.opened_by_page ? " or close" : ""));
+    }
+    return warnings;
 }
 
 }  // namespace spectrad::requests

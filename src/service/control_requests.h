@@ -22,4 +22,8 @@ std::string failure(bool invalid, std::string_view why);
 std::string failure(const std::exception& error);
 std::string reply_to(const Reloader::Outcome& outcome);
 
+/// A warning for each zoom on the source of the pipeline `owner` that is outside its band.
+std::vector<std::string> zooms_left_behind(const Supervisor::Runners& runners,
+                                           const std::string& owner);
+
 }  // namespace spectrad::requests

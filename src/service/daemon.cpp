@@ -129,6 +129,8 @@ private:
                 supervisor_.is_held_by_earlier_run(runner->identity.pipeline))
                 now.stalled = now.driver_hung = true;
             report.pipelines.push_back({runner->identity, std::move(now)});
+            if (runner->config.opened_by_page)
+                report.page_zooms.push_back(runner->identity.pipeline);
         }
         return report;
     }

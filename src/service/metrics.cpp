@@ -56,11 +56,11 @@ void add_daemon(Exposition& out, const DaemonReport& report) {
     out.value({}, report.reload_error.has_value());
 }
 
-void add_figures(Exposition& out, const std::vector<PipelineReport>& pipelines) {
+void add_figures(Exposition& out, const DaemonReport& report) {
     for (const auto& figure : status_figures()) {
         if (figure.metric.empty()) continue;
         out.metric(figure.metric, figure.help);
-        for (const auto& each : pipelines) {
+        for (const auto& each : report.pipelines) {
             const auto add = [&]<class Value>(Value value) {
                 if constexpr (std::is_arithmetic_v<Value>)
                     out.value({{"pipeline", each.identity.pipeline}}, static_cast<double>(value));
@@ -69,8 +69,8 @@ void add_figures(Exposition& out, const std::vector<PipelineReport>& pipelines) 
         }
     }
     out.metric("healthy", "0 while the pipeline's spectra are wrong, missing or not being stored.");
-    for (const auto& [identity, status] : pipelines)
-        out.value({{"pipeline", identity.pipeline}}, !problem_of(status));
+    for (const auto& each : report.pipelines)
+        out.value({{"pipeline", each.identity.pipeline}}, !report.health_problem(each));
 }
 
 void add_names(Exposition& out, const std::vector<PipelineReport>& pipelines) {
@@ -178,7 +178,7 @@ void add_sensors(Exposition& out, const Sensors& sensors) {
 std::string metrics_text(const DaemonReport& report, const Sensors& sensors) {
     Exposition out;
     add_daemon(out, report);
-    add_figures(out, report.pipelines);
+    add_figures(out, report);
     add_names(out, report.pipelines);
     add_channels(out, report.pipelines);
     add_alarms(out, report.pipelines);

@@ -14,9 +14,10 @@ void Monitor::serve(std::string_view path, HttpServer::Respond respond) {
 
 HttpResponse Monitor::health() const {
     std::string problems;
-    for (const auto& [identity, status] : report_().pipelines)
-        if (const auto problem = problem_of(status))
-            problems += identity.pipeline + ": " + *problem + '\n';
+    const auto report = report_();
+    for (const auto& pipeline : report.pipelines)
+        if (const auto problem = report.health_problem(pipeline))
+            problems += pipeline.identity.pipeline + ": " + *problem + '\n';
     return problems.empty() ? HttpResponse{200, "ok\n"} : HttpResponse{503, problems};
 }
 

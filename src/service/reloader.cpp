@@ -66,8 +66,24 @@ void Reloader::adjust(Supervisor::Edit edit, Listener listener) {
     begin_if_due();
 }
 
+void Reloader::between_reloads(EventLoop::Handler retune) {
+    waiting_retunes_.push_back(std::move(retune));
+    const bool reload_is_due = allowed_ && (wanted_ || !adjustments_.empty());
+    if (!busy_ && !reload_is_due) begin_retunes();
+}
+
+void Reloader::begin_retunes() {
+    retunes_under_way_ += waiting_retunes_.size();
+    for (const auto& retune : std::exchange(waiting_retunes_, {})) retune();
+}
+
+void Reloader::retune_ended() {
+    --retunes_under_way_;
+    begin_if_due();
+}
+
 void Reloader::begin_if_due() {
-    if (!allowed_ || busy_) return;
+    if (!allowed_ || busy_ || retunes_under_way_ > 0) return;
     if (std::exchange(wanted_, false)) {
         on_begin_();
         begin([this] { return reload(); }, std::exchange(waiting_, {}));
@@ -82,6 +98,7 @@ void Reloader::begin(std::function<Outcome()> work, std::vector<Listener> listen
     in_background("reload", [this, work = std::move(work), listeners = std::move(listeners)] {
         loop_.post([this, listeners, outcome = work()] {
             busy_ = false;
+            begin_retunes();
             for (const auto& listener : listeners) listener(outcome);
             on_end_(outcome);
             begin_if_due();

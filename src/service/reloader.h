@@ -30,10 +30,15 @@ public:
     void request(Listener listener = {});
     /// Has Supervisor::adjust() take a turn among the reloads.
     void adjust(Supervisor::Edit edit, Listener listener);
+    /// Calls `retune` while no reload is under way, and begins none until retune_ended(). A reload
+    /// notes the tunings as it begins, and would lose a later one.
+    void between_reloads(EventLoop::Handler retune);
+    void retune_ended();
     bool busy() const { return busy_; }
 
 private:
     void begin_if_due();
+    void begin_retunes();
     void begin(std::function<Outcome()> work, std::vector<Listener> listeners);
     Outcome reload() const;
     Outcome adjusted(const Supervisor::Edit& edit) const;
@@ -46,6 +51,8 @@ private:
     bool allowed_ = false, wanted_ = false, busy_ = false;
     std::vector<Listener> waiting_;
     std::vector<std::pair<Supervisor::Edit, Listener>> adjustments_;
+    std::vector<EventLoop::Handler> waiting_retunes_;
+    std::size_t retunes_under_way_ = 0;
 };
 
 }  // namespace spectrad

@@ -2,7 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace spectrad {
+
+std::optional<std::string> DaemonReport::health_problem(const PipelineReport& pipeline) const {
+    const auto& [identity, status] = pipeline;
+    const bool may_wait = std::ranges::count(page_zooms, identity.pipeline) > 0;
+    if (may_wait && status.state == State::waiting_for_source && !status.stalled)
+        return std::nullopt;
+    return problem_of(status);
+}
 
 std::string status_line(const DaemonReport& report) {
     std::string line;

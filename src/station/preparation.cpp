@@ -121,7 +121,10 @@ std::optional<std::string> check_zoom(const config::PipelineConfig& config,
     const auto& zoom = config.settings.zoom;
     if (!zoom || source.stream.rate_pending) return std::nullopt;
     auto problem = zoom_problem(config.settings, source.stream, zoom->center_hz);
-    if (problem && !is_tuned_elsewhere(config, source)) throw config.source_origin.error(*problem);
+    // The page may leave a zoom behind, as a retune may.
+    const bool may_wait =
+        config.opened_by_page || config.rate_set_by_page || is_tuned_elsewhere(config, source);
+    if (problem && !may_wait) throw config.source_origin.error(*problem);
     return problem;
 }
 

@@ -29,18 +29,38 @@ std::optional<double> zoom_hz_of(const Runner& runner) {
     return runner.analysis->status().center_hz;
 }
 
+/// Whether a run with that outline would do for both pipelines, each of its own whole config.
+bool ask_the_same(const config::Config& whole, const config::PipelineConfig& config,
+                  const config::Config& other_whole, const config::PipelineConfig& other,
+                  const RunOutline& outline) {
+    const auto same_sink = [&](const auto& one, const auto& another) {
+        const Output &a = *one, &b = *another;
+        return typeid(a) == typeid(b) && a.place() == b.place() && a.has_same_sink(b, outline);
+    };
+    return whole.node == other_whole.node && whole.compute == other_whole.compute &&
+           config.settings == other.settings && config.source == other.source &&
+           config.from == other.from &&
+           std::ranges::is_permutation(config.outputs, other.outputs, same_sink);
+}
+
 /// Whether it runs just what `config`, a pipeline of `whole`, asks for.
 bool serves(const Runner& runner, const config::Config& whole,
             const config::PipelineConfig& config) {
-    const auto same_sink = [&](const auto& one, const auto& other) {
-        const Output &a = *one, &b = *other;
-        return typeid(a) == typeid(b) && a.place() == b.place() &&
-               a.has_same_sink(b, runner.outline);
-    };
-    return whole.node == runner.whole->node && whole.compute == runner.whole->compute &&
-           config.settings == runner.config.settings && config.source == runner.config.source &&
-           config.from == runner.config.from &&
-           std::ranges::is_permutation(config.outputs, runner.config.outputs, same_sink);
+    return ask_the_same(whole, config, *runner.whole, runner.config, runner.outline);
+}
+
+/// Those of `runners` that are well, and whose pipelines are the same in both configs.
+Supervisor::Runners unchanged_between(const config::Config& before, const config::Config& after,
+                                      Supervisor::Runners runners) {
+    std::erase_if(runners, [&](const auto& runner) {
+        for (const auto& was : before.pipelines)
+            for (const auto& is : after.pipelines)
+                if (was.settings.name == runner->identity.pipeline &&
+                    ask_the_same(after, is, before, was, runner->outline))
+                    return has_failed(*runner) || runner->station->has_ended();
+        return true;
+    });
+    return runners;
 }
 
 /// Those of `runners` that can go on under that config. A source goes on while any that reads it
@@ -98,12 +118,12 @@ struct Supervisor::Draft {
 };
 
 void Supervisor::set_up(const ConfigPointer& config) {
-    auto draft = draft_for(config);
+    auto draft = draft_for(config, {});
     destinations_.reserve(draft.uses);
     destinations_.commit(draft.uses);
     hooks_.listen(*config);
     runners_ = make_runners(draft);
-    config_ = config;
+    config_ = as_read_ = config;
     uses_ = draft.uses;
 }
 
@@ -111,12 +131,17 @@ void Supervisor::start() {
     for (const auto& runner : runners()) Station::start(runner->analysis, hooks_.ended);
 }
 
-Changes Supervisor::reload(const ConfigPointer& config) { return apply(draft_for(config), true); }
+Changes Supervisor::reload(const ConfigPointer& config) {
+    // One that restarts only to undo adjust() keeps its tuning, as it would have by going on.
+    auto changes = apply(draft_for(config, unchanged_between(*as_read_, *config, runners())), true);
+    as_read_ = config;
+    return changes;
+}
 
 Changes Supervisor::adjust(const Edit& edit) {
     const auto config = std::make_shared<config::Config>(*config_);
     edit(*config);
-    return apply(draft_for(config, true), false);
+    return apply(draft_for(config, runners()), false);
 }
 
 Changes Supervisor::apply(Draft draft, bool with_listeners) {
@@ -239,12 +264,11 @@ std::shared_ptr<const Runner> Supervisor::bring_back(const config::PipelineConfi
     }
 }
 
-Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config, bool keep_tunings) const {
+Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config, const Runners& tuned) const {
     Draft draft{.config = config, .leaving = runners()};
     const auto kept = runs_to_keep(draft.leaving, *config);
-    const auto earlier = keep_tunings ? draft.leaving : Runners{};
     Retunes retunes;
-    for (const auto& runner : earlier)
+    for (const auto& runner : tuned)
         retunes[runner->config.owner()] = runner->station->receiver().retuned();
     auto pipelines = prepare(*config, kept, draft.leaving, retunes);
     draft.uses = uses_of(pipelines);
@@ -257,7 +281,7 @@ Supervisor::Draft Supervisor::draft_for(const ConfigPointer& config, bool keep_t
         auto& entry = draft.entries.emplace_back(Entry{std::move(pipeline)});
         entry.differs = std::ranges::none_of(
             draft.leaving, [&](const auto& runner) { return serves(*runner, *config, wanted); });
-        for (const auto& runner : earlier)
+        for (const auto& runner : tuned)
             if (runner->identity.pipeline == name) entry.zoom_hz = zoom_hz_of(*runner);
         if (kept.contains(name)) std::erase(draft.leaving, entry.kept = kept.at(name));
         auto& changes = draft.changes;

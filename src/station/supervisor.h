@@ -68,7 +68,8 @@ private:
     /// By the names of the pipelines that have the sources.
     using Stations = std::map<std::string, std::shared_ptr<Station>>;
 
-    Draft draft_for(const ConfigPointer& config, bool keep_tunings = false) const;
+    /// What takes the place of one of `tuned` starts with its tuning.
+    Draft draft_for(const ConfigPointer& config, const Runners& tuned) const;
     Changes apply(Draft draft, bool with_listeners);
     void make_engines(Draft& draft) const;
     Runners make_runners(Draft& draft);
@@ -86,6 +87,7 @@ private:
     Destinations destinations_;
     std::stop_source stop_;
     ConfigPointer config_;
+    ConfigPointer as_read_;  ///< The same, without what adjust() has changed.
     Uses uses_;
 
     mutable std::mutex mutex_;

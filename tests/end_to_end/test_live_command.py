@@ -70,6 +70,13 @@ def test_off_loopback_each_start_has_a_fresh_token(host):
     assert all(live.hand.do("capture", last_s=0.01) for live in (first, second))
 
 
+def test_without_a_history_each_still_has_a_private_folder_for_its_clips(host):
+    both = [Live(host, *LIGHT, "--history", "none") for _ in "ab"]
+    for live, name in zip(both, ["simulated", "simulated-2"], strict=True):
+        home = Path(live.hand.do("capture", last_s=0.01)["clips"][0]["path"]).parents[1]
+        assert home == at_home(host) / name and home.stat().st_mode & 0o077 == 0
+
+
 @pytest.mark.parametrize("trouble", ["in use", "foreign", "no folder"])
 def test_a_history_that_cannot_be_had_does_not_stop_the_waterfall(host, trouble):
     path, flags = host.folder / "mine.db", ["--history", host.folder / "mine.db"]

@@ -11,20 +11,29 @@ import zmq
 
 from harness import free_endpoint, free_port, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio, assert_tone
-from operator_rigs import REFUSED, Keys, assert_unbroken, await_close, band, metrics, next_spectrum
+from operator_rigs import (
+    REFUSED,
+    Controller,
+    Keys,
+    assert_unbroken,
+    await_close,
+    band,
+    metrics,
+    next_spectrum,
+)
 from page_rigs import Served, looped, samples
 from test_curve import assert_turned_away
 from tuner_rigs import OFF_LOOPBACK, TOKEN, Hand
 
 
-def serve(program, *pipelines, token=None, address="127.0.0.1", **http):
+def serve(program, *pipelines, token=None, address="127.0.0.1", top=None, **http):
     port = free_port()
     http = {"listen": f"{address}:{port}", "control": True, **http}
     if token:
         (program.folder / "token").write_text(token + "\n")
         http["token_file"] = "token"
     pipelines = pipelines or [with_clips(band("test", free_endpoint()))]
-    served = Served(program, *pipelines, port=port, http=http)
+    served = Served(program, *pipelines, port=port, http=http, **(top or {}))
     served.hand = Hand(port, token).await_spectra(pipelines[0]["name"])
     return served
 
@@ -67,7 +76,9 @@ def test_more_gain_is_louder_also_where_the_driver_counts_reductions(host):
     hand = on_radio(host, radio, gain=10)[0].hand
     assert hand.dials()["test"]["gain_db"] == 30
     for asked, has, sent in [(35, 35, 5), (50, 40, 0)]:
-        assert hand.do("tune", gain_db=asked)["gain_db"] == has
+        reply = hand.do("tune", gain_db=asked)
+        assert reply["gain_db"] == has
+        assert reply["warnings"] == ["the gain is 40 dB, not 50 dB"] * (has != asked)
         assert radio.calls()[-1] == f"gain={sent}"
     assert hand.do("tune", gain_db="auto")["gain_db"] == "auto"
 
@@ -153,6 +164,80 @@ def test_commands_from_several_viewers_take_turns(host):
     dial = hand.dials()["test"]
     assert [reply.get("error") for reply in replies] == [None] * 4
     assert (dial["center_hz"], dial["fft_size"]) == (7e6, 128)
+
+
+@pytest.mark.parametrize("name", ["test", "zoom-1"])
+def test_a_tune_on_the_socket_is_not_lost_in_a_change_from_the_page(host, name):
+    address, config = free_endpoint(), pipeline(SoapyRadio(host).source(), free_endpoint(), **SHAPE)
+    hand = serve(host, config, top={"control": {"bind": address}}).hand
+    hand.do("zoom", center_hz=100e6, span_hz=2e3)
+    hand.await_spectra("zoom-1")
+    client, hz = Controller(host, address), 100e6
+    with ThreadPoolExecutor(1) as pool:
+        change = pool.submit(hand.do, "set", pipeline=name, fft_size=262144)
+        while not change.done():
+            reply = client.ask("tune", pipeline=name, center_hz=(hz := hz + 100))
+            assert reply["ok"], reply
+            # None in the middle of the restart.
+            assert hand.dials().get(name, {}).get("center_hz") in (hz, None)
+    assert change.result()["restarted"] == [name] and hand.dials()[name]["center_hz"] == hz
+
+
+def test_no_rate_is_guessed_for_a_radio_that_is_away(host):
+    radio = SoapyRadio(host)
+    radio.fail("absent")
+    served = Served(
+        host, pipeline(radio.source(), free_endpoint(), **SHAPE), http={"control": True}
+    )
+    hand = Hand(served.port)
+    for _ in ("never opened", "unplugged"):
+        wait_until(lambda: not hand.dials()["test"]["rates_hz"], "no rates")
+        served.daemon.await_log("waiting for the source")
+        assert "while its radio is away: " in hand.refusal("set", sample_rate_hz=10e6)
+        radio.mend()
+        wait_until(lambda: 10e6 in hand.dials()["test"]["rates_hz"], "the rates")
+        radio.fail("absent")
+
+
+def test_a_clip_never_has_the_tuning_before(host):
+    config = pipeline(SoapyRadio(host).source(settle="300ms"), free_endpoint(), **SHAPE)
+    hand = serve(host, with_clips(config)).hand
+    hand.do("tune", center_hz=145e6)
+    reply = hand.ask("capture")
+    if not reply["ok"]:  # On a machine that is too busy.
+        assert "no samples yet since it was tuned to 145 MHz" in reply["error"]
+        reply = wait_until(lambda: (again := hand.ask("capture"))["ok"] and again, "a clip")
+    assert reply["clips"][0]["center_hz"] == 145e6
+
+
+def test_a_zoom_that_is_left_behind_is_warned_of_and_leaves_health_alone(host):
+    address = free_endpoint()
+    config = pipeline(SoapyRadio(host).source(sample_rate="1M"), free_endpoint(), **SHAPE)
+    served = serve(host, config, top={"control": {"bind": address}})
+    hand, client = served.hand, Controller(host, address)
+    hand.do("zoom", center_hz=100.3e6, span_hz=2e3)
+    rate = ("set", "sample_rate_hz", 250e3, 1e6)
+    for command, key, away, back in [rate, ("tune", "center_hz", 145e6, 100e6), rate]:
+        (warning,) = hand.do(command, **{key: away})["warnings"]
+        assert warning.startswith("zoom-1 has no spectra") and "move or close it" in warning
+        hand.await_spectra()
+        assert hand.request("GET", "/healthz").status == 200
+        assert metrics(served.port)['healthy{pipeline="zoom-1"}'] == 1
+        status = client.ask("status")
+        assert status["healthy"] and status["pipelines"][1]["state"] == "waiting_for_source"
+        assert hand.do(command, **{key: back})["warnings"] == []
+
+
+def test_a_reload_that_only_undoes_the_pages_change_keeps_the_tuning(host):
+    radio, endpoint = SoapyRadio(host), free_endpoint()
+    served = serve(host, pipeline(radio.source(gain=10), endpoint, **SHAPE))
+    served.hand.do("tune", center_hz=145e6, gain_db=20)
+    for gain, wanted in [(10, [145e6, 20, 1024]), (12, [100e6, 12, 1024])]:
+        served.hand.do("set", fft_size=512)
+        config = pipeline(radio.source(gain=gain), endpoint, **SHAPE)
+        assert served.reload(config, http=served.http).endswith("restarted test")
+        dial = served.hand.dials()["test"]
+        assert [dial[key] for key in ("center_hz", "gain_db", "fft_size")] == wanted
 
 
 def test_a_change_does_not_bring_back_a_key_that_was_withdrawn(host):

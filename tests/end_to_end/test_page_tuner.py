@@ -85,6 +85,26 @@ def test_typing_is_left_alone_and_does_not_act_on_the_picture(host, screen):
     assert screen["hold"].get_attribute("aria-pressed") == "false"
 
 
+def test_another_window_tunes_nothing_and_a_lost_reply_is_not_called_a_refusal(host, page):
+    served, _ = on_radio(host)
+    page.open(served.url)
+    await_value(page, "frequency", "100 MHz")
+    page["tuner-frequency"].send_keys(Keys.CONTROL, "a", Keys.NULL, "14")
+    # A browser without a screen never loses the focus.
+    page.script("document.hasFocus = () => false; document.activeElement.blur()")
+    await_value(page, "frequency", "14")
+    assert served.hand.dials()["test"]["center_hz"] == 100e6
+
+    page.script(
+        """const real = fetch;
+        window.fetch = (address, how) => real(address, how).then(
+            (response) => how.body ? Promise.reject(new TypeError()) : response);"""
+    )
+    enter(page, "frequency", "145")
+    page.await_text("tuner-message", "The outcome is unknown")
+    await_value(page, "frequency", "145 MHz")
+
+
 def test_the_token_leaves_the_address_and_lasts_for_the_tab(host, screen):
     served, _ = on_radio(host, token=TOKEN)
     screen.open(served.url + "#token=out-of-date")

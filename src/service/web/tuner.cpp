@@ -5,6 +5,7 @@
 #include "analysis/zoom_plan.h"
 #include "config/edits.h"
 #include "core/units.h"
+#include "formats/json_text.h"
 #include "formats/wire.h"
 #include "service/control_requests.h"
 #include "sinks/iq/capturing_sink.h"
@@ -28,8 +29,30 @@ double number_in(const requests::Json& request, const char* name, double least, 
         fmt::format("'{}' must be a number from {:.10g} to {:.10g}", name, least, most)};
 }
 
-StreamInfo stream_of(const Runner& runner) {
-    return runner.station->receiver().monitor().state().stream;
+SourceState source_of(const Runner& runner) { return runner.station->receiver().monitor().state(); }
+
+/// One that has just been opened, and has yet to give samples, is not.
+bool is_away(const SourceState& source) {
+    return source.opens == 0 || (source.absence && source.outages > 0);
+}
+
+std::runtime_error radio_is_away(const Runner& runner, const SourceState& source,
+                                 const char* what) {
+    return std::runtime_error{fmt::format("{} cannot take that {} while its radio is away: {}",
+                                          runner.identity.pipeline, what,
+                                          source.absence.value_or("it is not open yet"))};
+}
+
+/// Passes a reply on, with more warnings if it is `ok`.
+Tuner::Reply with_warnings(const Tuner::Reply& reply,
+                           const std::function<std::vector<std::string>()>& warnings) {
+    return [reply, warnings](const std::string& text) {
+        auto fields = parse_json(text, 4);
+        if (!fields.value("ok", false)) return reply(text);
+        if (!fields.contains("warnings")) fields["warnings"] = requests::Json::array();
+        for (const auto& warning : warnings()) fields["warnings"].push_back(warning);
+        reply(reply_with(true, fields));
+    };
 }
 
 /// Of a clip that each of its outputs can give. 0 if it has none.
@@ -49,11 +72,14 @@ struct Tuner::Command {
     Reply reply;
 };
 
-/// Empty for a source whose `sample_rate` only describes what it is sent.
-std::vector<double> Tuner::rates_of(const Runner& runner, const StreamInfo& stream) const {
+/// Empty for a source whose `sample_rate` only describes what it is sent. A radio that is away
+/// could not refuse a guess, so it has only what it last listed, and the way back.
+std::vector<double> Tuner::rates_of(const Runner& runner, const SourceState& source) const {
     if (!runner.station->receiver().tunable()) return {};
+    const auto& stream = source.stream;
     auto rates = stream.listed_rates_hz;
-    if (rates.empty()) rates.assign(plain_rates_hz.begin(), plain_rates_hz.end());
+    if (rates.empty() && !is_away(source))
+        rates.assign(plain_rates_hz.begin(), plain_rates_hz.end());
     const auto add = [&](double hz) {
         if (std::ranges::count(rates, hz) == 0)
             rates.insert(std::ranges::lower_bound(rates, hz), hz);
@@ -62,6 +88,7 @@ std::vector<double> Tuner::rates_of(const Runner& runner, const StreamInfo& stre
     if (const auto first = first_rates_hz_.find(runner.config.owner());
         first != first_rates_hz_.end())
         add(first->second);
+    if (rates.size() == 1 && is_away(source)) rates.clear();
     return rates;
 }
 
@@ -69,7 +96,8 @@ std::string Tuner::description() const {
     auto pipelines = requests::Json::array();
     for (const auto& runner : controls_.supervisor.runners()) {
         const auto& config = runner->config;
-        const auto stream = stream_of(*runner);
+        const auto source = source_of(*runner);
+        const auto& stream = source.stream;
         const bool tunable = runner->station->receiver().tunable();
         const bool swept = config.settings.sweep.has_value();
         auto& entry = pipelines.emplace_back();
@@ -88,7 +116,7 @@ std::string Tuner::description() const {
         entry["most_gain_db"] = stream.most_gain_db - shift_db;
         entry["sample_rate_hz"] = stream.sample_rate_hz;
         auto& rates = entry["rates_hz"] = requests::Json::array();
-        for (const double hz : rates_of(*runner, stream)) rates.push_back(hz);
+        for (const double hz : rates_of(*runner, source)) rates.push_back(hz);
         entry["fft_size"] =
             config.settings.fft.bin_width_hz ? runner->plan.job.size : config.settings.fft.size;
         entry["longest_clip_s"] = longest_clip_s(*runner);
@@ -141,22 +169,32 @@ void Tuner::carry_out(const Command& command) {
 void Tuner::tune(const Command& command, const Runner& runner) {
     refuse_other_fields(command.request, {"pipeline", "center_hz", "gain_db"});
     auto request = command.request;
+    auto reply = command.reply;
     if (request.contains("gain_db")) {
         if (request.at("gain_db") == "auto") {
             request["gain"] = "auto";
         } else {
-            const auto stream = stream_of(runner);
+            const auto source = source_of(runner);
+            const auto& stream = source.stream;
             const double db = number_in(request, "gain_db", -100, 200);
-            request["gain"] = stream.gain_key_is_reduction
-                                  ? std::clamp(stream.most_gain_db - db, stream.least_gain_db,
-                                               stream.most_gain_db)
-                                  : db;
+            // Which way its driver counts is not known yet.
+            if (source.opens == 0 && runner.config.source.options->is_radio())
+                throw radio_is_away(runner, source, "gain");
+            const double reduction_db = stream.most_gain_db - db;
+            const double nearest_db =
+                std::clamp(reduction_db, stream.least_gain_db, stream.most_gain_db);
+            request["gain"] = stream.gain_key_is_reduction ? nearest_db : db;
+            // The source would warn of this in reductions, which the page does not show.
+            if (stream.gain_key_is_reduction && std::abs(nearest_db - reduction_db) > 1)
+                reply = with_warnings(reply, [db, has_db = stream.most_gain_db - nearest_db] {
+                    return std::vector{fmt::format("the gain is {:g} dB, not {:g} dB", has_db, db)};
+                });
         }
         request.erase("gain_db");
     } else if (!request.contains("center_hz")) {
         throw InputError{"give 'center_hz', 'gain_db' or both"};
     }
-    serve_control(controls_, {request.dump()}, command.reply);
+    serve_control(controls_, {request.dump()}, reply);
 }
 
 void Tuner::set(const Command& command, const Runner& runner) {
@@ -170,11 +208,13 @@ void Tuner::set(const Command& command, const Runner& runner) {
     }
     if (request.contains("sample_rate_hz")) {
         rate_hz = number_in(request, "sample_rate_hz", 1, 1e12);
-        const auto stream = stream_of(runner);
-        const auto rates = rates_of(runner, stream);
-        if (rates.empty()) throw InputError{name + " has no radio whose rate could be set"};
+        if (!runner.station->receiver().tunable())
+            throw InputError{name + " has no radio whose rate could be set"};
+        const auto source = source_of(runner);
+        const auto rates = rates_of(runner, source);
         // An rtl_tcp server would not say that it has refused another.
         if (std::ranges::count(rates, rate_hz) == 0) {
+            if (is_away(source)) throw radio_is_away(runner, source, "rate");
             std::string known;
             for (const double hz : rates)
                 known += (known.empty() ? "" : ", ") + format_si(hz, "S/s");
@@ -183,7 +223,7 @@ void Tuner::set(const Command& command, const Runner& runner) {
         }
         first_rates_hz_.emplace(
             runner.config.owner(),
-            runner.config.source.tuning.sample_rate_hz.value_or(stream.sample_rate_hz));
+            runner.config.source.tuning.sample_rate_hz.value_or(source.stream.sample_rate_hz));
     }
     if (rate_hz == 0 && size == 0) throw InputError{"give 'sample_rate_hz', 'fft_size' or both"};
     adjust(
@@ -191,7 +231,9 @@ void Tuner::set(const Command& command, const Runner& runner) {
             if (rate_hz > 0) config::set_rate(config, name, rate_hz);
             if (size > 0) config::set_fft_size(config, name, static_cast<std::uint32_t>(size));
         },
-        command.reply);
+        with_warnings(command.reply, [this, owner = runner.config.owner()] {
+            return requests::zooms_left_behind(controls_.supervisor.runners(), owner);
+        }));
 }
 
 void Tuner::zoom(const Command& command, const Runner& runner) {
@@ -200,10 +242,10 @@ void Tuner::zoom(const Command& command, const Runner& runner) {
     const ZoomSettings zoom{
         number_in(request, "center_hz", -highest_frequency_hz, highest_frequency_hz),
         number_in(request, "span_hz", narrowest_page_zoom_hz, highest_frequency_hz)};
-    // A reload would only warn of this, once the radio has been retuned.
+    // Once it is open, this is only warned of.
     const PipelineSettings wanted{.conditioning = runner.config.settings.conditioning,
                                   .zoom = zoom};
-    if (const auto problem = zoom_problem(wanted, stream_of(runner), zoom.center_hz);
+    if (const auto problem = zoom_problem(wanted, source_of(runner).stream, zoom.center_hz);
         problem && !runner.config.settings.sweep)
         throw InputError{*problem};
     adjust([name = runner.identity.pipeline,

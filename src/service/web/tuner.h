@@ -28,10 +28,11 @@ private:
     void set(const Command& command, const Runner& runner);
     void zoom(const Command& command, const Runner& runner);
     void adjust(Supervisor::Edit edit, const Reply& reply);
-    std::vector<double> rates_of(const Runner& runner, const StreamInfo& stream) const;
+    std::vector<double> rates_of(const Runner& runner, const SourceState& source) const;
 
     const Controls& controls_;
-    /// One at a time, so that no retune falls into a restart and is lost. The first is under way.
+    /// One at a time, so that each is checked against what the last has left. The first is under
+    /// way.
     std::list<std::pair<std::string, Reply>> waiting_;
     /// What each source had before the page changed it, so that there is a way back.
     std::map<std::string, double> first_rates_hz_;

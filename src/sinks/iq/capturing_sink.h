@@ -14,6 +14,8 @@ public:
     virtual std::future<ClipEvent> capture(std::optional<double> last_s) = 0;
 
     // Any thread.
+    /// What the latest samples are. None while there are none.
+    virtual std::optional<SampleStream> latest_stream() const = 0;
     virtual double longest_s() const = 0;
     virtual const std::string& folder() const = 0;
 };

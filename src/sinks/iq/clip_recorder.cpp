@@ -29,6 +29,10 @@ public:
     std::future<ClipEvent> capture(std::optional<double> last_s) override {
         return recorder_->capture(last_s);
     }
+    std::optional<SampleStream> latest_stream() const override {
+        const auto tuning = recorder_->history_.tuning_at(UINT64_MAX);
+        return tuning ? std::optional{tuning->stream} : std::nullopt;
+    }
     double longest_s() const override { return recorder_->sizes_.longest_s; }
     const std::string& folder() const override { return recorder_->settings_.folder; }
 

@@ -163,7 +163,8 @@ void run(const Request& request, const std::function<void(std::string_view)>& pr
     log::never_wait();
     const Listen listen{request.listen};
     const auto radio = choose_radio(request);
-    const auto home = claim_home(home_name(radio), request.history.empty());
+    const bool keeps_clips = !request.sweep;
+    const auto home = claim_home(home_name(radio), keeps_clips || request.history.empty());
     if (home.folder.empty())
         log::warning("with no HOME or XDG_STATE_HOME, there is no folder for a history or clips");
     const auto tree = tree_of(request, radio, places_for(request, home.folder), listen);

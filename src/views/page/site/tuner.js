@@ -3,7 +3,7 @@
 import { setText, showText } from "./dom.js";
 import { durationText, percentText, roundStep } from "./format.js";
 import { exactText, Field, make, readFrequency, readGain, showChoices } from "./tuner_fields.js";
-import { fetchOffer, heldToken, keepToken, saveClip, send } from "./tuner_link.js";
+import { fetchOffer, heldToken, keepToken, saveClip, send, UnknownOutcome } from "./tuner_link.js";
 
 /**
  * @typedef {import("./session.js").Session} Session
@@ -255,6 +255,12 @@ export class Tuner {
     this.update();
   }
 
+  /** @type {(verdict: string, error: Error) => void} */
+  sayFailure(verdict, error) {
+    const known = error instanceof UnknownOutcome ? "The outcome is unknown" : verdict;
+    this.say(`${known}: ${error.message}`, "bad");
+  }
+
   /**
    * Runs after all that was asked for earlier, on the pipeline that is in view now.
    * @param {(dial: Dial) => Promise<void>} work
@@ -269,7 +275,7 @@ export class Tuner {
       try {
         await work(this.dialOf(chosen.pipeline) || chosen);
       } catch (error) {
-        this.say(`Not done: ${/** @type {Error} */ (error).message}`, "bad");
+        this.sayFailure("Not done", /** @type {Error} */ (error));
       }
       await this.refresh();
       this.waiting -= 1;
@@ -331,7 +337,7 @@ export class Tuner {
       this.message.append(button("metadata", "SigMF metadata", "Download its description", () =>
         this.download(pipeline, metadata)));
     } catch (error) {
-      this.say(`No clip: ${/** @type {Error} */ (error).message}`, "bad");
+      this.sayFailure("No clip", /** @type {Error} */ (error));
     }
   }
 

@@ -32,8 +32,10 @@ export class Field {
       else if (edited) input.value = this.real;
     };
     input.oninput = () => (this.edited = true);
-    // A phone's keypad for numbers has no Enter.
-    input.onchange = input.onblur = () => finish(true);
+    // A phone's keypad for numbers has no Enter. But to switch windows is not to finish typing.
+    input.onchange = input.onblur = () => {
+      if (document.hasFocus() || input.type === "range") finish(true);
+    };
     input.onfocus = () => input.select();
     input.onkeydown = ({ key }) => {
       if (key === "Enter" || key === "Escape") finish(key === "Enter");

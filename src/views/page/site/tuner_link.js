@@ -59,6 +59,9 @@ addEventListener("hashchange", takeToken);
 
 export const heldToken = () => token;
 
+/** The daemon may have got the request, and may still carry it out. */
+class Unanswered extends Error {}
+
 /**
  * Throws an Error whose message is for the viewer.
  * @param {string} address
@@ -71,23 +74,33 @@ async function ask(address, command) {
   };
   const post = command ? { method: "POST", body: JSON.stringify(command) } : {};
   const response = await fetch(address, { headers, ...post }).catch(() => {
-    throw new Error("the daemon does not answer");
+    throw new Unanswered("the daemon does not answer");
   });
   if (response.ok) return response;
   const isDaemon = (response.headers.get("Content-Type") || "").startsWith("text/plain");
-  throw new Error(isDaemon ? (await response.text()).trim() : `HTTP error ${response.status}`);
+  if (isDaemon) throw new Error((await response.text()).trim());
+  // A proxy has given up waiting, or has lost the connection.
+  throw new (response.status >= 500 ? Unanswered : Error)(`HTTP error ${response.status}`);
 }
 
 /** @returns {Promise<Offer>} */
 export const fetchOffer = async () => (await ask("control")).json();
 
+/** A command was sent, and no reply has come. */
+export class UnknownOutcome extends Error {}
+
 /**
- * Throws if it is refused.
+ * Throws if it is refused, and UnknownOutcome if that is not known.
  * @param {object} command
  * @returns {Promise<Reply>}
  */
 export async function send(command) {
-  const reply = await (await ask("control", command)).json();
+  const response = await ask("control", command).catch((error) => {
+    throw error instanceof Unanswered ? new UnknownOutcome(error.message) : error;
+  });
+  const reply = await response.json().catch(() => {
+    throw new UnknownOutcome("the daemon's answer was cut off");
+  });
   if (!reply.ok) throw new Error(reply.error);
   return reply;
 }
