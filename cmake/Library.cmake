@@ -15,14 +15,15 @@ function(spectrad_unite target)
     endforeach()
 endfunction()
 
-# spectrad_library(NAME [SMALL] [FILES file...] [USES folder...] [LINKS target...])
+# spectrad_library(NAME [SMALL [FAST file...]] [FILES file...] [USES folder...] [LINKS target...])
 #
 # Makes the library spectrad_NAME from FILES, or else from all that is in this folder and below it,
 # so that a new file needs no line here. USES names the other folders of src/ whose headers it may
 # include, such as engine/gpu; check_layers.cmake holds it to that at every build. SMALL is for code
-# that no sample passes through, where size matters more than speed.
+# that no sample passes through, where size matters more than speed. FAST names the files that
+# are exceptions.
 function(spectrad_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "SMALL" "" "FILES;USES;LINKS")
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "SMALL" "" "FAST;FILES;USES;LINKS")
     set(target spectrad_${name})
     if(ARG_FILES)
         list(TRANSFORM ARG_FILES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
@@ -38,6 +39,7 @@ function(spectrad_library name)
     target_link_libraries(${target} PUBLIC ${layers} PRIVATE ${ARG_LINKS})
     if(ARG_SMALL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT SPECTRAD_SANITIZE)
         target_compile_options(${target} PRIVATE -Os)
+        set_source_files_properties(${ARG_FAST} PROPERTIES COMPILE_OPTIONS -O2)
     elseif(ARG_SMALL AND SPECTRAD_SANITIZE STREQUAL thread)
         target_compile_options(${target} PRIVATE -O0) # It builds in half the time.
     endif()

@@ -1,9 +1,10 @@
-file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h *.cpp)
-list(FILTER files EXCLUDE REGEX "^history/")
-spectrad_library(formats FILES ${files} USES core
-    LINKS cppzmq ZLIB::ZLIB spectrad_formats_history)
-add_subdirectory(history)
+spectrad_library(formats SMALL
+    FAST findings_json.cpp history/packing.cpp logs/field_reader.cpp logs/record.cpp
+         logs/row_reader.cpp wire.cpp
+    USES core
+    LINKS cppzmq ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_libraries(spectrad_formats PUBLIC nlohmann_json::nlohmann_json)
-set_source_files_properties(level_table.cpp logs/origin.cpp logs/stamp_reader.cpp mask.cpp
-    number_table.cpp band_plan.cpp logs/event_reader.cpp
-    PROPERTIES COMPILE_OPTIONS -Os)
+
+# SQLite is loaded at run time, so only its header is needed.
+find_path(SQLITE_INCLUDE_DIR sqlite3.h REQUIRED)
+target_include_directories(spectrad_formats SYSTEM PRIVATE ${SQLITE_INCLUDE_DIR})

@@ -1,5 +1,5 @@
 spectrad_library(service SMALL
-    USES core analysis config engine/gpu formats formats/history observers sinks station views
+    USES core analysis config engine/gpu formats observers sinks station views
     LINKS Boost::headers cppzmq nlohmann_json::nlohmann_json)
 target_compile_definitions(spectrad_service PRIVATE SPECTRAD_VERSION="${PROJECT_VERSION}")
 

@@ -1,7 +1,8 @@
 find_package(PNG REQUIRED)
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
-spectrad_library(views
-    USES core analysis formats formats/history observers sinks
+spectrad_library(views SMALL
+    FAST curve.cpp page/gatherer.cpp page/reduction.cpp pictures/overall.cpp pictures/waterfall.cpp
+    USES core analysis formats observers sinks
     LINKS cppzmq nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 target_include_directories(spectrad_views SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
@@ -31,13 +32,5 @@ add_custom_command(OUTPUT ${page_source}
 target_include_directories(spectrad_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(spectrad_views PRIVATE pictures/font.S ${page_source})
 
-# These run once for a picture, and the daemon should not grow for their sake.
-set_source_files_properties(
-    pictures/figure.cpp pictures/frequency_scale.cpp pictures/output_file.cpp
-    pictures/time_axis.cpp pictures/type.cpp pictures/band_labels.cpp pictures/course.cpp
-    document/charts.cpp document/html.cpp
-    page/assets.cpp page/desk.cpp page/event_book.cpp page/feed.cpp page/past.cpp page/picture.cpp
-    page/recent.cpp
-    PROPERTIES COMPILE_OPTIONS -Os)
 # Extremes become vector code only if their values are known to be finite.
 set_source_files_properties(page/level_codes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")

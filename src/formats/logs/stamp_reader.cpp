@@ -13,7 +13,7 @@
 namespace spectrad::logs {
 namespace {
 
-constexpr double day_s = 86'400;
+constexpr double seconds_in_a_day = 86'400;
 /// A spreadsheet counts days from 1899-12-30. These are 1970 and 2150.
 constexpr double first_serial_day = 25'569, last_serial_day = 91'313;
 constexpr std::string_view digits = "0123456789", letters = "abcdefghijklmnopqrstuvwxyz";
@@ -169,14 +169,14 @@ LogStamp StampReader::parse(std::string_view first, std::string_view second) {
     const auto [date, own_time] = halves_of(first);
     const auto time = second.empty() ? own_time : second;
     const auto number = number_in(date);
-    const double serial_s = std::round((number.value_or(0) - first_serial_day) * day_s);
+    const double serial_s = std::round((number.value_or(0) - first_serial_day) * seconds_in_a_day);
     if (time.empty() && is_serial_day(number)) return {serial_s};
 
     auto clock = time_of_day_in(time);
     // After seconds since 1970 comes the stick's name, and "0" is that more often than midnight.
     const bool in_epoch = (number && !is_serial_day(number)) || (last_ && last_->is_epoch);
     if (const auto share = number_in(time); share && *share >= 0 && *share < 1 && !in_epoch)
-        clock = TimeOfDay{std::llround(*share * day_s) * second_ns};
+        clock = TimeOfDay{std::llround(*share * seconds_in_a_day) * second_ns};
     if (number && !clock && time.find(':') == npos) {
         if (!(*number >= 0 && *number < seconds_of(latest_time_ns)))
             throw Damage{date, "is not a date"};

@@ -81,7 +81,8 @@ std::optional<TarMember> TarMembers::next(Input& input) {
     for (Extension extension;;) {
         input.seek(next_);
         const auto header = input.peek(tar_block);
-        const auto size = checksum_holds(header) ? size_in(header) : std::nullopt;
+        std::optional<std::uint64_t> size;
+        if (checksum_holds(header)) size = size_in(header);
         if (!size) {
             damaged_ = header.find_first_not_of('\0') != std::string_view::npos;
             return std::nullopt;
