@@ -161,6 +161,12 @@ def test_refusals(host, night, flags, words):
     assert words in refusal(host, night / "night.db", *flags, "-o", "out.png")
 
 
+@pytest.mark.parametrize("flags", [("--start", "2027-01-01"), ("--end", "2026-03-04T21:00")])
+def test_signals_of_a_time_that_was_not_recorded_are_refused(host, night, flags):
+    words = refusal(host, night / "night.db", *flags, "--signals", "-")
+    assert "runs from 2026-03-04 22:00:00 to 2026-03-05 00:59:59" in words
+
+
 def test_another_database_is_refused(host):
     sqlite3.connect(host.folder / "other.db").execute("CREATE TABLE t (x)").connection.close()
     assert "as a history" in refusal(host, "other.db", "-o", "out.png")
@@ -187,6 +193,8 @@ def test_time_away_or_tuned_elsewhere_is_unobserved(host):
     assert float(row["observed_s"]) == pytest.approx(240, abs=0.5)
     assert float(row["occupancy"]) == pytest.approx(0.5, abs=0.002)
 
+    away = "--start", "130s", "--end", "170s"
+    assert "has nothing between" in refusal(host, "h.db", *away, "--signals", "-")
     rows = table(host, "h.db", "--band", BURST_BAND, *SMALL, "-o", "h.png", "--series")
     (gap,) = [row for row in rows if row["power_db"] == "nan"]
     assert (float(gap["time_s"]), float(gap["duration_s"])) == pytest.approx((120, 360), abs=0.2)
@@ -212,6 +220,26 @@ def test_a_sweep_lasts_until_the_next(host):
     assert observed == pytest.approx(column(rows, "duration_s").sum(), abs=0.001)
 
 
+@pytest.mark.full
+def test_each_swept_run_has_its_own_pace(host):
+    source = {"type": "simulated", "sample_rate": "240k"}
+    output = history(host.folder / "h.db", interval="100ms", sync_every=0)
+
+    def series(band):
+        flags = "h.db", "--band", band, "--series", "-"
+        return rows_of(host.call("analyze", *flags, cwd=host.folder).stdout)
+
+    for start, interval, count in (99, "200ms", 8), (103, "800ms", 3):
+        sweep = {"ranges": [{"start": f"{start}M", "stop": f"{start}.3M"}], "interval": interval}
+        daemon = host.start(
+            host.write_config(logged(source, output, sweep=sweep, fft={"size": 64}))
+        )
+        wait_until(lambda: len(series(f"{start}.1M:100k")) > count, "rows")
+        daemon.stop()
+    before, *rest = np.isnan(column(series("103.1M:100k"), "power_db"))
+    assert before and not any(rest)
+
+
 def test_two_units_are_not_mixed(host):
     record(host, 0, 10)
     record(host, 1, 10, spectrum={"interval": "1s", "scale": "density"})
@@ -229,6 +257,17 @@ def test_each_trace_serves_its_own_column(host):
     assert column(rows, "mean_dbfs").mean() == pytest.approx(noise_db, abs=0.2)
     assert column(rows, "max_dbfs").mean() == pytest.approx(noise_db + 8, abs=0.6)
     assert "needs the 'mean' trace" in refusal(host, "max.db", "--band", "100M:99", "--series", "-")
+
+
+def test_a_report_is_of_the_chosen_trace(host):
+    record(host, 0, 20, spectrum={"interval": "1s", "traces": ["max", "mean", "min"]})
+    peaks = []
+    for trace in "min", "mean", "max":
+        rows = channels(host, "h.db", "--trace", trace, "-o", "r.html").values()
+        assert f"The trace is ‘{trace}’" in Document(host.folder / "r.html").terms["Input"]
+        assert {row["occupancy"] for row in rows} == {"0"}
+        peaks.append(column(rows, "peak_db").mean())
+    assert np.diff(peaks).min() > 3
 
 
 @pytest.mark.full

@@ -58,6 +58,7 @@ def test_signals_are_chosen_whole_by_time_band_and_length(host, bursts):
     assert starts("--band", "432.988M:2k") == starts("--min-duration", "1s") == [2]
     assert starts("--max-pause", "1s") == [0.5, 2]
     assert starts("--threshold", "90") == []
+    assert "--start" in refusal(host, *bursts, "--start", "1h", "--signals", "-")
 
 
 def test_a_pipes_signals(host, bursts):
@@ -99,6 +100,16 @@ def test_a_logs_series_spans_hops_once_and_has_gaps(host):
     assert (grey[[0, -1]] - left) / (right - left) == pytest.approx([0.3, 0.7], abs=0.01)
 
 
+def test_a_series_has_a_gap_where_the_radio_was_tuned_elsewhere_at_its_ends(host):
+    hops = [200, 200, 100, 100, 200, 200, 200]
+    lines = [log_row(10 * at, hop * 10**6, 5000, [FLOOR_DB] * 20) for at, hop in enumerate(hops)]
+    (host.folder / "log.csv").write_text("".join(lines))
+    rows = table(host, "log.csv", "--band", "100.05M:20k", "--series")
+    assert list(np.isnan(column(rows, "power_db"))) == [True, False, False, True]
+    assert list(column(rows, "duration_s")) == [20, 10, 10, 30]
+    assert [row["time"][-2:] for row in rows] == ["00", "20", "30", "40"]
+
+
 def event(kind, number, at_s, length_s=1, run="a", **fields):
     figures = {"center_hz": 433.92e6, "bandwidth_hz": 5000, "peak_db": -20, "unit": "dBFS"}
     header = {"node": "n", "pipeline": "p", "run": run, "time_ns": round((NOON + at_s) * 1e9)}
@@ -121,6 +132,7 @@ def test_a_signal_is_one_row_whichever_logs_tell_of_it(host):
     assert times_and_lengths(table(host, *logs, "--signals")) == everything
     rows = table(host, *logs, "--start", "2026-03-04T12:00:30Z", "--end", "2min", "--signals")
     assert times_and_lengths(rows) == [(0, 60), (7, 83)]
+    assert "no event lies between" in analyze(host, *logs, "--start", "1h", "--signals", "-").stderr
     (emitter,) = table(host, *logs, "--emitters")
     assert (emitter["count"], emitter["on_air_s"]) == ("4", "91")
 

@@ -8,8 +8,11 @@ import pytest
 from PIL import Image
 
 from browser import start_chromium
+from harness import file_source
+from history_rigs import history
+from log_rigs import logged, run
 from pictures import GAP, SMALL, Picture, analyze, refusal
-from report_rigs import FLOOR_DB, Document, channels, log_row, report, write_log
+from report_rigs import FLOOR_DB, Document, channels, column, log_row, report, rows_of, write_log
 
 RASTER = "--raster", "100.02M:100.08M:20k"
 HOUR = 3600
@@ -98,7 +101,7 @@ def test_the_curves_are_the_minimum_median_and_maximum(host):
     for path in paths[1:5]:
         points = path["d"].replace("h0", "").lstrip("M").split("L")
         tops.append(-min(float(point.split()[1]) for point in points) / 10)
-    assert tops == [-20, -50, -60, -70]
+    assert tops == [-70, -20, -60, -50], "the median is drawn last"
 
 
 def test_time_threshold_and_span_can_be_chosen(host, log):
@@ -136,9 +139,11 @@ def test_a_channel_across_hops_and_a_log_that_is_retuned(host):
     "times, observed_s, revisit_s",
     [
         ([time // 4 for time in range(400)], 100, 0.25),
-        ([*range(200), *range(200, 1200, 10)], 1200 - 3 * 9, 1),
+        ([*range(200), *range(200, 1200, 10)], 1200 - 9, 1),
+        ([*(time // 4 for time in range(800)), *range(200, 1200, 10)], 1200 - 9, 0.25),
+        ([*range(0, 600, 10), 1000, *range(2000, 2600, 10)], 1210, 10),
     ],
-    ids=["four to a stamp", "then slower"],
+    ids=["four to a stamp", "then slower", "both", "one sweep in an outage"],
 )
 def test_a_logs_pace(host, times, observed_s, revisit_s):
     write_log(host.folder / "log.csv", times, traffic)
@@ -147,14 +152,103 @@ def test_a_logs_pace(host, times, observed_s, revisit_s):
     assert figures(row, "observed_s", "revisit_s") == expected
 
 
-@pytest.mark.parametrize("frames", [1, 4, 100])
+def test_a_slower_part_with_jitter_is_observed(host):
+    waits = [10] * 360 + [54, 66, 57, 63, 60] * 12
+    write_log(host.folder / "log.csv", np.cumsum([0, *waits]).tolist(), traffic)
+    row = channels(host, "log.csv", *RASTER)["100.02 MHz"]
+    assert float(row["observed_s"]) == 2 * HOUR + 10
+    analyze(host, "log.csv", *SMALL, "-o", "p.png")
+    assert not Picture(host.folder / "p.png").gaps().any()
+
+
+def check_aged_noise(host):
+    """Rows of one frame, of which the first half hour is left only in coarse ones."""
+    np.random.default_rng(1).integers(0, 256, 2048 * 4000, np.uint8).tofile(host.folder / "n.cu8")
+    source = file_source(host.folder / "n.cu8", "cu8", 1024, start_time="2026-03-04T10:00Z")
+    output = history(host.folder / "h.db", max_size="4 MB", precision=0.005)
+    run(host, logged(source, output, fft={"size": 1024, "overlap": 0}, spectrum={"interval": "1s"}))
+    thresholds = []
+    for flags, is_aged in ("--end 20min", True), ("--start 63min", False), ("--end 55min", True):
+        done = report(host, "h.db", *flags.split(), "-o", "-")
+        assert ("only coarse rows" in done.stderr) == is_aged
+        assert {row["occupancy"] for row in rows_of(done.stdout)} == {"0"}
+        thresholds += list(column(rows_of(done.stdout), "threshold_db"))
+    assert np.ptp(thresholds) < 0.5
+
+
+@pytest.mark.parametrize("frames", [1, 4, 100, "aged"])
 def test_noise_alone_is_not_occupancy(host, frames):
+    if frames == "aged":
+        return check_aged_noise(host)
     noise = 10 * np.log10(np.random.default_rng(1).gamma(frames, 1 / frames, (200, 200))) + FLOOR_DB
     noise[:100, 100] = FLOOR_DB + 18
     rows = [log_row(time, 100_000_000, 5000, levels) for time, levels in enumerate(noise)]
     (host.folder / "log.csv").write_text("".join(rows))
     shares = {name: row["occupancy"] for name, row in channels(host, "log.csv").items()}
     assert shares.pop("100.5 MHz") == "0.5" and set(shares.values()) == {"0"}
+
+
+def test_a_filters_roll_off_is_not_the_floor(host):
+    edges = {100_000_000 + 5000 * at: FLOOR_DB - 15 for at in (0, 1, 18, 19)}
+    write_log(host.folder / "log.csv", range(5), lambda _: edges)
+    for flags, share, threshold in ([], "0", "-70"), (["--above", "-85"], "1", "-85"):
+        rows = channels(host, "log.csv", *RASTER, *flags, "-o", "r.html").values()
+        assert {(row["occupancy"], row["threshold_db"]) for row in rows} == {(share, threshold)}
+        assert ("lies in the noise" in Document(host.folder / "r.html").text) == bool(flags)
+
+
+@pytest.mark.parametrize(
+    "carriers, burst_db, length_s",
+    [
+        ((8, 30), -30, 10),
+        ((8, 20, 30), -30, 50),
+        ((8,), -60, 50),
+        ((8, 9, 10, 20, 21, 22), -30, 10),
+    ],
+)
+def test_signals_live_on_under_a_wide_burst(host, carriers, burst_db, length_s):
+    def heard(time_s):
+        burst = range(4, 37) if 600 <= time_s < 600 + length_s else ()
+        levels = {at: burst_db for at in burst} | {
+            at: max(-50, burst_db) for at in burst if at == 8
+        }
+        levels = {at: -50 for at in carriers} | levels
+        return {100_000_000 + 5000 * at: db for at, db in levels.items()}
+
+    write_log(host.folder / "log.csv", range(0, HOUR, 10), heard, bins=60)
+    report(host, "log.csv", "-o", "r.html")
+    *narrow, wide = Document(host.folder / "r.html").rows("signals")
+    count, width = (2, "15 kHz") if 9 in carriers else (len(carriers), "5 kHz")
+    names = "On the air", "Count", "Width"
+    assert [[row[name] for name in names] for row in narrow] == [["1 h", "1", width]] * count
+    assert [wide[name] for name in names] == [f"{length_s} s", "1", "170 kHz"]
+
+
+def test_a_signal_that_splits_stays_one(host):
+    def heard(time_s):
+        bins = [at for at in range(5, 15) if time_s % 2 == 0 or at % 4]
+        return {100_000_000 + 5000 * at: -50 for at in bins}
+
+    write_log(host.folder / "log.csv", range(20), heard, bins=40)
+    report(host, "log.csv", "-o", "r.html")
+    (signal,) = Document(host.folder / "r.html").rows("signals")
+    assert (signal["On the air"], signal["Count"]) == ("20 s", "1")
+
+
+@pytest.mark.parametrize("hop_hz, from_s", [(100_000_000, 2 * HOUR), (200_000_000, 2700)])
+def test_the_busy_hour_may_end_unobserved(host, hop_hz, from_s):
+    write_log(host.folder / "a.csv", range(0, 2700, 10), lambda _: {100_020_000: -40})
+    write_log(host.folder / "b.csv", range(from_s, from_s + 900, 10), lambda _: {}, (hop_hz,))
+    row = channels(host, "a.csv", "b.csv", *RASTER)["100.02 MHz"]
+    assert (row["busy_hour"], row["busy_hour_occupancy"]) == ("2026-03-04T00:00:00", "1")
+
+
+def test_logs_that_overlap_in_time_are_refused(host):
+    write_log(host.folder / "a.csv", range(0, 600, 10), traffic)
+    write_log(host.folder / "b.csv", range(300, 900, 10), traffic, (433_000_000,))
+    words = report(host, "b.csv", "a.csv", "-o", "r.html", status=2).stderr
+    assert "'a.csv' and 'b.csv' overlap in time from 2026-03-04 00:05:00" in words
+    assert channels(host, "b.csv", "a.csv", "--end", "5min")
 
 
 def test_the_repeated_hour_counts_twice_in_its_hour_of_the_day(host):

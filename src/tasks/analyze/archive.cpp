@@ -46,11 +46,18 @@ void ArchivePicture::add(const Scan& scan, Reference& reference) {
     const double last_line_s = seconds.size() - line_s() / 2;
     for (const auto& part : scan.parts) {
         const auto levels = reference.over(part.band, part.peaks, over_);
-        if (overview_.period_s)
-            waterfall_.add(std::min(part.time_s - seconds.low, last_line_s), part.band, levels);
-        else
+        if (!overview_.period_s) {
             waterfall_.add({scan.time_s - seconds.low, scan.end_s() - seconds.low}, part.band,
                            levels);
+            continue;
+        }
+        // The waterfall holds a sweep for the usual period, so one of a slower part is repeated.
+        const double period_s = *overview_.period_s, step_s = std::max(period_s, line_s());
+        const bool is_slow = scan.length_s > std::max(1.5 * period_s, period_s + 1);
+        const auto times = is_slow ? static_cast<int>(std::ceil(scan.length_s / step_s)) : 1;
+        for (int time = 0; time < times; ++time)
+            waterfall_.add(std::min(part.time_s + time * step_s - seconds.low, last_line_s),
+                           part.band, levels);
     }
 }
 

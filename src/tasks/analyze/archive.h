@@ -22,6 +22,8 @@ struct Scan {
     double observed_s = 0;       ///< Less than its length if there is a gap within it.
     double slack_s = 0;          ///< A wait after its end is no gap until it is longer than this.
     std::uint64_t recorded = 1;  ///< How many rows it stands for.
+    /// How many independent frames it has, and a whole row as recorded. 0 if that is not known.
+    double looks = 0, looks_in_row = 0;
 
     enum class Clock { utc, as_logged, none };
     Clock clock = Clock::utc;
@@ -47,6 +49,7 @@ struct Overview {
     std::string zone;              ///< The clock's, in words.
     std::optional<double> zone_s;  ///< By how much the time axis is ahead of UTC, if that is known.
     std::vector<history::Channel> channels;
+    std::optional<std::string> overlap;  ///< Names two logs that cover the same time.
 
     std::vector<FrequencyRange> covered() const;
 };

@@ -19,11 +19,13 @@ void Emitters::add(const Signal& signal) {
     for (int back = 0; back <= most_between && at != by_center_.begin(); ++back) --at;
     for (int tried = 0; tried < 2 * most_between + 2 && at != by_center_.end(); ++tried, ++at) {
         const double off_hz = std::abs(at->first - signal.center_hz);
-        if (off_hz < least_hz && off_hz <= reach_hz &&
-            off_hz <= at->second.bandwidth_hz.value().value_or(0) / 2) {
-            nearest = at;
-            least_hz = off_hz;
-        }
+        if (off_hz >= least_hz || off_hz > reach_hz) continue;
+        const double own_reach_hz = at->second.bandwidth_hz.value().value_or(0) / 2;
+        const auto [narrower_hz, wider_hz] = std::minmax(reach_hz, own_reach_hz);
+        if (off_hz > narrower_hz) continue;
+        if (most_width_ratio_ > 0 && wider_hz > most_width_ratio_ * narrower_hz) continue;
+        nearest = at;
+        least_hz = off_hz;
     }
     if (nearest == by_center_.end()) {
         if (by_center_.size() == most_emitters) make_room();
@@ -40,7 +42,7 @@ void Emitters::add(const Signal& signal) {
     emitter.bandwidth_hz.add(signal.bandwidth_hz);
     emitter.duration_s.add(signal.duration_s);
     const auto seconds = [](std::int64_t ns) { return static_cast<double>(ns) / 1e9; };
-    // Logs of two radios come one after the other.
+    // A clock may have been set back.
     if (signal.time_ns < emitter.latest_ns) emitter.end_ns = signal.time_ns;
     if (signal.time_ns > emitter.latest_ns)
         emitter.period_s.add(seconds(signal.time_ns - emitter.latest_ns));

@@ -28,6 +28,10 @@ struct Emitter {
 /// Sorts signals by their frequency, in bounded memory.
 class Emitters {
 public:
+    Emitters() = default;
+    /// Keeps signals apart if one is over so many times as wide as the other.
+    explicit Emitters(double most_width_ratio) : most_width_ratio_{most_width_ratio} {}
+
     /// Those of one frequency come in the order of time. A signal is the nearest emitter's whose
     /// centre is within half the narrower one's bandwidth.
     void add(const Signal& signal);
@@ -40,6 +44,7 @@ public:
 private:
     void make_room();
 
+    double most_width_ratio_ = 0;  ///< 0 for any.
     std::multimap<double, Emitter> by_center_;
     std::uint64_t dropped_ = 0;
 };

@@ -46,11 +46,14 @@ public:
             auto scan = scan_of(row, preferred);
             if (const double wait_s = static_cast<double>(next_ns - row.time.to_ns) / 1e9;
                 scan.swept) {
-                if (wait_s > 0 && wait_s <= period_s_) scan.length_s += wait_s;
+                const double period_s = period_of(row);
+                const double sweep_s = row.observed_s / static_cast<double>(row.recorded);
+                if (wait_s > 0 && wait_s <= std::max(period_s, 1.5 * period_s - sweep_s))
+                    scan.length_s += wait_s;
                 scan.observed_s =
                     row.recorded == 1
                         ? scan.length_s
-                        : std::clamp(period_s_ * static_cast<double>(row.recorded),
+                        : std::clamp(period_s * static_cast<double>(row.recorded),
                                      std::min(row.observed_s, scan.length_s), scan.length_s);
             }
             visit(scan);
@@ -71,10 +74,17 @@ private:
         return static_cast<double>(time_ns) / 1e9 + static_cast<double>(zone_s_);
     }
 
+    /// Each run may have its own, and a sweep may take longer than was planned.
+    double period_of(const history::Row& row) const {
+        const auto found = periods_.find(row.layout);
+        return std::max(row.layout->period_s,
+                        found == periods_.end() ? 0 : found->second.value().value_or(0));
+    }
+
     /// Names what the row's levels are, and since when.
-    const logs::LogOrigin& origin_of(const history::Row& row) {
+    const logs::LogOrigin& origin_of(const history::Row& row, Trace preferred) {
         const auto& layout = *row.layout;
-        const logs::LevelWords words{trace_for(layout, Trace::mean), layout.calibration};
+        const logs::LevelWords words{trace_for(layout, preferred), layout.calibration};
         const auto [found, is_new] = origins_.try_emplace(words(layout.unit, layout.gain));
         if (is_new)
             found->second = {.name = fmt::format("{} at {}", name_, local_text(row.time.from_ns)),
@@ -86,14 +96,26 @@ private:
         const auto& layout = *row.layout;
         const auto trace = trace_for(layout, preferred);
         const double length_s = row.time.seconds();
+        // Frames that overlap share their noise.
+        const auto looks_in = [&](double frames) {
+            return 1 + std::max(frames - 1, 0.) * std::min(layout.frame_s * layout.rbw_hz, 1.);
+        };
+        const auto frames = static_cast<double>(row.frames);
+        // A run's last row is cut short, and is judged as the others are.
+        const double whole_rows =
+            layout.swept || row.observed_s <= 0
+                ? static_cast<double>(row.recorded)
+                : std::min(static_cast<double>(row.recorded), row.observed_s / layout.period_s);
         Scan scan{.time_s = axis_s(row.time.from_ns),
                   .length_s = length_s,
                   .observed_s = std::min(row.observed_s, length_s),
                   // A live source's stamps follow the system's clock in small steps.
                   .slack_s = 0.02,
                   .recorded = row.recorded,
+                  .looks = looks_in(frames),
+                  .looks_in_row = looks_in(std::round(frames / whole_rows)),
                   .stamp_ns = row.time.from_ns,
-                  .level_words = origin_of(row).levels,
+                  .level_words = origin_of(row, preferred).levels,
                   .rbw_hz = layout.rbw_hz,
                   .swept = layout.swept};
         for (std::size_t band = 0; band < layout.bands.size(); ++band)
@@ -105,10 +127,16 @@ private:
     void find_pace(const Visit& sample) {
         Typical period;
         std::int64_t last_ns = INT64_MAX;
+        std::shared_ptr<const history::Layout> last_layout;
         excerpt_.sample(sample ? 256 : 8, [&](const history::Row& row, bool follows) {
             const auto rows = static_cast<double>(row.recorded);
-            if (follows && row.time.from_ns > last_ns)
-                period.add(static_cast<double>(row.time.from_ns - last_ns) / 1e9 / rows);
+            if (follows && row.time.from_ns > last_ns) {
+                const double wait_s = static_cast<double>(row.time.from_ns - last_ns) / 1e9 / rows;
+                period.add(wait_s);
+                if (row.layout->swept && row.layout == last_layout)
+                    periods_[row.layout].add(wait_s);
+            }
+            last_layout = row.layout;
             last_ns = row.time.from_ns;
             if (sample) sample(scan_of(row, request_.trace.value_or(Trace::mean)));
         });
@@ -124,7 +152,7 @@ private:
         std::vector<float> mean_over, max_over;
         excerpt_.read(resolution_s, [&](const history::Row& row) {
             const auto& layout = *row.layout;
-            kind_.add(origin_of(row));
+            kind_.add(origin_of(row, Trace::mean));
             if (request_.trace && !has_trace(layout, *request_.trace))
                 throw InputError{fmt::format("{} has no '{}' trace at {}", name_,
                                              name_of(*request_.trace),
@@ -194,6 +222,7 @@ private:
     std::map<std::string, logs::LogOrigin> origins_;
     LevelKind kind_;
     double period_s_ = 0;  ///< From one recorded row to the next, or 0.
+    std::map<std::shared_ptr<const history::Layout>, Typical> periods_;  ///< Of sweeps.
     bool lacks_mean_ = false;
 };
 

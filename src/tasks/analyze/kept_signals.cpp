@@ -99,7 +99,12 @@ void list_logged_signals(const Request& request, Input& input, const Results& re
     SignalList list{request, results, Scan::Clock::utc};
     signals.hand_to(list);
     const auto& extent = signals.extent();
-    list.finish(extent ? request.time.instants(*extent) : history::TimeSpan{});
+    const auto time = extent ? request.time.instants(*extent) : history::TimeSpan{};
+    // A log of events does not tell whether the radio was quiet or away.
+    if (extent && !time.overlaps({extent->from_ns, extent->to_ns + 1}))
+        log::warning("no event lies between '--start' and '--end': they run from {} to {}",
+                     local_text(extent->from_ns), local_text(extent->to_ns));
+    list.finish(time);
 }
 
 void list_history_signals(const Request& request, const Input& input, const Results& results) {
@@ -120,7 +125,11 @@ void list_history_signals(const Request& request, const Input& input, const Resu
     if (!request.time.start.by_clock && request.time.start.ns == 0) filter.time.from_ns = INT64_MIN;
 
     SignalList list{request, results, Scan::Clock::utc};
+    // Of the time between the oldest signal and the oldest spectrum, only signals are left.
+    bool was_recorded = first && first->from_ns < extent.from_ns &&
+                        filter.time.overlaps({first->from_ns, extent.from_ns});
     reader.entries(filter, Order::oldest_first, [&](const history::Entry& entry) {
+        was_recorded = true;
         const auto band = entry.band.value_or(FrequencyRange{});
         list.add({.ended = !entry.open,
                   .time_ns = entry.time.from_ns,
@@ -131,6 +140,17 @@ void list_history_signals(const Request& request, const Input& input, const Resu
                   .unit = entry.unit});
         return true;
     });
+    if (!was_recorded && filter.time.overlaps(extent))
+        reader.rows({std::max(filter.time.from_ns, extent.from_ns),
+                     std::min(filter.time.to_ns, extent.to_ns)},
+                    0, [&](const history::Row&) {
+                        was_recorded = true;
+                        return false;
+                    });
+    if (!was_recorded && (first || reader.extent()))
+        throw input.refusal(fmt::format(
+            "has nothing between '--start' and '--end': it runs from {} to {}",
+            local_text(extent.spanning(first.value_or(extent)).from_ns), local_text(extent.to_ns)));
     list.finish(filter.time);
 }
 

@@ -82,6 +82,7 @@ struct Survey {
 
     report::Overall overall;
     std::map<Grid, Visits> visits;
+    std::map<const logs::LogOrigin*, report::Extent> seconds_of;
     LevelKind kind;
     Typical period;
     report::Extent seconds{HUGE_VAL, -HUGE_VAL}, stamps;
@@ -106,6 +107,11 @@ struct Survey {
         if (time_s > seconds.high) stamps.high = row.clock_s;
         seconds = {std::min(seconds.low, time_s), std::max(seconds.high, time_s)};
         utc = utc && row.utc;
+        // A board without a battery starts from 1970 at each boot.
+        if (constexpr double clock_is_set_s = 1e9; time_s < clock_is_set_s) return;
+        auto& own =
+            seconds_of.try_emplace(row.origin, report::Extent{time_s, time_s}).first->second;
+        own = {std::min(own.low, time_s), std::max(own.high, time_s)};
     }
 };
 
@@ -119,6 +125,24 @@ std::optional<std::string> warning_of_hole(const Survey& survey) {
         "most of the picture is grey, since the stamps leap between {} and {}; "
         "'--start' or '--end' picks one side",
         report::clock_text(survey.hole.low), report::clock_text(survey.hole.high));
+}
+
+std::optional<std::string> overlap_in(const Survey& survey, const report::TimeAxis& time) {
+    std::multimap<double, const logs::LogOrigin*> by_start;
+    for (const auto& [origin, seconds] : survey.seconds_of) by_start.emplace(seconds.low, origin);
+    const logs::LogOrigin* furthest = nullptr;
+    double reached_s = -HUGE_VAL;
+    for (const auto& [start_s, origin] : by_start) {
+        const auto own = survey.seconds_of.at(origin);
+        // A clock may be set back a little between one log and the next.
+        if (std::min(reached_s, own.high) - start_s > std::min(own.size() / 2, 60.))
+            return fmt::format("{} and {} overlap in time from {}", furthest->name, origin->name,
+                               report::clock_text(time.clock_at(start_s)));
+        if (own.high <= reached_s) continue;
+        reached_s = own.high;
+        furthest = origin;
+    }
+    return std::nullopt;
 }
 
 std::string title_of(const std::vector<std::string>& files) {
@@ -171,17 +195,20 @@ public:
         });
         period_s_ = survey.period.value().value_or(1);
         // Sweeps that are quicker than the stamps' resolution share them.
-        const double repeats =
-            static_cast<double>(survey.repeated_stamps) / std::max(survey.period.count(), 1.);
+        const double repeats = static_cast<double>(survey.repeated_stamps) /
+                               std::max(survey.period.count_up_to(period_s_ + 1), 1.);
         if (repeats > 0.1) per_stamp_ += repeats;
         auto figure = figure_of(request_, logs_, survey,
                                 {survey.seconds.low, survey.seconds.high + period_s_});
+        auto overlap = overlap_in(survey, figure.time);
         return {std::move(survey.overall),
                 std::move(figure),
                 period_s_,
                 warning_of_hole(survey),
                 survey.utc ? "UTC" : "as logged",
-                survey.utc ? std::optional{0.} : std::nullopt};
+                survey.utc ? std::optional{0.} : std::nullopt,
+                {},
+                std::move(overlap)};
     }
 
     void read(double, Trace, const Visit& visit) override {

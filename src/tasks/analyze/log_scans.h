@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "formats/logs/row_reader.h"
 #include "tasks/analyze/archive.h"
 
@@ -13,21 +15,27 @@ public:
         : period_s_{period_s}, per_stamp_{per_stamp}, visit_{visit} {}
 
     void add(const logs::LogRow& row, double time_s);
-    void finish() { hand_over(HUGE_VAL); }
+    void finish();
 
     /// With that row alone, and no length.
     static Scan scan_of(const logs::LogRow& row, double time_s);
 
 private:
-    void hand_over(double next_s);
-    double length_for(double wait_s);
+    struct Sweep {
+        Scan scan;
+        std::map<Grid, std::pair<double, std::vector<float>>> rows;  ///< Each with its time.
+    };
+
+    void hand_over_oldest();
+    double length_of_oldest() const;
 
     const double period_s_, per_stamp_;
     const Archive::Visit& visit_;
-    Scan scan_;
-    std::map<Grid, std::pair<double, std::vector<float>>> rows_;  ///< Each with its time.
+    std::deque<Sweep> sweeps_;  ///< They wait until the pace after them is known.
+    /// From one sweep to the next: `past_` of those handed over, and then those of `sweeps_`.
+    std::deque<double> waits_s_;
+    std::size_t past_ = 0;
     double last_row_s_ = 0;
-    std::array<double, 2> last_waits_s_{};
 };
 
 }  // namespace spectrad::analyze

@@ -90,22 +90,24 @@ void Series::add(const Scan& scan) {
             "'--series' needs the 'mean' trace, and the input has only '{}', whose bins cannot be "
             "summed",
             trace)};
+    if (!whole_) whole_ = Row{{scan.time_s, scan.time_s}, scan.stamp_ns, scan.clock};
+    whole_->seconds.high = std::max(whole_->seconds.high, scan.end_s());
     const float power_db = power_in(scan, &Scan::Part::levels);
     if (std::isnan(power_db)) return;
     const float peak_db = scan.recorded > 1 ? power_in(scan, &Scan::Part::peaks) : power_db;
     joined_ = joined_ || scan.recorded > 1;
 
     const auto& before = open_ ? open_ : last_;
+    const bool is_first = !before;
     const double wait_s = before ? scan.time_s - before->seconds.high : 0;
     const bool follows = std::abs(wait_s) <= slack_s_;
     const double interval =
         interval_s_ > 0 ? std::floor((scan.time_s + scan.length_s / 2 - seconds_.low) / interval_s_)
                         : interval_ + 1;
     if (std::exchange(interval_, interval) != interval || !follows) end_row();
-    if (!follows && last_ && wait_s > 0)
-        write({{last_->seconds.high, scan.time_s},
-               last_->stamp_ns + std::llround(last_->seconds.size() * 1e9),
-               last_->clock});
+    if (is_first && scan.time_s > whole_->seconds.low + scan.slack_s)
+        write({{whole_->seconds.low, scan.time_s}, whole_->stamp_ns, whole_->clock});
+    if (!follows && wait_s > 0) write_gap_until(scan.time_s);
     slack_s_ = scan.slack_s;
     if (!open_) open_ = Row{{scan.time_s, scan.time_s}, scan.stamp_ns, scan.clock};
     if (follows && wait_s > 0 && last_)
@@ -122,6 +124,13 @@ void Series::end_row() {
     write(row);
 }
 
+void Series::write_gap_until(double time_s) {
+    if (!last_ || time_s - last_->seconds.high <= slack_s_) return;
+    write({{last_->seconds.high, time_s},
+           last_->stamp_ns + std::llround(last_->seconds.size() * 1e9),
+           last_->clock});
+}
+
 void Series::write(const Row& row) {
     const auto to_microseconds = [](double seconds) { return std::round(seconds * 1e6) / 1e6; };
     for (auto& table : tables_) {
@@ -136,8 +145,9 @@ void Series::write(const Row& row) {
 
 void Series::finish(report::Figure figure) {
     end_row();
-    if (!last_)
+    if (!last_ || !whole_)
         throw InputError{fmt::format("no spectrum covers all of the band, {}", in_words(band_))};
+    write_gap_until(whole_->seconds.high);
     if (results_.lists().series_pictures.empty()) return;
     figure.title += ": power from " + in_words(band_);
     figure.unit = power_unit_;

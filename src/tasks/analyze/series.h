@@ -35,6 +35,7 @@ private:
     float power_in(const Scan& scan, std::span<const float> Scan::Part::*levels);
     double noise_bins_of(const Scan& scan);
     void end_row();
+    void write_gap_until(double time_s);
     void write(const Row& row);
 
     const Request& request_;
@@ -47,6 +48,7 @@ private:
     double interval_s_ = 0, slack_s_ = 0;
     double interval_ = 0;  ///< The number of the open row's.
     std::optional<Row> open_, last_;
+    std::optional<Row> whole_;  ///< The time of all scans, whether or not they hold the band.
     std::optional<double> logged_noise_bins_;
     std::vector<std::string> notes_;
     bool checked_ = false, joined_ = false;

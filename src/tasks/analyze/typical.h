@@ -24,6 +24,12 @@ public:
         return std::nullopt;
     }
     double count() const noexcept { return count_; }
+    double count_up_to(double value) const {
+        double seen = 0;
+        for (const auto& [place, group] : groups_)
+            if (group.sum <= value * group.count) seen += group.count;
+        return seen;
+    }
 
 private:
     struct Group {

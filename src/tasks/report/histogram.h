@@ -11,6 +11,7 @@ namespace spectrad::occupancy {
 class Histogram {
 public:
     bool empty() const noexcept { return total_ == 0; }
+    double weight() const noexcept { return total_; }
 
     /// `db` is no NaN.
     void add(float db, double weight) {

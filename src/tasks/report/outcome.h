@@ -11,6 +11,7 @@ struct Timing {
     analyze::Typical revisit_s;  ///< Of rows as they were recorded, or else of those that are left.
     double observed_s = 0;
     double coarse_s = 0, longest_coarse_s = 0;  ///< Of rows that stand for several.
+    double crowded_s = 0;                       ///< With most bins over the threshold.
     bool swept = false;
     std::string trace;  ///< Empty if it is not known.
 };

@@ -139,7 +139,7 @@ private:
         body_ += Html::element("div class=\"cards\"", all);
     }
 
-    /// Logs of two radios may cover one time twice.
+    /// A clock that was set back covers one time twice.
     double observed_s() const { return std::min(timing.observed_s, figure.time.seconds.size()); }
     double unobserved_s() const {
         const double rest_s = figure.time.seconds.size() - observed_s();
@@ -152,6 +152,12 @@ private:
     }
 
     void cautions() {
+        if (timing.crowded_s > 0.9 * timing.observed_s)
+            body_ += Html::element(
+                "aside",
+                "Most frequencies were over the threshold nearly all of the time. Unless the band "
+                "is that full, the threshold lies in the noise, and occupancy reads too high. "
+                "Compare it with the median below; ‘--above’ sets another.");
         if (timing.coarse_s > 0)
             body_ += Html::element(
                 "aside",
@@ -174,11 +180,10 @@ private:
                                        spread.bins_in_column)
                          : ""));
         const auto medians = spread.medians();
-        const std::array<report::Line, 4> lines{
-            {{"maximum", "#e8842c", spread.greatest},
-             {"median", "#1552a1", medians},
-             {"minimum", "#6fb7a4", spread.least},
-             {"threshold", "#5a5e64", spread.thresholds, true}}};
+        const std::array<report::Line, 4> lines{{{"threshold", "#5a5e64", spread.thresholds, true},
+                                                 {"maximum", "#e8842c", spread.greatest},
+                                                 {"minimum", "#6fb7a4", spread.least},
+                                                 {"median", "#1552a1", medians}}};
         body_ += level_chart(figure, scale, lines);
     }
 
@@ -327,7 +332,8 @@ private:
         if (request.above_db) return "Pre-set, for the level in one bin." + rule;
         return fmt::format(
                    "{} dB over the noise floor of {} {} in one bin. The floor is the mean power of "
-                   "the lowest 20% of the levels, for each gain and part of the band.",
+                   "the lowest 20% of the levels, for each gain and part of the band, without "
+                   "each tuning’s edges.",
                    span_text(thresholds.margins()), span_text(thresholds.floors()), figure.unit) +
                rule;
     }

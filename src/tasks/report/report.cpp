@@ -56,6 +56,8 @@ void run(const Request& request) {
     analyze::Reference none;
     Thresholds thresholds{request};
     const auto overview = archive->survey(none, [&](const Scan& scan) { thresholds.learn(scan); });
+    if (overview.overlap)
+        throw InputError{*overview.overlap + ", as logs of two radios do; make a report of each"};
     auto figure = overview.figure;
     figure.title = request.title.value_or(figure.title);
     figure.levels = request.levels;
@@ -82,6 +84,7 @@ void run(const Request& request) {
         tally.add(scan, strip, is_new);
         if (!strip.hz.empty()) time_scan(scan, timing, coarse_s);
         if (pages.empty()) return;
+        if (strip.is_crowded()) timing.crowded_s += scan.observed_s;
         if (is_log) picture.add(scan, none);
         spread.add(scan, strip, is_new);
         follower.add(scan, strip);

@@ -4,6 +4,7 @@ namespace spectrad::occupancy {
 
 bool Strip::take(const Scan& scan) {
     const bool is_new = scan.level_words != level_words_ || scan.rbw_hz != rbw_hz_ ||
+                        margin_by_frames(scan) != margin_db_ ||
                         !std::ranges::equal(scan.parts, parts_, {}, &Scan::Part::band);
     if (is_new) lay_out(scan);
     levels.clear();
@@ -23,6 +24,7 @@ bool Strip::take(const Scan& scan) {
 void Strip::lay_out(const Scan& scan) {
     level_words_ = scan.level_words;
     rbw_hz_ = scan.rbw_hz;
+    margin_db_ = margin_by_frames(scan);
     parts_ = {};
     pieces_ = {};
     grids = {};
@@ -70,6 +72,14 @@ void Strip::find_runs() {
             runs.push_back(run);
         }
     }
+}
+
+bool Strip::is_crowded() const {
+    std::size_t over = 0;
+    for (const auto& run : runs)
+        for (auto bin = run.bins.first; bin < run.bins.end; ++bin)
+            over += levels[bin] > thresholds[bin];
+    return 2 * over > levels.size();
 }
 
 Bins Strip::bins_in(FrequencyRange range, const Stretch& stretch) const {

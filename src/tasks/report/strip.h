@@ -33,6 +33,9 @@ public:
     /// True if its bins or their thresholds are not those of the last.
     bool take(const Scan& scan);
 
+    /// Most of its levels are over the threshold.
+    bool is_crowded() const;
+
     /// Those whose centres are in the range, or else the nearest one of the stretch.
     Bins bins_in(FrequencyRange range, const Stretch& stretch) const;
 
@@ -55,7 +58,7 @@ private:
     Thresholds& source_;
     std::vector<Grid> parts_;
     std::string level_words_;
-    double rbw_hz_ = 0;
+    double rbw_hz_ = 0, margin_db_ = 0;
     std::vector<Piece> pieces_;  ///< One for each of `grids`.
 };
 

@@ -101,7 +101,7 @@ void Tally::add(const Scan& scan, const Strip& strip, bool is_new) {
 
     for (double from_s = scan.time_s; from_s < scan.end_s();) {
         const auto interval = interval_at(from_s, integration_s_);
-        if (interval != open_interval_) close_interval();
+        if (interval != open_interval_) close_interval(interval);
         open_interval_ = interval;
         const double to_s =
             std::min(scan.end_s(), static_cast<double>(interval + 1) * integration_s_);
@@ -115,7 +115,7 @@ void Tally::add(const Scan& scan, const Strip& strip, bool is_new) {
     }
 }
 
-void Tally::close_interval() {
+void Tally::close_interval(std::int64_t next) {
     const double from_s = static_cast<double>(open_interval_) * integration_s_;
     const auto hour = remainder_of(interval_at(time_.clock_at(from_s), 3600), 24);
     const auto place =
@@ -132,16 +132,19 @@ void Tally::close_interval() {
         slot.use += use;
         if (slot.use.observed_s >= integration_s_ / 2)
             record.highest = std::max(record.highest, slot.use.share());
-        find_busy_hour(index);
     }
+    // An hour may also end in the gap that follows.
+    const auto end = std::clamp(next, open_interval_ + 1, open_interval_ + intervals_in_hour_);
+    for (auto last = open_interval_; last < end; ++last)
+        for (std::size_t index = 0; index < open_.size(); ++index) weigh_hour(index, last);
 }
 
-void Tally::find_busy_hour(std::size_t index) {
-    const auto first = open_interval_ - intervals_in_hour_ + 1;
-    if (first < first_interval_ || open_interval_ > last_interval_) return;
+void Tally::weigh_hour(std::size_t index, std::int64_t last) {
+    const auto first = last - intervals_in_hour_ + 1;
+    if (first < first_interval_ || last > last_interval_) return;
     Use use;
     for (const auto& interval : last_hours_[index])
-        if (interval.number >= first && interval.number <= open_interval_) use += interval.use;
+        if (interval.number >= first && interval.number <= last) use += interval.use;
     if (use.observed_s < 1800) return;
     auto& busiest = records_[index].busy_hour;
     // Of hours that differ only by rounding, the earliest stays.

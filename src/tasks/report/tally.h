@@ -43,7 +43,7 @@ public:
 
     /// For each scan, after the strip has taken it and told whether it `is_new`.
     void add(const Scan& scan, const Strip& strip, bool is_new);
-    void finish() { close_interval(); }
+    void finish() { close_interval(last_interval_ + 1); }
 
     std::span<const Record> channels() const { return std::span{records_}.first(places_.size()); }
     const Record& mean() const { return records_.back(); }
@@ -71,8 +71,8 @@ private:
 
     void place_channels(const Strip& strip);
     Look look_at(std::size_t channel, const Scan& scan, const Strip& strip);
-    void close_interval();
-    void find_busy_hour(std::size_t index);
+    void close_interval(std::int64_t next);
+    void weigh_hour(std::size_t index, std::int64_t last);
 
     const ChannelPlan& plan_;
     const report::TimeAxis& time_;

@@ -15,9 +15,12 @@ inline void widen(Extent& extent, double value) {
     extent = {std::min(extent.low, value), std::max(extent.high, value)};
 }
 
+/// The margin that noise in that scan's recorded rows does not cross, or 0 if it does not tell.
+double margin_by_frames(const Scan& scan);
+
 /// The level over which a bin counts as occupied. Unless the request gives one, it is a margin
 /// over the noise floor: the mean power of the lowest fifth of all levels within about 12 MHz that
-/// were taken with the same gain and resolution.
+/// were taken with the same gain and resolution, but for those at a tuning's edges.
 class Thresholds {
 public:
     explicit Thresholds(const Request& request) : request_{request} {}
@@ -34,7 +37,8 @@ public:
 
 private:
     struct Cell {
-        Histogram levels;
+        /// By about how many rows were joined, since that narrows the spread of noise.
+        std::map<int, Histogram> levels;
         std::optional<double> floor_db;
     };
     struct Setting {
