@@ -1,9 +1,9 @@
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h *.cpp */*.h */*.cpp)
-list(FILTER files EXCLUDE REGEX "^(exec|history|mqtt)/")
-spectrad_library(sinks FILES ${files} USES core dsp formats
-    LINKS cppzmq spectrad_sinks_exec spectrad_sinks_history spectrad_sinks_mqtt)
+spectrad_library(sinks SMALL
+    FAST iq/clip_renderer.cpp zmq/iq_sink.cpp zmq/spectra_sinks.cpp zmq/zmq_endpoint.cpp
+    USES core dsp formats
+    LINKS cppzmq ${CMAKE_DL_LIBS})
+target_compile_definitions(spectrad_sinks PRIVATE SPECTRAD_VERSION="${PROJECT_VERSION}")
 
-# These do little for each spectrum, so they are built for size.
-add_subdirectory(exec)
-add_subdirectory(history)
-add_subdirectory(mqtt)
+# libmosquitto is loaded at run time, so only its header is needed.
+find_path(MOSQUITTO_INCLUDE_DIR mosquitto.h REQUIRED)
+target_include_directories(spectrad_sinks SYSTEM PRIVATE ${MOSQUITTO_INCLUDE_DIR})

@@ -1,4 +1,7 @@
-spectrad_library(sources USES core formats LINKS cppzmq ${CMAKE_DL_LIBS})
+spectrad_library(sources SMALL
+    FAST live/driver_buffers.cpp playback.cpp simulated_source.cpp
+    USES core formats
+    LINKS cppzmq ${CMAKE_DL_LIBS})
 
 # SoapySDR is loaded at run time, so only its headers are needed.
 find_path(SOAPYSDR_INCLUDE_DIR SoapySDR/Device.h REQUIRED)

@@ -1,4 +1,7 @@
-spectrad_library(engine_gpu USES core engine engine/cpu LINKS nlohmann_json::nlohmann_json)
+spectrad_library(engine_gpu SMALL
+    FAST checker.cpp failover.cpp gpu_engine.cpp
+    USES core engine engine/cpu
+    LINKS nlohmann_json::nlohmann_json)
 
 file(GLOB kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
 list(JOIN kernel_files "," kernel_list)

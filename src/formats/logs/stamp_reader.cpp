@@ -17,7 +17,6 @@ constexpr double seconds_in_a_day = 86'400;
 /// A spreadsheet counts days from 1899-12-30. These are 1970 and 2150.
 constexpr double first_serial_day = 25'569, last_serial_day = 91'313;
 constexpr std::string_view digits = "0123456789", letters = "abcdefghijklmnopqrstuvwxyz";
-constexpr auto npos = std::string_view::npos;
 
 double seconds_of(std::int64_t ns) {
     const std::int64_t whole_s = ns / second_ns;
@@ -39,7 +38,7 @@ std::vector<Part> parts_of(std::string_view date) {
     std::vector<Part> parts;
     const auto lower = lower_case(date);
     for (std::string_view rest = lower; !rest.empty() && parts.size() < 4;) {
-        const bool is_number = digits.find(rest.front()) != npos;
+        const bool is_number = digits.find(rest.front()) != std::string_view::npos;
         const auto word = rest.substr(0, rest.find_first_not_of(is_number ? digits : letters));
         rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
         if (const int month = month_named(word.substr(0, 3))) parts.push_back({month, 0});
@@ -82,15 +81,17 @@ void keep_usual(std::vector<Reading>& readings, std::string_view date,
                 const std::vector<Part>& parts) {
     if (readings.size() < 2) return;
     std::erase_if(readings, [&](const Reading& reading) {
-        if (reading.order == DateOrder::ymd) return !is_open(parts) || date.find('-') == npos;
-        return reading.order == DateOrder::mdy && is_open(parts) && date.find('.') != npos;
+        if (reading.order == DateOrder::ymd)
+            return !is_open(parts) || date.find('-') == std::string_view::npos;
+        return reading.order == DateOrder::mdy && is_open(parts) &&
+               date.find('.') != std::string_view::npos;
     });
 }
 
 /// The date and the time of a field that has both.
 std::pair<std::string_view, std::string_view> halves_of(std::string_view stamp) {
     const auto colon = stamp.find(':');
-    if (colon == npos || colon == 0) return {stamp, ""};
+    if (colon == std::string_view::npos || colon == 0) return {stamp, ""};
     const auto time = stamp.find_last_not_of(digits, colon - 1) + 1;
     return {stamp.substr(0, time), stamp.substr(time)};
 }
@@ -130,14 +131,14 @@ std::optional<TimeOfDay> time_of_day_in(std::string_view text) {
     const int hours = afternoon && start->hour < 12 ? 12 : morning && start->hour == 12 ? -12 : 0;
     try {
         return TimeOfDay{parse_time("1970-01-02T" + time).ns + second_ns * 3600 * (hours - 24),
-                         time.find_first_not_of("0123456789:., ") != npos};
+                         time.find_first_not_of("0123456789:., ") != std::string_view::npos};
     } catch (const InputError&) {
         return std::nullopt;
     }
 }
 
 bool is_whole_stamp(std::string_view first) {
-    if (first.find(':') != npos || is_compact_iso(first)) return true;
+    if (first.find(':') != std::string_view::npos || is_compact_iso(first)) return true;
     return first.find_first_of(".,") == 5 && is_serial_day(number_in(first));
 }
 
@@ -161,7 +162,8 @@ LogStamp StampReader::read(std::string_view first, std::string_view second) {
 LogStamp StampReader::parse(std::string_view first, std::string_view second) {
     if (is_compact_iso(first)) {
         try {
-            return {seconds_of(parse_time(first).ns), first.find_first_of("Z+-") != npos};
+            return {seconds_of(parse_time(first).ns),
+                    first.find_first_of("Z+-") != std::string_view::npos};
         } catch (const InputError& error) {
             throw Damage{error.what()};
         }
@@ -177,7 +179,7 @@ LogStamp StampReader::parse(std::string_view first, std::string_view second) {
     const bool in_epoch = (number && !is_serial_day(number)) || (last_ && last_->is_epoch);
     if (const auto share = number_in(time); share && *share >= 0 && *share < 1 && !in_epoch)
         clock = TimeOfDay{std::llround(*share * seconds_in_a_day) * second_ns};
-    if (number && !clock && time.find(':') == npos) {
+    if (number && !clock && time.find(':') == std::string_view::npos) {
         if (!(*number >= 0 && *number < seconds_of(latest_time_ns)))
             throw Damage{date, "is not a date"};
         return {*number, true, true};

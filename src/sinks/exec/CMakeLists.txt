@@ -1,1 +1,0 @@
-spectrad_library(sinks_exec SMALL USES core formats sinks)

@@ -1,1 +1,0 @@
-spectrad_library(sinks_history SMALL USES core formats sinks)
