@@ -4,6 +4,7 @@
 
 #include "sinks/destinations.h"
 #include "sinks/logs/log_output.h"
+#include "sinks/logs/log_writer.h"
 #include "sinks/quarantine.h"
 #include "support/catch.h"
 #include "support/temporary_folder.h"
