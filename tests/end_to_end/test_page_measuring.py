@@ -9,7 +9,18 @@ import pytest
 from harness import free_endpoint, wait_until
 from history_rigs import Night
 from operator_rigs import band
-from page_rigs import CENTRE, RATE, TONE, Served, looped, morning_after, samples, tone
+from page_rigs import (
+    CENTRE,
+    RATE,
+    TONE,
+    Served,
+    Viewer,
+    looped,
+    morning_after,
+    samples,
+    swept,
+    tone,
+)
 from tuner_rigs import Hand
 
 pytest_plugins = ["browser"]
@@ -41,6 +52,15 @@ def test_markers_find_peaks_give_differences_and_move(host, screen):
     screen.await_number("marker-2", r"Δ (−[\d.]+) kHz", -250, 2)
     screen.hit(screen.all("#marker-1 button")[0])
     screen.await_number("marker-1", r"(−[\d.]+) dBFS", -45, 0.15)
+
+
+def test_a_marker_outside_the_view_says_that_it_may_read_a_neighbour(host, page):
+    signal = samples(102_400, (200_250, -20), (200_500, -50), (200_750, -20))
+    url = Served(host, looped(host, signal, size=16_384)).url + f"#markers={TONE + 500}"
+    page.open(url + f"&from={CENTRE}&to={CENTRE + 10_000}")
+    page.await_number("marker-1", r"−20.0 dBFS +\(the greatest in (\d+) Hz", 750, 150)
+    page.open(url + f"&from={TONE - 5000}&to={TONE + 5000}")
+    page.await_number("marker-1", r"(−[\d.]+) dBFS×", -50, 0.3)
 
 
 def test_a_dragged_band_has_its_true_power_or_says_why_not(host, screen):

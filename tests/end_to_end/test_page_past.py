@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from harness import free_endpoint, wait_until
-from history_rigs import Night, history
+from history_rigs import Night, history, query
 from operator_rigs import band, metrics
 from page_rigs import CENTRE, TONE, Served, Viewer, bursty, looped, morning_after, tone
+from tuner_rigs import Hand
 
 KINDS = ["signal", "alarm", "clip", "floor_changed"]
 
@@ -90,6 +91,58 @@ def test_the_last_minutes_outlive_a_reload_and_keep_their_own_tuning(host):
     lines = all_that_is_kept(viewer, band=[CENTRE - 40_000, CENTRE + 40_000])
     assert lines[0].power_db == pytest.approx(-50 + 10 * np.log10(80 / 1024), abs=0.25)
     assert lines[-1].power_db is None
+
+
+def test_memory_has_the_time_before_a_history_began_and_no_time_twice(host):
+    config, path = tone(host), host.folder / "kept.db"
+    served = Served(host, config)
+    await_spectra(served, 12)
+    config["outputs"].append(history(path, interval="300ms", sync_every="1s"))
+    served.reload(config, http=served.http)
+    await_spectra(served, 1)
+    wait_until(lambda: path.exists() and query(path, "SELECT 1 FROM blocks"), "a batch")
+    viewer = Viewer(served.port)
+    start, _ = viewer.answer(past={})["extent"]
+    lines = sorted(all_that_is_kept(viewer, band=[CENTRE, TONE]), key=lambda line: line.start)
+    assert lines[0].start == pytest.approx(start, abs=0.001)
+    assert any(line.end - line.start > 0.25 for line in lines)
+    assert all(a.end < b.start + 0.001 for a, b in zip(lines, lines[1:]))
+
+
+def test_retunes_take_none_of_the_room_for_alarms_and_clips(host):
+    config = band("test", free_endpoint(), alarms=[{"name": "any", "above": -200}])
+    served = Served(host, config, http={"control": True})
+    viewer = Viewer(served.port).ask()
+    viewer.next("row")
+    Hand(served.port).do("tune", center_hz=CENTRE + 1_000_000)
+    viewer.next("row", lambda row: row["bands"][0][0] > CENTRE + 500_000)
+    assert viewer.answer(list={"kinds": ["tuned"], "most": 10})["entries"] == []
+
+
+@pytest.mark.full
+def test_a_search_of_all_events_holds_up_no_picture_and_can_be_called_off(host):
+    night = Night(host)
+    with closing(sqlite3.connect(night.path)) as database, database:
+        database.execute(
+            "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 400000) "
+            "INSERT INTO events (run, kind, time_ns, end_ns, level_db, unit, name, intermittent) "
+            "SELECT 1, 'signal', i, i + 1, -60, 'dBFS', '', 0 FROM n"
+        )
+    served = Served(host, morning_after(night))
+    viewer, other = Viewer(served.port), Viewer(served.port)
+    rare = {"kinds": KINDS, "most": 10, "least_db": 0}
+
+    def bytes_read():
+        return int(Path(f"/proc/{served.daemon.process.pid}/io").read_text().split()[1])
+
+    before = bytes_read()
+    viewer.ask(list={**rare, "id": 99})
+    wait_until(lambda: workers(served), "the search")
+    assert other.answer(past={})["extent"]
+    assert len(viewer.answer(list={"kinds": KINDS, "most": 10})["entries"]) == 10
+    between = bytes_read()
+    assert viewer.answer(list=rare)["entries"] == []
+    assert between - before < 0.8 * (bytes_read() - between)
 
 
 def test_nothing_is_kept_while_the_page_is_off(host):

@@ -150,6 +150,20 @@ def test_other_tunings_and_units_are_drawn_as_they_were_recorded(host, screen):
     picture = drawn(screen, lambda picture: "dBFS/Hz" in picture.texts)
     screen.read_at(picture.x_of(1128), picture.y_of(at + 300))
     screen.await_number("readout", r"(−[\d.]+) dBFS/Hz", -20 - 10 * np.log10(1.5 * 8), 0.25)
+    screen.script("location.hash = 'span=1000&end=2026-03-04T12:16:40Z&band=1100,1160'")
+    screen.await_number("band", r"the mean of only (\d+)% of the 17 min", 60, 1.5)
+    screen.await_number("band", r"power (−[\d.]+) dBFS,", -20, 0.25)
+
+
+def test_a_time_in_the_address_is_in_utc_unless_it_has_a_zone(host, page):
+    page.command("Emulation.setTimezoneOverride", timezoneId="Asia/Tokyo")
+    try:
+        url = Served(host, tone(host)).url
+        for end in ["T06:05:00Z", " 06:05", " 06:05:00 UTC", "t07:05+01:00", "T01:05:00.0-0500"]:
+            page.open(f"{url}#span=600&end=2026-03-01{end}")
+            assert page["date"].get_attribute("value") == "2026-03-01T06:00", end
+    finally:
+        page.command("Emulation.setTimezoneOverride", timezoneId="")
 
 
 def test_events_are_filtered_and_a_click_goes_there_and_offers_the_clip(host, screen):

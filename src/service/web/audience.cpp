@@ -137,14 +137,14 @@ void Audience::take_questions(Viewer& viewer) {
         const Picture::Order order{view.trace,     view.window,
                                    view.past.time, view.past.line_s,
                                    view.band,      view.over ? viewer.desk().stored() : nullptr};
-        viewer.past = errands_.submit([past, order, id = view.past.id](const auto& stop) {
+        viewer.past = pictures_.submit([past, order, id = view.past.id](const auto& stop) {
             Picture picture{order};
             const auto found = draw_past(past, picture, stop);
             return stop.stop_requested() ? Errands::Messages{} : past_messages(id, picture, found);
         });
     }
     if (std::exchange(viewer.list_id, view.list.id) != view.list.id)
-        viewer.list = errands_.submit([past, list = view.list](const auto& stop) {
+        viewer.list = lists_.submit([past, list = view.list](const auto& stop) {
             return list_messages(list.id, list_past(past, list.filter, list.most, stop));
         });
 }

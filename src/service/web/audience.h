@@ -41,7 +41,8 @@ private:
     std::list<Viewer> viewers_;
     std::vector<std::weak_ptr<Channel>> channels_;
     DaemonReport last_report_;
-    Errands errands_;
+    /// Apart, since a search for a rare event may read them all, and no picture should wait.
+    Errands pictures_, lists_;
     Timer ticker_;
     unsigned ticks_ = 0;
 };

@@ -5,6 +5,10 @@
 namespace spectrad::web {
 
 void EventBook::note(const Event& event) {
+    // The page lists none of these, and a turn of the dial would push out the alarms and clips.
+    if (std::holds_alternative<Retuned>(event) || std::holds_alternative<ClockStep>(event) ||
+        std::holds_alternative<EngineSwitch>(event))
+        return;
     if (auto entry = ended_by(event)) recent_->add(std::move(*entry));
     ++edition_;
 }

@@ -47,8 +47,10 @@ void find_entries(const Past& past, Archive& archive, const history::EntryFilter
         });
     };
     archive.read([&](history::Reader& reader) {
-        reader.entries(filter, history::Reader::Order::newest_first, [&](const auto& entry) {
-            if (!is_in_memory(entry))
+        // The reader would not come back, to be stopped, for as long as nothing passed the filter.
+        const history::EntryFilter indexed{filter.time, filter.kinds};
+        reader.entries(indexed, history::Reader::Order::newest_first, [&](const auto& entry) {
+            if (filter.admits(entry) && !is_in_memory(entry))
                 entries.push_back(std::make_shared<const history::Entry>(entry));
             return entries.size() - in_memory <= most && !stop.stop_requested();
         });
@@ -76,6 +78,18 @@ std::int64_t memory_is_better_from(const Recent::Rows& rows, const Picture::Orde
     return from_ns;
 }
 
+/// Each of `spans` that meets `drawn` keeps only what comes after that.
+void take_away(const history::TimeSpan& drawn, std::span<history::TimeSpan> spans) {
+    // Memory and the history round a row's end differently.
+    constexpr std::int64_t slack_ns = 1'000'000;
+    for (auto& span : spans) {
+        if (!span.overlaps(drawn)) continue;
+        const auto shared_to_ns = std::min(span.to_ns, drawn.to_ns);
+        if (drawn.from_ns > span.from_ns && shared_to_ns - drawn.from_ns < slack_ns) continue;
+        span.from_ns = span.to_ns - shared_to_ns <= slack_ns ? span.to_ns : shared_to_ns;
+    }
+}
+
 }  // namespace
 
 Recollection draw_past(const Past& past, Picture& picture, const std::stop_token& stop) {
@@ -84,24 +98,25 @@ Recollection draw_past(const Past& past, Picture& picture, const std::stop_token
     Archive archive{past, found.problem};
     const auto rows = past.recent->rows();
 
-    auto reached_ns = INT64_MIN;
+    // What the history leaves of each. It may have begun later than memory, or have holes.
+    std::vector<history::TimeSpan> left;
+    left.reserve(rows.size());
+    for (const auto& kept : rows) left.push_back(kept->time);
     archive.read([&](history::Reader& reader) {
         found.extent = reader.extent();
         auto time = order.time;
         time.to_ns = std::min(time.to_ns, memory_is_better_from(rows, order));
         if (time.from_ns >= time.to_ns) return;
         reader.rows(time, order.line_s, [&](const history::Row& row) {
-            reached_ns = std::max(reached_ns, row.time.to_ns);
+            take_away(row.time, left);
             return picture.add(row) && !stop.stop_requested();
         });
     });
-    for (const auto& kept : rows) {
-        found.extent = found.extent.value_or(kept->time).spanning(kept->time);
-        // The two round a row's end differently.
-        constexpr std::int64_t slack_ns = 1'000'000;
-        if (kept->time.to_ns - slack_ns <= reached_ns || !kept->time.overlaps(order.time)) continue;
-        auto row = kept->decoded();
-        row.time.from_ns = std::max(row.time.from_ns, reached_ns);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        found.extent = found.extent.value_or(rows[i]->time).spanning(rows[i]->time);
+        if (left[i].from_ns == left[i].to_ns || !left[i].overlaps(order.time)) continue;
+        auto row = rows[i]->decoded();
+        row.time = left[i];
         row.observed_s = std::min(row.observed_s, row.time.seconds());
         if (stop.stop_requested() || !picture.add(row)) break;
     }

@@ -1,11 +1,12 @@
 // The tools that measure, and the strip of their results under the plot.
 
+import { hzPerPixel } from "./axis.js";
 import { element, enable, setText, showPressed } from "./dom.js";
 import {
   dateAndClock, durationText, fixed, frequencyText, levelText, rangeText, signed,
 } from "./format.js";
 import { middleOf } from "./journal.js";
-import { greatestAt } from "./rows.js";
+import { greatestAt, levelAt, stripAt } from "./rows.js";
 
 /**
  * @typedef {import("./session.js").Session} Session
@@ -51,16 +52,31 @@ export function bindMeasures(steering, tuner) {
 }
 
 /**
+ * Outside the view the cells are wide, and the level may be a neighbour's.
+ * @param {Scene} scene
+ * @param {number} hz
+ */
+function markerLevelText({ rows, unit, axis }, hz) {
+  const db = greatestAt(rows, hz);
+  const row = rows.find((one) => levelAt(one, hz) === db);
+  const strip = row && stripAt(row, hz);
+  if (!strip) return "not observed";
+  const finest = Math.max(1.5 * axis.bands[0].step, 3 * Math.max(...axis.panels.map(hzPerPixel)));
+  const where = strip.width > finest ? `  (the greatest in ${frequencyText(strip.width)})` : "";
+  return levelText(db, unit) + where;
+}
+
+/**
  * @param {Session} session
  * @param {Scene} scene
  * @returns {Chip[]}
  */
-function markerChips(session, { rows, unit, axis, settings: { markers } }) {
+function markerChips(session, scene) {
+  const { rows, axis, settings: { markers } } = scene;
   const { step } = axis.bands[0];
   const levels = markers.map((hz) => greatestAt(rows, hz));
   return markers.map((hz, i) => {
-    const parts = [frequencyText(hz, step)];
-    parts.push(levels[i] > -Infinity ? levelText(levels[i], unit) : "not observed");
+    const parts = [frequencyText(hz, step), markerLevelText(scene, hz)];
     if (i > 0) parts.push(`Δ ${signed(frequencyText(hz - markers[0], step))}`);
     const rise = levels[i] - levels[0];
     if (i > 0 && Number.isFinite(rise)) parts.push(`Δ ${signed(fixed(rise, 1))} dB`);
@@ -93,7 +109,11 @@ function powerText(session, { settings: { end, moment }, unit }, band) {
     seconds += power.seconds;
   }
   if (seconds > 0) {
-    const over = end === null ? "" : `, the mean of ${durationText(seconds)}`;
+    // Some of the time may have had another tuning, or be kept only as maxima.
+    const observed = lines.reduce((sum, line) => sum + line.observed_s, 0);
+    const percent = Math.max(Math.floor((100 * seconds) / observed + 0.01), 1);
+    const part = percent < 100 ? `only ${percent}% of the ` : "";
+    const over = end === null ? "" : `, the mean of ${part}${durationText(observed)}`;
     return `power ${fixed(10 * Math.log10(energy / seconds), 2)} ${powerUnit}${over}`;
   }
   const isCovered = lines.some(({ bands }) =>

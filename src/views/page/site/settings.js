@@ -25,12 +25,17 @@ const ROWS = 200;
 /** @param {number} seconds */
 export const possibleSpan = (seconds) => clamp(seconds, 1, 366 * 86400);
 
+/** An address turns the plus of a zone into a space. */
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d[\d:.]*)(?: ?Z| ?UTC| ?([-+ ])(\d\d):?(\d\d))?)?$/;
+
 /**
  * Null unless the daemon can have recorded at that time, which is UTC unless it says otherwise.
  * @param {string} text
  */
 export function timeFrom(text) {
-  const seconds = Date.parse(/T[\d:.]+$/.test(text) ? `${text}Z` : text) / 1000;
+  const [, day, clock, sign, hours, minutes] = TIME.exec(text.trim().toUpperCase()) || [""];
+  const zone = sign ? `${sign.trim() || "+"}${hours}:${minutes}` : "Z";
+  const seconds = day ? Date.parse(`${day}T${clock || "00:00"}${zone}`) / 1000 : NaN;
   return seconds >= 0 && seconds < 9e9 ? seconds : null;
 }
 
