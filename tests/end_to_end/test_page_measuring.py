@@ -9,18 +9,7 @@ import pytest
 from harness import free_endpoint, wait_until
 from history_rigs import Night
 from operator_rigs import band
-from page_rigs import (
-    CENTRE,
-    RATE,
-    TONE,
-    Served,
-    Viewer,
-    looped,
-    morning_after,
-    samples,
-    swept,
-    tone,
-)
+from page_rigs import CENTRE, RATE, TONE, Served, looped, morning_after, samples, tone
 from tuner_rigs import Hand
 
 pytest_plugins = ["browser"]
