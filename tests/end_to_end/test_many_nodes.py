@@ -115,6 +115,7 @@ def test_the_alerts_and_the_manual_name_the_metrics_that_there_are(host):
     outputs = [{"type": "csv", "path": str(host.folder / "log.csv")}]
     outputs.append({"type": "zmq", "bind": free_endpoint()})
     outputs.append({"type": "iq", "path": str(host.folder / "clips"), "trigger": "manual"})
+    outputs.append({"type": "history", "path": str(host.folder / "history.db")})
     port = start_node(host, "attic", free_endpoint(), f"pipelines.0.outputs={json.dumps(outputs)}")
     wait_until(lambda: any("backend_info" in name for name in metrics(port)), "the engine")
     served = {name.partition("{")[0] for name in metrics(port)}

@@ -162,7 +162,7 @@ def shell(request, prefix, tmp_path_factory):
         ("analyze --format cf", "cf32"),
         ("analyze --backend gl", "gles"),
         ("analyze --trace me", "mean"),
-        ("analyze --trace mi", "mi"),
+        ("analyze --trace mi", "min"),
         ("analyze --scale d", "density"),
         ("analyze --size sti", "sti"),
         ("power -w rec", "rectangle"),

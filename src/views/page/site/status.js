@@ -91,8 +91,10 @@ function notesOnView(session, status) {
 /** @param {Status} status */
 function notesOn(status) {
   const logs = [...(status.logs || []), ...(status.histories || [])].filter((log) => log.problem);
+  // On a phone the reason would take a fifth of the picture for good. The header names the engine.
+  const hasRoom = innerWidth >= 600;
   return [
-    status.fallback_reason && `No GPU in use: ${status.fallback_reason}`,
+    hasRoom && status.fallback_reason && `No GPU in use: ${status.fallback_reason}`,
     status.spectra_withheld && `Spectra withheld for NaN or infinity: ${status.spectra_withheld}`,
     ...logs.map((log) => `Cannot write ${log.path}: ${log.problem}`),
   ];
