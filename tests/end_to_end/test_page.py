@@ -189,6 +189,7 @@ def test_it_says_that_the_daemon_is_gone_and_recovers_with_a_gap(host, page):
     served.daemon.process.kill()
     page.await_text("state", "Reconnecting")
     page.await_text("banner", "The last spectrum is")
+    time.sleep(1)  # A daemon can be back in less time than a row of pixels stands for.
     Served(host, looped(host, samples(102_400, (-100_000, -25))), port=served.port)
     page.await_text("state", "Running")
     picture = page.picture(lambda picture: len(picture.gap_rows()) > 0)

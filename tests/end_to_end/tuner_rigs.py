@@ -98,6 +98,7 @@ def at_home(program):
 
 def enter(page, name, text):
     """Types over what a field of the tuner has."""
+    wait_until(page[f"tuner-{name}"].is_displayed, f"the field {name}")
     page[f"tuner-{name}"].send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.ENTER)
 
 
