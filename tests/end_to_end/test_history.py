@@ -34,7 +34,8 @@ def await_written(subscriber, more):
     def written(message):
         return message["histories"][0]["records_written"]
 
-    goal = written(subscriber.status()) + more
+    now = time.time_ns()
+    goal = written(subscriber.until(lambda m: m.kind == "status" and m["time_ns"] > now)) + more
     return subscriber.until(lambda m: m.kind == "status" and written(m) >= goal)
 
 
