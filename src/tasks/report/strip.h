@@ -27,8 +27,8 @@ public:
         double step_hz = 0;
     };
 
-    Strip(const Request& request, Thresholds& thresholds)
-        : span_{request.span.value_or(Extent{-HUGE_VAL, HUGE_VAL})}, source_{thresholds} {}
+    Strip(const Request& request, Thresholds& source)
+        : span_{request.span.value_or(Extent{-HUGE_VAL, HUGE_VAL})}, source_{source} {}
 
     /// True if its bins or their thresholds are not those of the last.
     bool take(const Scan& scan);
