@@ -1,6 +1,7 @@
 """No row that a GPU computed wrongly reaches a log or a history, and no other row is held back."""
 
 import subprocess
+from datetime import timezone
 
 import numpy as np
 import pytest
@@ -62,7 +63,8 @@ class Run:
         kept = rows_in(self.history)
         assert all(self.is_right(row.planes["mean"]) for row in kept)
         assert last["histories"][0]["records_dropped"] == self.given - len(kept)
-        assert {round((row.start_ns - kept[0].start_ns) / 1e9) for row in kept} == written
+        start_s = START.replace(tzinfo=timezone.utc).timestamp()
+        assert {round(row.start_ns / 1e9 - start_s) for row in kept} == written
         return status, sorted(set(range(self.given)) - written)
 
     def suspects(self):
