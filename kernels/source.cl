@@ -30,8 +30,8 @@ INLINE float2 converted_point(uint word) {
 #define converted_point(point) (point)
 #endif
 
-// A coefficient of Taylor's series: the cosine's and the sine's in turn.
-#define TERMS(cosine, sine) vec4(1.0f / cosine, 1.0f / sine, 1.0f / cosine, 1.0f / sine)
+// From one term of Taylor's series to the next, for the cosine and the sine in turn.
+#define TERMS(k) (1.0f / (k * (k + vec4(-1.0f, 1.0f, -1.0f, 1.0f))))
 
 // `change` has the frame's offset in x and y, and its shift in z, in radians for each sample. The
 // pair's first sample is number `index` of the frame.
@@ -44,11 +44,11 @@ INLINE float4 changed_pair(float4 pair, float4 change, uint index) {
         // The angle is at most a quarter turn. GLSL's own sine need only be right to 11 bits.
         const float4 indices = convert_float4(uvec4(index, index, index + 1u, index + 1u));
         const float4 angle = (indices - MIDDLE) * change.z, square = angle * angle;
-        float4 series = TERMS(40320.0f, 362880.0f) - square * TERMS(3628800.0f, 39916800.0f);
-        series = TERMS(720.0f, 5040.0f) - square * series;
-        series = TERMS(24.0f, 120.0f) - square * series;
-        series = TERMS(2.0f, 6.0f) - square * series;
-        series = 1.0f - square * series;
+        float4 series = 1.0f - square * TERMS(10.0f);
+        series = 1.0f - series * square * TERMS(8.0f);
+        series = 1.0f - series * square * TERMS(6.0f);
+        series = 1.0f - series * square * TERMS(4.0f);
+        series = 1.0f - series * square * TERMS(2.0f);
         pair = pair_times(pair, series * vec4(1.0f, angle.y, 1.0f, angle.w));
     }
 #endif

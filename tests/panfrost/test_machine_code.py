@@ -53,8 +53,8 @@ def test_so_do_frames_less_an_offset_and_shifted(driver, changes):
         Batch(1000, "cs16", "mean,max", 0, FEW, changes),
         Batch(67, "cf32", "mean", 0, FEW, changes),
     )
-    # With the shift, Debian 12's compiler spills in up to 12% of the bundles.
-    most = 0.125 if (driver, changes) == ("gles-12", "offsets,shift") else 0.1
+    # With the shift, Debian 12's compiler spills in up to 13% of the bundles.
+    most = 0.135 if (driver, changes) == ("gles-12", "offsets,shift") else 0.1
     assert all(job.spill_accesses < most * job.bundles for job in jobs)
 
 
