@@ -215,10 +215,12 @@ TEST_CASE("a source that can wait loses nothing of a burst that is longer than t
     const StreamInfo stream{.sample_rate_hz = 100'000, .can_wait = can_wait};
     const auto job = make_plan({}, stream, Pace::live).job;
     const auto samples = Bytes(std::size_t{3} * job.slot_count * job.slot_bytes());
-    // The engine starts once the burst is over, or has stopped coming.
+    // The engine starts once the burst is over, or is being held back.
     std::atomic<int> reads = 0;
+    std::atomic<bool> over = false;
     const auto engine = meddled_engine([&, started = false]() mutable {
-        for (int seen = -1; !started; started = reads > 0 && std::exchange(seen, reads) == reads)
+        for (int seen = -1; !started;
+             started = over || (can_wait && std::exchange(seen, reads) == reads))
             std::this_thread::sleep_for(50ms);
         return true;
     });
@@ -228,7 +230,9 @@ TEST_CASE("a source that can wait loses nothing of a burst that is longer than t
                  {Pace::live, stream,
                   [&](auto into) {
                       ++reads;
-                      return burst(into);
+                      const auto result = burst(into);
+                      over = result.status == ReadStatus::end_of_stream;
+                      return result;
                   }},
                  engine, record);
     CHECK((record.statuses.back().samples_lost == 0) == can_wait);

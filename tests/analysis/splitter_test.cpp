@@ -21,6 +21,8 @@ struct Counting {
             nullptr);
         source->on_read = [this, total, &stream = source->stream,
                            random = std::minstd_rand{1}](auto into) mutable -> ReadResult {
+            ++reads;
+            if (silent) return {ReadStatus::timeout};
             if (given == total) return {ReadStatus::end_of_stream};
             if (given == total / 2 && std::exchange(stream.center_hz, 1) == 0) {
                 stream.start_time_ns.reset();
@@ -39,7 +41,8 @@ struct Counting {
             std::make_shared<Receiver>(Receiver::Settings{"test"}, std::move(source)));
     }
 
-    std::atomic<std::uint32_t> given = 0;
+    std::atomic<std::uint32_t> reads = 0, given = 0;
+    std::atomic<bool> silent = false;
     std::shared_ptr<Splitter> splitter;
 };
 
@@ -100,11 +103,14 @@ TEST_CASE("a radio leaves a reader behind, which is told just what it lost", "[s
     constexpr std::uint32_t total = 1'200'000;
     Counting source{Pace::live, total};
     Reader one{source, 5000, total}, other{source, 5000, total};
+    // A reader that ran beside the radio could be left behind any number of times.
+    source.silent = true;
     // Nothing is read before both have asked.
     one.step();
-    CHECK(source.given == 0);
+    CHECK(source.reads == 0);
     other.step();
-    while (source.given < total) std::this_thread::sleep_for(1ms);
+    source.silent = false;
+    while (!source.splitter->has_ended()) std::this_thread::sleep_for(1ms);
 
     for (auto* reader : {&one, &other}) {
         reader->read_until(UINT64_MAX);
