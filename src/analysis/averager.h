@@ -51,6 +51,10 @@ public:
     std::span<float> values(Trace trace) noexcept {
         return values_[static_cast<std::size_t>(trace)];
     }
+    /// Gives all of those for as much other memory, which saves a copy.
+    void trade_values(Trace trace, std::vector<float>& other) noexcept {
+        values_[static_cast<std::size_t>(trace)].swap(other);
+    }
 
 private:
     bool convert(const PowerSums& whole) noexcept;

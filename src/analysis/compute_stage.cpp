@@ -192,8 +192,12 @@ void ComputeStage::publish_spectrum() {
     auto& spectrum = spectra.ranges.front();
     spectrum.axis = plan_.axis_at(open_stamp_.center_hz, open_stamp_.radio_hz);
     spectrum.first_sample = first_sample_;
-    for (const auto trace : plan_.made_traces)
-        copy_all(levels(trace), spectrum.levels(trace).data());
+    for (const auto trace : plan_.made_traces) {
+        if (const auto made = levels(trace); made.size() == averager_.values(trace).size())
+            averager_.trade_values(trace, spectrum.levels(trace));
+        else
+            copy_all(made, spectrum.levels(trace).data());
+    }
     publish(spectra);
 }
 

@@ -25,3 +25,4 @@ endif()
 
 spectrad_library(engine_cpu USES core engine LINKS spectrad_cpu_kernels)
 spectrad_vectorise_loops(staging.cpp)
+spectrad_vectorise(periodogram.cpp)

@@ -50,7 +50,7 @@ Bluestein::Bluestein(const Shape& padded, const Job& job, std::vector<Bin> bins)
         // The second transform goes forward too, which reverses its result.
         wanted[n] = bins[n == 0 ? 0 : padded.size - n];
     }
-    set_bins(std::move(wanted));
+    set_bins(wanted);
 }
 
 void Bluestein::make_filter(std::span<const Bin> bins) {

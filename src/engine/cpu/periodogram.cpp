@@ -1,6 +1,7 @@
 #include "engine/cpu/periodogram.h"
 
 #include <cmath>
+#include <cstring>
 #include <functional>
 
 #include "engine/cpu/bluestein.h"
@@ -14,7 +15,7 @@ public:
     MixedRadix(const Shape& shape, const Job& job, std::vector<Bin> bins = {})
         : Periodogram{shape, job, shape.work_floats()},
           transform_{shape, window_weights(job.window, job.size), bins} {
-        set_bins(std::move(bins));
+        set_bins(bins);
     }
 
 private:
@@ -50,18 +51,27 @@ void share_with_mirror_image(std::span<float> sum) {
 }
 
 template <class Combine>
-void reorder(std::span<const Bin> bins, const float* plane, std::span<float> trace, bool join,
-             Combine combine) {
-    if (join) {
-        for (std::size_t k = 0; k < trace.size(); ++k)
-            trace[k] = combine(trace[k], plane[bins[k].place] * bins[k].squared_gain);
-        return;
-    }
-    const Bin* bin = bins.data();
+void join_in_order(std::span<const std::uint32_t> places, const float* gains, const float* plane,
+                   std::span<float> trace, Combine combine) {
+    for (std::size_t k = 0; k < trace.size(); ++k)
+        trace[k] = combine(trace[k], plane[places[k]] * gains[k]);
+}
+
+/// In two passes: on armv7 only an integer load takes an index, and NEON cannot gather.
+void put_in_order(std::span<const std::uint32_t> places, const float* gains, const float* plane,
+                  std::span<float> trace) {
+    const std::uint32_t* place = places.data();
     float* to = trace.data();
+#pragma GCC unroll 8
+    for (auto left = trace.size(); left > 0; --left)
+        std::memcpy(to++, &plane[*place++], sizeof *to);
+
+    using Floats = float __attribute__((vector_size(16), aligned(4)));
+    to = trace.data();
 #pragma GCC unroll 4
-    for (auto left = trace.size(); left > 0; --left, ++bin)
-        *to++ = plane[bin->place] * bin->squared_gain;
+    for (auto left = trace.size() / 4; left > 0; --left, to += 4, gains += 4)
+        *reinterpret_cast<Floats*>(to) *= *reinterpret_cast<const Floats*>(gains);
+    for (auto left = trace.size() % 4; left > 0; --left) *to++ *= *gains++;
 }
 
 }  // namespace
@@ -98,11 +108,13 @@ Role Periodogram::ending_for(const Job& job) {
                           : Role::last_sum;
 }
 
-void Periodogram::set_bins(std::vector<Bin> bins) {
-    bins_ = std::move(bins);
-    const auto planes = planes_of(last_.role);
-    for (Bin& bin : bins_)
-        bin = {among_planes(bin.place, planes, lanes_), std::abs(bin.squared_gain)};
+void Periodogram::set_bins(std::span<const Bin> bins) {
+    places_.reserve(bins.size());
+    gains_.reserve(bins.size());
+    for (const Bin& bin : bins) {
+        places_.push_back(among_planes(bin.place, planes_of(last_.role), lanes_));
+        gains_.push_back(std::abs(bin.squared_gain));
+    }
 }
 
 Workspace Periodogram::make_workspace() const {
@@ -126,14 +138,15 @@ void Periodogram::add(const std::byte* slot, const Batch& batch, std::uint32_t f
 }
 
 void Periodogram::drain(Workspace& workspace, Traces& traces, bool join) const noexcept {
-    const float* totals = workspace.totals.data();
-    const std::size_t plane = std::size_t{2} * lanes_;
-    reorder(bins_, totals, traces.sum, join, std::plus{});
+    const auto reorder = [&](std::size_t plane, std::span<float> trace, auto combine) {
+        const float* const totals = workspace.totals.data() + plane * 2 * lanes_;
+        join ? join_in_order(places_, gains_.data(), totals, trace, combine)
+             : put_in_order(places_, gains_.data(), totals, trace);
+    };
+    reorder(0, traces.sum, std::plus{});
     if (takes_frames_in_twos(job_)) share_with_mirror_image(traces.sum);
-    reorder(bins_, totals + plane, traces.max, join,
-            [](float a, float b) { return std::max(a, b); });
-    reorder(bins_, totals + 2 * plane, traces.min, join,
-            [](float a, float b) { return std::min(a, b); });
+    reorder(1, traces.max, [](float a, float b) { return std::max(a, b); });
+    reorder(2, traces.min, [](float a, float b) { return std::min(a, b); });
     clear(workspace);
 }
 

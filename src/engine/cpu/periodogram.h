@@ -53,7 +53,7 @@ protected:
     const Job& job() const { return job_; }
     const Kernel& last_kernel() const { return last_; }
     /// Takes a transform's bins, in the order of the job's.
-    void set_bins(std::vector<Bin> bins);
+    void set_bins(std::span<const Bin> bins);
 
 private:
     void clear(Workspace& workspace) const noexcept;
@@ -62,7 +62,8 @@ private:
     const Kernel& last_;
     std::uint32_t lanes_;
     std::size_t scratch_floats_, total_floats_;
-    std::vector<Bin> bins_;
+    std::vector<std::uint32_t> places_;  ///< Of each bin among the totals.
+    std::vector<float> gains_;
 };
 
 }  // namespace spectrad::cpu
