@@ -94,7 +94,10 @@ class Fields:
         bins, step, planes = sum(band[2] for band in layout["bands"]), layout["precision_db"], {}
 
         def plane(step):
-            return np.cumsum([unfolded(self.count()) for _ in range(bins)]) * step
+            memory, first = self.count(), unfolded(self.count())
+            misses = np.array([unfolded(self.count()) for _ in range(bins - 1)], np.int64)
+            sums = (first << memory) + np.cumsum(misses) - misses
+            return np.r_[first, (sums >> memory) + misses] * step
 
         for trace in layout["traces"]:
             joined = trace == "mean" and recorded > 1

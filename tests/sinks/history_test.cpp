@@ -186,6 +186,26 @@ TEST_CASE("entries are found by overlap, in order, however long they are") {
     CHECK(found(999, 1001, {}, Reader::Order::newest_first).size() == 699);
 }
 
+TEST_CASE("noise and a smooth slope each come back whole, from the forecast that suits them") {
+    const bool noisy = GENERATE(true, false);
+    constexpr std::uint32_t bins = 16'384;
+    std::mt19937 random{1};
+    std::exponential_distribution<float> power;
+    Row row{layout_at(1e6, bins), {epoch, epoch + second}, 1, 1};
+    auto& levels = row.planes[0];
+    for (std::uint32_t bin = 0; bin < bins; ++bin)
+        levels.push_back(noisy ? 10 * std::log10(power(random)) - 70
+                               : std::abs(static_cast<float>(bin % 512) - 256) / -4);
+    const auto packed = pack(std::array<const Row*, 1>{&row}, 0);
+    // Noise holds 6.4 bits a level, and its differences 7.
+    CHECK(double(packed.bytes.size()) * 8 / bins < (noisy ? 6.8 : 0.3));
+
+    std::vector<float> back;
+    Unpacker{}.unpack(packed, 0, {}, [&](const Row& read) { return back = read.planes[0], true; });
+    CHECK(
+        std::ranges::equal(back, levels, [](float a, float b) { return std::abs(a - b) < 0.126; }));
+}
+
 TEST_CASE("a block with a changed bit is refused") {
     Rig rig;
     for (int row = 0; row < 3; ++row) rig.add(layout_at(1e6), -60);

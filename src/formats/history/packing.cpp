@@ -140,25 +140,65 @@ void for_planes(const Row& row, int level, const auto& use) {
     }
 }
 
+/// What a level is expected to be: a running mean of about 2^`memory` levels before it. With no
+/// memory that is its neighbour, which suits a smooth spectrum; noise is nearer to a mean.
+class Forecast {
+public:
+    Forecast(int memory, std::int64_t first) : memory_{memory}, sum_{first * (1 << memory)} {}
+
+    std::int64_t next() const { return sum_ >> memory_; }
+    void missed_by(std::int64_t miss) { sum_ += miss; }
+
+private:
+    int memory_;
+    std::int64_t sum_;
+};
+
+constexpr int longest_memory = 3;
+
+void for_misses(std::span<const std::int32_t> steps, int memory, const auto& use) {
+    Forecast forecast{memory, steps.front()};
+    for (const auto level : steps.subspan(1)) {
+        const auto miss = level - forecast.next();
+        forecast.missed_by(miss);
+        use(folded(miss));
+    }
+}
+
 void encode_levels(std::span<const float> levels, double step_db, Encoder& out) {
-    const double per_db = 1 / step_db;
-    long last = 0;
+    std::vector<std::int32_t> steps(levels.size());
+    std::ranges::transform(levels, steps.begin(), [per_db = 1 / step_db](float level) {
+        return std::lrint(std::clamp(level, -farthest_db, farthest_db) * per_db);
+    });
+    const auto bits_with = [&](int memory) {
+        std::uint64_t bits = 0;
+        for_misses(steps, memory, [&](std::uint64_t miss) { bits += std::bit_width(miss); });
+        return bits;
+    };
+    const int memory = bits_with(longest_memory) < bits_with(0) ? longest_memory : 0;
+    out.count(memory);
+    out.count(folded(steps.front()));
     std::array<char, 4096> room;
     char* end = room.data();
-    for (const float level : levels) {
-        const long steps = std::lrint(std::clamp(level, -farthest_db, farthest_db) * per_db);
-        end = put_count(folded(steps - std::exchange(last, steps)), end);
+    for_misses(steps, memory, [&](std::uint64_t miss) {
+        end = put_count(miss, end);
         if (end > &room.back() - longest_count)
             out.bytes.append(room.data(), std::exchange(end, room.data()));
-    }
+    });
     out.bytes.append(room.data(), end);
 }
 
 void decode_levels(Decoder& in, double step_db, std::span<float> levels) {
-    std::uint32_t steps = 0;
-    for (auto& level : levels) {
-        steps += static_cast<std::uint32_t>(unfolded(in.count()));
-        level = static_cast<float>(static_cast<std::int32_t>(steps) * step_db);
+    // Whatever a damaged block holds, no sum of these overflows.
+    const auto take = [&] { return static_cast<std::int32_t>(unfolded(in.count())); };
+    const auto memory = static_cast<int>(in.count(0, longest_memory));
+    const auto first = take();
+    Forecast forecast{memory, first};
+    levels.front() = static_cast<float>(first * step_db);
+    for (auto& level : levels.subspan(1)) {
+        const auto miss = take();
+        level = static_cast<float>(static_cast<std::int32_t>(forecast.next() + miss) * step_db);
+        forecast.missed_by(miss);
     }
 }
 
