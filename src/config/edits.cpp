@@ -49,6 +49,21 @@ void set_fft_size(Config& config, const std::string& pipeline, std::uint32_t siz
     changed.size_origin = page_origin();
 }
 
+void set_sweep_range(Config& config, const std::string& pipeline, const FrequencyRange& range) {
+    auto& changed = require_pipeline(config, pipeline);
+    auto& sweep = changed.settings.sweep;
+    if (!sweep) throw InputError{pipeline + " does not sweep"};
+    if (sweep->ranges.size() > 1)
+        throw InputError{pipeline +
+                         " sweeps several ranges; change them in the config, and reload"};
+    if (range.span_hz() <= 0) throw InputError{"a sweep's stop must be above its start"};
+    if (const auto& converter = changed.settings.conditioning;
+        converter.inverted && converter.radio_hz(range.stop_hz) < 0)
+        throw InputError{"that reaches above 'frequency_offset', where no converter is 'inverted'"};
+    sweep->ranges = {range};
+    changed.sweep_origin = page_origin();
+}
+
 void open_zoom(Config& config, const std::string& pipeline, const ZoomSettings& zoom) {
     const auto& owner = require_pipeline(config, require_pipeline(config, pipeline).owner());
     if (owner.settings.sweep)

@@ -12,6 +12,8 @@ inline constexpr std::size_t most_page_zooms = 4;
 /// Of that pipeline's source, for all who share it.
 void set_rate(Config& config, const std::string& pipeline, double rate_hz);
 void set_fft_size(Config& config, const std::string& pipeline, std::uint32_t size);
+/// Of a sweep that has just one.
+void set_sweep_range(Config& config, const std::string& pipeline, const FrequencyRange& range);
 /// Adds a last pipeline, with no outputs, on that one's source.
 void open_zoom(Config& config, const std::string& pipeline, const ZoomSettings& zoom);
 /// Only one that open_zoom() has added.

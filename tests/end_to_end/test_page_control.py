@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +14,7 @@ from harness import free_endpoint, free_port, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio, assert_tone
 from operator_rigs import (
     REFUSED,
+    RELOADED,
     Controller,
     Keys,
     assert_unbroken,
@@ -69,6 +71,41 @@ def test_a_retune_outlasts_changes_of_rate_and_size(host):
             assert [told[key] for key in keys] == [145.5e6, 40, rate, size]
         assert_tone(spectrum, 145.52e6)
     assert metrics(served.port)['reloads_total{result="applied"}'] == 0
+
+
+def sweeping(endpoint, *ranges):
+    sweep = {"ranges": [{"start": start, "stop": stop} for start, stop in ranges]}
+    source = {"type": "simulated", "sample_rate": "1M"}
+    return pipeline(source, endpoint, sweep=sweep, fft={"size": 256}, spectrum={"average": 8})
+
+
+def test_a_sweep_takes_another_range_until_a_reload(host):
+    endpoint = free_endpoint()
+    several = {**sweeping(free_endpoint(), (1e8, 1.01e8), (2e8, 2.01e8)), "name": "several"}
+    served = serve(host, sweeping(endpoint, (100e6, 102e6)), several, band("one", free_endpoint()))
+    hand, subscriber = served.hand, host.subscribe(endpoint)
+    for name in ("several", "one"):
+        assert "start_hz" not in hand.await_spectra(name).dials()[name]
+    for name, start, stop, cause in [
+        ("test", 102e6, 100e6, "stop must be above its start"),
+        ("test", 100e6, None, "'stop_hz' must be a number"),
+        ("test", 1e6, 9e11, "the page: "),
+        ("several", 100e6, 101e6, "sweeps several ranges"),
+        ("one", 100e6, 101e6, "does not sweep"),
+    ]:
+        assert cause in hand.refusal("set", pipeline=name, start_hz=start, stop_hz=stop)
+
+    def assert_sweeps(start, stop):
+        assert [hand.dials()["test"][key] for key in ("start_hz", "stop_hz")] == [start, stop]
+        spectrum = next_spectrum(subscriber, "test")
+        assert spectrum["start_hz"] == start
+        assert len(spectrum.values) == pytest.approx((stop - start) / spectrum["step_hz"], abs=1)
+
+    assert hand.do("set", pipeline="test", start_hz=433e6, stop_hz=436e6)["restarted"] == ["test"]
+    assert_sweeps(433e6, 436e6)
+    served.daemon.process.send_signal(signal.SIGHUP)
+    served.daemon.await_log(RELOADED)
+    assert_sweeps(100e6, 102e6)
 
 
 def test_more_gain_is_louder_also_where_the_driver_counts_reductions(host):
@@ -130,7 +167,7 @@ def test_refusals_name_their_cause_and_change_nothing(host):
         ("tune", {"centre_hz": 1}, "unknown field 'centre_hz'"),
         ("tune", {"pipeline": "file", "center_hz": 1}, "has no radio to tune"),
         ("tune", {"pipeline": "<b>", "center_hz": 1}, "there is no pipeline '<b>'"),
-        ("set", {}, "give 'sample_rate_hz', 'fft_size' or both"),
+        ("set", {}, "give 'sample_rate_hz', 'fft_size', or a sweep's"),
         ("set", {"fft_size": 2**21}, "from 16 to 1048576"),
         ("set", {"fft_size": 100.5}, "whole number"),
         ("set", {"fft_size": 64, "sample_rate_hz": 7e5}, "there are 100 kS/s, 250 kS/s"),

@@ -10,7 +10,7 @@ from harness import file_source, free_endpoint, pipeline, wait_until
 from live_rigs import SHAPE, SoapyRadio
 from operator_rigs import band
 from page_rigs import Served
-from test_page_control import capture, serve, with_clips
+from test_page_control import capture, serve, sweeping, with_clips
 from tuner_rigs import TOKEN, await_peak, await_value, centre_on, enter, press_text, zoom_into
 
 pytest_plugins = ["browser"]
@@ -57,6 +57,26 @@ def test_the_controls_show_what_the_radio_took(host, screen):
     assert {"rate=1000000", "frequency=100020000", "agc=1"} <= set(radio.calls())
     screen.picture(lambda picture: picture.frequency_ticks[-1][0] > 100.2e6)
     await_peak(screen, 100.05e6, 500)
+
+
+def test_a_sweep_takes_a_range_as_people_type_it(host, screen):
+    served = serve(host, sweeping(free_endpoint(), (100e6, 102e6)))
+    screen.open(served.url)
+    await_value(screen, "range", "100 MHz to 102 MHz")
+    assert_fits(screen)
+    for text, taken in [
+        ("88-90,5", "88 MHz to 90.5 MHz"),
+        ("500 – 1600 kHz", "500 kHz to 1.6 MHz"),
+        ("144M:146M", "144 MHz to 146 MHz"),
+        ("433 MHz to 435", "433 MHz to 435 MHz"),
+    ]:
+        enter(screen, "range", text)
+        await_value(screen, "range", taken)
+    screen.picture(lambda picture: 433e6 <= picture.frequency_ticks[0][0] < 434e6)
+    for text, cause in [("433", "is no range"), ("435-433", "stop must be above its start")]:
+        enter(screen, "range", text)
+        screen.await_text("tuner-message", cause)
+        await_value(screen, "range", "433 MHz to 435 MHz")
 
 
 def test_a_refusal_shows_its_cause_and_the_old_value(host, screen):

@@ -29,6 +29,10 @@ double number_in(const requests::Json& request, const char* name, double least, 
         fmt::format("'{}' must be a number from {:.10g} to {:.10g}", name, least, most)};
 }
 
+double frequency_in(const requests::Json& request, const char* name) {
+    return number_in(request, name, -highest_frequency_hz, highest_frequency_hz);
+}
+
 SourceState source_of(const Runner& runner) { return runner.station->receiver().monitor().state(); }
 
 /// One that has just been opened, and has yet to give samples, is not.
@@ -72,6 +76,9 @@ struct Tuner::Command {
     Reply reply;
 };
 
+Tuner::Tuner(const Controls& controls) : controls_{controls} {}
+Tuner::~Tuner() = default;
+
 /// Empty for a source whose `sample_rate` only describes what it is sent. A radio that is away
 /// could not refuse a guess, so it has only what it last listed, and the way back.
 std::vector<double> Tuner::rates_of(const Runner& runner, const SourceState& source) const {
@@ -104,6 +111,10 @@ std::string Tuner::description() const {
         entry["pipeline"] = runner->identity.pipeline;
         entry["owner"] = config.owner();
         entry["swept"] = swept;
+        if (swept && config.settings.sweep->ranges.size() == 1) {
+            entry["start_hz"] = config.settings.sweep->ranges.front().start_hz;
+            entry["stop_hz"] = config.settings.sweep->ranges.front().stop_hz;
+        }
         entry["closes"] = config.opened_by_page;
         entry["tunes"] = config.settings.zoom || (tunable && !swept);
         entry["center_hz"] = runner->analysis->status().center_hz;
@@ -125,12 +136,13 @@ std::string Tuner::description() const {
 }
 
 void Tuner::serve(const std::string& request, const Reply& reply) try {
+    Command command{requests::parse_request(request), reply};
     // A clip changes nothing, and may have to wait for a slow disk.
-    if (requests::parse_request(request).value("command", "") == "capture")
+    if (command.request.value("command", "") == "capture")
         return serve_control(controls_, {request}, reply);
     if (waiting_.size() == most_waiting_commands)
         return reply(failure(false, "earlier commands are still under way"));
-    waiting_.emplace_back(request, reply);
+    waiting_.push_back(std::move(command));
     if (waiting_.size() == 1) begin_next();
 } catch (const std::exception& error) {
     reply(failure(error));
@@ -138,13 +150,13 @@ void Tuner::serve(const std::string& request, const Reply& reply) try {
 
 void Tuner::begin_next() {
     const Reply done = [this](const std::string& text) {
-        const auto reply = std::move(waiting_.front().second);
+        const auto reply = std::move(waiting_.front().reply);
         waiting_.pop_front();
         if (!waiting_.empty()) begin_next();
         reply(text);
     };
     try {
-        carry_out({requests::parse_request(waiting_.front().first), done});
+        carry_out({std::move(waiting_.front().request), done});
     } catch (const std::exception& error) {
         done(failure(error));
     }
@@ -200,7 +212,10 @@ void Tuner::tune(const Command& command, const Runner& runner) {
 void Tuner::set(const Command& command, const Runner& runner) {
     const auto& request = command.request;
     const auto& name = runner.identity.pipeline;
-    refuse_other_fields(request, {"pipeline", "sample_rate_hz", "fft_size"});
+    refuse_other_fields(request, {"pipeline", "sample_rate_hz", "fft_size", "start_hz", "stop_hz"});
+    std::optional<FrequencyRange> range;
+    if (request.contains("start_hz") || request.contains("stop_hz"))
+        range = {frequency_in(request, "start_hz"), frequency_in(request, "stop_hz")};
     double rate_hz = 0, size = 0;
     if (request.contains("fft_size")) {
         size = number_in(request, "fft_size", smallest_fft_size, largest_fft_size);
@@ -225,9 +240,12 @@ void Tuner::set(const Command& command, const Runner& runner) {
             runner.config.owner(),
             runner.config.source.tuning.sample_rate_hz.value_or(source.stream.sample_rate_hz));
     }
-    if (rate_hz == 0 && size == 0) throw InputError{"give 'sample_rate_hz', 'fft_size' or both"};
+    if (rate_hz == 0 && size == 0 && !range)
+        throw InputError{
+            "give 'sample_rate_hz', 'fft_size', or a sweep's 'start_hz' and 'stop_hz'"};
     adjust(
-        [name, rate_hz, size](auto& config) {
+        [name, rate_hz, size, range](auto& config) {
+            if (range) config::set_sweep_range(config, name, *range);
             if (rate_hz > 0) config::set_rate(config, name, rate_hz);
             if (size > 0) config::set_fft_size(config, name, static_cast<std::uint32_t>(size));
         },
@@ -240,7 +258,7 @@ void Tuner::zoom(const Command& command, const Runner& runner) {
     const auto& request = command.request;
     refuse_other_fields(request, {"pipeline", "center_hz", "span_hz"});
     const ZoomSettings zoom{
-        number_in(request, "center_hz", -highest_frequency_hz, highest_frequency_hz),
+        frequency_in(request, "center_hz"),
         number_in(request, "span_hz", narrowest_page_zoom_hz, highest_frequency_hz)};
     // Once it is open, this is only warned of.
     const PipelineSettings wanted{.conditioning = runner.config.settings.conditioning,

@@ -12,7 +12,8 @@ class Tuner {
 public:
     using Reply = ControlServer::Reply;
 
-    explicit Tuner(const Controls& controls) : controls_{controls} {}
+    explicit Tuner(const Controls& controls);
+    ~Tuner();
 
     /// JSON: what each pipeline has, and could have instead. tuner.js declares it.
     std::string description() const;
@@ -33,7 +34,7 @@ private:
     const Controls& controls_;
     /// One at a time, so that each is checked against what the last has left. The first is under
     /// way.
-    std::list<std::pair<std::string, Reply>> waiting_;
+    std::list<Command> waiting_;
     /// What each source had before the page changed it, so that there is a way back.
     std::map<std::string, double> first_rates_hz_;
 };

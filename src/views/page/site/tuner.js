@@ -2,7 +2,9 @@
 
 import { setText, showText } from "./dom.js";
 import { durationText, percentText, roundStep } from "./format.js";
-import { exactText, Field, make, readFrequency, readGain, showChoices } from "./tuner_fields.js";
+import {
+  exactText, Field, make, readFrequency, readGain, readRange, showChoices,
+} from "./tuner_fields.js";
 import { fetchOffer, heldToken, keepToken, saveClip, send, UnknownOutcome } from "./tuner_link.js";
 
 /**
@@ -73,6 +75,8 @@ export class Tuner {
     const decimal = { inputmode: "decimal", enterkeyhint: "go" };
     this.frequency = new Field({ ...named("frequency", "Centre frequency"), ...decimal }, (text) =>
       this.change("tune", () => ({ center_hz: readFrequency(text) })));
+    this.range = new Field({ ...named("range", "Range of the sweep"), enterkeyhint: "go" }, (text) =>
+      this.change("set", () => readRange(text)));
     const setGain = (/** @type {string} */ text) =>
       this.change("tune", () => ({ gain_db: readGain(text) }));
     this.gain = new Field({ ...named("gain", "Gain"), ...decimal, placeholder: "dB" }, setGain);
@@ -92,6 +96,7 @@ export class Tuner {
     this.parts = {
       frequency: part("Tune", button("down", "‹", "Tune down", () => this.step(-1)),
         this.frequency.input, button("up", "›", "Tune up", () => this.step(1))),
+      range: part("Sweep", this.range.input),
       gain: part("Gain", this.slider.input, this.gain.input, this.automatic),
       rate: part("Rate", this.rate),
       size: part("FFT", this.size),
@@ -166,6 +171,7 @@ export class Tuner {
     if (isOld && !isUnderWay && this.message.className !== "warn") this.message.hidden = true;
     this.token.input.placeholder = heldToken() ? "wrong, or out of date" : "for tuning and clips";
     parts.frequency.hidden = !dial || !dial.tunes;
+    parts.range.hidden = !dial || dial.stop_hz === undefined;
     parts.gain.hidden = !dial || !dial.has_gain;
     parts.rate.hidden = !dial || !dial.rates_hz.length;
     parts.size.hidden = !dial;
@@ -219,6 +225,7 @@ export class Tuner {
   showDial(dial) {
     const { gain_db: gain, least_gain_db: least, most_gain_db: most } = dial;
     this.frequency.show(exactText(dial.center_hz, "Hz"));
+    this.range.show([dial.start_hz, dial.stop_hz].map((hz) => exactText(hz || 0, "Hz")).join(" to "));
     this.gain.show(typeof gain === "number" ? `${Number(gain.toFixed(1))} dB` : gain || "");
     Object.assign(this.slider.input, { min: least, max: most, hidden: least === most });
     this.slider.show(String(typeof gain === "number" ? gain : least));
@@ -291,7 +298,8 @@ export class Tuner {
     this.act(async (dial) => {
       const fields = fieldsFor(dial);
       const { warnings = [] } = await send({ command, pipeline: dial.pipeline, ...fields });
-      if ("center_hz" in fields) this.session.choose({ window: null, end: null });
+      const moved = "center_hz" in fields || "start_hz" in fields;
+      if (moved) this.session.choose({ window: null, end: null });
       this.say(warnings.join("; "), "warn");
     });
   }

@@ -98,6 +98,20 @@ export function readFrequency(text) {
 }
 
 /**
+ * Likewise: 88-108, 88M:108M, 88 to 108 MHz. A start with no unit has the stop's.
+ * @param {string} text
+ */
+export function readRange(text) {
+  const ends = text.split(/\s*(?:to|[-–—:…]|\.\.+)\s*/i).map((end) => end.trim());
+  if (ends.length !== 2 || ends.includes("")) {
+    throw new Error(`“${text}” is no range, such as 88 to 108 MHz`);
+  }
+  const [start, stop] = ends;
+  const unit = /\d$/.test(start) ? stop.replace(/.*\d/, "") : "";
+  return { start_hz: readFrequency(start + unit), stop_hz: readFrequency(stop) };
+}
+
+/**
  * Likewise.
  * @param {string} text
  */

@@ -6,6 +6,8 @@
  * @property {string} pipeline
  * @property {string} owner The pipeline that has its source.
  * @property {boolean} swept
+ * @property {number} [start_hz] Like the next, only of a sweep with one range.
+ * @property {number} [stop_hz]
  * @property {boolean} closes It is a zoom that a page has opened.
  * @property {boolean} tunes
  * @property {number} center_hz
