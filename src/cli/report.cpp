@@ -16,7 +16,7 @@ constexpr auto report_flags = std::to_array<Flag>({
     {"--trace", "NAME", "Of a history: mean (default), max or min"},
 });
 
-occupancy::Raster raster_in(const config::Value& value) {
+Raster raster_in(const config::Value& value) {
     std::vector<double> hz;
     config::parsed(value, [&](std::string_view text) {
         for (std::size_t at = 0; at <= text.size();

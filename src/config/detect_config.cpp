@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "config/readers.h"
+#include "core/raster.h"
 #include "core/text.h"
 
 namespace spectrad::config {
@@ -39,16 +40,15 @@ void read_raster(const Section& section, std::set<std::string>& names,
     const double step_hz = frequency("step", 1e-3);
     const double width_hz = section.find("bandwidth") ? frequency("bandwidth", 1e-3) : step_hz;
     if (last_hz < first_hz) throw section.require("last").error("is below 'first'");
-    const double steps = std::round((last_hz - first_hz) / step_hz);
-    require_room(section, static_cast<double>(channels.size()) + steps + 1);
-    // A step such as a third of 25 kHz cannot be typed exactly.
-    if (std::abs(first_hz + steps * step_hz - last_hz) > step_hz / 8)
+    const Raster raster{first_hz, last_hz, step_hz, width_hz};
+    require_room(section, static_cast<double>(channels.size()) + raster.channels());
+    if (const auto hz = raster.better_last_hz())
         throw section.require("last").error(
             fmt::format("is no whole number of steps from 'first'; the nearest centre is {}",
-                        format_si(first_hz + steps * step_hz, "Hz")));
+                        format_si(*hz, "Hz")));
     const auto name = section.require("name");
-    for (int step = 0; step <= static_cast<int>(steps); ++step) {
-        const double hz = first_hz + (last_hz - first_hz) * step / std::max(steps, 1.0);
+    for (int channel = 0; channel < raster.channels(); ++channel) {
+        const double hz = raster.center_hz(channel);
         const double shown_hz = step_hz < 10 ? hz : std::round(hz);
         channels.push_back(
             {unique_name("channel", name, name.text() + ' ' + format_si(shown_hz, "Hz"), names),

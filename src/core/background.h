@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <csignal>
 #include <functional>
 #include <thread>
 
@@ -13,6 +14,14 @@ inline void in_background(const char* thread_name, std::function<void()> work) {
         pthread_setname_np(pthread_self(), thread_name);
         work();
     }}.detach();
+}
+
+/// For a thread that writes. A closed pipe, or a limit on a file's size, is then an error and not
+/// the end of the process.
+inline void block_signals() {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
 }
 
 }  // namespace spectrad

@@ -21,6 +21,11 @@ bool covers(std::span<const Axis> axes, const FrequencyRange& range) {
     return false;
 }
 
+FrequencyRange spanning(std::span<const FrequencyRange> ranges) {
+    return {std::ranges::min(ranges, {}, &FrequencyRange::start_hz).start_hz,
+            std::ranges::max(ranges, {}, &FrequencyRange::stop_hz).stop_hz};
+}
+
 std::string in_words(const FrequencyRange& range) {
     const double parts = range.span_hz() < 1000 ? 100 : 1;
     const auto hz = [&](double at) { return format_si(std::round(at * parts) / parts, "Hz"); };

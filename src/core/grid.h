@@ -32,6 +32,18 @@ struct Grid {
 
 inline Grid grid_of(const Axis& axis) { return {axis.start_hz, axis.step_hz, axis.bins}; }
 
+/// As much of one as it takes to sum power.
+inline Axis axis_of(const Grid& grid, double rbw_hz, std::string_view unit) {
+    return {.start_hz = grid.start_hz,
+            .step_hz = grid.step_hz,
+            .bins = grid.bins,
+            .rbw_hz = rbw_hz,
+            .unit = unit};
+}
+
+/// From the lowest start to the highest stop, of at least one.
+FrequencyRange spanning(std::span<const FrequencyRange> ranges);
+
 /// Whether the axes, which ascend, together have all of the range. Half a bin may lack at each end
 /// of one, since the band that people name is not parted where its bins are.
 bool covers(std::span<const Axis> axes, const FrequencyRange& range);

@@ -69,7 +69,7 @@ struct Findings {
 };
 
 /// What an output says of itself. Status, metrics and health are all made from it: one of the kind
-/// "log" is an entry of the list `logs`, and has the metrics `log_KEY_total` and `log_failing`.
+/// "log" has the metrics `log_KEY_total` and `log_failing`.
 struct OutputStatus {
     struct Figure {
         std::string_view key, help;
@@ -77,6 +77,7 @@ struct OutputStatus {
         bool only_rises = true;
     };
     std::string_view kind;
+    std::string_view list;     ///< Of the status header, in which it is an entry.
     Named<std::string> label;  ///< What tells it from others of its kind, such as its "path".
     std::vector<Figure> figures;
     std::optional<std::string> problem;  ///< Why it cannot do its work just now.

@@ -39,9 +39,7 @@ void append(std::string& json, std::string_view key, std::string_view word) {
 }
 
 void add_output(Json& json, const OutputStatus& output) {
-    std::string plural{output.kind};
-    if (plural.ends_with('y')) plural.replace(plural.size() - 1, 1, "ie");
-    auto& entry = json[plural + 's'].emplace_back();
+    auto& entry = json[std::string{output.list}].emplace_back();
     entry[std::string{output.label.name}] = printable(output.label.value);
     for (const auto& figure : output.figures) entry[std::string{figure.key}] = figure.value;
     entry["problem"] = json_of(output.problem);

@@ -117,10 +117,14 @@ HeardStatus status_in(const WireMessage& message) {
         heard.raised = alarm.text("raised") == "true";
         heard.level_db = alarm.number("level_db");
     }
-    for (const auto& [list, kind] : {std::pair{"logs", "log"}, {"histories", "history"}})
-        for (const auto& one : message.header.value(list, nlohmann::ordered_json{}))
-            status.outputs.push_back(
-                {.kind = kind, .problem = if_any(WireMessage{.header = one}.text("problem"))});
+    for (const auto& [list, entries] : message.header.items()) {
+        if (!entries.is_array()) continue;
+        for (const auto& entry : entries)
+            if (entry.contains("problem"))
+                status.outputs.push_back(
+                    {.list = lasting(list),
+                     .problem = if_any(WireMessage{.header = entry}.text("problem"))});
+    }
     return status;
 }
 

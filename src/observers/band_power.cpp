@@ -15,6 +15,27 @@ std::optional<FrequencyRange> part_on(const Axis& axis, const FrequencyRange& sp
     return part.span_hz() > 0 ? std::optional{part} : std::nullopt;
 }
 
+std::optional<double> power_in(std::span<const LevelsOnAxis> parts, const FrequencyRange& span) {
+    std::vector<Axis> axes;
+    for (const auto& part : parts) axes.push_back(part.axis);
+    if (!covers(axes, span)) return std::nullopt;
+    double sum = 0;
+    auto rest = span;
+    for (const auto& [axis, db] : parts) {
+        const auto share = part_on(axis, rest);
+        if (!share) continue;
+        rest.start_hz = share->stop_hz;
+        BandPower power{axis};
+        const auto bins = power.add(*share);
+        if (!std::all_of(&db[bins.first], &db[bins.last] + 1,
+                         [](float level) { return std::isfinite(level); }))
+            return std::nullopt;
+        power.take(db);
+        sum += power.in(bins);
+    }
+    return sum;
+}
+
 BandPower::Span BandPower::add(const FrequencyRange& span) {
     // Bin i reaches from i to i + 1.
     const auto place_of = [&](double hz) { return (hz - axis_.start_hz) / axis_.step_hz + 0.5; };

@@ -24,6 +24,15 @@ inline double decibels_of(double power) {
 /// The part of a span that an axis has, if there is any.
 std::optional<FrequencyRange> part_on(const Axis& axis, const FrequencyRange& span);
 
+struct LevelsOnAxis {
+    Axis axis;
+    std::span<const float> db;
+};
+
+/// All the power in one span of a mean spectrum, in mW or as a share of full scale. The parts
+/// ascend, and may overlap. None unless they have a finite level for all of it.
+std::optional<double> power_in(std::span<const LevelsOnAxis> parts, const FrequencyRange& span);
+
 /// All the power in each of many spans of one axis. A span costs little, however wide it is.
 class BandPower {
 public:

@@ -145,7 +145,7 @@ void add_outputs(Exposition& out, const std::vector<PipelineReport>& pipelines) 
     std::map<std::pair<std::string, std::string>, std::vector<Reading>>
         metrics;  // By name and help.
     for (const auto& [identity, status] : pipelines) {
-        for (const auto& [kind, label, figures, problem] : status.outputs) {
+        for (const auto& [kind, list, label, figures, problem] : status.outputs) {
             for (const auto& figure : figures)
                 metrics[{fmt::format("{}_{}{}", kind, figure.key,
                                      figure.only_rises ? "_total" : ""),

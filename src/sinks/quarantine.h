@@ -1,10 +1,42 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
+#include <utility>
 
 namespace spectrad {
+
+/// When a GPU's results were yet to be checked, and when they were last wrong. A signal that wrong
+/// spectra made up ends only with the right ones that follow, so it is judged by its start.
+class SuspectTimes {
+public:
+    void hear(std::int64_t spectrum_ns, bool from_gpu) {
+        if (wrong_until_ns_ == INT64_MAX) wrong_until_ns_ = spectrum_ns;
+        if (from_gpu && !unchecked_from_ns_) unchecked_from_ns_ = spectrum_ns;
+    }
+    void confirm() { unchecked_from_ns_.reset(); }
+    void reject() {
+        if (const auto from_ns = std::exchange(unchecked_from_ns_, std::nullopt)) {
+            wrong_from_ns_ = *from_ns;
+            wrong_until_ns_ = INT64_MAX;
+        }
+    }
+
+    bool any_unchecked() const { return unchecked_from_ns_.has_value(); }
+    bool is_unchecked(std::int64_t time_ns) const {
+        return time_ns >= unchecked_from_ns_.value_or(INT64_MAX);
+    }
+    bool was_wrong(std::int64_t time_ns) const {
+        return time_ns >= wrong_from_ns_ && time_ns < wrong_until_ns_;
+    }
+
+private:
+    std::optional<std::int64_t> unchecked_from_ns_;
+    std::int64_t wrong_from_ns_ = 0, wrong_until_ns_ = 0;
+};
 
 /// Keeps what rests on a GPU's results from a file's writer until they have been checked. One
 /// thread at a time; it never waits.

@@ -211,9 +211,11 @@ def test_gaps_restarts_troubles_and_signals_are_shown(staged):
     for sequence in (5, 6, 10):
         publisher.spectrum(sequence)
     troubles = {"samples_lost": 77, "clipped_fraction": 0.031, "signals_open": 1}
+    troubles["brokers"] = [{"url": "mqtt://hub", "problem": "no answer yet"}]
     alive = {"meanwhile": lambda: publisher.status(**troubles)}
     publisher.signal("signal_started", time_ns=3723 * 10**9)
     terminal.shows("missed 3 spectra", "lost 77 samples", "clipping 3.10%", **alive)
+    terminal.shows("trouble with brokers", **alive)
     terminal.shows("on the air", "▲", "!")
     publisher.signal(time_ns=3723 * 10**9)
     terminal.shows("01:02:03 signal  100.002 MHz   -31.5 dBFS  12.0 kHz wide  for 1.5 s")

@@ -30,7 +30,7 @@ TEST_CASE("health covers the data") {
     DaemonReport report{
         .pipelines = {{{.pipeline = "a"}, {.backend = "neon", .has_engine = true}}}};
     auto& status = report.pipelines[0].status;
-    status.outputs.push_back({"log", {"path", "a.csv"}, {{"records_dropped", "Help.", 1}}});
+    status.outputs.push_back({"log", "logs", {"path", "a.csv"}, {{"records_dropped", "Help.", 1}}});
     CHECK_FALSE(problem_of(status));
     CHECK_THAT(metrics_text(report, {}), contains_text("data_problem{pipeline=\"a\"} 0\n"));
 

@@ -99,10 +99,12 @@ void Site::configure(const std::optional<std::string>& address, const config::Co
 bool Site::serve(const HttpRequest& request, const HttpServer::Respond& respond) {
     const bool takes_commands = request.path == control_path;
     if (request.only_reads()) {
-        if (std::ranges::count(live_paths, request.path) == 0 && !file_at(request.path))
-            return false;
-        auto refusal = refuse_viewer(request);
-        respond(refusal ? std::move(*refusal) : read(request));
+        auto file = file_at(request.path);
+        if (!file && std::ranges::count(live_paths, request.path) == 0) return false;
+        if (auto refusal = refuse_viewer(request))
+            respond(std::move(*refusal));
+        else
+            respond(file ? with_policy(std::move(*file), request) : read(request));
     } else if (!takes_commands || request.method != "POST") {
         const std::string allowed = takes_commands ? "GET, HEAD, POST" : "GET, HEAD";
         respond({.status = 405,
@@ -117,12 +119,13 @@ bool Site::serve(const HttpRequest& request, const HttpServer::Respond& respond)
     return true;
 }
 
+HttpResponse Site::with_policy(HttpResponse file, const HttpRequest& request) const {
+    const auto sockets = admission_.socket_sources(request.field("host").value_or(""));
+    file.fields.emplace_back("Content-Security-Policy", std::string{content_policy} + sockets);
+    return file;
+}
+
 HttpResponse Site::read(const HttpRequest& request) {
-    if (auto file = file_at(request.path)) {
-        const auto sockets = admission_.socket_sources(request.field("host").value_or(""));
-        file->fields.emplace_back("Content-Security-Policy", std::string{content_policy} + sockets);
-        return std::move(*file);
-    }
     if (request.path == socket_path) return connect(request);
     if (request.path == labels_path) return json_response(labels_);
     if (request.path == control_path) return describe_controls(request);

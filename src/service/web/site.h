@@ -30,6 +30,7 @@ private:
     std::optional<HttpResponse> refuse_origin(const HttpRequest& request) const;
     std::optional<HttpResponse> refuse_stranger(const HttpRequest& request) const;
     std::optional<HttpResponse> refuse_command(const HttpRequest& request) const;
+    HttpResponse with_policy(HttpResponse file, const HttpRequest& request) const;
     HttpResponse read(const HttpRequest& request);
     HttpResponse describe_controls(const HttpRequest& request) const;
     HttpResponse connect(const HttpRequest& request);

@@ -45,6 +45,7 @@ bool Launcher::await_room(const EventTally& tally) {
 OutputStatus Launcher::status(const EventTally& tally, const std::string& label) {
     const std::lock_guard lock{mutex_};
     return {"command",
+            "commands",
             {"program", label},
             {{"succeeded", "Commands that exited with status 0.", tally.done},
              {"failed", "Commands that could not start, failed or took too long.", tally.failed},

@@ -36,9 +36,7 @@ public:
     Delivery publish(const SharedSpectra& spectra) override {
         if (!writer_->await_room()) return Delivery::subscriber_behind;
         const std::lock_guard lock{mutex_};
-        if (suspect_.to_ns == INT64_MAX) suspect_.to_ns = spectra->time_ns;
-        if (is_gpu_backend(spectra->backend) && !unchecked_from_ns_)
-            unchecked_from_ns_ = spectra->time_ns;
+        suspect_.hear(spectra->time_ns, is_gpu_backend(spectra->backend));
         heard_until_ns_ = end_ns_of(*spectra);
         joiner_.add(*spectra);
         return Delivery::done;
@@ -62,11 +60,8 @@ public:
         const std::lock_guard lock{mutex_};
         const bool is_signal = std::holds_alternative<SignalEvent>(event);
         const auto start_ns = time_ns_of(event);
-        // A signal that wrong spectra made up ends only with the right ones that follow.
-        if (is_signal && start_ns >= suspect_.from_ns && start_ns < suspect_.to_ns)
-            return writer_->count_dropped();
-        quarantine_.push({run_, event},
-                         is_signal && start_ns >= unchecked_from_ns_.value_or(INT64_MAX));
+        if (is_signal && suspect_.was_wrong(start_ns)) return writer_->count_dropped();
+        quarantine_.push({run_, event}, is_signal && suspect_.is_unchecked(start_ns));
     }
 
     void spectra_confirmed() override {
@@ -77,8 +72,7 @@ public:
     void spectra_suspect() override {
         const std::lock_guard lock{mutex_};
         joiner_.close();
-        if (const auto from_ns = std::exchange(unchecked_from_ns_, std::nullopt))
-            suspect_ = {*from_ns, INT64_MAX};
+        suspect_.reject();
         quarantine_.reject();
     }
 
@@ -91,6 +85,7 @@ public:
         auto now = writer_->status();
         return OutputStatus{
             "history",
+            "histories",
             {"path", path_},
             {{"records_written", "Records that a history has on its disk.", now.written},
              {"records_dropped", "Records that a history could not write, or dropped as suspect.",
@@ -107,7 +102,7 @@ private:
     }
 
     void release() {
-        unchecked_from_ns_.reset();
+        suspect_.confirm();
         quarantine_.release();
     }
 
@@ -133,7 +128,7 @@ private:
             for (const auto& range : spectra.ranges)
                 plane.insert(plane.end(), range.levels(trace).begin(), range.levels(trace).end());
         }
-        quarantine_.push({run_, std::move(row)}, unchecked_from_ns_.has_value());
+        quarantine_.push({run_, std::move(row)}, suspect_.any_unchecked());
     }
 
     /// They are stamped with the spectra's clock, which for a recording is not the status's.
@@ -147,7 +142,7 @@ private:
         ChannelFigures figures{*heard_until_ns_, found.power_unit};
         for (const auto& each : found.channels)
             figures.channels.push_back({each.power_db, each.occupancy, each.duty_cycle});
-        quarantine_.push({run_, std::move(figures)}, unchecked_from_ns_.has_value());
+        quarantine_.push({run_, std::move(figures)}, suspect_.any_unchecked());
     }
 
     const std::shared_ptr<Writer> writer_;
@@ -159,8 +154,8 @@ private:
     IntervalJoiner joiner_;
     Quarantine<Writer, Record> quarantine_{writer_};
     std::shared_ptr<const Layout> layout_;
-    std::optional<std::int64_t> heard_until_ns_, figures_ns_, unchecked_from_ns_;
-    TimeSpan suspect_{0, 0};  ///< The times of the last spectra that were.
+    std::optional<std::int64_t> heard_until_ns_, figures_ns_;
+    SuspectTimes suspect_;
 };
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "sinks/history/writer.h"
 
-#include <csignal>
-
 #include "core/background.h"
 #include "core/units.h"
 
@@ -106,11 +104,7 @@ void Writer::await_end() {
 }
 
 void Writer::run() {
-    // A limit on a file's size is then an error, and not the end of the process.
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
-
+    block_signals();
     Lock lock{mutex_};
     if (const auto failure = try_on_disk(lock); failure && !may_pass(failure)) refusal_ = failure;
     opened_ = true;

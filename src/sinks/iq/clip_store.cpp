@@ -9,6 +9,7 @@ OutputStatus ClipTally::status() const {
     const std::lock_guard lock{mutex_};
     return {
         "clip",
+        "clips",
         {"path", folder_},
         {{"written", "IQ clips that have been written.", written_},
          {"dropped", "IQ clips that could not be written, or were dropped as suspect.", dropped_},

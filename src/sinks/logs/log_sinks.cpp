@@ -31,6 +31,7 @@ public:
         auto log = writer_->status();
         return OutputStatus{
             "log",
+            "logs",
             {"path", path_},
             {{"records_written", "Records that a log has written.", log.records_written},
              {"records_dropped", "Records that a log could not write, or dropped as suspect.",
@@ -156,18 +157,18 @@ public:
         unit_ = spectra->ranges.front().axis.unit;
         gain_ = spectra->gain;
         heard_until_ns_ = spectra->time_ns + std::llround(spectra->duration_s * 1e9);
-        if (suspect_.until_ns == never) suspect_.until_ns = spectra->time_ns;
-        if (on_gpu_ && !unchecked_from_ns_) unchecked_from_ns_ = spectra->time_ns;
+        suspect_.hear(spectra->time_ns, on_gpu_);
         return Delivery::done;
     }
 
     void publish(const Status& status) override {
         const std::lock_guard lock{mutex_};
         note_engine(status);
-        if (!on_gpu_) unchecked_from_ns_.reset();
+        if (!on_gpu_) suspect_.confirm();
         release_if_off_gpu();
         // Signals that end for want of a source have no spectrum to come, and so no verdict.
-        if (status.state == State::waiting_for_source && !unchecked_from_ns_) quarantine_.release();
+        if (status.state == State::waiting_for_source && !suspect_.any_unchecked())
+            quarantine_.release();
     }
 
     void publish(const Event& event) override {
@@ -178,9 +179,7 @@ public:
             std::max<std::int64_t>(heard_until_ns_ - time_ns_of(event), 0) / 1'000'000'000;
         if (!std::holds_alternative<SignalEvent>(event))
             return quarantine_.push(std::move(record), false);
-        // A signal that wrong spectra made up ends only with the right ones that follow.
-        if (time_ns_of(event) >= suspect_.from_ns && time_ns_of(event) < suspect_.until_ns)
-            return writer_->count_dropped();
+        if (suspect_.was_wrong(time_ns_of(event))) return writer_->count_dropped();
         if (!unit_.empty()) record.levels = level_words_(unit_, gain_);
         // Events come ahead of the spectrum that causes them, so the status tells its backend.
         quarantine_.push(std::move(record), on_gpu_);
@@ -188,31 +187,23 @@ public:
 
     void spectra_confirmed() override {
         const std::lock_guard lock{mutex_};
-        unchecked_from_ns_.reset();
+        suspect_.confirm();
         quarantine_.release();
     }
 
     void spectra_suspect() override {
         const std::lock_guard lock{mutex_};
-        if (const auto from_ns = std::exchange(unchecked_from_ns_, std::nullopt))
-            suspect_ = {*from_ns, never};
+        suspect_.reject();
         quarantine_.reject();
     }
 
 private:
-    static constexpr std::int64_t never = INT64_MAX;
-
-    struct Span {
-        std::int64_t from_ns = 0, until_ns = 0;
-    };
-
     const WireEncoder encoder_;
     const LevelWords level_words_;
     std::string_view unit_;
     std::optional<Gain> gain_;
     std::int64_t heard_until_ns_ = 0;
-    std::optional<std::int64_t> unchecked_from_ns_;
-    Span suspect_;  ///< The times of the last spectra that were.
+    SuspectTimes suspect_;
 };
 
 }  // namespace

@@ -1,11 +1,9 @@
 #include "sinks/logs/log_writer.h"
 
-#include <pthread.h>
-
-#include <csignal>
 #include <system_error>
-#include <thread>
 #include <typeinfo>
+
+#include "core/background.h"
 
 namespace spectrad::logs {
 
@@ -34,7 +32,7 @@ LogWriter::LogWriter(LogSettings settings, Limits limits, Opener opener)
 std::shared_ptr<LogWriter> LogWriter::start(const LogSettings& settings, const Limits& limits,
                                             Opener opener) {
     auto writer = std::make_shared<LogWriter>(settings, limits, std::move(opener));
-    std::thread{[writer] { writer->run(); }}.detach();
+    in_background("log", [writer] { writer->run(); });
     return writer;
 }
 
@@ -145,12 +143,7 @@ void LogWriter::await_end() {
 }
 
 void LogWriter::run() {
-    ::pthread_setname_np(::pthread_self(), "log");
-    // A limit on a file's size or a closed pipe is then an error, and not the end of the process.
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
-
+    block_signals();
     Lock lock{mutex_};
     open_first(lock);
     const auto has_work = [this] { return !queue_.empty() || finishing_; };

@@ -80,6 +80,7 @@ OutputStatus Mailbox::status(const Feed& feed) {
     if (!problem && !connected_ && now > last_progress_ + 5s) problem = "no answer yet";
     if (!problem && now < dropping_until_) problem = "it is too slow, so events are dropped";
     return {"broker",
+            "brokers",
             {"url", url_},
             {{"connected", "1 while the broker is connected.", connected_, false},
              {"events_sent", "Events that the broker has acknowledged.", feed.done},

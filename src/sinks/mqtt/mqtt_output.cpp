@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <csignal>
 
 #include "core/background.h"
 #include "sinks/mqtt/broker_sink.h"
@@ -63,10 +62,7 @@ public:
     explicit BrokerDestination(const LinkSettings& link)
         : mailbox_{std::make_shared<Mailbox>(link)} {
         in_background("mqtt", [mailbox = mailbox_] {
-            // The library takes an interrupted call for a failure.
-            sigset_t all;
-            ::sigfillset(&all);
-            ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
+            block_signals();  // The library also takes an interrupted call for a failure.
             run_courier(*mailbox);
         });
     }

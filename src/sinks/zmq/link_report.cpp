@@ -36,7 +36,7 @@ void LinkReport::follow(const ZmqGate& gate) {
 }
 
 OutputStatus LinkReport::status(ZmqGate* gate) const {
-    OutputStatus status{.kind = "endpoint", .label = {"address", address_}};
+    OutputStatus status{.kind = "endpoint", .list = "endpoints", .label = {"address", address_}};
     if (const std::lock_guard lock{mutex_}; !gate && problem_)
         status.problem = "nothing is connected, since " + *problem_;
     const std::size_t dialed = status.problem ? 0 : 1;

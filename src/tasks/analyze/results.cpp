@@ -49,8 +49,7 @@ report::TableFormat Results::format_of(const std::string& path) {
 std::vector<FrequencyRange> within_span(const Request& request,
                                         std::vector<FrequencyRange> covered) {
     if (const auto& span = request.span) {
-        const double low = std::ranges::min(covered, {}, &FrequencyRange::start_hz).start_hz;
-        const double high = std::ranges::max(covered, {}, &FrequencyRange::stop_hz).stop_hz;
+        const auto [low, high] = spanning(covered);
         for (auto& part : covered)
             part = {std::max(part.start_hz, span->low), std::min(part.stop_hz, span->high)};
         std::erase_if(covered, [](const auto& part) { return part.span_hz() <= 0; });

@@ -17,8 +17,7 @@ Series::Series(const Request& request, const Results& results, std::string_view 
       power_unit_{unit.substr(0, unit.find('/'))},
       seconds_{seconds},
       course_{seconds, results.layout().spectrum.width * 4} {
-    const FrequencyRange whole{std::ranges::min(covered, {}, &FrequencyRange::start_hz).start_hz,
-                               std::ranges::max(covered, {}, &FrequencyRange::stop_hz).stop_hz};
+    const auto whole = spanning(covered);
     if (band_.stop_hz <= whole.start_hz || band_.start_hz >= whole.stop_hz)
         throw InputError{fmt::format("the input covers {}, and not the band, {}", in_words(whole),
                                      in_words(band_))};
@@ -51,36 +50,20 @@ double Series::noise_bins_of(const Scan& scan) {
 }
 
 float Series::power_in(const Scan& scan, std::span<const float> Scan::Part::*levels) {
-    std::vector<Axis> axes;
-    for (const auto& part : scan.parts)
-        axes.push_back({.start_hz = part.band.start_hz,
-                        .step_hz = part.band.step_hz,
-                        .bins = part.band.bins,
-                        .rbw_hz = scan.rbw_hz,
-                        .unit = unit_});
-    if (!covers(axes, band_)) return NAN;
-    double power = 0;
-    auto rest = band_;  // Hops may overlap.
-    for (std::size_t index = 0; index < axes.size(); ++index) {
-        auto& axis = axes[index];
-        const auto part = part_on(axis, rest);
-        if (!part) continue;
-        rest.start_hz = part->stop_hz;
-        if (axis.rbw_hz == 0)
-            axis.rbw_hz = axis.step_hz * (unit_ == power_unit_ ? noise_bins_of(scan) : 1);
-        if (!std::exchange(checked_, true) && band_.span_hz() < 2 * axis.rbw_hz)
+    std::vector<LevelsOnAxis> parts;
+    for (const auto& part : scan.parts) {
+        auto rbw_hz = scan.rbw_hz;
+        if (rbw_hz == 0)
+            rbw_hz = part.band.step_hz * (unit_ == power_unit_ ? noise_bins_of(scan) : 1);
+        const auto axis = axis_of(part.band, rbw_hz, unit_);
+        if (!part_on(axis, band_)) continue;
+        if (!std::exchange(checked_, true) && band_.span_hz() < 2 * rbw_hz)
             log::warning("the band is under twice the resolution of {}, so a carrier reads low",
-                         rounded_hz(axis.rbw_hz));
-        BandPower sum{axis};
-        const auto bins = sum.add(*part);
-        const auto db = scan.parts[index].*levels;
-        if (!std::all_of(&db[bins.first], &db[bins.last] + 1,
-                         [](float level) { return std::isfinite(level); }))
-            return NAN;
-        sum.take(db);
-        power += sum.in(bins);
+                         rounded_hz(rbw_hz));
+        parts.push_back({axis, part.*levels});
     }
-    return static_cast<float>(decibels_of(power));
+    const auto power = spectrad::power_in(parts, band_);
+    return power ? static_cast<float>(decibels_of(*power)) : NAN;
 }
 
 void Series::add(const Scan& scan) {

@@ -41,23 +41,19 @@ Channel channel_at(double hz, double width_hz) {
 }
 
 ChannelPlan plan_of(const Raster& raster) {
-    const double span_hz = raster.last_hz - raster.first_hz;
-    const double steps = std::round(span_hz / raster.step_hz);
-    if (steps >= most_channels)
+    if (raster.channels() > most_channels)
         throw InputError{fmt::format("'--raster' makes {:.0f} channels, and the limit is {}",
-                                     steps + 1, most_channels)};
-    // A step such as a third of 25 kHz cannot be typed exactly.
-    if (std::abs(steps * raster.step_hz - span_hz) > raster.step_hz / 8)
+                                     raster.channels(), most_channels)};
+    if (const auto hz = raster.better_last_hz())
         throw InputError{fmt::format(
             "the last centre of '--raster' is no whole number of steps from the first; the nearest "
             "is {}",
-            format_si(raster.first_hz + steps * raster.step_hz, "Hz"))};
+            format_si(*hz, "Hz"))};
     ChannelPlan plan{{},
                      fmt::format("{} wide and {} apart", analyze::rounded_hz(raster.width_hz),
                                  analyze::rounded_hz(raster.step_hz))};
-    for (int step = 0; step <= static_cast<int>(steps); ++step)
-        plan.channels.push_back(
-            channel_at(raster.first_hz + span_hz * step / std::max(steps, 1.), raster.width_hz));
+    for (int channel = 0; channel < raster.channels(); ++channel)
+        plan.channels.push_back(channel_at(raster.center_hz(channel), raster.width_hz));
     return plan;
 }
 

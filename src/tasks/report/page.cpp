@@ -93,9 +93,7 @@ private:
 
     void heading() {
         const auto covered = within_span(request, overview.covered());
-        const FrequencyRange whole{
-            std::ranges::min(covered, {}, &FrequencyRange::start_hz).start_hz,
-            std::ranges::max(covered, {}, &FrequencyRange::stop_hz).stop_hz};
+        const auto whole = spanning(covered);
         const auto& seconds = figure.time.seconds;
         body_ += Html::element(
             "header",

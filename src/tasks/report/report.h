@@ -1,15 +1,11 @@
 #pragma once
 
+#include "core/raster.h"
 #include "tasks/analyze/request.h"
 
 namespace spectrad::occupancy {
 
 inline constexpr std::size_t most_channels = 4096;
-
-/// Evenly spaced channels, by their centres.
-struct Raster {
-    double first_hz = 0, last_hz = 0, step_hz = 0, width_hz = 0;
-};
 
 /// What report's command line asks for.
 struct Request : analyze::Request {

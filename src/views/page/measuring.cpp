@@ -6,24 +6,10 @@ namespace spectrad::web {
 
 std::optional<double> power_in(std::span<const Curve> mean, std::string_view unit, double rbw_hz,
                                const FrequencyRange& span) {
-    std::vector<Axis> axes;
+    std::vector<LevelsOnAxis> parts;
     for (const auto& band : mean)
-        axes.push_back({.start_hz = band.grid().start_hz,
-                        .step_hz = band.grid().step_hz,
-                        .bins = band.grid().bins,
-                        .rbw_hz = rbw_hz,
-                        .unit = unit});
-    if (!covers(axes, span)) return std::nullopt;
-    double sum = 0;
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-        const auto part = part_on(axes[i], span);
-        if (!part) continue;
-        BandPower power{axes[i]};
-        const auto bins = power.add(*part);
-        power.take(mean[i].levels());
-        sum += power.in(bins);
-    }
-    return sum;
+        parts.push_back({axis_of(band.grid(), rbw_hz, unit), band.levels()});
+    return spectrad::power_in(parts, span);
 }
 
 bool is_comparable(std::span<const Curve> bands, std::string_view unit, double rbw_hz,

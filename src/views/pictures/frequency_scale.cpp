@@ -35,8 +35,7 @@ std::vector<FrequencyRange> holes_to_cut(std::vector<FrequencyRange> holes, doub
 FrequencyScale::FrequencyScale(std::vector<FrequencyRange> covered, int columns, int spacing)
     : columns_{columns} {
     std::ranges::sort(covered, {}, &FrequencyRange::start_hz);
-    const FrequencyRange whole{covered.front().start_hz,
-                               std::ranges::max(covered, {}, &FrequencyRange::stop_hz).stop_hz};
+    const auto whole = spanning(covered);
     panels_.push_back({whole});
     double shown_hz = whole.span_hz();
     for (const auto& hole : holes_to_cut(holes_in(covered), whole.span_hz())) {

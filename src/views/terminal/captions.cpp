@@ -61,7 +61,7 @@ void add_troubles(std::vector<Phrase>& phrases, const Status& status) {
     const auto failing = std::ranges::find_if(
         status.outputs, [](const auto& output) { return output.problem.has_value(); });
     if (failing != status.outputs.end())
-        phrases.push_back({fmt::format("a {} cannot write", failing->kind), Style::alarm});
+        phrases.push_back({fmt::format("trouble with {}", failing->list), Style::alarm});
 }
 
 }  // namespace

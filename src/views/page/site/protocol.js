@@ -99,8 +99,6 @@
  * @property {Alarm[]} [alarms]
  * @property {number | null} [noise_floor_db]
  * @property {string} [noise_floor_unit]
- * @property {{path: string, problem: string | null}[]} [logs]
- * @property {{path: string, problem: string | null}[]} [histories]
  */
 
 /**

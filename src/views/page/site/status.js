@@ -90,13 +90,14 @@ function notesOnView(session, status) {
 
 /** @param {Status} status */
 function notesOn(status) {
-  const logs = [...(status.logs || []), ...(status.histories || [])].filter((log) => log.problem);
+  // Each kind of output has a list, whose entries begin with what tells them apart.
+  const failing = Object.values(status).filter(Array.isArray).flat().filter((one) => one.problem);
   // On a phone the reason would take a fifth of the picture for good. The header names the engine.
   const hasRoom = innerWidth >= 600;
   return [
     hasRoom && status.fallback_reason && `No GPU in use: ${status.fallback_reason}`,
     status.spectra_withheld && `Spectra withheld for NaN or infinity: ${status.spectra_withheld}`,
-    ...logs.map((log) => `Cannot write ${log.path}: ${log.problem}`),
+    ...failing.map((output) => `${Object.values(output)[0]}: ${output.problem}`),
   ];
 }
 
