@@ -75,7 +75,7 @@ export class Tuner {
     const decimal = { inputmode: "decimal", enterkeyhint: "go" };
     this.frequency = new Field({ ...named("frequency", "Centre frequency"), ...decimal }, (text) =>
       this.change("tune", () => ({ center_hz: readFrequency(text) })));
-    this.range = new Field({ ...named("range", "Range of the sweep"), enterkeyhint: "go" }, (text) =>
+    this.range = new Field({ ...named("range", "Range to sweep"), enterkeyhint: "go" }, (text) =>
       this.change("set", () => readRange(text)));
     const setGain = (/** @type {string} */ text) =>
       this.change("tune", () => ({ gain_db: readGain(text) }));
@@ -225,7 +225,8 @@ export class Tuner {
   showDial(dial) {
     const { gain_db: gain, least_gain_db: least, most_gain_db: most } = dial;
     this.frequency.show(exactText(dial.center_hz, "Hz"));
-    this.range.show([dial.start_hz, dial.stop_hz].map((hz) => exactText(hz || 0, "Hz")).join(" to "));
+    const { start_hz: start = 0, stop_hz: stop = 0 } = dial;
+    this.range.show(`${exactText(start, "Hz")} to ${exactText(stop, "Hz")}`);
     this.gain.show(typeof gain === "number" ? `${Number(gain.toFixed(1))} dB` : gain || "");
     Object.assign(this.slider.input, { min: least, max: most, hidden: least === most });
     this.slider.show(String(typeof gain === "number" ? gain : least));
