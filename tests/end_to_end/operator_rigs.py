@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import yaml
@@ -107,8 +107,12 @@ def await_close(connection):
 
 
 def thread_ids(daemon, name):
-    tasks = Path(f"/proc/{daemon.process.pid}/task").iterdir()
-    return {int(task.name) for task in tasks if (task / "comm").read_text().strip() == name}
+    found = set()
+    for task in Path(f"/proc/{daemon.process.pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            if (task / "comm").read_text().strip() == name:
+                found.add(int(task.name))
+    return found
 
 
 @contextmanager
@@ -121,14 +125,21 @@ def frozen_thread(daemon, name, among=None):
     def trace(request):
         assert libc.ptrace(request, thread, None, None) == 0, os.strerror(ctypes.get_errno())
 
-    def in_system_call():
-        return Path(f"/proc/{daemon.process.pid}/task/{thread}/stat").read_text().split()[2] == "S"
+    def caught_asleep():
+        """Asleep, it holds no lock that the rest of the daemon needs. It may wake meanwhile."""
+        task = Path(f"/proc/{daemon.process.pid}/task/{thread}")
+        call = (task / "syscall").read_text()
+        if (task / "stat").read_text().split()[2] != "S":
+            return False
+        trace(seize)
+        trace(interrupt)
+        os.waitpid(thread, any_child)
+        if (task / "syscall").read_text() == call:
+            return True
+        trace(detach)
+        return False
 
-    # Asleep, it holds no lock that the rest of the daemon needs.
-    wait_until(in_system_call, "the thread to sleep")
-    trace(seize)
-    trace(interrupt)
-    os.waitpid(thread, any_child)
+    wait_until(caught_asleep, "the thread to sleep")
     try:
         yield
     finally:

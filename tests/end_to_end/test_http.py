@@ -84,9 +84,9 @@ def test_health_follows_the_radio(host):
     assert metrics(service.port)['healthy{pipeline="test"}'] == 0
     radio.mend()
     service.await_health(200, "ok")
-    values = metrics(service.port)
-    assert values['reconnects_total{pipeline="test"}'] == before + 1
-    assert values['samples_lost_total{pipeline="test"}'] > 0
+    assert metrics(service.port)['reconnects_total{pipeline="test"}'] == before + 1
+    # The radio is back before its first samples, and the gap before them, have been counted.
+    wait_until(lambda: metrics(service.port)['samples_lost_total{pipeline="test"}'] > 0, "the loss")
 
 
 def test_health_fails_for_a_failed_pipeline(host):

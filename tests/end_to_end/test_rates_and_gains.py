@@ -41,7 +41,12 @@ def test_nothing_is_published_of_a_stick_that_stays_at_its_old_rate(host, server
 
 def test_a_shortfall_is_published_counted_and_unhealthy(host):
     subscriber, _, port = serve(host, SoapyRadio(host, keeps=0.7).source())
-    status = await_reason(subscriber, "the rest is counted as lost")
+    # The count waits while the samples' time is in doubt, so the reason can come first.
+    status = subscriber.until(
+        lambda m: m.kind == "status"
+        and "the rest is counted as lost" in (m["reason"] or "")
+        and m["samples_lost"]
+    )
     assert status["spectra"] > 0 and status["samples_lost"] > 0
     assert fetch(port, "/healthz").status == 503
 

@@ -3,7 +3,6 @@
 import signal
 import socket
 import time
-from pathlib import Path
 
 import pytest
 
@@ -19,6 +18,7 @@ from operator_rigs import (
     is_listening,
     next_spectrum,
     port_of,
+    thread_ids,
 )
 
 
@@ -254,8 +254,7 @@ def test_sigterm_is_heard_while_a_reload_waits_for_a_hung_driver(host):
     subscriber.status("waiting_for_source")
     service.write(band("a", endpoint))
     service.daemon.process.send_signal(signal.SIGHUP)
-    tasks = Path(f"/proc/{service.daemon.process.pid}/task")
-    wait_until(lambda: "reload\n" in [c.read_text() for c in tasks.glob("*/comm")], "the reload")
+    wait_until(lambda: thread_ids(service.daemon, "reload"), "the reload")
     service.daemon.stop()
     assert_accounted(subscriber.status("finished"))
 

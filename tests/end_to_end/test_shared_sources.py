@@ -170,8 +170,8 @@ def test_an_outage_is_a_gap_in_each(host):
     since_ns = radio.fail("absent")
     for subscriber in subscribers:
         await_outage(subscriber, since_ns)
-    radio.mend()
     mended_ns = time.time_ns()
+    radio.mend()
     wide, fine = [spectrum_after(subscriber, mended_ns) for subscriber in subscribers]
     assert wide["lost_samples"] == fine["lost_samples"] > 0
     assert wide["first_sample"] == fine["first_sample"]
