@@ -146,6 +146,19 @@ TEST_CASE("a radio that is retuned every second is still read whole, and does no
     CHECK(Database{rig.path}.number("SELECT max(row_count) FROM blocks") == 128);
 }
 
+TEST_CASE("a change to wide spectra costs the narrow ones before it none of their time") {
+    Rig rig;
+    constexpr int narrow_rows = 1000, wide_rows = 100;
+    const auto narrow = layout_at(1e6, 64), wide = layout_at(1e6, 20'000);
+    for (int row = 0; row < narrow_rows; ++row) rig.add(narrow, -60);
+    rig.commit();
+    for (int row = 0; row < wide_rows; ++row) rig.add(wide, -60);
+    rig.commit(600'000);
+    const auto all = rig.total(0);
+    CHECK(all.rows < 100);
+    CHECK(all.recorded == narrow_rows + wide_rows);
+}
+
 TEST_CASE("entries are found by overlap, in order, however long they are") {
     Rig rig;
     const auto signal = [&](std::uint64_t id, std::int64_t at_s, double duration_s, bool ended) {

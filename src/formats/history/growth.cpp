@@ -77,14 +77,24 @@ Block parent_of(std::span<const Block> children) {
 }
 
 /// A radio that is retuned all the time has rows that cannot be joined.
-std::int64_t most_rows_of(const Block& block) { return 8 * usual_rows(block.bins); }
+std::int64_t most_rows_of(std::int64_t bins) { return 8 * usual_rows(bins); }
+
+/// Each row counts by its own width, so that a few wide ones push out no narrow ones.
+bool overfill_a_block(const std::list<RowSum>& sums) {
+    double share = 0;
+    for (const auto& sum : sums) {
+        const auto bins = static_cast<std::int64_t>(sum.row().layout->bins());
+        share += 1 / static_cast<double>(most_rows_of(bins));
+    }
+    return share > 1 + 1e-9;
+}
 
 bool is_due(const Block& parent) {
     // The last row may be a brief sweep, which ends long before its pitch does.
     const double pitches =
         static_cast<double>(usual_rows(parent.bins)) - 0.99 / joined_at_each_level;
     return parent.time.seconds() * 1e9 >= pitches * static_cast<double>(parent.pitch_ns) ||
-           parent.rows >= joined_at_each_level * most_rows_of(parent);
+           parent.rows >= joined_at_each_level * most_rows_of(parent.bins);
 }
 
 std::list<RowSum> joined_rows(BlockTables& tables, std::span<const Block> children,
@@ -119,7 +129,7 @@ std::list<RowSum> joined_rows(BlockTables& tables, std::span<const Block> childr
 
 void add_parent(BlockTables& tables, Block parent, std::span<const Block> children) {
     auto sums = joined_rows(tables, children, parent.pitch_ns);
-    for (; std::ssize(sums) > most_rows_of(parent); parent.whole = false)
+    for (; overfill_a_block(sums); parent.whole = false)
         sums.erase(std::ranges::min_element(
             sums, {}, [](const RowSum& sum) { return sum.row().observed_s; }));
     std::vector<const Row*> rows;
