@@ -10,6 +10,8 @@
 namespace spectrad::cpu {
 namespace {
 
+using Floats = float __attribute__((vector_size(16), aligned(4)));
+
 class MixedRadix final : public Periodogram {
 public:
     MixedRadix(const Shape& shape, const Job& job, std::vector<Bin> bins = {})
@@ -66,7 +68,6 @@ void put_in_order(std::span<const std::uint32_t> places, const float* gains, con
     for (auto left = trace.size(); left > 0; --left)
         std::memcpy(to++, &plane[*place++], sizeof *to);
 
-    using Floats = float __attribute__((vector_size(16), aligned(4)));
     to = trace.data();
 #pragma GCC unroll 4
     for (auto left = trace.size() / 4; left > 0; --left, to += 4, gains += 4)
@@ -152,7 +153,11 @@ void Periodogram::drain(Workspace& workspace, Traces& traces, bool join) const n
 
 void Periodogram::clear(Workspace& workspace) const noexcept {
     auto& totals = workspace.totals;
-    std::fill(totals.begin(), totals.end(), 0.0F);
+    // Volatile, or it becomes a call of memset, which on armv7 does not use NEON.
+    auto* vector = reinterpret_cast<volatile Floats*>(totals.data());
+#pragma GCC unroll 8
+    for (auto left = totals.size() / 4; left > 0; --left) *vector++ = Floats{};
+    std::fill_n(totals.data() + totals.size() / 4 * 4, totals.size() % 4, 0.0F);
     if (last_.role != Role::last_sum_max_min) return;
     const std::size_t plane = std::size_t{2} * lanes_;
     for (std::size_t at = 2 * plane; at < totals.size(); at += 3 * plane)
