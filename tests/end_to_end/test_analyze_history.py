@@ -8,7 +8,7 @@ import pytest
 
 from harness import file_source, make_program, wait_until
 from history_rigs import Night, history
-from log_rigs import csv, logged, run
+from log_rigs import csv, logged, recording, run
 from pictures import SMALL, Picture, analyze, refusal
 from report_rigs import Document, channels, column, instant, report, rows_of
 
@@ -68,6 +68,16 @@ def test_a_time_within_the_burst_has_its_level(host, night, zone, start, end):
     host.env["TZ"] = zone
     rows = table(host, night / "night.db", "--start", start, "--end", end, "-o")
     assert at_burst(rows, "mean_dbfs") == pytest.approx(Night.burst_db, abs=0.25)
+
+
+@pytest.mark.parametrize("second_hz, centres", [(100_300, {100_000, 100_300}), (101_000, {None})])
+def test_tunings_that_overlap_are_told_apart(host, second_hz, centres):
+    for hz in (100_000, second_hz):
+        source = recording(host, 2, center_frequency=hz)
+        run(host, logged(source, history(host.folder / "h.db"), fft={"size": 16}))
+    rows = table(host, "h.db", "-o")
+    assert len(rows) == 32
+    assert {row.get("center_hz") and float(row["center_hz"]) for row in rows} == centres
 
 
 def test_joined_rows_bring_in_nothing_from_beyond_the_ends_and_lose_nothing(host, night):

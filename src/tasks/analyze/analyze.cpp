@@ -59,7 +59,8 @@ int analyze_archive(const Request& request, Input& input, InputKind kind, Refere
                       [&](const Scan& scan) { series.add(scan); });
         series.finish(figure);
     }
-    results.write_spectrum(overview.overall, kind == InputKind::log ? "dB" : figure.unit, false);
+    results.write_spectrum(overview.overall, kind == InputKind::log ? "dB" : figure.unit,
+                           kind == InputKind::history && overview.overall.has_overlaps());
     if (!results.wants_picture()) return 0;
     ArchivePicture picture{overview, results.frequency_scale(overview.covered()),
                            results.layout().waterfall.height};

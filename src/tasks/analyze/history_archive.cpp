@@ -163,7 +163,7 @@ private:
             for (std::size_t index = 0; index < layout.bands.size(); ++index) {
                 const auto& band = layout.bands[index];
                 overview.overall.add(
-                    band, 0,
+                    band, band.hz(band.bins / 2),
                     reference.over(band, row.levels(trace_for(layout, Trace::mean), index),
                                    mean_over),
                     reference.over(band, row.peaks(trace_for(layout, Trace::max), index), max_over),

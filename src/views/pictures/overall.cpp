@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numbers>
 
 #include "core/errors.h"
@@ -41,6 +42,12 @@ void Overall::add(const Grid& band, double center_hz, std::span<const float> mea
     }
     auto& bins = found->second.bins;
     for (std::size_t at = 0; at < bins.size(); ++at) bins[at].add(mean_db[at], max_db[at], weight);
+}
+
+bool Overall::has_overlaps() const {
+    return std::ranges::adjacent_find(bands_, [](const auto& lower, const auto& upper) {
+               return upper.first.start_hz <= lower.first.hz(lower.first.bins - 1);
+           }) != bands_.end();
 }
 
 }  // namespace spectrad::report

@@ -33,6 +33,7 @@ public:
     void add(const Grid& band, double center_hz, std::span<const float> mean_db,
              std::span<const float> max_db, double weight);
 
+    bool has_overlaps() const;
     /// By ascending start.
     const std::map<Grid, Total>& bands() const noexcept { return bands_; }
 
