@@ -78,6 +78,8 @@ struct StreamInfo {
     std::vector<double> listed_rates_hz;
     /// Likewise, the ends of its `gain` as the driver counts it. Equal if they are not known.
     double least_gain_db = 0, most_gain_db = 0;
+    /// What the radio made of its settings when it was opened.
+    std::vector<std::string> warnings;
     /// It is live, but what is not read just now waits for us, as it does behind TCP.
     bool can_wait = false;
     /// It is not live, in that it waits, but its samples are being taken now.

@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "mqtt_rigs", "oracle")
 
 from harness import make_program  # noqa: E402
+from live_rigs import RtlTcpServer  # noqa: E402
 from mqtt_rigs import Broker  # noqa: E402
 
 
@@ -50,3 +51,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in {"armv7", "recordings"} & set(item.fixturenames):
             item.add_marker(name)
+
+
+@pytest.fixture
+def server(tmp_path):
+    rig = RtlTcpServer(tmp_path)
+    yield rig
+    rig.kill()

@@ -17,13 +17,6 @@ from live_rigs import (
 )
 
 
-@pytest.fixture
-def server(tmp_path):
-    rig = RtlTcpServer(tmp_path)
-    yield rig
-    rig.kill()
-
-
 def test_every_setting_arrives_and_no_sample_of_the_old_tuning_is_used(host, server):
     source = server.source(
         gain=20,

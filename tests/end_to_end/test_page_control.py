@@ -236,6 +236,17 @@ def test_no_rate_is_guessed_for_a_radio_that_is_away(host):
         radio.fail("absent")
 
 
+@pytest.mark.full
+def test_a_range_is_for_the_radio_to_judge(host, server):
+    source = {"type": "rtl_tcp", "address": server.source()["address"], "sample_rate": "2.4M"}
+    server.start()
+    hand = serve(host, {**sweeping(free_endpoint(), (100e6, 102e6)), "source": source}).hand
+    assert "cannot tune to 2.4" in hand.do("set", start_hz=2400e6, stop_hz=2402e6)["warnings"][0]
+    server.kill()
+    wait_until(lambda: b"waiting_for_source" in hand.request("GET", "/healthz").data, "the outage")
+    assert "while its radio is away" in hand.ask("set", start_hz=88e6, stop_hz=90e6)["error"]
+
+
 def test_a_clip_never_has_the_tuning_before(host):
     config = pipeline(SoapyRadio(host).source(settle="300ms"), free_endpoint(), **SHAPE)
     hand = serve(host, with_clips(config)).hand

@@ -3,18 +3,11 @@
 import pytest
 
 from harness import free_endpoint, free_port, pipeline
-from live_rigs import SHAPE, RtlTcpServer, SoapyRadio, assert_tone, finish, use_real_module
+from live_rigs import SHAPE, SoapyRadio, assert_tone, finish, use_real_module
 from operator_rigs import Controller, Service, fetch
 from sweep_rigs import BandRadio, ranges
 
 STICK = {"type": "soapy", "device": "driver=rtlsdr", "sample_rate": "2.4M"}
-
-
-@pytest.fixture
-def server(tmp_path):
-    rig = RtlTcpServer(tmp_path)
-    yield rig
-    rig.kill()
 
 
 def serve(host, source, **keys):

@@ -214,8 +214,12 @@ void Tuner::set(const Command& command, const Runner& runner) {
     const auto& name = runner.identity.pipeline;
     refuse_other_fields(request, {"pipeline", "sample_rate_hz", "fft_size", "start_hz", "stop_hz"});
     std::optional<FrequencyRange> range;
-    if (request.contains("start_hz") || request.contains("stop_hz"))
+    if (request.contains("start_hz") || request.contains("stop_hz")) {
         range = {frequency_in(request, "start_hz"), frequency_in(request, "stop_hz")};
+        // One that it cannot reach would end the pipeline when it is back.
+        if (const auto source = source_of(runner); is_away(source))
+            throw radio_is_away(runner, source, "range");
+    }
     double rate_hz = 0, size = 0;
     if (request.contains("fft_size")) {
         size = number_in(request, "fft_size", smallest_fft_size, largest_fft_size);
@@ -249,8 +253,12 @@ void Tuner::set(const Command& command, const Runner& runner) {
             if (rate_hz > 0) config::set_rate(config, name, rate_hz);
             if (size > 0) config::set_fft_size(config, name, static_cast<std::uint32_t>(size));
         },
-        with_warnings(command.reply, [this, owner = runner.config.owner()] {
-            return requests::zooms_left_behind(controls_.supervisor.runners(), owner);
+        with_warnings(command.reply, [this, owner = runner.config.owner(), range] {
+            const auto& runners = controls_.supervisor.runners();
+            for (const auto& now : runners)
+                if (range && now->identity.pipeline == owner)
+                    return source_of(*now).stream.warnings;
+            return requests::zooms_left_behind(runners, owner);
         }));
 }
 

@@ -196,8 +196,8 @@ private:
 
     /// Says each thing once, however often the server comes and goes.
     void report(const rtl_tcp::Setup& setup) {
-        if (std::exchange(warnings_, setup.warnings) != setup.warnings)
-            for (const auto& warning : warnings_) log::warning("{}: {}", name(), warning);
+        if (std::exchange(info_.warnings, setup.warnings) != setup.warnings)
+            for (const auto& warning : info_.warnings) log::warning("{}: {}", name(), warning);
         if (std::exchange(info_.gain, setup.gain) != setup.gain && setup.gain &&
             !setup.gain->automatic)
             log::info("{}: gain {} dB", name(), setup.gain->db);
@@ -249,7 +249,6 @@ private:
     StaleSamples stale_;
     Arrears arrears_;
     bool retuned_ = false;  ///< And no read has said so yet.
-    std::vector<std::string> warnings_;
 };
 
 struct RtlTcpOptions final : OptionsOf<RtlTcpSettings> {

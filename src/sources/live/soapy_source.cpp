@@ -58,7 +58,8 @@ public:
         empty_reads_ = 0;
         stale_ = {};
         after_retune_.reset();
-        if (std::exchange(warnings_, radio_->warnings()) != radio_->warnings())
+        info_.warnings = radio_->warnings();
+        if (std::exchange(warnings_, info_.warnings) != info_.warnings)
             for (const auto& warning : warnings_) log::warning("{}: {}", name(), warning);
     }
 
