@@ -8,7 +8,6 @@ import pytest
 from harness import free_endpoint, pipeline, wait_until
 from live_rigs import (
     SHAPE,
-    RtlTcpServer,
     assert_gap_is_reported,
     assert_tone,
     await_outage,
