@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 
 #include <csignal>
 #include <string_view>
@@ -21,6 +22,9 @@ void ignore_early_reloads(int argc, char** argv, char**) {
 }  // namespace
 
 int main(int argc, char** argv) {
+    // Each reload starts threads, to which glibc would give heaps of their own. The page's past
+    // outlives them, and would keep each heap at its largest.
+    ::mallopt(M_ARENA_MAX, 1);
     // Else the next socket would take a closed stream's place, to be read as samples or sent the
     // log.
     for (int stream = 0; stream <= 2; ++stream)
