@@ -35,8 +35,8 @@ double cosine_sum(const CosineTerms& terms, double angle) {
     return sum;
 }
 
-/// The power series is several times as fast as std::cyl_bessel_i, which counts at a million
-/// points.
+}  // namespace
+
 double bessel_i0(double x) {
     const double quarter_square = x * x / 4;
     double term = 1, sum = 1;
@@ -46,8 +46,6 @@ double bessel_i0(double x) {
     }
     return sum;
 }
-
-}  // namespace
 
 std::vector<double> window_weights(const Window& window, std::uint32_t size) {
     std::vector<double> weights(size);

@@ -28,6 +28,10 @@ struct Window {
     bool operator==(const Window&) const = default;
 };
 
+/// The shape of Kaiser's window. std::cyl_bessel_i is several times as slow, and writes to a
+/// global variable.
+double bessel_i0(double x);
+
 /// The periodic window, scaled to sum to 1, so that a full-scale tone on a bin has power 1.
 std::vector<double> window_weights(const Window& window, std::uint32_t size);
 

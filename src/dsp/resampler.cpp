@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "core/window.h"
+
 namespace spectrad::dsp {
 namespace {
 
@@ -27,8 +29,7 @@ std::size_t filter_length(double stride, double span) {
 double low_pass(double at, double band, double half_length) {
     const double x = at / half_length, angle = std::numbers::pi * band * at;
     if (std::abs(x) >= 1) return 0;
-    return std::cyl_bessel_i(0, kaiser_beta * std::sqrt(1 - x * x)) *
-           (at == 0 ? 1 : std::sin(angle) / angle);
+    return bessel_i0(kaiser_beta * std::sqrt(1 - x * x)) * (at == 0 ? 1 : std::sin(angle) / angle);
 }
 
 }  // namespace
@@ -60,7 +61,7 @@ Resampler::Resampler(double stride, double span, double droop, std::size_t most_
       taps_((phases_ + 1) * length_),
       samples_(2 * (length_ + most_input)) {
     const double band = lower_rate(stride), half = static_cast<double>(reach()) - 1;
-    const double scale = band / std::cyl_bessel_i(0, kaiser_beta);
+    const double scale = band / bessel_i0(kaiser_beta);
     std::vector<double> row(length_ + 2);
     for (std::size_t phase = 0; phase <= phases_; ++phase) {
         const double centre = half + 1 + static_cast<double>(phase) / static_cast<double>(phases_);
