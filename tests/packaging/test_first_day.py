@@ -88,7 +88,10 @@ def test_from_one_command_to_a_signal_from_before_the_restart(host, server, page
 
     page.open(live.url)
     await_peak(page, TODAYS_HZ, 1500)
+    # The rows must have stopped moving, since the signal may be listed from before the clip too.
+    page.await_text("signals", "IQ clip")
     page.choose("kind", "Signals")
+    wait_until(lambda: "IQ clip" not in page["signals"].text, "the filter")
     press_text(page, "signals", "146.8")
     wait_until(page["back-to-live"].is_displayed, "the past")
     await_peak(page, YESTERDAYS_HZ, 1500)
