@@ -12,7 +12,7 @@ from armcount import Emulator  # noqa: E402
 from runs import Chain, counts_per_sample  # noqa: E402
 
 # At N=2048, from `bench/cpu/run --only jobs`. Lower it when the code gets faster.
-INSTRUCTIONS_PER_SAMPLE = 14.18
+INSTRUCTIONS_PER_SAMPLE = 14.05
 
 
 @pytest.mark.armv7
